@@ -1,0 +1,3 @@
+from podberth.cli.main import main
+
+main()

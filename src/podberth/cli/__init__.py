@@ -1,0 +1,1 @@
+"""The commands, the files that they read, and their output."""

@@ -1,0 +1,208 @@
+"""HTTP calls to the API server, as bytes or plain JSON: typed models would cost forty times the CPU."""
+
+import asyncio
+import copy
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
+from types import SimpleNamespace
+from typing import Any, NamedTuple, Self
+
+import aiohttp
+import msgspec
+
+from podberth import __version__
+from podberth.kube.config import Connection
+from podberth.kube.errors import ApiError, TransportError
+from podberth.kube.listing import ListSplitter
+from podberth.kube.resources import Resource
+
+Json = dict[str, Any]
+
+JSON = "application/json"
+MERGE_PATCH = "application/merge-patch+json"
+JSON_PATCH = "application/json-patch+json"
+APPLY_PATCH = "application/apply-patch+yaml"
+METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
+METADATA_ONLY_LIST = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
+
+FIELD_MANAGER = "podberth"
+_REQUEST_SECONDS = 15.0
+_CONNECT_SECONDS = 5.0
+_LIST_SILENCE_SECONDS = 65.0  # The API server itself gives up on a list after 60.
+_THROTTLED_READ_TRIES = 5
+
+
+class Reply(NamedTuple):
+    body: bytes
+    warnings: list[str]
+
+
+class Client:
+    """Use as `async with Client(find_connection()) as client`. Every failure is a KubeError."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self._fence: Callable[[], None] | None = None
+
+    async def __aenter__(self) -> Self:
+        tracing = aiohttp.TraceConfig()
+        tracing.on_connection_create_end.append(_check_fence)
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=30),
+            trace_configs=[tracing],
+            read_bufsize=2**18,
+            # Compression costs both sides more time than it saves inside a cluster.
+            headers={"User-Agent": f"podberth/{__version__}", "Accept-Encoding": "identity"},
+        )
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._session.close()
+
+    def fenced(self, fence: Callable[[], None]) -> Self:
+        """A view of this client that calls `fence`, which may raise, at the last moment before each write."""
+        view = copy.copy(self)
+        view._fence = fence
+        return view
+
+    @asynccontextmanager
+    async def open(
+        self,
+        method: str,
+        path: str,
+        timeout: aiohttp.ClientTimeout,
+        *,
+        body: Any = None,
+        params: Mapping[str, str] | None = None,
+        content_type: str = JSON,
+        accept: str = JSON,
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
+        """A successful response whose body is still to be read."""
+        access = await self.connection.access()
+        fence = self._fence if method != "GET" else None
+        if fence:
+            fence()
+        try:
+            async with self._session.request(
+                method,
+                access.server + path,
+                params=params,
+                data=None if body is None else msgspec.json.encode(body),
+                headers={**access.headers, "Accept": accept, "Content-Type": content_type},
+                ssl=access.tls,
+                server_hostname=access.server_name,
+                proxy=access.proxy,
+                timeout=timeout,
+                allow_redirects=False,
+                trace_request_ctx={"fence": fence},
+            ) as response:
+                if response.status == 401:
+                    self.connection.rejected()
+                if response.status >= 300:
+                    raise ApiError(response.status, await response.read(), response.headers.get("Retry-After"))
+                yield response
+        except (aiohttp.ClientError, OSError) as error:
+            cause = str(error) or "timed out"
+            raise TransportError(f"no answer from the API server at {access.server}: {cause}") from error
+
+    async def request(self, method: str, path: str, *, seconds: float = _REQUEST_SECONDS, **options: Any) -> Reply:
+        timeout = aiohttp.ClientTimeout(total=seconds, connect=_CONNECT_SECONDS, ceil_threshold=seconds + 1)
+        async with self.open(method, path, timeout, **options) as response:
+            return Reply(await response.read(), response.headers.getall("Warning", []))
+
+    async def json(self, method: str, path: str, **options: Any) -> Json:
+        reply = await self.request(method, path, **options)
+        try:
+            return msgspec.json.decode(reply.body, type=Json)
+        except msgspec.DecodeError as error:
+            raise TransportError(f"the answer to {method} {path} is not JSON: {error}") from error
+
+    async def get(self, resource: Resource, namespace: str, name: str, **options: Any) -> Json | None:
+        """The object, or None if it does not exist."""
+        try:
+            return await self.json("GET", resource.path(namespace, name), **options)
+        except ApiError as error:
+            if error.status == 404:
+                return None
+            raise
+
+    async def create(self, resource: Resource, namespace: str, body: Json, **options: Any) -> Json:
+        return await self.json("POST", resource.path(namespace), body=body, **options)
+
+    async def replace(self, resource: Resource, body: Json, **options: Any) -> Json:
+        metadata = body["metadata"]
+        path = resource.path(metadata.get("namespace", ""), metadata["name"])
+        return await self.json("PUT", path, body=body, **options)
+
+    async def patch(
+        self, resource: Resource, namespace: str, name: str, patch: Json | list[Json], subresource: str = ""
+    ) -> Json:
+        """Send a list as a JSON patch, and a dict as a merge patch."""
+        content_type = JSON_PATCH if isinstance(patch, list) else MERGE_PATCH
+        path = resource.path(namespace, name, subresource)
+        return await self.json("PATCH", path, body=patch, content_type=content_type)
+
+    async def apply(self, resource: Resource, body: Json, **options: Any) -> Json:
+        """Server-side apply. Unlike a POST, RBAC can limit what it creates to one name."""
+        metadata = body["metadata"]
+        return await self.json(
+            "PATCH",
+            resource.path(metadata.get("namespace", ""), metadata["name"]),
+            body={"apiVersion": resource.api_version, "kind": resource.kind, **body},
+            content_type=APPLY_PATCH,
+            params={"fieldManager": FIELD_MANAGER, "force": "true"},
+            **options,
+        )
+
+    async def list_each(
+        self,
+        resource: Resource,
+        take: Callable[[msgspec.Raw], None],
+        *,
+        namespace: str = "",
+        params: Mapping[str, str] | None = None,
+        accept: str = JSON,
+    ) -> str:
+        """Hand over each item as it arrives, so that the list is never held whole. Returns its resourceVersion.
+
+        Items of built-in kinds carry no `kind` or `apiVersion`.
+        """
+        timeout = aiohttp.ClientTimeout(connect=_CONNECT_SECONDS, sock_read=_LIST_SILENCE_SECONDS)
+        tries = 0
+        while True:
+            try:
+                async with self.open(
+                    "GET", resource.path(namespace), timeout, params=params, accept=accept
+                ) as response:
+                    return await _read_list(response, resource, take)
+            except ApiError as error:
+                tries += 1
+                if error.status != 429 or tries == _THROTTLED_READ_TRIES:
+                    raise
+                await asyncio.sleep(error.retry_after or 1)
+
+    async def list(self, resource: Resource, **options: Any) -> list[Json]:
+        items: list[Json] = []
+        await self.list_each(resource, lambda raw: items.append(msgspec.json.decode(raw)), **options)
+        return items
+
+
+async def _read_list(response: aiohttp.ClientResponse, resource: Resource, take: Callable[[msgspec.Raw], None]) -> str:
+    splitter = ListSplitter()
+    async for chunk in response.content.iter_chunked(2**17):
+        for item in splitter.feed(chunk):
+            take(item)
+        await asyncio.sleep(0)  # Buffered data never suspends the reader, and admission must not wait for a list.
+    try:
+        rest, version = splitter.finish()
+    except msgspec.DecodeError as error:
+        raise TransportError(f"the list of {resource.plural} is cut off or not JSON: {error}") from error
+    for item in rest:
+        take(item)
+    return version
+
+
+async def _check_fence(_session: aiohttp.ClientSession, trace: SimpleNamespace, _params: object) -> None:
+    # Connecting can take longer than what was left of the Lease.
+    if fence := trace.trace_request_ctx["fence"]:
+        fence()

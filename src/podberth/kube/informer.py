@@ -1,0 +1,253 @@
+"""List, then watch: keeps a store equal to one kind of object, and knows when it cannot vouch for that."""
+
+import asyncio
+import random
+import time
+from collections.abc import Callable, Iterable
+from typing import Protocol
+
+import aiohttp
+import msgspec
+import structlog
+
+from podberth.kube.client import Client, Json
+from podberth.kube.errors import ApiError, KubeError, TransportError
+from podberth.kube.resources import Resource
+
+log = structlog.get_logger()
+
+WATCH_SECONDS = 30
+_SILENCE_GRACE_SECONDS = 5
+_MAX_BACKOFF_SECONDS = 8.0
+
+
+class Store(Protocol):
+    """Where an informer keeps objects. Cluster-scoped ones have the namespace ""."""
+
+    def put(self, raw: msgspec.Raw) -> tuple[str, str]:
+        """Add or replace an object and return its namespace and name. Raises ValueError if it cannot be decoded."""
+
+    def remove(self, namespace: str, name: str) -> None: ...
+
+    def keys(self) -> Iterable[tuple[str, str]]: ...
+
+
+class _Metadata(msgspec.Struct, rename="camel", gc=False):
+    namespace: str = ""
+    name: str = ""
+    resource_version: str = ""
+
+
+class _Envelope(msgspec.Struct, gc=False):
+    metadata: _Metadata = msgspec.field(default_factory=_Metadata)
+    code: int = 0
+
+
+class _Event(msgspec.Struct, gc=False):
+    type: str
+    object: msgspec.Raw
+
+
+_decode_event = msgspec.json.Decoder(_Event).decode
+_decode_envelope = msgspec.json.Decoder(_Envelope).decode
+
+
+class Informer:
+    def __init__(
+        self,
+        client: Client,
+        resource: Resource,
+        store: Store,
+        *,
+        namespace: str = "",
+        name: str = "",
+        watch_seconds: int = WATCH_SECONDS,
+        on_problem: Callable[[str], None] = lambda _kind: None,
+    ) -> None:
+        """`name` narrows it to one object. `on_problem` hears "undecodable", "expired" or "failed"."""
+        self.resource = resource
+        self.synced = asyncio.Event()
+        self.error = ""
+        self._client, self._store, self._namespace = client, store, namespace
+        self._params = {"fieldSelector": f"metadata.name={name}"} if name else {}
+        self._watch_seconds = watch_seconds
+        self._on_problem = on_problem
+        self._version = ""
+        self._must_list = True
+        self._lost_at: float | None = time.monotonic()
+        self._heard_at = 0.0
+        self._heard = asyncio.Event()
+        self._confirming = False
+        self._interrupt: asyncio.Timeout | None = None
+
+    @property
+    def live(self) -> bool:
+        """Synced, and with a watch that is not known to be broken."""
+        return self._lost_at is None
+
+    @property
+    def seconds_lost(self) -> float:
+        return 0.0 if self._lost_at is None else time.monotonic() - self._lost_at
+
+    async def confirm(self, since: float) -> None:
+        """Return once the store is known to hold every change up to `since`, on the monotonic clock.
+
+        A stalled connection looks like a quiet cluster, and bookmarks are no heartbeat. So the watch is replaced by
+        one that the server ends after a second: a clean end proves that nothing was left to send.
+        """
+        while self._heard_at < since or not self.live:
+            self._confirming = True
+            if self._interrupt and not self._interrupt.expired():
+                self._interrupt.reschedule(0)
+            await self._heard.wait()
+
+    async def run(self) -> None:
+        failures = 0
+        while True:
+            try:
+                if self._must_list:
+                    await self._list()
+                await self._watch()
+                failures = 0
+            except KubeError as error:
+                failures += 1
+                await asyncio.sleep(self._note_failure(error, failures))
+
+    def _note_failure(self, error: KubeError, failures: int) -> float:
+        """Mark the store as stale, and return how long to wait."""
+        self._lost_at = self._lost_at or time.monotonic()
+        self.error = str(error)
+        delay: float = min(0.1 * 2 ** min(failures, 10), _MAX_BACKOFF_SECONDS) * random.uniform(0.5, 1)
+        if isinstance(error, ApiError):
+            delay = max(delay, error.retry_after or 0)
+            if error.status in (410, 504):
+                # 504 is a version from the future: etcd was restored, or this API server lags.
+                self._version = self._version if error.status == 410 and not self._must_list else ""
+                self._must_list = True
+                self._on_problem("expired")
+                log.info("watch expired; listing again", resource=self.resource.plural)
+                return delay
+        self._on_problem("failed")
+        log.warning("watch failed; retrying", resource=self.resource.plural, error=self.error)
+        return delay
+
+    async def _list(self) -> None:
+        params = dict(self._params)
+        if self._version:
+            # From the server's cache, but never older than what was already seen.
+            params |= {"resourceVersion": self._version, "resourceVersionMatch": "NotOlderThan"}
+        elif not self.synced.is_set():
+            params["resourceVersion"] = "0"
+        missing: dict[str, set[str]] = {}
+        for count, (namespace, name) in enumerate(self._store.keys()):
+            missing.setdefault(namespace, set()).add(name)
+            if count % 2000 == 1999:
+                await asyncio.sleep(0)
+
+        def take(raw: msgspec.Raw) -> None:
+            namespace, name = self._put(raw)
+            if namespace in missing:
+                missing[namespace].discard(name)
+
+        self._version = await self._client.list_each(self.resource, take, namespace=self._namespace, params=params)
+        for namespace, names in missing.items():
+            for name in names:
+                self._store.remove(namespace, name)
+        self._must_list = False
+        self._hear(time.monotonic())
+        self.synced.set()
+
+    async def _watch(self) -> None:
+        # After a failure the short watch comes first: only its end shows that the backlog was read.
+        short = self._confirming or not self.live
+        seconds = 1 if short else random.randint(self._watch_seconds, self._watch_seconds * 3 // 2)
+        params = self._params | {
+            "watch": "true",
+            "resourceVersion": self._version,
+            "allowWatchBookmarks": "true",
+            "timeoutSeconds": str(seconds),
+        }
+        timeout = aiohttp.ClientTimeout(connect=_SILENCE_GRACE_SECONDS, sock_read=seconds + _SILENCE_GRACE_SECONDS)
+        started = time.monotonic()
+        try:
+            async with asyncio.timeout(None) as interrupt:
+                self._interrupt = None if short else interrupt
+                path = self.resource.path(self._namespace)
+                async with self._client.open("GET", path, timeout, params=params) as response:
+                    await self._read_events(response)
+        except TimeoutError:
+            return
+        finally:
+            self._interrupt = None
+        if time.monotonic() - started < 0.9:
+            raise TransportError("the API server closed the watch early")
+        if short:
+            self._hear(started)
+
+    async def _read_events(self, response: aiohttp.ClientResponse) -> None:
+        partial = bytearray()
+        async for chunk in response.content.iter_chunked(2**16):
+            partial += chunk
+            if b"\n" in chunk:
+                *lines, partial = partial.split(b"\n")
+                for line in lines:
+                    self._handle(line)
+                await asyncio.sleep(0)
+
+    def _handle(self, line: bytearray) -> None:
+        try:
+            event = _decode_event(line)
+            envelope = _decode_envelope(event.object)
+        except ValueError as error:
+            raise TransportError(f"a watch event is not JSON: {error}") from error
+        if event.type == "ERROR":
+            raise ApiError(envelope.code, bytes(event.object))
+        if event.type == "DELETED":
+            self._store.remove(envelope.metadata.namespace, envelope.metadata.name)
+        elif event.type != "BOOKMARK":
+            self._put(event.object)
+        self._version = envelope.metadata.resource_version
+
+    def _put(self, raw: msgspec.Raw) -> tuple[str, str]:
+        try:
+            return self._store.put(raw)
+        except ValueError as error:
+            metadata = _decode_envelope(raw).metadata
+            self._on_problem("undecodable")
+            log.error(
+                "skipping an object that cannot be decoded",
+                resource=self.resource.plural,
+                namespace=metadata.namespace,
+                name=metadata.name,
+                error=str(error),
+            )
+            # Its last readable version is out of date, and nothing may be decided from that.
+            self._store.remove(metadata.namespace, metadata.name)
+            return metadata.namespace, metadata.name
+
+    def _hear(self, at: float) -> None:
+        self._heard_at, self._lost_at, self.error, self._confirming = at, None, "", False
+        self._heard.set()
+        self._heard = asyncio.Event()
+
+
+class JsonStore:
+    """A store of plain JSON, for kinds with few objects."""
+
+    def __init__(self, on_change: Callable[[], None] = lambda: None) -> None:
+        self.objects: dict[tuple[str, str], Json] = {}
+        self._on_change = on_change
+
+    def put(self, raw: msgspec.Raw) -> tuple[str, str]:
+        body = msgspec.json.decode(raw, type=Json)
+        key = (body["metadata"].get("namespace", ""), body["metadata"]["name"])
+        self.objects[key] = body
+        self._on_change()
+        return key
+
+    def remove(self, namespace: str, name: str) -> None:
+        if self.objects.pop((namespace, name), None):
+            self._on_change()
+
+    def keys(self) -> Iterable[tuple[str, str]]:
+        return list(self.objects)

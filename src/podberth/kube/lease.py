@@ -1,0 +1,103 @@
+"""Leader election on a Lease. Only local clocks are compared, so skew between machines does not matter."""
+
+import asyncio
+import math
+import time
+from contextlib import suppress
+from datetime import UTC, datetime
+
+import structlog
+
+from podberth.kube.client import Client, Json
+from podberth.kube.errors import ApiError, FencedError, KubeError
+from podberth.kube.resources import LEASES
+
+log = structlog.get_logger()
+
+
+class Elector:
+    def __init__(self, client: Client, namespace: str, name: str, identity: str, duration: float) -> None:
+        self.identity = identity
+        self._client, self._namespace, self._name, self._duration = client, namespace, name, duration
+        self._lease: Json = {}
+        self._seen_at = 0.0
+        self._valid_until = 0.0
+
+    @property
+    def leading(self) -> bool:
+        return time.monotonic() < self._valid_until
+
+    @property
+    def holder(self) -> str:
+        return str(self._lease.get("spec", {}).get("holderIdentity") or "")
+
+    def fence(self) -> None:
+        if not self.leading:
+            raise FencedError("this replica does not hold the Lease")
+
+    async def acquire(self) -> None:
+        while True:
+            try:
+                if await self._try_acquire():
+                    return
+            except KubeError as error:
+                if not (isinstance(error, ApiError) and error.status == 409):
+                    log.warning("cannot take part in the election; retrying", error=str(error))
+            await asyncio.sleep(self._duration / 15)
+
+    async def hold(self) -> None:
+        """Renew the Lease, and return when it is lost."""
+        while True:
+            await asyncio.sleep(self._duration / 7)
+            if not self.leading:
+                return
+            try:
+                await self._write(self.identity)
+            except KubeError as error:
+                log.warning("cannot renew the Lease", error=str(error))
+                # A conflict may be a change to its metadata, or a renewal whose answer was lost.
+                with suppress(KubeError):
+                    await self._read()
+                if self.holder != self.identity:
+                    self._valid_until = 0.0
+                    return
+
+    async def release(self) -> None:
+        """Hand over at once, so that the next leader need not wait for the Lease to run out."""
+        self._valid_until = 0.0
+        with suppress(KubeError):
+            await self._read()
+            if self.holder == self.identity:
+                await self._write("")
+
+    async def _try_acquire(self) -> bool:
+        await self._read()
+        if not self._lease:
+            await self._client.apply(LEASES, {"metadata": {"name": self._name, "namespace": self._namespace}})
+            await self._read()
+        term = self._lease.get("spec", {}).get("leaseDurationSeconds") or self._duration
+        if not self._lease or (self.holder not in ("", self.identity) and time.monotonic() < self._seen_at + term):
+            return False
+        await self._write(self.identity)
+        return True
+
+    async def _read(self) -> None:
+        lease = await self._client.get(LEASES, self._namespace, self._name, seconds=self._duration / 3) or {}
+        if lease.get("spec") != self._lease.get("spec"):
+            self._seen_at = time.monotonic()
+        self._lease = lease
+
+    async def _write(self, holder: str) -> None:
+        sent_at = time.monotonic()
+        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        spec = self._lease.get("spec", {}) | {
+            "holderIdentity": holder,
+            "leaseDurationSeconds": math.ceil(self._duration),
+            "renewTime": now,
+        }
+        if holder and holder != self.holder:
+            spec |= {"acquireTime": now, "leaseTransitions": spec.get("leaseTransitions", -1) + 1}
+        self._lease = await self._client.replace(LEASES, self._lease | {"spec": spec}, seconds=self._duration / 3)
+        if holder:
+            # The last third is the margin in which writes already on their way must land.
+            self._valid_until = sent_at + self._duration * 2 / 3

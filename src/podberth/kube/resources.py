@@ -1,0 +1,51 @@
+"""The API resources that podberth uses, and their URLs."""
+
+from typing import NamedTuple
+from urllib.parse import quote
+
+
+class Resource(NamedTuple):
+    api_version: str
+    kind: str
+    plural: str
+    namespaced: bool = True
+
+    @property
+    def group(self) -> str:
+        return self.api_version.rpartition("/")[0]
+
+    def path(self, namespace: str = "", name: str = "", subresource: str = "") -> str:
+        """The URL path of an object or, without a name, of a collection."""
+        scope = ("namespaces", namespace) if namespace and self.namespaced else ()
+        parts = (quote(part, safe=":") for part in (*scope, self.plural, name, subresource) if part)
+        return "/".join((group_path(self.api_version), *parts))
+
+
+def group_path(api_version: str) -> str:
+    return f"/apis/{quote(api_version)}" if "/" in api_version else f"/api/{quote(api_version)}"
+
+
+PODS = Resource("v1", "Pod", "pods")
+NODES = Resource("v1", "Node", "nodes", namespaced=False)
+NAMESPACES = Resource("v1", "Namespace", "namespaces", namespaced=False)
+CLAIMS = Resource("v1", "PersistentVolumeClaim", "persistentvolumeclaims")
+VOLUMES = Resource("v1", "PersistentVolume", "persistentvolumes", namespaced=False)
+EVENTS = Resource("v1", "Event", "events")
+SECRETS = Resource("v1", "Secret", "secrets")
+DAEMON_SETS = Resource("apps/v1", "DaemonSet", "daemonsets")
+DEPLOYMENTS = Resource("apps/v1", "Deployment", "deployments")
+REPLICA_SETS = Resource("apps/v1", "ReplicaSet", "replicasets")
+STATEFUL_SETS = Resource("apps/v1", "StatefulSet", "statefulsets")
+JOBS = Resource("batch/v1", "Job", "jobs")
+CRON_JOBS = Resource("batch/v1", "CronJob", "cronjobs")
+BUDGETS = Resource("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets")
+CSI_NODES = Resource("storage.k8s.io/v1", "CSINode", "csinodes", namespaced=False)
+PRIORITY_CLASSES = Resource("scheduling.k8s.io/v1", "PriorityClass", "priorityclasses", namespaced=False)
+LEASES = Resource("coordination.k8s.io/v1", "Lease", "leases")
+WEBHOOK_CONFIGURATIONS = Resource(
+    "admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "mutatingwebhookconfigurations", namespaced=False
+)
+POLICIES = Resource("podberth.dev/v1alpha1", "PlacementPolicy", "placementpolicies")
+CLUSTER_POLICIES = Resource(
+    "podberth.dev/v1alpha1", "ClusterPlacementPolicy", "clusterplacementpolicies", namespaced=False
+)

@@ -1,0 +1,111 @@
+"""A queue of keys to reconcile: each waits at most once, runs in one worker at a time, and backs off on failure."""
+
+import asyncio
+import time
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable, Hashable
+from typing import Generic, TypeVar
+
+import structlog
+
+from podberth.kube.errors import KubeError
+
+log = structlog.get_logger()
+K = TypeVar("K", bound=Hashable)
+
+_SLICE_SECONDS = 0.001
+
+
+class WorkQueue(Generic[K]):
+    def __init__(
+        self,
+        name: str,
+        reconcile: Callable[[K], Awaitable[None]],
+        *,
+        workers: int = 1,
+        first_backoff: float = 0.2,
+        max_backoff: float = 30.0,
+        on_error: Callable[[str], None] = lambda _name: None,
+    ) -> None:
+        self.name = name
+        self._reconcile, self._workers, self._on_error = reconcile, workers, on_error
+        self._first_backoff, self._max_backoff = first_backoff, max_backoff
+        self._waiting: OrderedDict[K, None] = OrderedDict()
+        self._running: set[K] = set()
+        self._again: set[K] = set()
+        self._timers: dict[K, asyncio.TimerHandle] = {}
+        self._backoff: dict[K, float] = {}
+        self._wake = asyncio.Event()
+
+    def __len__(self) -> int:
+        return len(self._waiting) + len(self._running)
+
+    def add(self, key: K) -> None:
+        if key in self._running:
+            self._again.add(key)
+        else:
+            self._waiting[key] = None
+            self._wake.set()
+
+    def add_after(self, key: K, seconds: float) -> None:
+        """Of several delays for one key, the shortest counts."""
+        loop = asyncio.get_running_loop()
+        when = loop.time() + max(seconds, 0)
+        if timer := self._timers.get(key):
+            if timer.when() <= when:
+                return
+            timer.cancel()
+        self._timers[key] = loop.call_at(when, self._fire, key)
+
+    async def run(self) -> None:
+        try:
+            async with asyncio.TaskGroup() as group:
+                for _ in range(self._workers):
+                    group.create_task(self._work())
+        finally:
+            for timer in self._timers.values():
+                timer.cancel()
+
+    def _fire(self, key: K) -> None:
+        del self._timers[key]
+        self.add(key)
+
+    async def _work(self) -> None:
+        pacer = Pacer()
+        while True:
+            while not self._waiting:
+                self._wake.clear()
+                await self._wake.wait()
+            key, _ = self._waiting.popitem(last=False)
+            self._running.add(key)
+            try:
+                await self._reconcile(key)
+                self._backoff.pop(key, None)
+            except Exception as error:  # One bad object must not stop the others.
+                self._retry(key, error)
+            finally:
+                self._running.discard(key)
+            if key in self._again:
+                self._again.discard(key)
+                self.add(key)
+            await pacer.breathe()
+
+    def _retry(self, key: K, error: Exception) -> None:
+        delay = self._backoff.get(key, self._first_backoff)
+        self._backoff[key] = min(delay * 2, self._max_backoff)
+        self._on_error(self.name)
+        unexpected = not isinstance(error, KubeError)
+        log.warning("reconcile failed; retrying", queue=self.name, key=str(key), error=str(error), exc_info=unexpected)
+        self.add_after(key, max(delay, getattr(error, "retry_after", None) or 0))
+
+
+class Pacer:
+    """Lets a long loop give way about once a millisecond, so that admission never waits behind it."""
+
+    def __init__(self) -> None:
+        self._due = time.monotonic() + _SLICE_SECONDS
+
+    async def breathe(self) -> None:
+        if time.monotonic() >= self._due:
+            await asyncio.sleep(0)
+            self._due = time.monotonic() + _SLICE_SECONDS

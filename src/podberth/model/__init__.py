@@ -1,0 +1,1 @@
+"""The slices of Kubernetes objects that matter, policies, verdicts and public names."""

@@ -1,0 +1,1 @@
+"""The webhook and the controllers: read the index, ask the decisions, write."""

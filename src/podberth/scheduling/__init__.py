@@ -1,0 +1,1 @@
+"""Kubernetes' own placement rules, and the index that they are evaluated on."""
