@@ -1,0 +1,43 @@
+{{/*
+CEL: the map or object at a path is as it was, except for the keys k that meet a condition. Takes the path and the
+condition. Naming what may change, instead of what may not, also covers the fields that Kubernetes adds later.
+*/}}
+{{- define "podberth.unchanged" -}}
+{{- $new := printf "dyn(object).%s.orValue({})" (index . 0) -}}
+{{- $old := printf "dyn(oldObject).%s.orValue({})" (index . 0) -}}
+>-
+  [{{ $new }}, {{ $old }}].all(side, side.all(k,
+  {{ index . 1 }} ||
+  {{ $new }}[?k] == {{ $old }}[?k]))
+{{- end }}
+
+{{/* A binding and the head of its policy, up to the validations. Takes the root context, an API group and a resource. */}}
+{{- define "podberth.confinement" -}}
+{{- $root := index . 0 -}}
+{{- $name := printf "podberth-%s" (index . 2) -}}
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+{{ include "podberth.metadata" (list $root $name) }}
+spec:
+  policyName: {{ $name }}
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+{{ include "podberth.metadata" (list $root $name) }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
+    resourceRules:
+      - apiGroups: [{{ index . 1 | quote }}]
+        apiVersions: [v1]
+        operations: [UPDATE]
+        resources: [{{ index . 2 }}]
+        scope: {{ eq (index . 2) "nodes" | ternary "Cluster" "Namespaced" }}
+  matchConditions:
+    - name: by-podberth
+      expression: request.userInfo.username == 'system:serviceaccount:{{ $root.Release.Namespace }}:podberth'
+{{- end }}

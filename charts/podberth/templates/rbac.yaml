@@ -1,0 +1,87 @@
+apiVersion: v1
+kind: ServiceAccount
+{{ include "podberth.metadata" (list . "podberth" true) }}
+automountServiceAccountToken: false
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "podberth.metadata" (list . "podberth") }}
+rules:
+  # What placement depends on.
+  - apiGroups: [""]
+    resources: [namespaces, nodes, persistentvolumeclaims, persistentvolumes, pods]
+    verbs: [get, list, watch]
+  - apiGroups: [apps]
+    resources: [daemonsets]
+    verbs: [get, list, watch]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [get, list, watch]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [get, list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [csinodes]
+    verbs: [get, list, watch]
+  - apiGroups: [podberth.dev]
+    resources: [clusterplacementpolicies, placementpolicies]
+    verbs: [get, list, watch]
+  # The owners of pods.
+  {{- range $group, $resources := .Values.ownerGroups }}
+  {{- if $resources }}
+  - apiGroups: [{{ $group }}]
+    resources: [{{ join ", " $resources }}]
+    verbs: [get]
+  {{- end }}
+  {{- end }}
+  # Releasing held pods and steering DaemonSets. The admission policies confine these to podberth's own fields.
+  - apiGroups: [""]
+    resources: [nodes, pods]
+    verbs: [patch]
+  - apiGroups: [apps]
+    resources: [daemonsets]
+    verbs: [patch]
+  # Enforcing and reporting.
+  - apiGroups: [""]
+    resources: [pods/eviction]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+  - apiGroups: [podberth.dev]
+    resources: [clusterplacementpolicies/status, placementpolicies/status]
+    verbs: [patch]
+  # A name can limit create because podberth creates by server-side apply.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations]
+    resourceNames: [podberth]
+    verbs: [get, list, watch, create, patch, update, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+{{ include "podberth.metadata" (list . "podberth") }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: podberth}
+subjects:
+  - {kind: ServiceAccount, name: podberth, namespace: {{ .Release.Namespace | quote }}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+{{ include "podberth.metadata" (list . "podberth" true) }}
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [podberth]
+    verbs: [get, list, watch, create, patch, update]
+  {{- if not .Values.certManager.enabled }}
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [podberth-webhook-tls]
+    verbs: [get, list, watch, create, patch, update]
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+{{ include "podberth.metadata" (list . "podberth" true) }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: podberth}
+subjects:
+  - {kind: ServiceAccount, name: podberth, namespace: {{ .Release.Namespace | quote }}}

@@ -1,0 +1,102 @@
+image:
+  # No image is published: build one and push it to your registry (docs/install.md).
+  repository: podberth
+  # Empty means the chart's appVersion.
+  tag: ""
+  # sha256:..., used instead of the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# Decide and report, but change and evict nothing.
+dryRun: false
+# The cap for the whole cluster.
+maxEvictionsPerMinute: 60
+steer:
+  # Namespaces whose DaemonSets may be steered. Empty means all.
+  namespaces: []
+  # The most DaemonSets steered at once. Each puts one label on its nodes.
+  max: 100
+# What podberth may read to follow a pod's owners: API group to resources.
+# Your groups are added to these; set a group to null to take it out.
+ownerGroups:
+  apps: [daemonsets, deployments, replicasets, statefulsets]
+  batch: [cronjobs, jobs]
+  k8up.io: [archives, backups, checks, prunes, restores, schedules]
+  postgres-operator.crunchydata.com: [pgadmins, pgupgrades, postgresclusters]
+log:
+  level: info
+  format: json
+# More arguments for `podberth run`.
+extraArgs: []
+
+# Every replica serves admission; one of them writes.
+replicas: 2
+resources:
+  requests:
+    cpu: 100m
+    memory: 256Mi
+  limits:
+    memory: 512Mi
+nodeSelector:
+  kubernetes.io/os: linux
+tolerations: []
+affinity: {}
+# A constraint without a labelSelector gets the one of podberth's replicas.
+topologySpreadConstraints:
+  - {maxSkew: 1, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: ScheduleAnyway}
+priorityClassName: ""
+podAnnotations: {}
+podLabels: {}
+podDisruptionBudget:
+  enabled: true
+  maxUnavailable: 1
+# The image names a numeric user, so none is set here and OpenShift can assign its own.
+podSecurityContext:
+  runAsNonRoot: true
+  seccompProfile:
+    type: RuntimeDefault
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+
+network:
+  # "::" in an IPv6 cluster.
+  listenHost: 0.0.0.0
+  webhookPort: 9443
+  metricsPort: 8080
+  # For a control plane that cannot reach pod addresses. The restricted Pod Security profile forbids it.
+  hostNetwork: false
+
+certManager:
+  # Mount a certificate from cert-manager. Otherwise podberth makes and rotates its own.
+  enabled: false
+  # An issuer that fills in ca.crt, as {kind: ClusterIssuer, name: internal-ca}. Empty makes a CA for podberth alone.
+  issuerRef: {}
+
+crds:
+  # The CRDs are upgraded with the chart, and kept on uninstall.
+  install: true
+rbac:
+  # Let the admin role write PlacementPolicies, and the view role read both kinds.
+  aggregate: true
+# ValidatingAdmissionPolicies that confine what podberth's account may change (docs/security.md).
+admissionPolicy:
+  nodes: true
+  pods: true
+  daemonSets: true
+uninstallHook:
+  # Run `podberth uninstall` before Helm deletes the release.
+  enabled: true
+  timeoutSeconds: 280
+
+# Both need the Prometheus Operator's CRDs.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+prometheusRule:
+  enabled: false
+  labels: {}
