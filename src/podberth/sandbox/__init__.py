@@ -1,1 +1,1 @@
-"""A real control plane on loopback, with simulated kubelets."""
+"""A real Kubernetes control plane on loopback, with simulated kubelets. Tests, the demo and benchmarks all use it."""

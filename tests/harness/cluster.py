@@ -1,0 +1,115 @@
+"""One test's view of the shared control plane, and the sweep that follows the test."""
+
+import sys
+from itertools import count
+
+from podberth.sandbox.cluster import Cluster, is_ready, name_of, node_of
+from tests.harness.waiting import eventually
+
+_namespace_numbers = count(1)
+
+# Kept by the API server for itself, or costly to install again.
+_KEPT = (
+    "/registry/apiextensions.k8s.io/",
+    "/registry/apiregistration.k8s.io/",
+    "/registry/leases/kube-system/",
+    "/registry/ranges/",
+)
+# In this order, so that nothing makes replacements for what goes next.
+_MAKERS = ("namespaces", "cronjobs", "deployments", "statefulsets", "daemonsets", "replicasets", "jobs")
+# Controllers may still be creating these as the sweep ends, so they go whatever their age.
+_STRAGGLERS = ("replicasets", "controllerrevisions", "jobs", "pods", "events")
+
+
+class HarnessCluster(Cluster):
+    def __init__(self, plane):
+        super().__init__(plane.server, plane.authority.certificate, plane.token)
+        self.plane = plane
+        self._delete([key for key in plane.etcd.keys("/registry/") if _kind(key) in _STRAGGLERS])
+        self._kept_until = plane.etcd.revision()
+        self.namespace = self.add_namespace()
+        self.kubeconfig = plane.write_kubeconfig(namespace=self.namespace)
+
+    def sweep(self):
+        """Deletes in etcd: no finalizer, webhook or grace period can delay that, and watchers see it as usual."""
+        for _ in range(20):
+            keys = self.plane.etcd.keys("/registry/").items()
+            if not (new := [key for key, born in keys if born > self._kept_until and not key.startswith(_KEPT)]):
+                return
+            self._delete(new)
+        raise AssertionError(f"something keeps creating objects after the test: {new}")
+
+    def add_namespace(self, name="", labels=None):
+        return super().add_namespace(name or f"test-{next(_namespace_numbers)}", labels)
+
+    def wait_running(self, pod, seconds=30):
+        __tracebackhide__ = True
+        pod = {"kind": "Pod", "metadata": {"name": pod}} if isinstance(pod, str) else pod
+        message = f"the phase of pod {name_of(pod)}"
+        eventually(lambda: self.get(pod)["status"]["phase"], equals="Running", seconds=seconds, message=message)
+        return self.get(pod)
+
+    def wait_pods(self, selector, count=1, *, namespace="", seconds=30):
+        """Return the selected pods once there are exactly this many, all Ready."""
+        __tracebackhide__ = True
+
+        def all_ready():
+            pods = self.pods(selector, namespace=namespace)
+            assert [is_ready(pod) for pod in pods] == [True] * count, [_describe(pod) for pod in pods]
+            return [pods]
+
+        return eventually(all_ready, seconds=seconds, message=f"{count} Ready pods")[0]
+
+    def wait_gone(self, body, seconds=30):
+        """A successor of the same name does not count."""
+        __tracebackhide__ = True
+
+        def gone():
+            found = self.find(body)
+            return not found or body["metadata"].get("uid") not in (None, found["metadata"]["uid"])
+
+        eventually(gone, seconds=seconds, message=f"{body['kind']} {name_of(body)} is gone")
+
+    def kubectl(self, *args, **options):
+        return self._run([self.plane.binaries.kubectl, *args], options)
+
+    def helm(self, *args, **options):
+        return self._run([self.plane.binaries.helm, *args], options)
+
+    def podberth(self, *args, **options):
+        """Never raises for the exit status, since 1 means findings."""
+        return self._run([sys.executable, "-m", "podberth", *args], {"check": False, **options})
+
+    def describe(self):
+        """The nodes, pods and latest Events, for the report of a failed test."""
+        lines = [
+            f"node {name_of(node)} {node['metadata'].get('labels')} {node['spec'].get('taints', '')}"
+            for node in self.list("Node")[:30]
+        ]
+        lines += [f"pod {_describe(pod)}" for pod in self.list("Pod", namespace="*")[:60]]
+        lines += [
+            f"event {event['involvedObject'].get('name')} {event.get('reason')}: {event.get('message')}"
+            for event in self.events(namespace="*")[-30:]
+        ]
+        return "\n".join(lines)
+
+    def _run(self, command, options):
+        return self.plane.run(command, **{"kubeconfig": self.kubeconfig, **options})
+
+    def _delete(self, keys):
+        order = {kind: rank for rank, kind in enumerate(_MAKERS)}
+        self.plane.etcd.delete(sorted(keys, key=lambda key: order.get(_kind(key), len(order))))
+
+
+def _kind(key):
+    return key.split("/")[2]
+
+
+def _describe(pod):
+    marks = [
+        "Ready" if is_ready(pod) else "",
+        "Terminating" if "deletionTimestamp" in pod["metadata"] else "",
+        "gated" if pod["spec"].get("schedulingGates") else "",
+    ]
+    where = f"{pod['metadata']['namespace']}/{name_of(pod)} on {node_of(pod) or 'no node'}"
+    return " ".join(filter(None, [where, pod["status"]["phase"], *marks]))
