@@ -1,5 +1,6 @@
 """Documents: the objects of a file, with the way back to their lines. Lists are unpacked here, for both formats."""
 
+import json
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from podberth.cli.files import limits
 from podberth.cli.files.errors import InputError
 
 Steps = tuple[str | int, ...]
@@ -62,11 +64,12 @@ class Document:
         return _plain(self.items[index])
 
 
-def outline_of(json: bytes | msgspec.Raw) -> Any:
+def outline_of(encoded: bytes | msgspec.Raw) -> Any:
     try:
-        return _SHALLOW.decode(json)
+        return _SHALLOW.decode(encoded)
     except msgspec.ValidationError:  # a bare boolean, or a number out of range
-        return _plain(json, shallow=True)
+        checked = msgspec.json.decode(encoded, type=msgspec.Raw)  # the first pass stopped short of the end
+        return with_raw_items(_plain(checked))
 
 
 def documents_of(parsed: Parsed) -> Iterator[Document]:
@@ -133,6 +136,10 @@ def _unpack(
     may_nest: bool,
 ) -> Iterator[Document]:
     """Yield the items in order. A nested List has its own item kind, so it parts the outer one."""
+    if len(at) > 2 * limits.MAX_LIST_DEPTH:
+        raise InputError(
+            f"{find(at).label}: Lists are nested past the limit of {limits.MAX_LIST_DEPTH}. Put the objects in one."
+        )
     kind = fields.get("kind", "").removesuffix("List")
     version = fields.get("apiVersion")
     version = version if kind and isinstance(version, str) else ""
@@ -154,9 +161,9 @@ def _unpack(
         yield run(start, len(items))
 
 
-def _plain(json: bytes | msgspec.Raw, shallow: bool = False) -> Any:
-    value = msgspec.json.Decoder(float_hook=float).decode(json)
-    return with_raw_items(value) if shallow else value
+def _plain(encoded: bytes | msgspec.Raw) -> Any:
+    """Decode valid JSON without failing, as msgspec does on numbers out of range."""
+    return json.loads(bytes(encoded), parse_int=lambda digits: int(digits) if len(digits) < 100 else float(digits))
 
 
 def with_raw_items(value: Any) -> Any:

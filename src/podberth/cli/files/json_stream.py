@@ -57,10 +57,10 @@ def _parse(name: str, data: bytes) -> list[Parsed]:
 
 def _malformed(name: str, data: bytes, message: str) -> MalformedJsonError:
     detail = _MALFORMED.match(message)
-    if not detail:
+    if not detail or int(detail[2]) >= len(data):
         place = _label(name, data, len(data) - data.endswith(b"\n"))
         return MalformedJsonError(f"{place}: the JSON ends inside a value, so the file is cut off. Save it again.")
-    cause, offset = detail[1], min(int(detail[2]), len(data) - 1)
+    cause, offset = detail[1], int(detail[2])
     place = _label(name, data, offset)
     around = data[max(offset - 1, 0) : offset + 3]
     if b"//" in around or b"/*" in around:

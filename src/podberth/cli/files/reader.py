@@ -22,7 +22,7 @@ _OPENS_LIKE_JSON = re.compile(rb'[\s\[]*\{\s*"')
 def expand(paths: Iterable[str | os.PathLike[str]]) -> list[str]:
     """Replace each folder by its own .yaml, .yml and .json files, in name order, as `kubectl -f` does."""
     files: list[str] = []
-    for path in map(os.fspath, paths):
+    for path in [os.fspath(path) for path in paths]:
         if path == "-" or not os.path.isdir(path):
             files.append(path)
             continue

@@ -17,6 +17,7 @@ from podberth.cli.files.yaml_scalars import Scalar, as_key, as_value, resolve
 _Parser: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _TAG = "tag:yaml.org,2002:"
 _TAGGED_TYPES = {"bool": (bool,), "int": (int,), "float": (int, float), "null": (type(None),)}
+_TOO_DEEP = f"nested deeper than the limit of {limits.MAX_YAML_DEPTH} levels. Check what wrote the file."
 _FALSE_SPACES = ("\u00a0", "\u2002", "\u2003", "\u2007", "\u200b", "\u202f", "\u3000", "\ufeff")
 
 
@@ -62,6 +63,8 @@ class ExactLoader:
                 raise _problem(event, "a second document begins here. Put `---` on a line of its own.")
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line if error.problem_mark else 0
+            if "nesting depth" in str(error.problem):  # libyaml looks ahead, and can meet its own limit first
+                raise YamlProblem(_TOO_DEEP, line) from None
             opened = error.context_mark.line if error.context_mark else None
             raise YamlProblem(str(error.problem), line, opened, syntax=True) from None
         except yaml.reader.ReaderError as error:
@@ -143,9 +146,7 @@ class ExactLoader:
     def _reach(self, event: Any, depth: int) -> None:
         if depth > self._deepest:
             if depth > limits.MAX_YAML_DEPTH:
-                raise _problem(
-                    event, f"nested deeper than the limit of {limits.MAX_YAML_DEPTH} levels. Check what wrote the file."
-                )
+                raise _problem(event, _TOO_DEEP)
             self._deepest = depth
 
 

@@ -85,7 +85,7 @@ def _agrees(plain: str) -> bool:
 def _only_in_block_scalars(lines: list[str], doubtful: set[str]) -> bool:
     """Whether the doubtful lines are mere text, such as the JSON or script in an annotation."""
     block_indent = None
-    for line in lines:
+    for number, line in enumerate(lines):
         if block_indent is not None and (line.startswith(block_indent) or not line.strip(" ")):
             if line in doubtful and not line.isprintable():
                 return False
@@ -99,7 +99,7 @@ def _only_in_block_scalars(lines: list[str], doubtful: set[str]) -> bool:
         assert parts, "vetted lines match"
         value = parts["value"]
         if value.startswith(("'", '"')) and not _CLOSED_QUOTE.match(value):
-            return False  # inside an open quote, what looks like a block scalar is none
+            return doubtful.isdisjoint(lines[number:])  # inside quotes, what looks like a block scalar is none
         if _opens_block(value) and (parts["key"] or "-" in parts["indent"]):
             block_indent = " " * (len(parts["indent"]) + bool(parts["key"]))
     return True

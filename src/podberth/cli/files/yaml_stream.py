@@ -20,9 +20,18 @@ _ONLY_DIRECTIVES = re.compile(rb"(?:(?:%YAML .*|[ \t]*(?:#.*)?)\n)*+")
 _ITEMS = re.compile(rb"\n(items: *\n)(?: *(?:#.*)?\n)*+(?=( *)-[ \n])")
 _ITEMS_KEY = b"items:\n"
 _IDENTITY = re.compile(rb"^(apiVersion|kind|items):(?=\s)", re.MULTILINE)
-_TEMPLATE = re.compile(rb"""[ \t-]*(?:[^\s"'#]+: +)?(?:[^\s"'#]*|.*"[^\s"]*(?=\{\{[^}]*"))\{\{""")
 _TAB_INDENT = re.compile(rb"[ -]*\t")
-_CONFLICT = re.compile(rb"<{7} |={7}$|>{7} ")
+# Lines that explain a fault at or near them better than the parser does.
+_FOREIGN_LINES = (
+    (
+        re.compile(rb"""[ \t-]*(?:[^\s"'#]+: +)?(?:[^\s"'#]*|.*"[^\s"]*(?=\{\{[^}]*"))\{\{"""),
+        "`{{` begins a template action. Render the file first, as with `helm template`.",
+    ),
+    (re.compile(rb"<{7} |={7}$|>{7} "), "this is a merge conflict marker. Resolve the conflict."),
+    (re.compile(rb"```"), "this is a Markdown code fence. Remove it and its partner."),
+    (re.compile(rb" *(?://|/\*)"), "neither YAML nor JSON has comments of this form. Remove it."),
+    (re.compile(rb"[ -]*(?:[^\s:]+:)?\xc2\xa0"), "the line has a no-break space, U+00A0. Use plain spaces."),
+)
 
 
 def parse_yaml(name: str, data: bytes) -> Iterator[Parsed]:
@@ -112,7 +121,7 @@ class _Stream:
 
     def _item_starts(self, first: int, indent: bytes, end: int) -> tuple[list[int], int]:
         """Where each item begins, and where the last one ends."""
-        starts = []
+        starts: list[int] = []
         dashes = (indent + b"- ", indent + b"-\n")
         outdented = re.compile(rb"\n {0,%d}[^ \n#]" % len(indent) if indent else rb"\n[^ \n#]")
         for line in outdented.finditer(self._data, first - 1, end):
@@ -158,11 +167,10 @@ class _Stream:
         def error(line: int, cause: str) -> InputError:
             return InputError(f"{self._name}:{self._line(start) + line}: {cause}")
 
-        for line in (max(at - 1, 0), at, opened):
-            if _TEMPLATE.match(lines[line][:500]):
-                return error(line, "`{{` begins a template action. Render the file first, as with `helm template`.")
-            if _CONFLICT.match(lines[line]):
-                return error(line, "this is a merge conflict marker. Resolve the conflict.")
+        for line in (max(at - 1, 0), at, opened, max(at - 2, 0)):
+            for pattern, cause in _FOREIGN_LINES:
+                if pattern.match(lines[line][:500]):
+                    return error(line, cause)
         if not problem.syntax:
             return error(at, str(problem))
         if _TAB_INDENT.match(lines[at]):
