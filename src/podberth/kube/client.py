@@ -2,6 +2,7 @@
 
 import asyncio
 import copy
+from collections import Counter
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from types import SimpleNamespace
@@ -37,6 +38,37 @@ class Reply(NamedTuple):
     warnings: list[str]
 
 
+class _Sessions:
+    """The pool of connections, replaced after a time-out.
+
+    When a server or a route dies silently, every idle connection dies with it, and each would cost a time-out too.
+    """
+
+    def __init__(self) -> None:
+        self._current = _new_session()
+        self._borrowers: Counter[aiohttp.ClientSession] = Counter()
+
+    @asynccontextmanager
+    async def borrow(self) -> AsyncIterator[aiohttp.ClientSession]:
+        session = self._current
+        self._borrowers[session] += 1
+        try:
+            yield session
+        except TimeoutError:
+            if session is self._current and not session.closed:
+                self._current = _new_session()
+            raise
+        finally:
+            self._borrowers[session] -= 1
+            if session is not self._current and not self._borrowers[session]:
+                del self._borrowers[session]
+                await session.close()
+
+    async def close(self) -> None:
+        for session in {self._current, *self._borrowers}:
+            await session.close()
+
+
 class Client:
     """Use as `async with Client(find_connection()) as client`. Every failure is a KubeError."""
 
@@ -45,19 +77,11 @@ class Client:
         self._fence: Callable[[], None] | None = None
 
     async def __aenter__(self) -> Self:
-        tracing = aiohttp.TraceConfig()
-        tracing.on_connection_create_end.append(_check_fence)
-        self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=30),
-            trace_configs=[tracing],
-            read_bufsize=2**18,
-            # Compression costs both sides more time than it saves inside a cluster.
-            headers={"User-Agent": f"podberth/{__version__}", "Accept-Encoding": "identity"},
-        )
+        self._sessions = _Sessions()
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._session.close()
+        await self._sessions.close()
 
     def fenced(self, fence: Callable[[], None]) -> Self:
         """A view of this client that calls `fence`, which may raise, at the last moment before each write."""
@@ -83,19 +107,22 @@ class Client:
         if fence:
             fence()
         try:
-            async with self._session.request(
-                method,
-                access.server + path,
-                params=params,
-                data=None if body is None else msgspec.json.encode(body),
-                headers={**access.headers, "Accept": accept, "Content-Type": content_type},
-                ssl=access.tls,
-                server_hostname=access.server_name,
-                proxy=access.proxy,
-                timeout=timeout,
-                allow_redirects=False,
-                trace_request_ctx={"fence": fence},
-            ) as response:
+            async with (
+                self._sessions.borrow() as session,
+                session.request(
+                    method,
+                    access.server + path,
+                    params=params,
+                    data=None if body is None else msgspec.json.encode(body),
+                    headers={**access.headers, "Accept": accept, "Content-Type": content_type},
+                    ssl=access.tls,
+                    server_hostname=access.server_name,
+                    proxy=access.proxy,
+                    timeout=timeout,
+                    allow_redirects=False,
+                    trace_request_ctx={"fence": fence},
+                ) as response,
+            ):
                 if response.status == 401:
                     self.connection.rejected()
                 if response.status >= 300:
@@ -200,6 +227,18 @@ async def _read_list(response: aiohttp.ClientResponse, resource: Resource, take:
     for item in rest:
         take(item)
     return version
+
+
+def _new_session() -> aiohttp.ClientSession:
+    tracing = aiohttp.TraceConfig()
+    tracing.on_connection_create_end.append(_check_fence)
+    return aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=30),
+        trace_configs=[tracing],
+        read_bufsize=2**18,
+        # Compression costs both sides more time than it saves inside a cluster.
+        headers={"User-Agent": f"podberth/{__version__}", "Accept-Encoding": "identity"},
+    )
 
 
 async def _check_fence(_session: aiohttp.ClientSession, trace: SimpleNamespace, _params: object) -> None:

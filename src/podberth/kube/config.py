@@ -1,6 +1,7 @@
 """Finding the cluster and the credentials, in kubectl's order. There is no default address."""
 
 import asyncio
+import atexit
 import os
 import ssl
 import tempfile
@@ -10,12 +11,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import structlog
 import yaml
 from kubernetes_asyncio.client import Configuration
 from kubernetes_asyncio.config.incluster_config import InClusterConfigLoader
 from kubernetes_asyncio.config.kube_config import KubeConfigLoader
 
 from podberth.kube.errors import ConfigError
+
+log = structlog.get_logger()
 
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 _REFRESH_SECONDS = 60.0
@@ -55,7 +59,15 @@ class Connection:
     async def access(self) -> Access:
         async with self._lock:
             if self._access is None or time.time() >= self._refresh_at:
-                self._access = await self._refresh()
+                try:
+                    self._access = await self._refresh()
+                except ConfigError as error:
+                    if self._access is None:
+                        raise
+                    # They are read ahead of their expiry, so the ones in hand may well still work.
+                    log.warning("keeping the earlier credentials", error=str(error))
+                    self._loaded_at = time.time()
+                    self._refresh_at = self._loaded_at + _MIN_REFRESH_SECONDS
             return self._access
 
     def rejected(self) -> None:
@@ -64,16 +76,14 @@ class Connection:
 
     async def _refresh(self) -> Access:
         settings = Configuration()
-        settings.host = ""
+        settings.host = ""  # Instead of the library's localhost.
         try:
             with tempfile.TemporaryDirectory(prefix="podberth-") as folder:
                 async with asyncio.timeout(_PLUGIN_TIMEOUT_SECONDS):
                     expiry = await self._load(settings, folder)
                 tls = self._tls(settings)
         except Exception as error:  # The library raises many kinds, and all of them mean the same here.
-            raise ConfigError(f"cannot load the cluster's credentials: {error or type(error).__name__}") from error
-        if not settings.host:
-            raise ConfigError("the kubeconfig's cluster has no server address")
+            raise ConfigError(f"cannot load the cluster's credentials: {str(error) or type(error).__name__}") from error
         self._loaded_at = time.time()
         lifetime = _REFRESH_SECONDS if expiry is None else expiry - self._loaded_at - _REFRESH_SECONDS
         self._refresh_at = self._loaded_at + max(lifetime, _MIN_REFRESH_SECONDS)
@@ -131,6 +141,8 @@ def _from_files(paths: list[Path], context: str | None) -> Connection:
     if chosen is None:
         known = ", ".join(entry["name"] for entry in merged["contexts"]) or "none"
         raise ConfigError(f'the kubeconfig {where} has no context "{name}" (it has: {known})')
+    if not (_entry(merged, "clusters", chosen.get("cluster")) or {}).get("server"):
+        raise ConfigError(f'the kubeconfig {where} has no server address for the cluster "{chosen.get("cluster")}"')
     user = _entry(merged, "users", chosen.get("user")) or {}
     if user.get("as-groups") or user.get("as-user-extra"):
         raise ConfigError(f'the context "{name}" impersonates groups or extras, which podberth does not support')
@@ -153,6 +165,7 @@ def _forget_temporary_files() -> None:
     from kubernetes_asyncio.config import kube_config
 
     kube_config._temp_files.clear()
+    atexit.unregister(kube_config._cleanup_temp_files)  # It registers one more whenever it remembers none.
 
 
 def _entry(merged: dict[str, Any], section: str, name: str | None) -> dict[str, Any] | None:

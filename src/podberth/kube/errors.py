@@ -30,13 +30,16 @@ class ApiError(KubeError):
         self.reason: str = details.get("reason", "")
         self.message: str = details.get("message") or body.decode(errors="replace").strip()[:500]
         self.causes: list[dict[str, str]] = (details.get("details") or {}).get("causes") or []
-        self.retry_after = float(retry_after) if retry_after and retry_after.isdigit() else None
+        # An error inside a watch has no header of its own.
+        seconds = retry_after or str((details.get("details") or {}).get("retryAfterSeconds"))
+        self.retry_after = float(seconds) if seconds.isdecimal() else None
         super().__init__(f"{self.message} (HTTP {status})")
 
 
 def _status_object(body: bytes) -> dict[str, Any]:
-    # Flow control and proxies answer in plain text.
+    # Flow control answers in plain text, and a proxy in whatever it likes.
     try:
-        return msgspec.json.decode(body, type=dict[str, Any])
-    except msgspec.DecodeError:
+        status = msgspec.json.decode(body, type=dict[str, Any])
+    except (msgspec.DecodeError, UnicodeDecodeError):
         return {}
+    return status if isinstance(status.get("details") or {}, dict) else {}

@@ -83,7 +83,7 @@ class EventRecorder:
             try:
                 await self._write(key, pending.count)
             except asyncio.CancelledError:
-                self._waiting[key] = pending
+                self._put_back(key, pending)
                 raise
             except FencedError:
                 return
@@ -97,8 +97,12 @@ class EventRecorder:
         if final or pending.failures == _TRIES:
             log.warning("cannot record an Event", reason=key.reason, object=key.subject.name, error=str(error))
         else:
-            self._waiting[key] = pending
+            self._put_back(key, pending)
             await asyncio.sleep(pending.failures)
+
+    def _put_back(self, key: _Key, pending: _Pending) -> None:
+        pending.count += self._waiting.get(key, _Pending()).count
+        self._waiting[key] = pending
 
     async def _write(self, key: _Key, repeats: int) -> None:
         subject = key.subject
@@ -107,7 +111,7 @@ class EventRecorder:
         name = f"{subject.name[:200].rstrip('.-')}.{digest}"
         namespace = subject.namespace or "default"
         now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-        count = self._counts.pop(name, 0) + repeats
+        count = repeats
         body = {
             "metadata": {"name": name},
             "involvedObject": dict(zip(("apiVersion", "kind", "namespace", "name", "uid"), subject, strict=True)),
@@ -126,8 +130,10 @@ class EventRecorder:
         except ApiError as error:
             if error.status != 409:
                 raise
-            count = max(count, 2)
+            # An empty patch reads the count that an earlier process left, and needs no right to get Events.
+            count += self._counts.get(name) or (await self._client.patch(EVENTS, namespace, name, {})).get("count", 1)
             await self._client.patch(EVENTS, namespace, name, {"count": count, "lastTimestamp": now})
         self._counts[name] = count
+        self._counts.move_to_end(name)
         if len(self._counts) > _MAX_REMEMBERED:
             self._counts.popitem(last=False)

@@ -19,6 +19,7 @@ log = structlog.get_logger()
 WATCH_SECONDS = 30
 _SILENCE_GRACE_SECONDS = 5
 _MAX_BACKOFF_SECONDS = 8.0
+_QUIET_BYTES = 2**15  # This much fits any socket buffer, so the server never had to wait to send it.
 
 
 class Store(Protocol):
@@ -78,6 +79,7 @@ class Informer:
         self._heard_at = 0.0
         self._heard = asyncio.Event()
         self._confirming = False
+        self._goal: tuple[int, float] | None = None  # A version that the server had, and when it was asked.
         self._interrupt: asyncio.Timeout | None = None
 
     @property
@@ -93,7 +95,8 @@ class Informer:
         """Return once the store is known to hold every change up to `since`, on the monotonic clock.
 
         A stalled connection looks like a quiet cluster, and bookmarks are no heartbeat. So the watch is replaced by
-        one that the server ends after a second: a clean end proves that nothing was left to send.
+        one that the server ends after a second: a clean end after little traffic proves that nothing was left to
+        send. After much traffic the end may have cut off a backlog, so the proof is reaching the server's version.
         """
         while self._heard_at < since or not self.live:
             self._confirming = True
@@ -116,7 +119,7 @@ class Informer:
     def _note_failure(self, error: KubeError, failures: int) -> float:
         """Mark the store as stale, and return how long to wait."""
         self._lost_at = self._lost_at or time.monotonic()
-        self.error = str(error)
+        self.error, self._goal = str(error), None
         delay: float = min(0.1 * 2 ** min(failures, 10), _MAX_BACKOFF_SECONDS) * random.uniform(0.5, 1)
         if isinstance(error, ApiError):
             delay = max(delay, error.retry_after or 0)
@@ -149,17 +152,21 @@ class Informer:
             if namespace in missing:
                 missing[namespace].discard(name)
 
+        started = time.monotonic()
         self._version = await self._client.list_each(self.resource, take, namespace=self._namespace, params=params)
         for namespace, names in missing.items():
             for name in names:
                 self._store.remove(namespace, name)
         self._must_list = False
-        self._hear(time.monotonic())
+        self._hear(started)
         self.synced.set()
 
     async def _watch(self) -> None:
         # After a failure the short watch comes first: only its end shows that the backlog was read.
         short = self._confirming or not self.live
+        if not self.live and not self._goal:
+            # A watch from a version that a restored etcd has not reached would be silent; this request fails.
+            await self._set_goal()
         seconds = 1 if short else random.randint(self._watch_seconds, self._watch_seconds * 3 // 2)
         params = self._params | {
             "watch": "true",
@@ -174,31 +181,52 @@ class Informer:
                 self._interrupt = None if short else interrupt
                 path = self.resource.path(self._namespace)
                 async with self._client.open("GET", path, timeout, params=params) as response:
-                    await self._read_events(response)
+                    received = await self._read_events(response)
         except TimeoutError:
             return
         finally:
             self._interrupt = None
         if time.monotonic() - started < 0.9:
             raise TransportError("the API server closed the watch early")
-        if short:
+        if short and received <= _QUIET_BYTES:
             self._hear(started)
+        elif self._confirming and not self._goal:
+            await self._set_goal()
 
-    async def _read_events(self, response: aiohttp.ClientResponse) -> None:
+    async def _set_goal(self) -> None:
+        """Ask for the server's version, with a list that its cache answers and that holds at most one object."""
+        asked_at = time.monotonic()
+        params = {
+            "fieldSelector": "metadata.name=-",
+            **self._params,
+            "resourceVersion": self._version,
+            "resourceVersionMatch": "NotOlderThan",
+        }
+        path = self.resource.path(self._namespace or "default")
+        answer = await self._client.json("GET", path, params=params, seconds=_SILENCE_GRACE_SECONDS + 1)
+        self._goal = (int(answer["metadata"]["resourceVersion"]), asked_at)
+
+    async def _read_events(self, response: aiohttp.ClientResponse) -> int:
+        """Returns the number of bytes read."""
         partial = bytearray()
+        received = 0
         async for chunk in response.content.iter_chunked(2**16):
+            received += len(chunk)
             partial += chunk
             if b"\n" in chunk:
                 *lines, partial = partial.split(b"\n")
                 for line in lines:
                     self._handle(line)
+                if self._goal and int(self._version) >= self._goal[0]:
+                    self._hear(self._goal[1])
                 await asyncio.sleep(0)
+        return received
 
     def _handle(self, line: bytearray) -> None:
         try:
             event = _decode_event(line)
             envelope = _decode_envelope(event.object)
-        except ValueError as error:
+        except (ValueError, msgspec.DecodeError) as error:
             raise TransportError(f"a watch event is not JSON: {error}") from error
         if event.type == "ERROR":
             raise ApiError(envelope.code, bytes(event.object))
@@ -211,7 +239,7 @@ class Informer:
     def _put(self, raw: msgspec.Raw) -> tuple[str, str]:
         try:
             return self._store.put(raw)
-        except ValueError as error:
+        except (ValueError, msgspec.DecodeError) as error:
             metadata = _decode_envelope(raw).metadata
             self._on_problem("undecodable")
             log.error(
@@ -227,6 +255,7 @@ class Informer:
 
     def _hear(self, at: float) -> None:
         self._heard_at, self._lost_at, self.error, self._confirming = at, None, "", False
+        self._goal = None
         self._heard.set()
         self._heard = asyncio.Event()
 

@@ -20,7 +20,7 @@ class Elector:
         self.identity = identity
         self._client, self._namespace, self._name, self._duration = client, namespace, name, duration
         self._lease: Json = {}
-        self._seen_at = 0.0
+        self._taken_until = 0.0
         self._valid_until = 0.0
 
     @property
@@ -75,17 +75,19 @@ class Elector:
         if not self._lease:
             await self._client.apply(LEASES, {"metadata": {"name": self._name, "namespace": self._namespace}})
             await self._read()
-        term = self._lease.get("spec", {}).get("leaseDurationSeconds") or self._duration
-        if not self._lease or (self.holder not in ("", self.identity) and time.monotonic() < self._seen_at + term):
+        if not self._lease or time.monotonic() < self._taken_until:
             return False
         await self._write(self.identity)
         return True
 
     async def _read(self) -> None:
         lease = await self._client.get(LEASES, self._namespace, self._name, seconds=self._duration / 3) or {}
-        if lease.get("spec") != self._lease.get("spec"):
-            self._seen_at = time.monotonic()
+        before, spec = self._lease.get("spec"), lease.get("spec") or {}
         self._lease = lease
+        # A Lease that was deleted has no spec to go by, and its holder may not know yet: the earlier term stands.
+        if spec and spec != before:
+            term = spec.get("leaseDurationSeconds") or self._duration
+            self._taken_until = 0.0 if self.holder in ("", self.identity) else time.monotonic() + term
 
     async def _write(self, holder: str) -> None:
         sent_at = time.monotonic()

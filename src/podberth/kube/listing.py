@@ -17,6 +17,19 @@ class _List(msgspec.Struct):
     items: list[msgspec.Raw] | None = None
 
 
+class _Head(msgspec.Struct):
+    items: tuple[()]
+
+
+def _opens_the_items(head: bytearray) -> bool:
+    """Objects have fields named "items" too."""
+    try:
+        msgspec.json.decode(head + b"]}", type=_Head)
+    except msgspec.DecodeError:
+        return False
+    return True
+
+
 class ListSplitter:
     """Guesses where an item ends from how the first one began, and lets the JSON parser confirm the guess.
 
@@ -34,7 +47,7 @@ class ListSplitter:
         buffer += chunk
         if not self._boundary:
             start = _ITEMS_START.search(buffer)
-            if not start:
+            if not start or not _opens_the_items(buffer[: start.start(1)]):
                 return []
             self._head, self._boundary = bytes(buffer[: start.start(1)]), b"," + start[1]
             buffer[: len(self._head)] = b"["

@@ -63,8 +63,10 @@ class WorkQueue(Generic[K]):
                 for _ in range(self._workers):
                     group.create_task(self._work())
         finally:
-            for timer in self._timers.values():
+            # Delayed keys wait for the next run; a cancelled timer left behind would swallow their later delays.
+            for key, timer in list(self._timers.items()):
                 timer.cancel()
+                self._fire(key)
 
     def _fire(self, key: K) -> None:
         del self._timers[key]
@@ -81,6 +83,9 @@ class WorkQueue(Generic[K]):
             try:
                 await self._reconcile(key)
                 self._backoff.pop(key, None)
+            except asyncio.CancelledError:
+                self._waiting[key] = None
+                raise
             except Exception as error:  # One bad object must not stop the others.
                 self._retry(key, error)
             finally:

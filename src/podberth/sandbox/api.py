@@ -100,7 +100,8 @@ class Api:
     ) -> Json:
         """`patch(object, change)` or `patch(kind, name, change)`. A list is a JSON patch, a dict a merge patch."""
         if not isinstance(name, str):
-            name, patch = "", name
+            patch = name
+            name = ""
         media = JSON_PATCH if isinstance(patch, list) else STRATEGIC_PATCH if strategic else MERGE_PATCH
         path = self.path(target, name, namespace=namespace, subresource=subresource)
         return self._object("PATCH", path, patch, None, media)

@@ -1,0 +1,247 @@
+"""An informer's store ends up equal to the cluster, whatever happens to its watch."""
+
+import asyncio
+import time
+from contextlib import asynccontextmanager
+
+import msgspec
+import pytest
+from structlog.testing import capture_logs
+
+from podberth.kube import informer as informer_module
+from podberth.kube.client import Client
+from podberth.kube.informer import Informer, JsonStore
+from podberth.kube.resources import Resource
+from tests.harness import build, consistently, eventually
+
+PROBES = Resource("v1", "PodTemplate", "podtemplates")  # No controller makes or changes these.
+
+
+def probe(name, value="1"):
+    metadata = {"name": name, "annotations": {"value": value}}
+    return {"apiVersion": "v1", "kind": "PodTemplate", "metadata": metadata, "template": build.pod_template("app")}
+
+
+class Watched:
+    def __init__(self, client, namespace, store=None, resource=PROBES, **options):
+        self.store, self.problems = store or JsonStore(), []
+        self.informer = Informer(
+            client, resource, self.store, namespace=namespace, on_problem=self.problems.append, **options
+        )
+
+    def values(self):
+        return {name: body["metadata"]["annotations"]["value"] for (_, name), body in self.store.objects.copy().items()}
+
+
+@pytest.fixture
+def watch(cluster, background):
+    """Starts an informer that has seen the objects "changed" and "deleted"."""
+    cluster.apply(probe("changed"))
+    cluster.apply(probe("deleted"))
+
+    def watch(client, **options):
+        watched = Watched(client, cluster.namespace, **options)
+        background.spawn(watched.informer.run())
+        eventually(lambda: watched.informer.live and watched.values().get("changed"))
+        return watched
+
+    return watch
+
+
+def change(cluster):
+    cluster.apply(probe("changed", "2"))
+    cluster.apply(probe("added"))
+    cluster.delete(probe("deleted"))
+    return {"changed": "2", "added": "1"}
+
+
+def test_changes_arrive_through_the_watch(cluster, connect, watch):
+    everything, one = watch(connect()), watch(connect(), name="changed")
+    eventually(everything.values, equals=change(cluster))
+    eventually(one.values, equals={"changed": "2"})
+    assert everything.problems == one.problems == []
+
+
+def test_after_a_reset_it_resumes_without_listing(cluster, connect, watch, proxy):
+    watched = watch(connect(server=proxy.url))
+    proxy.refuse()
+    eventually(lambda: not watched.informer.live)
+    assert proxy.url in watched.informer.error
+    expected = change(cluster)
+
+    proxy.resume()
+
+    eventually(lambda: watched.informer.live)
+    assert watched.values() == expected
+    assert set(watched.problems) == {"failed"}
+    assert (watched.informer.seconds_lost, watched.informer.error) == (0, "")
+
+
+def test_a_restart_of_the_api_server_expires_the_watch_with_an_event(cluster, connect, watch, proxy):
+    watched = watch(connect(server=proxy.url))
+    proxy.refuse()
+    expected = change(cluster)
+    cluster.plane.restart_api_server()
+
+    proxy.resume()
+
+    eventually(lambda: watched.informer.live)
+    assert watched.values() == expected
+    assert "expired" in watched.problems
+    cluster.add_node("a")
+    cluster.wait_pods(cluster.create(build.deployment("the-sandbox-still-works")))
+
+
+class Redirected(Client):
+    """Sends other parameters with the next watch, to draw a real answer that no plain watch can bring about."""
+
+    next_watch = None
+
+    @asynccontextmanager
+    async def open(self, method, path, timeout, *, params=None, **options):
+        if self.next_watch and "watch" in params:
+            params, self.next_watch = self.next_watch, None
+        async with super().open(method, path, timeout, params=params, **options) as response:
+            yield response
+
+
+def test_410_as_a_status_lists_again(cluster, connect, watch, proxy):
+    client = connect(Redirected, server=proxy.url)
+    watched = watch(client)
+    proxy.refuse()
+    expected = change(cluster)
+    cluster.plane.compact_etcd()
+    client.next_watch = {"resourceVersion": "2", "resourceVersionMatch": "Exact"}
+
+    proxy.resume()
+
+    eventually(lambda: "expired" in watched.problems and watched.informer.live)
+    assert watched.values() == expected
+
+
+def test_a_version_from_the_future_lists_again(cluster, connect, watch, proxy):
+    watched = watch(connect(server=proxy.url))
+    proxy.refuse()
+    eventually(lambda: not watched.informer.live)
+    watched.informer._version = "999999999"  # As after etcd is restored from a backup.
+    expected = change(cluster)
+
+    proxy.resume()
+
+    eventually(lambda: watched.informer.live)
+    assert watched.values() == expected
+
+
+def test_it_waits_out_429(cluster, connect, watch, proxy, throttle, reader):
+    account, user = reader
+    watched = watch(connect(server=proxy.url, service_account=account))
+    with throttle(user):
+        proxy.cut()
+        eventually(lambda: "HTTP 429" in watched.informer.error)
+        expected = change(cluster)
+        refusals = len(watched.problems)
+        consistently(lambda: not watched.informer.live, seconds=0.5)
+        assert len(watched.problems) <= refusals + 1
+    eventually(watched.values, equals=expected)
+
+
+def test_a_silent_connection_is_given_up(cluster, connect, watch, proxy, monkeypatch):
+    monkeypatch.setattr(informer_module, "_SILENCE_GRACE_SECONDS", 1)
+    watched = watch(connect(server=proxy.url), watch_seconds=1)
+    proxy.stall(new=False)
+    eventually(watched.values, equals=change(cluster))
+    assert "failed" in watched.problems
+
+
+def test_confirm_does_not_trust_a_stalled_connection(cluster, connect, watch, proxy, background):
+    watched = watch(connect(server=proxy.url))
+    proxy.stall()
+    expected = change(cluster)
+
+    confirmed = background.spawn(watched.informer.confirm(time.monotonic()))
+
+    consistently(lambda: not confirmed.done(), seconds=1.3)
+    proxy.resume()
+    confirmed.result(30)
+    assert watched.values() == expected
+
+
+def test_confirm_replaces_a_dead_connection(cluster, connect, watch, proxy, background):
+    watched = watch(connect(server=proxy.url))
+    cluster.apply(probe("changed", "seen through the watch"))
+    eventually(lambda: watched.values()["changed"] != "1")
+    proxy.stall(new=False)
+    expected = change(cluster)
+
+    background.run(watched.informer.confirm(time.monotonic()))
+
+    assert watched.values() == expected
+    assert watched.problems == []
+
+
+def test_confirm_waits_for_a_backlog_that_outlasts_one_short_watch(cluster, connect, watch, background):
+    class Slow(Client):
+        gate = asyncio.Event()
+
+        @asynccontextmanager
+        async def open(self, *args, **options):
+            async with super().open(*args, **options) as response:
+                if "watch" in options["params"]:
+                    await self.gate.wait()
+                    await asyncio.sleep(1.2)  # The server fills the buffers, and then its second is over.
+                yield response
+
+    client = connect(Slow)
+    watched = watch(client)
+    for number in range(60):
+        cluster.patch(probe("changed"), {"metadata": {"annotations": {"value": str(number), "pad": "x" * 200_000}}})
+
+    async def confirm():
+        confirming = asyncio.create_task(watched.informer.confirm(time.monotonic()))
+        await asyncio.sleep(0.01)
+        client.gate.set()
+        await confirming
+        return watched.values()["changed"]
+
+    assert background.run(confirm()) == "59"
+
+
+def test_confirm_returns_in_a_cluster_that_is_never_quiet(cluster, connect, watch, background):
+    watched = watch(connect())
+    confirmed = background.spawn(watched.informer.confirm(time.monotonic()))
+
+    def churn():
+        cluster.apply(probe("changed", f"{time.monotonic()}{'x' * 50_000}"))
+        return confirmed.done()
+
+    eventually(churn)
+    assert watched.problems == []
+
+
+def test_a_very_large_event_arrives_whole(cluster, connect, watch):
+    watched = watch(connect())
+    large = probe("large")
+    large["template"]["spec"]["containers"][0]["args"] = ["<" * 1_000_000]  # Escaped, 6 MB of JSON.
+    cluster.create(large)
+    seen = eventually(lambda: watched.store.objects[cluster.namespace, "large"])
+    assert seen["template"]["spec"]["containers"][0]["args"] == ["<" * 1_000_000]
+    assert watched.problems == []
+
+
+def test_an_undecodable_object_is_reported_and_dropped_and_the_others_go_on(cluster, connect, watch):
+    class Numbers(JsonStore):
+        def put(self, raw):
+            msgspec.json.decode(msgspec.json.decode(raw)["metadata"]["annotations"]["value"], type=int)
+            return super().put(raw)
+
+    cluster.apply(probe("bad-in-the-list", "true"))
+    with capture_logs() as logs:
+        watched = watch(connect(), store=Numbers())
+        cluster.apply(probe("changed", "true"))
+        cluster.apply(probe("added"))
+        eventually(watched.values, equals={"deleted": "1", "added": "1"})
+    assert [entry["name"] for entry in logs] == ["bad-in-the-list", "changed"]
+    assert watched.problems == ["undecodable"] * 2
+
+    cluster.apply(probe("changed", "3"))
+    eventually(lambda: watched.values()["changed"], equals="3")
