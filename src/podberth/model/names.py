@@ -1,0 +1,30 @@
+"""Annotation, label and gate names. Those under podberth.dev are part of the public contract."""
+
+ENFORCE = "podberth.dev/enforce"
+ENFORCE_AFTER = "podberth.dev/enforce-after"
+ENSURER = "frankkkkk.nodeSelectorDuringExecution"
+
+PLACED_BY = "podberth.dev/placed-by"
+ORIGINAL = "podberth.dev/original"
+PINNED_TO = "podberth.dev/pinned-to"
+NOTES = "podberth.dev/notes"
+GATE = "podberth.dev/placement"
+
+STEER = "podberth.dev/steer"
+STEER_KEY = "podberth.dev/steer-key"
+STEER_TOLERATIONS = "podberth.dev/steer-tolerations"
+REMOVE_AFTER = "podberth.dev/remove-after"
+STEER_PREFIX = "steer.podberth.dev/"
+STEER_VALUE = "true"
+
+APP_LABEL = "app.kubernetes.io/name"
+APP_NAME = "podberth"
+SYSTEM_NAMESPACES = ("kube-node-lease", "kube-system")
+OWNER_GROUPS = ("apps", "batch", "k8up.io", "postgres-operator.crunchydata.com")
+
+HOSTNAME = "kubernetes.io/hostname"
+NAMESPACE_NAME = "kubernetes.io/metadata.name"
+PLATFORM_LABELS = ("kubernetes.io/os", "kubernetes.io/arch")
+MIRROR = "kubernetes.io/config.mirror"
+CORDON_TAINT = "node.kubernetes.io/unschedulable"
+DEFAULT_SCHEDULER = "default-scheduler"

@@ -1,0 +1,175 @@
+"""The slices of Kubernetes objects that placement depends on. They are replaced whole, never changed."""
+
+from typing import NamedTuple
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from podberth.model import names
+from podberth.model.rules import HostPort, LabelSelector, NodeTerm, Placement, Taint, Value
+
+
+class Labels(dict[str, str]):
+    """A dict that can be held weakly, so that replicas can share one."""
+
+    __slots__ = ("__weakref__",)
+
+
+class OwnerRef(Value):
+    api_version: str = ""
+    kind: str = ""
+    name: str = ""
+    uid: str = ""
+    controller: bool = False
+
+    @property
+    def group(self) -> str:
+        return self.api_version.rpartition("/")[0]
+
+    def is_a(self, group: str, kind: str) -> bool:
+        return self.kind == kind and self.group == group
+
+
+class Marks(Value):
+    """The annotations of a pod that podberth reads, unparsed."""
+
+    enforce: str | None = field(default=None, name=names.ENFORCE)
+    enforce_after: str | None = field(default=None, name=names.ENFORCE_AFTER)
+    ensurer: str | None = field(default=None, name=names.ENSURER)
+    placed_by: str = field(default="", name=names.PLACED_BY)
+    original: str = field(default="", name=names.ORIGINAL)
+    pinned_to: str = field(default="", name=names.PINNED_TO)
+    notes: str = field(default="", name=names.NOTES)
+    mirror: str | None = field(default=None, name=names.MIRROR)
+
+
+class Traits(Struct, frozen=True, eq=False, gc=False, weakref=True):
+    """All that the replicas of a workload have in common, held once."""
+
+    placement: Placement
+    marks: Marks
+    owners: tuple[OwnerRef, ...]
+    controller: OwnerRef | None
+    requests: dict[str, int]
+    host_ports: tuple[HostPort, ...]
+    host_network: bool
+    priority: int
+    is_daemon: bool
+    unchecked: tuple[str, ...]
+
+
+class Pod(Struct, eq=False, gc=False):
+    namespace: str
+    name: str
+    uid: str
+    version: str
+    created: float
+    labels: Labels
+    traits: Traits
+    node: str = ""
+    claims: tuple[str, ...] = ()
+    ephemeral_claims: tuple[str, ...] = ()  # Those of `claims` that are made for this pod and go with it.
+    gates: tuple[str, ...] = ()
+    running: bool = False
+    finished: bool = False
+    ready: bool = False
+    terminating: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+    @property
+    def held(self) -> bool:
+        return names.GATE in self.gates
+
+    @property
+    def occupies(self) -> bool:
+        """Whether the scheduler counts it on a node."""
+        return bool(self.node) and not self.finished
+
+    def with_placement(self, placement: Placement) -> "Pod":
+        return replace(self, traits=replace(self.traits, placement=placement))
+
+
+class Node(Struct, eq=False, gc=False):
+    name: str
+    version: str
+    labels: dict[str, str]
+    taints: tuple[Taint, ...]
+    cordoned: bool
+    ready: bool
+    allocatable: dict[str, int]
+
+
+class Namespace(NamedTuple):
+    name: str
+    labels: dict[str, str]
+
+
+class Claim(NamedTuple):
+    namespace: str
+    name: str
+    volume: str
+    access_modes: tuple[str, ...]
+
+    @property
+    def single_pod(self) -> bool:
+        return "ReadWriteOncePod" in self.access_modes
+
+    @property
+    def single_node(self) -> bool:
+        return set(self.access_modes) == {"ReadWriteOnce"}
+
+
+class Volume(NamedTuple):
+    name: str
+    node_terms: tuple[NodeTerm, ...] | None
+    zone_labels: dict[str, str]
+    driver: str
+
+
+class AttachLimits(NamedTuple):
+    """From a CSINode: how many volumes each driver can attach to the node of this name."""
+
+    name: str
+    by_driver: dict[str, int]
+
+
+class PriorityClass(NamedTuple):
+    name: str
+    value: int
+    global_default: bool
+
+
+class Budget(NamedTuple):
+    namespace: str
+    name: str
+    selector: LabelSelector | None
+    allowed: int
+    healthy_enough: bool
+    always_allow_unready: bool
+
+
+class SteerMarks(Value):
+    """The annotations of a DaemonSet that podberth reads, unparsed."""
+
+    steer: str | None = field(default=None, name=names.STEER)
+    key: str = field(default="", name=names.STEER_KEY)
+    tolerations: str = field(default="", name=names.STEER_TOLERATIONS)
+    remove_after: str | None = field(default=None, name=names.REMOVE_AFTER)
+
+
+class DaemonSet(Struct, eq=False, gc=False):
+    namespace: str
+    name: str
+    uid: str
+    version: str
+    created: float
+    marks: SteerMarks
+    selector: LabelSelector
+    template: Pod
+    observed: bool  # Its controller has seen the current template.
+    terminating: bool
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/{self.name}"

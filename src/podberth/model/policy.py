@@ -1,0 +1,87 @@
+"""PlacementPolicy and ClusterPlacementPolicy."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from podberth.model import names
+from podberth.model.rules import LabelSelector, Placement, Value
+from podberth.model.verdicts import Rule
+
+DEFAULT_AFTER = "30s"
+DEFAULT_RULES = (Rule.NODE_SELECTOR, Rule.NODE_AFFINITY, Rule.POD_AFFINITY, Rule.POD_ANTI_AFFINITY, Rule.POLICY)
+
+
+class OwnerMatch(Value):
+    kind: str
+    api_group: str = ""
+    name: str = ""
+
+
+class Match(Value):
+    pod_selector: LabelSelector | None = None
+    namespace_selector: LabelSelector | None = None
+    owners: tuple[OwnerMatch, ...] = ()
+
+
+class Peer(Value):
+    """Picks another pod of the same namespace, for `follow` and `inheritFrom`."""
+
+    pod_selector: LabelSelector = LabelSelector()
+    match_label_keys: tuple[str, ...] = ()
+    topology_key: str = names.HOSTNAME
+
+
+class Place(Placement):
+    follow_volumes: bool = True
+    follow: Peer | None = None
+    inherit_from: Peer | None = None
+    wait: str = "2m"
+    on_conflict: str = "Yield"
+
+
+class Enforce(Value):
+    after: str = DEFAULT_AFTER
+    evict: str = "IfReplaceable"
+    rules: tuple[Rule, ...] = DEFAULT_RULES
+
+
+class PolicySpec(Value):
+    match: Match = Match()
+    exclude: tuple[Match, ...] = ()
+    priority: int = 0
+    mode: str = "Active"
+    place: Place | None = None
+    enforce: Enforce | None = None
+
+
+class Policy(Struct, eq=False, gc=False):
+    """A cluster policy has the namespace "". One with problems has an empty spec, and so does nothing."""
+
+    namespace: str
+    name: str
+    uid: str
+    generation: int
+    created: float
+    spec: PolicySpec
+    problems: tuple[str, ...]
+    status: dict[str, Any]
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/{self.name}" if self.namespace else self.name
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.namespace, self.name
+
+    @property
+    def kind(self) -> str:
+        return "PlacementPolicy" if self.namespace else "ClusterPlacementPolicy"
+
+    @property
+    def active(self) -> bool:
+        return self.spec.mode == "Active"
+
+    @property
+    def order(self) -> tuple[bool, int, str]:
+        return bool(self.namespace), -self.spec.priority, self.name

@@ -1,0 +1,145 @@
+"""Everything that decisions read. The operator fills it from watches, the command line from lists or files."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from podberth.model.decoding import Object
+from podberth.model.objects import (
+    AttachLimits,
+    Budget,
+    Claim,
+    DaemonSet,
+    Namespace,
+    Node,
+    Pod,
+    PriorityClass,
+    Volume,
+)
+from podberth.model.policy import Policy
+from podberth.scheduling.node_index import NodeIndex
+from podberth.scheduling.owner_index import OwnerIndex
+from podberth.scheduling.pod_index import PodIndex
+from podberth.scheduling.pod_terms import NamespaceLabels
+from podberth.scheduling.policy_index import PolicyIndex
+from podberth.scheduling.room import Room
+
+
+class Cluster:
+    def __init__(self, owners: OwnerIndex | None = None) -> None:
+        self.nodes = NodeIndex()
+        self.namespaces = NamespaceLabels()
+        self.pods = PodIndex(self.nodes, self.namespaces)
+        self.promised = PodIndex(self.nodes, self.namespaces)
+        """Replacements of evicted pods that are not bound yet, on the nodes whose room they were counted on."""
+        self.policies = PolicyIndex()
+        self.owners = owners or OwnerIndex()
+        self.claims: dict[tuple[str, str], Claim] = {}
+        self.volumes: dict[tuple[str, str], Volume] = {}
+        self.attach_limits: dict[tuple[str, str], AttachLimits] = {}
+        self.priority_classes: dict[tuple[str, str], PriorityClass] = {}
+        self.budgets: dict[tuple[str, str], Budget] = {}
+        self.daemon_sets: dict[tuple[str, str], DaemonSet] = {}
+        self.room = Room(self.nodes, self._occupants, self._attachments, self._attach_limits)
+        self._tables: dict[type, dict[tuple[str, str], Any]] = {
+            Claim: self.claims,
+            Volume: self.volumes,
+            AttachLimits: self.attach_limits,
+            PriorityClass: self.priority_classes,
+            Budget: self.budgets,
+            DaemonSet: self.daemon_sets,
+        }
+
+    def put(self, new: Object) -> Object | None:
+        """Add or replace an object; returns what was replaced."""
+        old: Object | None
+        if isinstance(new, Pod):
+            old = self.pods.put(new)
+        elif isinstance(new, Node):
+            old = self.nodes.put(new)
+            if old is None:
+                self._node_came_or_went(new.name, self.nodes.bit(new.name))
+        elif isinstance(new, Namespace):
+            old = self._relabel(new.name, new.labels)
+        elif isinstance(new, Policy):
+            old = self.policies.put(new)
+        else:
+            table, key = self._tables[type(new)], key_of(new)
+            old, table[key] = table.get(key), new
+        if self.room.in_use:
+            self._recount(old, new)
+        return old
+
+    def remove(self, kind: type[Object], namespace: str, name: str) -> Object | None:
+        old: Object | None
+        if kind is Pod:
+            old = self.pods.remove(namespace, name)
+        elif kind is Node:
+            self._node_came_or_went(name, self.nodes.bit(name))
+            self.room.forget(name)
+            old = self.nodes.remove(name)
+        elif kind is Namespace:
+            old = self._relabel(name, None)
+        elif kind is Policy:
+            old = self.policies.remove(namespace, name)
+        else:
+            old = self._tables[kind].pop((namespace, name), None)
+        self._recount(old, None)
+        return old
+
+    def keys(self, kind: type[Object]) -> Iterator[tuple[str, str]]:
+        """Safe to iterate while the cluster changes."""
+        if kind is Pod:
+            return ((ns, pod.name) for ns in self.pods.namespaces() for pod in list(self.pods.in_namespace(ns)))
+        if kind is Node or kind is Namespace:
+            return (("", name) for name in list(self.nodes.by_name if kind is Node else self.namespaces))
+        return iter(list(self.policies.by_key if kind is Policy else self._tables[kind]))
+
+    def promise(self, replacement: Pod) -> None:
+        self._recount(self.promised.put(replacement), replacement)
+
+    def withdraw(self, replacement: Pod) -> None:
+        self._recount(self.promised.remove(replacement.namespace, replacement.name), None)
+
+    def volume_of(self, namespace: str, claim_name: str) -> Volume | None:
+        claim = self.claims.get((namespace, claim_name))
+        return self.volumes.get(("", claim.volume)) if claim else None
+
+    def _relabel(self, name: str, labels: dict[str, str] | None) -> Namespace | None:
+        old = self.namespaces.pop(name, None)
+        if labels is not None:
+            self.namespaces[name] = labels
+        if old != labels:
+            self.pods.namespace_relabelled()
+            self.promised.namespace_relabelled()
+        return None if old is None else Namespace(name, old)
+
+    def _node_came_or_went(self, name: str, bit: int) -> None:
+        self.pods.node_came_or_went(name, bit)
+        self.promised.node_came_or_went(name, bit)
+
+    def _recount(self, old: Object | None, new: Object | None) -> None:
+        for changed in (old, new):
+            if isinstance(changed, Pod):
+                self.room.forget(changed.node)
+            elif isinstance(changed, Node | AttachLimits):
+                self.room.forget(changed.name)
+            elif isinstance(changed, Claim):
+                for user in self.pods.using_claim(changed.namespace, changed.name):
+                    self.room.forget(user.node)
+            elif isinstance(changed, Volume) and changed.driver and old != new:
+                self.room.forget_all()
+
+    def _occupants(self, node: str) -> Iterable[Pod]:
+        return (*self.pods.on_node(node), *self.promised.on_node(node))
+
+    def _attachments(self, pod: Pod) -> Iterable[Volume]:
+        volumes = (self.volume_of(pod.namespace, claim) for claim in pod.claims)
+        return [volume for volume in volumes if volume and volume.driver]
+
+    def _attach_limits(self, node: str) -> dict[str, int]:
+        limits = self.attach_limits.get(("", node))
+        return limits.by_driver if limits else {}
+
+
+def key_of(item: Object) -> tuple[str, str]:
+    return getattr(item, "namespace", ""), item.name

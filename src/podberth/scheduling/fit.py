@@ -1,0 +1,144 @@
+"""The scheduler's filters together: which nodes could take a pod, and why the others could not.
+
+A pod that is in the index is judged as if it were not, and gates are ignored.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from podberth.model.objects import Pod
+from podberth.model.rules import Placement, describe_terms
+from podberth.model.units import format_quantity
+from podberth.model.verdicts import Exclusion, Rule, counted
+from podberth.scheduling.affinity import affinity_exclusions, spread_exclusions
+from podberth.scheduling.cluster import Cluster
+from podberth.scheduling.node_index import NodeIndex
+from podberth.scheduling.room import ATTACHMENTS, lacks
+from podberth.scheduling.taints import BLOCKING_EFFECTS, CORDON, tolerates
+from podberth.scheduling.volumes import holders, unchecked_volumes, volume_exclusions
+
+_FIRST_BATCH = 8
+
+
+class Fit(NamedTuple):
+    nodes: int
+    exclusions: list[Exclusion]
+    unchecked: tuple[str, ...]
+
+
+def check_fit(pod: Pod, cluster: Cluster, among: int | None = None) -> Fit:
+    """Every reason for every node. `pod.node` counts as a preset nodeName only for a pod that is not in the index."""
+    among = cluster.nodes.all if among is None else among
+    absent = cluster.pods.get(pod.namespace, pod.name)
+    found = [*_rule_exclusions(pod, cluster, absent), *_room_exclusions(pod, cluster, absent, among)]
+    exclusions = [exclusion._replace(nodes=nodes) for exclusion in found if (nodes := exclusion.nodes & among)]
+    return Fit(remaining(among, exclusions), exclusions, unchecked(pod, cluster))
+
+
+def find_node(pod: Pod, cluster: Cluster, among: int) -> tuple[str | None, list[Exclusion]]:
+    """One of these nodes that fits, or else why none does. Adds up the pods of as few nodes as it can."""
+    absent = cluster.pods.get(pod.namespace, pod.name)
+    exclusions = list(_rule_exclusions(pod, cluster, absent))
+    candidates = remaining(among, exclusions)
+    few = cluster.nodes.set_of(
+        name for name, _ in zip(cluster.nodes.names(candidates), range(_FIRST_BATCH), strict=False)
+    )
+    for batch in (few, candidates):
+        lacking = list(_room_exclusions(pod, cluster, absent, batch))
+        if fitting := remaining(batch, lacking):
+            return next(cluster.nodes.names(fitting)), []
+    return None, exclusions + lacking
+
+
+def unchecked(pod: Pod, cluster: Cluster) -> tuple[str, ...]:
+    """What the scheduler would consider and podberth does not model."""
+    return (*pod.traits.unchecked, *unchecked_volumes(pod, cluster))
+
+
+def remaining(nodes: int, exclusions: list[Exclusion]) -> int:
+    for exclusion in exclusions:
+        nodes &= ~exclusion.nodes
+    return nodes
+
+
+def summarise(exclusions: list[Exclusion], among: int, most: int = 4) -> str:
+    """Counts each node under its first reason: "3 nodes: lacks label disk=ssd; 1 node: is cordoned"."""
+    groups = []
+    for exclusion in exclusions:
+        if nodes := exclusion.nodes & among:
+            groups.append((nodes.bit_count(), exclusion.message))
+            among &= ~nodes
+    groups.sort(key=lambda group: (-group[0], group[1]))
+    parts = [f"{counted(count, 'node')}: {message}" for count, message in groups[:most]]
+    if rest := sum(count for count, _ in groups[most:]):
+        parts.append(f"{counted(rest, 'node')}: other reasons")
+    return "; ".join(parts)
+
+
+def selector_exclusions(placement: Placement, nodes: NodeIndex) -> Iterator[Exclusion]:
+    for key, value in placement.node_selector.items():
+        yield Exclusion(Rule.NODE_SELECTOR, f"lacks label {key}={value}", nodes.all & ~nodes.labelled(key, value))
+    if (terms := placement.node_terms) is not None:
+        message = f"fails node affinity {describe_terms(terms)}"
+        yield Exclusion(Rule.NODE_AFFINITY, message, nodes.all & ~nodes.with_terms(terms))
+
+
+def taint_exclusions(placement: Placement, nodes: NodeIndex) -> Iterator[Exclusion]:
+    if nodes.cordoned and not tolerates(placement.tolerations, CORDON):
+        yield Exclusion(Rule.UNSCHEDULABLE, "is cordoned", nodes.cordoned)
+    for taint in sorted(nodes.by_taint, key=str):
+        if taint.effect in BLOCKING_EFFECTS and not tolerates(placement.tolerations, taint):
+            tainted = nodes.by_taint[taint] & ~nodes.cordoned if taint == CORDON else nodes.by_taint[taint]
+            yield Exclusion(Rule.TAINTS, f"has taint {taint}", tainted)
+
+
+def _rule_exclusions(pod: Pod, cluster: Cluster, absent: Pod | None) -> Iterator[Exclusion]:
+    nodes = cluster.nodes
+    if pod.node and absent is None:
+        yield Exclusion(Rule.NODE_NAME, f"is not the pod's nodeName, {pod.node}", nodes.all & ~nodes.bit(pod.node))
+    yield from selector_exclusions(pod.traits.placement, nodes)
+    yield from taint_exclusions(pod.traits.placement, nodes)
+    yield from volume_exclusions(pod, cluster)
+    yield from affinity_exclusions(pod, cluster, absent)
+    yield from spread_exclusions(pod, cluster, absent)
+    for wanted in pod.traits.host_ports:
+        users = [
+            user.node
+            for pods in (cluster.pods, cluster.promised)
+            for user in pods.using_port(wanted.protocol, wanted.port)
+            if user is not absent
+            for used in user.traits.host_ports
+            if (used.protocol, used.port) == (wanted.protocol, wanted.port)
+            and (used.address == wanted.address or "0.0.0.0" in (used.address, wanted.address))
+        ]
+        yield Exclusion(Rule.HOST_PORTS, f"has host port {wanted.port}/{wanted.protocol} in use", nodes.set_of(users))
+
+
+def _room_exclusions(pod: Pod, cluster: Cluster, absent: Pod | None, among: int) -> Iterator[Exclusion]:
+    nodes = cluster.nodes
+    drivers = {
+        claim: ATTACHMENTS + volume.driver
+        for claim in pod.claims
+        if (volume := cluster.volume_of(pod.namespace, claim)) and volume.driver
+    }
+    # The remembered sums do not serve the pod's own node, nor one that has some of its volumes attached already.
+    attached = {claim: {holder.node for holder in holders(pod, claim, cluster)} for claim in drivers}
+    special = among & nodes.set_of(set().union([absent.node] if absent else [], *attached.values()))
+    free = {name: cluster.room.free(name, absent) for name in nodes.names(special)}
+    for resource, amount in (pod.traits.requests | Counter(drivers.values())).items():
+        short = cluster.room.short_of(resource, amount, among & ~special)
+        for name in free:
+            needed = amount - sum(name in attached[claim] for claim, counter in drivers.items() if counter == resource)
+            if needed and lacks(free[name], resource, needed):
+                short |= nodes.bit(name)
+        if short:
+            yield Exclusion(Rule.RESOURCES, _shortage(resource, amount), short)
+
+
+def _shortage(resource: str, amount: int) -> str:
+    if resource == "pods":
+        return "has no room for another pod"
+    if resource.startswith(ATTACHMENTS):
+        return f"can attach no more volumes of {resource.removeprefix(ATTACHMENTS)}"
+    return f"has less than {format_quantity(resource, amount)} {resource} free"

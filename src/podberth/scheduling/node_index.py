@@ -1,0 +1,188 @@
+"""The nodes, indexed so that a rule is evaluated once for all of them. A set of nodes is an int, one bit a node."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TypeVar
+
+from podberth.model.objects import Node
+from podberth.model.rules import NodeTerm, Placement, Requirement, Taint, Toleration
+from podberth.scheduling.taints import BLOCKING_EFFECTS, tolerates
+
+K = TypeVar("K")
+
+_INTEGER = re.compile(r"[+-]?[0-9]+")
+_NO_VALUES: dict[str, int] = {}
+
+
+class NodeIndex:
+    def __init__(self) -> None:
+        self.by_name: dict[str, Node] = {}
+        self.all = 0
+        self.cordoned = 0
+        self.unready = 0
+        self.by_taint: dict[Taint, int] = {}
+        self.by_key: dict[str, int] = {}
+        self._by_label: dict[str, dict[str, int]] = {}
+        self._bits: dict[str, int] = {}
+        self._slots: list[str] = []
+        self._free_slots: list[int] = []
+
+    def __len__(self) -> int:
+        return len(self.by_name)
+
+    def put(self, node: Node) -> Node | None:
+        old = self.by_name.get(node.name)
+        if old is None:
+            if not self._free_slots:
+                self._free_slots.append(len(self._slots))
+                self._slots.append("")
+            slot = self._free_slots.pop()
+            self._slots[slot] = node.name
+            self._bits[node.name] = 1 << slot
+        self.by_name[node.name] = node
+        self._flip(old, node, self._bits[node.name])
+        return old
+
+    def remove(self, name: str) -> Node | None:
+        old = self.by_name.pop(name, None)
+        if old:
+            bit = self._bits.pop(name)
+            self._flip(old, None, bit)
+            self._free_slots.append(bit.bit_length() - 1)
+        return old
+
+    def bit(self, name: str) -> int:
+        """The set of just this node; empty if it is unknown."""
+        return self._bits.get(name, 0)
+
+    def set_of(self, names: Iterable[str]) -> int:
+        nodes = 0
+        for name in names:
+            nodes |= self._bits.get(name, 0)
+        return nodes
+
+    def names(self, nodes: int) -> Iterator[str]:
+        if nodes.bit_count() < 16:
+            while nodes:
+                slot = nodes.bit_length() - 1
+                yield self._slots[slot]
+                nodes ^= 1 << slot
+            return
+        digits = bin(nodes)
+        position = digits.find("1")
+        while position >= 0:
+            yield self._slots[len(digits) - 1 - position]
+            position = digits.find("1", position + 1)
+
+    def domains(self, key: str) -> Mapping[str, int]:
+        """The nodes for each value of a label."""
+        return self._by_label.get(key, _NO_VALUES)
+
+    def labelled(self, key: str, value: str) -> int:
+        return self._by_label.get(key, _NO_VALUES).get(value, 0)
+
+    def domain_of(self, name: str, key: str) -> int:
+        """The nodes that share this node's value of a label; none if it lacks the label."""
+        node = self.by_name.get(name)
+        return self._by_label[key][node.labels[key]] if node and key in node.labels else 0
+
+    def is_unique(self, key: str) -> bool:
+        """Whether every domain of this label is a single node."""
+        return len(self.domains(key)) == self.by_key.get(key, 0).bit_count()
+
+    def widen(self, nodes: int, key: str) -> int:
+        """All nodes that share a domain with one of these."""
+        remaining = nodes & self.by_key.get(key, 0)
+        if self.is_unique(key):
+            return remaining
+        wide = 0
+        while remaining:
+            wide |= self.domain_of(self._slots[remaining.bit_length() - 1], key)
+            remaining &= ~wide
+        return wide
+
+    def with_labels(self, labels: Mapping[str, str]) -> int:
+        nodes = self.all
+        for key, value in labels.items():
+            nodes &= self.labelled(key, value)
+        return nodes
+
+    def with_terms(self, terms: Iterable[NodeTerm] | None) -> int:
+        if terms is None:
+            return self.all
+        nodes = 0
+        for term in terms:
+            nodes |= self._with_term(term)
+        return nodes
+
+    def selected_by(self, placement: Placement) -> int:
+        """The nodes that pass both the nodeSelector and the required node affinity."""
+        return self.with_labels(placement.node_selector) & self.with_terms(placement.node_terms)
+
+    def untolerated(self, tolerations: Iterable[Toleration], effects: Iterable[str] = BLOCKING_EFFECTS) -> int:
+        nodes = 0
+        for taint, tainted in self.by_taint.items():
+            if taint.effect in effects and not tolerates(tolerations, taint):
+                nodes |= tainted
+        return nodes
+
+    def _with_term(self, term: NodeTerm) -> int:
+        nodes = 0 if term.is_empty else self.all
+        for requirement in term.match_expressions:
+            nodes &= self._with_requirement(requirement)
+        for requirement in term.match_fields:
+            named = self.set_of(requirement.values)
+            nodes &= named if requirement.operator == "In" else ~named
+        return nodes
+
+    def _with_requirement(self, requirement: Requirement) -> int:
+        domains, values, operator = self.domains(requirement.key), requirement.values, requirement.operator
+        if operator in ("Exists", "DoesNotExist"):
+            present = self.by_key.get(requirement.key, 0)
+            return present if operator == "Exists" else self.all & ~present
+        if operator in ("Gt", "Lt"):
+            limit = _integer(values[0]) if len(values) == 1 else None
+            sign = 1 if operator == "Gt" else -1
+            numbers = () if limit is None else ((value, _integer(value), limit) for value in domains)
+            values = tuple(
+                value for value, number, bound in numbers if number is not None and (number - bound) * sign > 0
+            )
+        elif operator not in ("In", "NotIn"):
+            return 0
+        nodes = 0
+        for value in values:
+            nodes |= domains.get(value, 0)
+        return self.all & ~nodes if operator == "NotIn" else nodes
+
+    def _flip(self, old: Node | None, new: Node | None, bit: int) -> None:
+        """Toggle the node's bit in every set that holds just one of its two versions."""
+        before, after = old or _ABSENT, new or _ABSENT
+        if (old is None) != (new is None):
+            self.all ^= bit
+        if before.cordoned != after.cordoned:
+            self.cordoned ^= bit
+        if before.ready != after.ready:
+            self.unready ^= bit
+        for taint in set(before.taints) ^ set(after.taints):
+            _toggle(self.by_taint, taint, bit)
+        for key in before.labels.keys() ^ after.labels.keys():
+            _toggle(self.by_key, key, bit)
+        for key, value in before.labels.items() ^ after.labels.items():
+            _toggle(self._by_label.setdefault(key, {}), value, bit)
+            if not self._by_label[key]:
+                del self._by_label[key]
+
+
+_ABSENT = Node("", "", {}, (), cordoned=False, ready=True, allocatable={})
+
+
+def _toggle(sets: dict[K, int], key: K, bit: int) -> None:
+    if nodes := sets.get(key, 0) ^ bit:
+        sets[key] = nodes
+    else:
+        del sets[key]
+
+
+def _integer(text: str) -> int | None:
+    """As Go's ParseInt reads it."""
+    return int(text) if _INTEGER.fullmatch(text) and -(2**63) <= int(text) < 2**63 else None

@@ -1,0 +1,267 @@
+"""The pods, indexed by what the rules ask about: node, labels, claims, host ports and their own terms."""
+
+from collections import OrderedDict
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
+from typing import NamedTuple, TypeVar
+
+from podberth.model.objects import Pod
+from podberth.model.rules import LabelSelector, PodTerm
+from podberth.scheduling.node_index import NodeIndex
+from podberth.scheduling.pod_terms import NamespaceLabels, all_pick, picks, reaches, scopes
+from podberth.scheduling.selectors import SelectorIndex, anchors, selects
+
+K = TypeVar("K")
+
+_MAX_STANDING_QUERIES = 1024
+
+
+class Query(NamedTuple):
+    """The pods on nodes that all of these terms pick, for a pod in the namespace `home`."""
+
+    terms: tuple[PodTerm, ...]
+    home: str
+    not_controlled_by: frozenset[str] = frozenset()
+    controlled_by: str | None = None
+
+
+class Presence:
+    """Where the pods of a Query are. The index keeps it current while it is in use; do not hold on to one."""
+
+    __slots__ = ("by_node", "nodes")
+
+    def __init__(self) -> None:
+        self.by_node: dict[str, list[Pod]] = {}
+        self.nodes = 0
+
+
+class HeldTerm(NamedTuple):
+    """A required term of some pods on nodes."""
+
+    term: PodTerm
+    home: str
+    anti: bool
+
+
+class _NamespacePods:
+    __slots__ = ("by_claim", "by_label", "by_name", "unsettled")
+
+    def __init__(self) -> None:
+        self.by_name: dict[str, Pod] = {}
+        self.by_claim: dict[str, list[Pod]] = {}
+        self.unsettled: dict[Pod, None] = {}
+        # Only for keys that a selector has asked about: most labels are never selected on.
+        self.by_label: dict[str, dict[str, dict[Pod, None]]] = {}
+
+    def with_label(self, key: str) -> dict[str, dict[Pod, None]]:
+        if key not in self.by_label:
+            by_value = self.by_label[key] = {}
+            for pod in self.by_name.values():
+                if key in pod.labels:
+                    by_value.setdefault(pod.labels[key], {})[pod] = None
+        return self.by_label[key]
+
+
+_NO_PODS = _NamespacePods()
+
+
+class PodIndex:
+    def __init__(self, nodes: NodeIndex, namespace_labels: NamespaceLabels) -> None:
+        self.count = 0
+        self._nodes, self._namespace_labels = nodes, namespace_labels
+        self._namespaces: dict[str, _NamespacePods] = {}
+        self._on_node: dict[str, list[Pod]] = {}
+        self._by_port: dict[tuple[str, int], list[Pod]] = {}
+        self._term_holders: dict[HeldTerm, list[Pod]] = {}
+        self._terms: SelectorIndex[HeldTerm] = SelectorIndex()
+        self._presences: OrderedDict[Query, Presence] = OrderedDict()
+        self._queries: SelectorIndex[Query] = SelectorIndex()
+
+    def __iter__(self) -> Iterator[Pod]:
+        return chain.from_iterable(pods.by_name.values() for pods in self._namespaces.values())
+
+    def namespaces(self) -> list[str]:
+        return list(self._namespaces)
+
+    def get(self, namespace: str, name: str) -> Pod | None:
+        return self._namespaces.get(namespace, _NO_PODS).by_name.get(name)
+
+    def in_namespace(self, namespace: str) -> Collection[Pod]:
+        return self._namespaces.get(namespace, _NO_PODS).by_name.values()
+
+    def on_node(self, node: str) -> Collection[Pod]:
+        """Without finished pods, like every look-up that concerns a node."""
+        return self._on_node.get(node, ())
+
+    def unsettled(self, namespace: str) -> Collection[Pod]:
+        """The pods that are not finished, and either not Ready or terminating."""
+        return self._namespaces.get(namespace, _NO_PODS).unsettled
+
+    def using_claim(self, namespace: str, claim: str) -> Collection[Pod]:
+        """Bound or not, but not finished."""
+        return self._namespaces.get(namespace, _NO_PODS).by_claim.get(claim, ())
+
+    def using_port(self, protocol: str, port: int) -> Collection[Pod]:
+        return self._by_port.get((protocol, port), ())
+
+    def select(self, namespace: str, selector: LabelSelector | None) -> list[Pod]:
+        pods = self._namespaces.get(namespace)
+        if pods is None or selector is None:
+            return []
+        narrowest: list[Collection[Pod]] = [pods.by_name.values()]
+        for key, values in anchors(selector):
+            by_value = pods.with_label(key)
+            groups: list[Collection[Pod]] = [by_value.get(value, ()) for value in values]
+            if sum(map(len, groups)) < sum(map(len, narrowest)):
+                narrowest = groups
+        # Replicas share their labels, so one verdict serves a run of them.
+        selected, labels, verdict = [], None, False
+        for pod in chain.from_iterable(narrowest):
+            if pod.labels is not labels:
+                labels, verdict = pod.labels, selects(selector, pod.labels)
+            if verdict:
+                selected.append(pod)
+        return selected
+
+    def terms_picking(self, pod: Pod) -> Iterator[tuple[HeldTerm, Collection[Pod]]]:
+        """The required terms of pods on nodes that pick this pod, each with the pods that have it."""
+        for held in self._terms.candidates(pod.namespace, pod.labels):
+            if picks(held.term, held.home, pod, self._namespace_labels):
+                yield held, self._term_holders[held]
+
+    def selecting_namespaces(self) -> Iterator[Pod]:
+        """The pods on nodes whose required terms depend on the labels of namespaces."""
+        for held, holders in self._term_holders.items():
+            if held.term.namespace_selector and not held.term.namespace_selector.is_empty:
+                yield from holders
+
+    def presence(self, query: Query) -> Presence:
+        if presence := self._presences.get(query):
+            self._presences.move_to_end(query)
+            return presence
+        if len(self._presences) >= _MAX_STANDING_QUERIES:
+            self._queries.remove(self._presences.popitem(last=False)[0])
+        first = query.terms[0]
+        presence = self._presences[query] = Presence()
+        self._queries.add(query, scopes(first, query.home), first.label_selector)
+        simple = query == Query((first,), query.home)
+        for namespace in self._reached(first, query.home):
+            for pod in self.select(namespace, first.label_selector):
+                if pod.node and not pod.finished and (simple or self._answers(query, pod)):
+                    presence.by_node.setdefault(pod.node, []).append(pod)
+        presence.nodes = self._nodes.set_of(presence.by_node)
+        return presence
+
+    def put(self, pod: Pod) -> Pod | None:
+        """Add or replace; returns what was replaced."""
+        pods = self._namespaces.get(pod.namespace) or self._namespaces.setdefault(pod.namespace, _NamespacePods())
+        old = pods.by_name.get(pod.name)
+        if old:
+            self._unlink(old, pods)
+        else:
+            self.count += 1
+        pods.by_name[pod.name] = pod
+        self._link(pod, pods)
+        return old
+
+    def remove(self, namespace: str, name: str) -> Pod | None:
+        pods = self._namespaces.get(namespace, _NO_PODS)
+        old = pods.by_name.pop(name, None)
+        if old:
+            self.count -= 1
+            self._unlink(old, pods)
+            if not pods.by_name:
+                del self._namespaces[namespace]
+        return old
+
+    def node_came_or_went(self, name: str, bit: int) -> None:
+        if name in self._on_node:
+            for presence in self._presences.values():
+                if name in presence.by_node:
+                    presence.nodes ^= bit
+
+    def namespace_relabelled(self) -> None:
+        for query in [query for query in self._presences if any(term.namespace_selector for term in query.terms)]:
+            del self._presences[query]
+            self._queries.remove(query)
+
+    def _reached(self, term: PodTerm, home: str) -> Iterable[str]:
+        if term.namespace_selector is None:
+            return dict.fromkeys(scopes(term, home))
+        return [name for name in self._namespaces if reaches(term, home, name, self._namespace_labels)]
+
+    def _answers(self, query: Query, pod: Pod) -> bool:
+        controller = pod.traits.controller.uid if pod.traits.controller else None
+        if controller in query.not_controlled_by or query.controlled_by not in (None, controller):
+            return False
+        return all_pick(query.terms, query.home, pod, self._namespace_labels)
+
+    def _presences_of(self, pod: Pod) -> Iterator[Presence]:
+        for query in self._queries.candidates(pod.namespace, pod.labels):
+            if self._answers(query, pod):
+                yield self._presences[query]
+
+    def _link(self, pod: Pod, pods: _NamespacePods) -> None:
+        if pods.by_label:
+            for key in pods.by_label.keys() & pod.labels.keys():
+                pods.by_label[key].setdefault(pod.labels[key], {})[pod] = None
+        if pod.finished:
+            return
+        if pod.terminating or not pod.ready:
+            pods.unsettled[pod] = None
+        for claim in pod.claims:
+            pods.by_claim.setdefault(claim, []).append(pod)
+        if not pod.node:
+            return
+        self._on_node.setdefault(pod.node, []).append(pod)
+        for port in pod.traits.host_ports:
+            self._by_port.setdefault((port.protocol, port.port), []).append(pod)
+        if pod.traits.placement.affinity:
+            for held in _held_terms(pod):
+                holders = self._term_holders.setdefault(held, [])
+                if not holders:
+                    self._terms.add(held, scopes(held.term, held.home), held.term.label_selector)
+                holders.append(pod)
+        if self._presences:
+            for presence in self._presences_of(pod):
+                presence.by_node.setdefault(pod.node, []).append(pod)
+                presence.nodes |= self._nodes.bit(pod.node)
+
+    def _unlink(self, pod: Pod, pods: _NamespacePods) -> None:
+        for key in pods.by_label.keys() & pod.labels.keys():
+            by_value, value = pods.by_label[key], pod.labels[key]
+            del by_value[value][pod]
+            if not by_value[value]:
+                del by_value[value]
+        if pod.finished:
+            return
+        pods.unsettled.pop(pod, None)
+        for claim in pod.claims:
+            _take_out(pods.by_claim, claim, pod)
+        if not pod.node:
+            return
+        _take_out(self._on_node, pod.node, pod)
+        for port in pod.traits.host_ports:
+            _take_out(self._by_port, (port.protocol, port.port), pod)
+        for held in _held_terms(pod):
+            if _take_out(self._term_holders, held, pod):
+                self._terms.remove(held)
+        for presence in self._presences_of(pod):
+            if _take_out(presence.by_node, pod.node, pod):
+                presence.nodes &= ~self._nodes.bit(pod.node)
+
+
+def _held_terms(pod: Pod) -> list[HeldTerm]:
+    placement = pod.traits.placement
+    return [HeldTerm(term, pod.namespace, False) for term in placement.affinity_terms] + [
+        HeldTerm(term, pod.namespace, True) for term in placement.anti_affinity_terms
+    ]
+
+
+def _take_out(groups: dict[K, list[Pod]], key: K, pod: Pod) -> bool:
+    """Returns whether it was the last of its group."""
+    groups[key].remove(pod)
+    if groups[key]:
+        return False
+    del groups[key]
+    return True

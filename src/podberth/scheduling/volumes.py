@@ -1,0 +1,84 @@
+"""Where a pod's volumes can be reached, and who has them in use."""
+
+from collections.abc import Iterator
+
+from podberth.model.decoding import ZONE_LABELS
+from podberth.model.objects import Pod, Volume
+from podberth.model.rules import NodeTerm
+from podberth.model.verdicts import Exclusion, Rule
+from podberth.scheduling.cluster import Cluster
+from podberth.scheduling.node_index import NodeIndex
+
+
+def reach(volume: Volume, nodes: NodeIndex) -> int:
+    """The nodes that pass the volume's node affinity and zone labels."""
+    reachable = nodes.all
+    if volume.node_terms is not None:
+        reachable = 0
+        for term in volume.node_terms:
+            # The scheduler shows these terms the node's labels only, so a requirement on its name always holds.
+            by_labels = NodeTerm(term.match_expressions)
+            reachable |= nodes.all if term.match_fields and by_labels.is_empty else nodes.with_terms((by_labels,))
+    if volume.zone_labels:
+        zoned = 0
+        for key in ZONE_LABELS:
+            zoned |= nodes.by_key.get(key, 0)
+        for key, value in volume.zone_labels.items():
+            zones = [zone.strip() for zone in value.split("__")]
+            if all(zones):  # The scheduler skips a label that it cannot parse.
+                reachable &= ~zoned | _in_zones(key, zones, nodes)
+    return reachable
+
+
+def _in_zones(key: str, zones: list[str], nodes: NodeIndex) -> int:
+    inside = 0
+    for zone in zones:
+        inside |= nodes.labelled(key, zone)
+        if stand_in := ZONE_LABELS[key]:
+            inside |= nodes.labelled(stand_in, zone) & ~nodes.by_key.get(key, 0)
+    return inside
+
+
+def other_users(pod: Pod, claim: str, cluster: Cluster) -> list[Pod]:
+    """The unfinished pods that use this claim, apart from the pod itself or an earlier one of its name."""
+    return [user for user in cluster.pods.using_claim(pod.namespace, claim) if user.name != pod.name]
+
+
+def holders(pod: Pod, claim: str, cluster: Cluster) -> list[Pod]:
+    """The other users that are bound, the one with the best claim to the volume first."""
+    bound = [user for user in other_users(pod, claim, cluster) if user.node]
+    return sorted(bound, key=lambda user: (user.terminating, not user.running, user.created, user.name))
+
+
+def volume_exclusions(pod: Pod, cluster: Cluster) -> Iterator[Exclusion]:
+    nodes = cluster.nodes
+    for name in pod.claims:
+        claim = cluster.claims.get((pod.namespace, name))
+        if claim is None:
+            if name not in pod.ephemeral_claims:
+                yield Exclusion(Rule.VOLUME_AFFINITY, f'cannot mount claim "{name}", which does not exist', nodes.all)
+            continue
+        if volume := cluster.volume_of(pod.namespace, name):
+            message = f'cannot reach volume {volume.name} of claim "{name}"'
+            yield Exclusion(Rule.VOLUME_AFFINITY, message, nodes.all & ~reach(volume, nodes))
+        if claim.single_pod and (bound := holders(pod, name, cluster)):
+            message = f'cannot mount claim "{name}", which is ReadWriteOncePod and in use by {bound[0]}'
+            yield Exclusion(Rule.VOLUME_IN_USE, message, nodes.all)
+
+
+def attach_exclusions(pod: Pod, cluster: Cluster) -> Iterator[Exclusion]:
+    """Not one of the scheduler's filters: it would bind the pod there, and the volume would fail to attach."""
+    for name in pod.claims:
+        claim = cluster.claims.get((pod.namespace, name))
+        if claim and claim.single_node and (bound := holders(pod, name, cluster)):
+            message = (
+                f'cannot attach claim "{name}", which is ReadWriteOnce and in use on {bound[0].node} by {bound[0]}'
+            )
+            yield Exclusion(Rule.VOLUME_IN_USE, message, cluster.nodes.all & ~cluster.nodes.bit(bound[0].node))
+
+
+def unchecked_volumes(pod: Pod, cluster: Cluster) -> Iterator[str]:
+    for name in pod.claims:
+        exists = (pod.namespace, name) in cluster.claims
+        if (exists or name in pod.ephemeral_claims) and not cluster.volume_of(pod.namespace, name):
+            yield f'provisioning a volume for claim "{name}"'
