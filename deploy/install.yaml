@@ -299,12 +299,12 @@ spec:
                           pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                         x-kubernetes-validations:
                         - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                            && k.indexOf('/') <= 253)
+                            && (k == '' || k.indexOf('/') <= 253))
                           message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                             a letter or digit at both ends'
                           messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                             or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                            && k.indexOf(''/'') <= 253))[0]])'
+                            && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                       matchExpressions:
                         description: Requirements on labels, all of which must hold.
                         type: array
@@ -322,7 +322,7 @@ spec:
                               maxLength: 317
                               x-kubernetes-validations:
                               - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                  && self.indexOf('/') <= 253
+                                  && (self == '' || self.indexOf('/') <= 253)
                                 message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                                   or digit at both ends'
                             operator:
@@ -365,12 +365,12 @@ spec:
                           pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                         x-kubernetes-validations:
                         - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                            && k.indexOf('/') <= 253)
+                            && (k == '' || k.indexOf('/') <= 253))
                           message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                             a letter or digit at both ends'
                           messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                             or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                            && k.indexOf(''/'') <= 253))[0]])'
+                            && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                       matchExpressions:
                         description: Requirements on labels, all of which must hold.
                         type: array
@@ -388,7 +388,7 @@ spec:
                               maxLength: 317
                               x-kubernetes-validations:
                               - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                  && self.indexOf('/') <= 253
+                                  && (self == '' || self.indexOf('/') <= 253)
                                 message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                                   or digit at both ends'
                             operator:
@@ -473,12 +473,12 @@ spec:
                             pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                           x-kubernetes-validations:
                           - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                              && k.indexOf('/') <= 253)
+                              && (k == '' || k.indexOf('/') <= 253))
                             message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                               a letter or digit at both ends'
                             messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                               or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                              && k.indexOf(''/'') <= 253))[0]])'
+                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                         matchExpressions:
                           description: Requirements on labels, all of which must hold.
                           type: array
@@ -496,7 +496,7 @@ spec:
                                 maxLength: 317
                                 x-kubernetes-validations:
                                 - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                    && self.indexOf('/') <= 253
+                                    && (self == '' || self.indexOf('/') <= 253)
                                   message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a
                                     letter or digit at both ends'
                               operator:
@@ -539,12 +539,12 @@ spec:
                             pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                           x-kubernetes-validations:
                           - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                              && k.indexOf('/') <= 253)
+                              && (k == '' || k.indexOf('/') <= 253))
                             message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                               a letter or digit at both ends'
                             messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                               or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                              && k.indexOf(''/'') <= 253))[0]])'
+                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                         matchExpressions:
                           description: Requirements on labels, all of which must hold.
                           type: array
@@ -562,7 +562,7 @@ spec:
                                 maxLength: 317
                                 x-kubernetes-validations:
                                 - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                    && self.indexOf('/') <= 253
+                                    && (self == '' || self.indexOf('/') <= 253)
                                   message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a
                                     letter or digit at both ends'
                               operator:
@@ -660,12 +660,12 @@ spec:
                       pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                     x-kubernetes-validations:
                     - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                        && k.indexOf('/') <= 253)
+                        && (k == '' || k.indexOf('/') <= 253))
                       message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                         or digit at both ends'
                       messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                         ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                        && k.indexOf(''/'') <= 253))[0]])'
+                        && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                   tolerations:
                     description: Tolerations to add. The pod keeps its own.
                     type: array
@@ -680,7 +680,7 @@ spec:
                           maxLength: 317
                           x-kubernetes-validations:
                           - rule: self.matches('^((([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$')
-                              && self.indexOf('/') <= 253
+                              && (self == '' || self.indexOf('/') <= 253)
                             message: 'must be empty or a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                               a letter or digit at both ends'
                         operator:
@@ -760,7 +760,7 @@ spec:
                                             maxLength: 317
                                             x-kubernetes-validations:
                                             - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && self.indexOf('/') <= 253
+                                                && (self == '' || self.indexOf('/') <= 253)
                                               message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                                 with a letter or digit at both ends'
                                           operator:
@@ -872,7 +872,7 @@ spec:
                                             maxLength: 317
                                             x-kubernetes-validations:
                                             - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && self.indexOf('/') <= 253
+                                                && (self == '' || self.indexOf('/') <= 253)
                                               message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                                 with a letter or digit at both ends'
                                           operator:
@@ -975,12 +975,12 @@ spec:
                                         pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                       x-kubernetes-validations:
                                       - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && k.indexOf('/') <= 253)
+                                          && (k == '' || k.indexOf('/') <= 253))
                                         message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                           ''.'', with a letter or digit at both ends'
                                         messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                           ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                          && k.indexOf(''/'') <= 253))[0]])'
+                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                     matchExpressions:
                                       description: Requirements on labels, all of which must hold.
                                       type: array
@@ -998,7 +998,7 @@ spec:
                                             maxLength: 317
                                             x-kubernetes-validations:
                                             - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && self.indexOf('/') <= 253
+                                                && (self == '' || self.indexOf('/') <= 253)
                                               message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                                 with a letter or digit at both ends'
                                           operator:
@@ -1050,12 +1050,12 @@ spec:
                                         pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                       x-kubernetes-validations:
                                       - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && k.indexOf('/') <= 253)
+                                          && (k == '' || k.indexOf('/') <= 253))
                                         message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                           ''.'', with a letter or digit at both ends'
                                         messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                           ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                          && k.indexOf(''/'') <= 253))[0]])'
+                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                     matchExpressions:
                                       description: Requirements on labels, all of which must hold.
                                       type: array
@@ -1073,7 +1073,7 @@ spec:
                                             maxLength: 317
                                             x-kubernetes-validations:
                                             - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && self.indexOf('/') <= 253
+                                                && (self == '' || self.indexOf('/') <= 253)
                                               message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                                 with a letter or digit at both ends'
                                           operator:
@@ -1107,7 +1107,7 @@ spec:
                                   maxLength: 317
                                   x-kubernetes-validations:
                                   - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                      && self.indexOf('/') <= 253
+                                      && (self == '' || self.indexOf('/') <= 253)
                                     message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                       a letter or digit at both ends'
                                 matchLabelKeys:
@@ -1121,7 +1121,7 @@ spec:
                                     maxLength: 317
                                     x-kubernetes-validations:
                                     - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                        && self.indexOf('/') <= 253
+                                        && (self == '' || self.indexOf('/') <= 253)
                                       message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                         a letter or digit at both ends'
                                 mismatchLabelKeys:
@@ -1135,7 +1135,7 @@ spec:
                                     maxLength: 317
                                     x-kubernetes-validations:
                                     - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                        && self.indexOf('/') <= 253
+                                        && (self == '' || self.indexOf('/') <= 253)
                                       message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                         a letter or digit at both ends'
                               x-kubernetes-validations:
@@ -1191,12 +1191,12 @@ spec:
                                             pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                           x-kubernetes-validations:
                                           - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                              && k.indexOf('/') <= 253)
+                                              && (k == '' || k.indexOf('/') <= 253))
                                             message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                                               or ''.'', with a letter or digit at both ends'
                                             messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                               ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                              && k.indexOf(''/'') <= 253))[0]])'
+                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                         matchExpressions:
                                           description: Requirements on labels, all of which must hold.
                                           type: array
@@ -1214,7 +1214,7 @@ spec:
                                                 maxLength: 317
                                                 x-kubernetes-validations:
                                                 - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                    && self.indexOf('/') <= 253
+                                                    && (self == '' || self.indexOf('/') <= 253)
                                                   message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                                     ''.'', with a letter or digit at both ends'
                                               operator:
@@ -1266,12 +1266,12 @@ spec:
                                             pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                           x-kubernetes-validations:
                                           - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                              && k.indexOf('/') <= 253)
+                                              && (k == '' || k.indexOf('/') <= 253))
                                             message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                                               or ''.'', with a letter or digit at both ends'
                                             messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                               ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                              && k.indexOf(''/'') <= 253))[0]])'
+                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                         matchExpressions:
                                           description: Requirements on labels, all of which must hold.
                                           type: array
@@ -1289,7 +1289,7 @@ spec:
                                                 maxLength: 317
                                                 x-kubernetes-validations:
                                                 - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                    && self.indexOf('/') <= 253
+                                                    && (self == '' || self.indexOf('/') <= 253)
                                                   message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                                     ''.'', with a letter or digit at both ends'
                                               operator:
@@ -1323,7 +1323,7 @@ spec:
                                       maxLength: 317
                                       x-kubernetes-validations:
                                       - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && self.indexOf('/') <= 253
+                                          && (self == '' || self.indexOf('/') <= 253)
                                         message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                           a letter or digit at both ends'
                                     matchLabelKeys:
@@ -1337,7 +1337,7 @@ spec:
                                         maxLength: 317
                                         x-kubernetes-validations:
                                         - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                            && self.indexOf('/') <= 253
+                                            && (self == '' || self.indexOf('/') <= 253)
                                           message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                             with a letter or digit at both ends'
                                     mismatchLabelKeys:
@@ -1351,7 +1351,7 @@ spec:
                                         maxLength: 317
                                         x-kubernetes-validations:
                                         - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                            && self.indexOf('/') <= 253
+                                            && (self == '' || self.indexOf('/') <= 253)
                                           message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                             with a letter or digit at both ends'
                                   x-kubernetes-validations:
@@ -1398,12 +1398,12 @@ spec:
                                         pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                       x-kubernetes-validations:
                                       - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && k.indexOf('/') <= 253)
+                                          && (k == '' || k.indexOf('/') <= 253))
                                         message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                           ''.'', with a letter or digit at both ends'
                                         messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                           ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                          && k.indexOf(''/'') <= 253))[0]])'
+                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                     matchExpressions:
                                       description: Requirements on labels, all of which must hold.
                                       type: array
@@ -1421,7 +1421,7 @@ spec:
                                             maxLength: 317
                                             x-kubernetes-validations:
                                             - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && self.indexOf('/') <= 253
+                                                && (self == '' || self.indexOf('/') <= 253)
                                               message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                                 with a letter or digit at both ends'
                                           operator:
@@ -1473,12 +1473,12 @@ spec:
                                         pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                       x-kubernetes-validations:
                                       - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && k.indexOf('/') <= 253)
+                                          && (k == '' || k.indexOf('/') <= 253))
                                         message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                           ''.'', with a letter or digit at both ends'
                                         messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                           ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                          && k.indexOf(''/'') <= 253))[0]])'
+                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                     matchExpressions:
                                       description: Requirements on labels, all of which must hold.
                                       type: array
@@ -1496,7 +1496,7 @@ spec:
                                             maxLength: 317
                                             x-kubernetes-validations:
                                             - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && self.indexOf('/') <= 253
+                                                && (self == '' || self.indexOf('/') <= 253)
                                               message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                                 with a letter or digit at both ends'
                                           operator:
@@ -1530,7 +1530,7 @@ spec:
                                   maxLength: 317
                                   x-kubernetes-validations:
                                   - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                      && self.indexOf('/') <= 253
+                                      && (self == '' || self.indexOf('/') <= 253)
                                     message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                       a letter or digit at both ends'
                                 matchLabelKeys:
@@ -1544,7 +1544,7 @@ spec:
                                     maxLength: 317
                                     x-kubernetes-validations:
                                     - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                        && self.indexOf('/') <= 253
+                                        && (self == '' || self.indexOf('/') <= 253)
                                       message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                         a letter or digit at both ends'
                                 mismatchLabelKeys:
@@ -1558,7 +1558,7 @@ spec:
                                     maxLength: 317
                                     x-kubernetes-validations:
                                     - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                        && self.indexOf('/') <= 253
+                                        && (self == '' || self.indexOf('/') <= 253)
                                       message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                         a letter or digit at both ends'
                               x-kubernetes-validations:
@@ -1614,12 +1614,12 @@ spec:
                                             pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                           x-kubernetes-validations:
                                           - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                              && k.indexOf('/') <= 253)
+                                              && (k == '' || k.indexOf('/') <= 253))
                                             message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                                               or ''.'', with a letter or digit at both ends'
                                             messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                               ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                              && k.indexOf(''/'') <= 253))[0]])'
+                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                         matchExpressions:
                                           description: Requirements on labels, all of which must hold.
                                           type: array
@@ -1637,7 +1637,7 @@ spec:
                                                 maxLength: 317
                                                 x-kubernetes-validations:
                                                 - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                    && self.indexOf('/') <= 253
+                                                    && (self == '' || self.indexOf('/') <= 253)
                                                   message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                                     ''.'', with a letter or digit at both ends'
                                               operator:
@@ -1689,12 +1689,12 @@ spec:
                                             pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                           x-kubernetes-validations:
                                           - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                              && k.indexOf('/') <= 253)
+                                              && (k == '' || k.indexOf('/') <= 253))
                                             message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                                               or ''.'', with a letter or digit at both ends'
                                             messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                               ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                              && k.indexOf(''/'') <= 253))[0]])'
+                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                         matchExpressions:
                                           description: Requirements on labels, all of which must hold.
                                           type: array
@@ -1712,7 +1712,7 @@ spec:
                                                 maxLength: 317
                                                 x-kubernetes-validations:
                                                 - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                    && self.indexOf('/') <= 253
+                                                    && (self == '' || self.indexOf('/') <= 253)
                                                   message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                                     ''.'', with a letter or digit at both ends'
                                               operator:
@@ -1746,7 +1746,7 @@ spec:
                                       maxLength: 317
                                       x-kubernetes-validations:
                                       - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && self.indexOf('/') <= 253
+                                          && (self == '' || self.indexOf('/') <= 253)
                                         message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                           a letter or digit at both ends'
                                     matchLabelKeys:
@@ -1760,7 +1760,7 @@ spec:
                                         maxLength: 317
                                         x-kubernetes-validations:
                                         - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                            && self.indexOf('/') <= 253
+                                            && (self == '' || self.indexOf('/') <= 253)
                                           message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                             with a letter or digit at both ends'
                                     mismatchLabelKeys:
@@ -1774,7 +1774,7 @@ spec:
                                         maxLength: 317
                                         x-kubernetes-validations:
                                         - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                            && self.indexOf('/') <= 253
+                                            && (self == '' || self.indexOf('/') <= 253)
                                           message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                             with a letter or digit at both ends'
                                   x-kubernetes-validations:
@@ -1820,7 +1820,7 @@ spec:
                           maxLength: 317
                           x-kubernetes-validations:
                           - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                              && self.indexOf('/') <= 253
+                              && (self == '' || self.indexOf('/') <= 253)
                             message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                               or digit at both ends'
                         whenUnsatisfiable:
@@ -1845,12 +1845,12 @@ spec:
                                 pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                               x-kubernetes-validations:
                               - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                  && k.indexOf('/') <= 253)
+                                  && (k == '' || k.indexOf('/') <= 253))
                                 message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                   with a letter or digit at both ends'
                                 messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'',
                                   ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                  && k.indexOf(''/'') <= 253))[0]])'
+                                  && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                             matchExpressions:
                               description: Requirements on labels, all of which must hold.
                               type: array
@@ -1868,7 +1868,7 @@ spec:
                                     maxLength: 317
                                     x-kubernetes-validations:
                                     - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                        && self.indexOf('/') <= 253
+                                        && (self == '' || self.indexOf('/') <= 253)
                                       message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                         a letter or digit at both ends'
                                   operator:
@@ -1907,7 +1907,7 @@ spec:
                             maxLength: 317
                             x-kubernetes-validations:
                             - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                && self.indexOf('/') <= 253
+                                && (self == '' || self.indexOf('/') <= 253)
                               message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                                 or digit at both ends'
                         minDomains:
@@ -1973,12 +1973,12 @@ spec:
                               pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                             x-kubernetes-validations:
                             - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                && k.indexOf('/') <= 253)
+                                && (k == '' || k.indexOf('/') <= 253))
                               message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                 a letter or digit at both ends'
                               messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                                 or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                && k.indexOf(''/'') <= 253))[0]])'
+                                && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                           matchExpressions:
                             description: Requirements on labels, all of which must hold.
                             type: array
@@ -1996,7 +1996,7 @@ spec:
                                   maxLength: 317
                                   x-kubernetes-validations:
                                   - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                      && self.indexOf('/') <= 253
+                                      && (self == '' || self.indexOf('/') <= 253)
                                     message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                       a letter or digit at both ends'
                                 operator:
@@ -2035,7 +2035,7 @@ spec:
                           maxLength: 317
                           x-kubernetes-validations:
                           - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                              && self.indexOf('/') <= 253
+                              && (self == '' || self.indexOf('/') <= 253)
                             message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                               or digit at both ends'
                       topologyKey:
@@ -2045,7 +2045,7 @@ spec:
                         default: kubernetes.io/hostname
                         x-kubernetes-validations:
                         - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                            && self.indexOf('/') <= 253
+                            && (self == '' || self.indexOf('/') <= 253)
                           message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter or
                             digit at both ends'
                   inheritFrom:
@@ -2070,12 +2070,12 @@ spec:
                               pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                             x-kubernetes-validations:
                             - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                && k.indexOf('/') <= 253)
+                                && (k == '' || k.indexOf('/') <= 253))
                               message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                 a letter or digit at both ends'
                               messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                                 or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                && k.indexOf(''/'') <= 253))[0]])'
+                                && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                           matchExpressions:
                             description: Requirements on labels, all of which must hold.
                             type: array
@@ -2093,7 +2093,7 @@ spec:
                                   maxLength: 317
                                   x-kubernetes-validations:
                                   - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                      && self.indexOf('/') <= 253
+                                      && (self == '' || self.indexOf('/') <= 253)
                                     message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                       a letter or digit at both ends'
                                 operator:
@@ -2132,7 +2132,7 @@ spec:
                           maxLength: 317
                           x-kubernetes-validations:
                           - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                              && self.indexOf('/') <= 253
+                              && (self == '' || self.indexOf('/') <= 253)
                             message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                               or digit at both ends'
                   wait:
@@ -2343,12 +2343,12 @@ spec:
                           pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                         x-kubernetes-validations:
                         - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                            && k.indexOf('/') <= 253)
+                            && (k == '' || k.indexOf('/') <= 253))
                           message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                             a letter or digit at both ends'
                           messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                             or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                            && k.indexOf(''/'') <= 253))[0]])'
+                            && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                       matchExpressions:
                         description: Requirements on labels, all of which must hold.
                         type: array
@@ -2366,7 +2366,7 @@ spec:
                               maxLength: 317
                               x-kubernetes-validations:
                               - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                  && self.indexOf('/') <= 253
+                                  && (self == '' || self.indexOf('/') <= 253)
                                 message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                                   or digit at both ends'
                             operator:
@@ -2409,12 +2409,12 @@ spec:
                           pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                         x-kubernetes-validations:
                         - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                            && k.indexOf('/') <= 253)
+                            && (k == '' || k.indexOf('/') <= 253))
                           message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                             a letter or digit at both ends'
                           messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                             or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                            && k.indexOf(''/'') <= 253))[0]])'
+                            && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                       matchExpressions:
                         description: Requirements on labels, all of which must hold.
                         type: array
@@ -2432,7 +2432,7 @@ spec:
                               maxLength: 317
                               x-kubernetes-validations:
                               - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                  && self.indexOf('/') <= 253
+                                  && (self == '' || self.indexOf('/') <= 253)
                                 message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                                   or digit at both ends'
                             operator:
@@ -2521,12 +2521,12 @@ spec:
                             pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                           x-kubernetes-validations:
                           - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                              && k.indexOf('/') <= 253)
+                              && (k == '' || k.indexOf('/') <= 253))
                             message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                               a letter or digit at both ends'
                             messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                               or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                              && k.indexOf(''/'') <= 253))[0]])'
+                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                         matchExpressions:
                           description: Requirements on labels, all of which must hold.
                           type: array
@@ -2544,7 +2544,7 @@ spec:
                                 maxLength: 317
                                 x-kubernetes-validations:
                                 - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                    && self.indexOf('/') <= 253
+                                    && (self == '' || self.indexOf('/') <= 253)
                                   message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a
                                     letter or digit at both ends'
                               operator:
@@ -2587,12 +2587,12 @@ spec:
                             pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                           x-kubernetes-validations:
                           - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                              && k.indexOf('/') <= 253)
+                              && (k == '' || k.indexOf('/') <= 253))
                             message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                               a letter or digit at both ends'
                             messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                               or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                              && k.indexOf(''/'') <= 253))[0]])'
+                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                         matchExpressions:
                           description: Requirements on labels, all of which must hold.
                           type: array
@@ -2610,7 +2610,7 @@ spec:
                                 maxLength: 317
                                 x-kubernetes-validations:
                                 - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                    && self.indexOf('/') <= 253
+                                    && (self == '' || self.indexOf('/') <= 253)
                                   message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a
                                     letter or digit at both ends'
                               operator:
@@ -2711,12 +2711,12 @@ spec:
                       pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                     x-kubernetes-validations:
                     - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                        && k.indexOf('/') <= 253)
+                        && (k == '' || k.indexOf('/') <= 253))
                       message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                         or digit at both ends'
                       messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                         ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                        && k.indexOf(''/'') <= 253))[0]])'
+                        && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                   tolerations:
                     description: Tolerations to add. The pod keeps its own.
                     type: array
@@ -2731,7 +2731,7 @@ spec:
                           maxLength: 317
                           x-kubernetes-validations:
                           - rule: self.matches('^((([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$')
-                              && self.indexOf('/') <= 253
+                              && (self == '' || self.indexOf('/') <= 253)
                             message: 'must be empty or a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                               a letter or digit at both ends'
                         operator:
@@ -2811,7 +2811,7 @@ spec:
                                             maxLength: 317
                                             x-kubernetes-validations:
                                             - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && self.indexOf('/') <= 253
+                                                && (self == '' || self.indexOf('/') <= 253)
                                               message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                                 with a letter or digit at both ends'
                                           operator:
@@ -2923,7 +2923,7 @@ spec:
                                             maxLength: 317
                                             x-kubernetes-validations:
                                             - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && self.indexOf('/') <= 253
+                                                && (self == '' || self.indexOf('/') <= 253)
                                               message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                                 with a letter or digit at both ends'
                                           operator:
@@ -3026,12 +3026,12 @@ spec:
                                         pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                       x-kubernetes-validations:
                                       - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && k.indexOf('/') <= 253)
+                                          && (k == '' || k.indexOf('/') <= 253))
                                         message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                           ''.'', with a letter or digit at both ends'
                                         messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                           ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                          && k.indexOf(''/'') <= 253))[0]])'
+                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                     matchExpressions:
                                       description: Requirements on labels, all of which must hold.
                                       type: array
@@ -3049,7 +3049,7 @@ spec:
                                             maxLength: 317
                                             x-kubernetes-validations:
                                             - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && self.indexOf('/') <= 253
+                                                && (self == '' || self.indexOf('/') <= 253)
                                               message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                                 with a letter or digit at both ends'
                                           operator:
@@ -3101,12 +3101,12 @@ spec:
                                         pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                       x-kubernetes-validations:
                                       - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && k.indexOf('/') <= 253)
+                                          && (k == '' || k.indexOf('/') <= 253))
                                         message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                           ''.'', with a letter or digit at both ends'
                                         messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                           ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                          && k.indexOf(''/'') <= 253))[0]])'
+                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                     matchExpressions:
                                       description: Requirements on labels, all of which must hold.
                                       type: array
@@ -3124,7 +3124,7 @@ spec:
                                             maxLength: 317
                                             x-kubernetes-validations:
                                             - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && self.indexOf('/') <= 253
+                                                && (self == '' || self.indexOf('/') <= 253)
                                               message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                                 with a letter or digit at both ends'
                                           operator:
@@ -3158,7 +3158,7 @@ spec:
                                   maxLength: 317
                                   x-kubernetes-validations:
                                   - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                      && self.indexOf('/') <= 253
+                                      && (self == '' || self.indexOf('/') <= 253)
                                     message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                       a letter or digit at both ends'
                                 matchLabelKeys:
@@ -3172,7 +3172,7 @@ spec:
                                     maxLength: 317
                                     x-kubernetes-validations:
                                     - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                        && self.indexOf('/') <= 253
+                                        && (self == '' || self.indexOf('/') <= 253)
                                       message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                         a letter or digit at both ends'
                                 mismatchLabelKeys:
@@ -3186,7 +3186,7 @@ spec:
                                     maxLength: 317
                                     x-kubernetes-validations:
                                     - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                        && self.indexOf('/') <= 253
+                                        && (self == '' || self.indexOf('/') <= 253)
                                       message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                         a letter or digit at both ends'
                               x-kubernetes-validations:
@@ -3242,12 +3242,12 @@ spec:
                                             pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                           x-kubernetes-validations:
                                           - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                              && k.indexOf('/') <= 253)
+                                              && (k == '' || k.indexOf('/') <= 253))
                                             message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                                               or ''.'', with a letter or digit at both ends'
                                             messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                               ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                              && k.indexOf(''/'') <= 253))[0]])'
+                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                         matchExpressions:
                                           description: Requirements on labels, all of which must hold.
                                           type: array
@@ -3265,7 +3265,7 @@ spec:
                                                 maxLength: 317
                                                 x-kubernetes-validations:
                                                 - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                    && self.indexOf('/') <= 253
+                                                    && (self == '' || self.indexOf('/') <= 253)
                                                   message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                                     ''.'', with a letter or digit at both ends'
                                               operator:
@@ -3317,12 +3317,12 @@ spec:
                                             pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                           x-kubernetes-validations:
                                           - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                              && k.indexOf('/') <= 253)
+                                              && (k == '' || k.indexOf('/') <= 253))
                                             message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                                               or ''.'', with a letter or digit at both ends'
                                             messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                               ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                              && k.indexOf(''/'') <= 253))[0]])'
+                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                         matchExpressions:
                                           description: Requirements on labels, all of which must hold.
                                           type: array
@@ -3340,7 +3340,7 @@ spec:
                                                 maxLength: 317
                                                 x-kubernetes-validations:
                                                 - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                    && self.indexOf('/') <= 253
+                                                    && (self == '' || self.indexOf('/') <= 253)
                                                   message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                                     ''.'', with a letter or digit at both ends'
                                               operator:
@@ -3374,7 +3374,7 @@ spec:
                                       maxLength: 317
                                       x-kubernetes-validations:
                                       - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && self.indexOf('/') <= 253
+                                          && (self == '' || self.indexOf('/') <= 253)
                                         message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                           a letter or digit at both ends'
                                     matchLabelKeys:
@@ -3388,7 +3388,7 @@ spec:
                                         maxLength: 317
                                         x-kubernetes-validations:
                                         - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                            && self.indexOf('/') <= 253
+                                            && (self == '' || self.indexOf('/') <= 253)
                                           message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                             with a letter or digit at both ends'
                                     mismatchLabelKeys:
@@ -3402,7 +3402,7 @@ spec:
                                         maxLength: 317
                                         x-kubernetes-validations:
                                         - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                            && self.indexOf('/') <= 253
+                                            && (self == '' || self.indexOf('/') <= 253)
                                           message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                             with a letter or digit at both ends'
                                   x-kubernetes-validations:
@@ -3449,12 +3449,12 @@ spec:
                                         pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                       x-kubernetes-validations:
                                       - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && k.indexOf('/') <= 253)
+                                          && (k == '' || k.indexOf('/') <= 253))
                                         message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                           ''.'', with a letter or digit at both ends'
                                         messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                           ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                          && k.indexOf(''/'') <= 253))[0]])'
+                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                     matchExpressions:
                                       description: Requirements on labels, all of which must hold.
                                       type: array
@@ -3472,7 +3472,7 @@ spec:
                                             maxLength: 317
                                             x-kubernetes-validations:
                                             - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && self.indexOf('/') <= 253
+                                                && (self == '' || self.indexOf('/') <= 253)
                                               message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                                 with a letter or digit at both ends'
                                           operator:
@@ -3524,12 +3524,12 @@ spec:
                                         pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                       x-kubernetes-validations:
                                       - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && k.indexOf('/') <= 253)
+                                          && (k == '' || k.indexOf('/') <= 253))
                                         message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                           ''.'', with a letter or digit at both ends'
                                         messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                           ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                          && k.indexOf(''/'') <= 253))[0]])'
+                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                     matchExpressions:
                                       description: Requirements on labels, all of which must hold.
                                       type: array
@@ -3547,7 +3547,7 @@ spec:
                                             maxLength: 317
                                             x-kubernetes-validations:
                                             - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && self.indexOf('/') <= 253
+                                                && (self == '' || self.indexOf('/') <= 253)
                                               message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                                 with a letter or digit at both ends'
                                           operator:
@@ -3581,7 +3581,7 @@ spec:
                                   maxLength: 317
                                   x-kubernetes-validations:
                                   - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                      && self.indexOf('/') <= 253
+                                      && (self == '' || self.indexOf('/') <= 253)
                                     message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                       a letter or digit at both ends'
                                 matchLabelKeys:
@@ -3595,7 +3595,7 @@ spec:
                                     maxLength: 317
                                     x-kubernetes-validations:
                                     - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                        && self.indexOf('/') <= 253
+                                        && (self == '' || self.indexOf('/') <= 253)
                                       message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                         a letter or digit at both ends'
                                 mismatchLabelKeys:
@@ -3609,7 +3609,7 @@ spec:
                                     maxLength: 317
                                     x-kubernetes-validations:
                                     - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                        && self.indexOf('/') <= 253
+                                        && (self == '' || self.indexOf('/') <= 253)
                                       message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                         a letter or digit at both ends'
                               x-kubernetes-validations:
@@ -3665,12 +3665,12 @@ spec:
                                             pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                           x-kubernetes-validations:
                                           - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                              && k.indexOf('/') <= 253)
+                                              && (k == '' || k.indexOf('/') <= 253))
                                             message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                                               or ''.'', with a letter or digit at both ends'
                                             messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                               ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                              && k.indexOf(''/'') <= 253))[0]])'
+                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                         matchExpressions:
                                           description: Requirements on labels, all of which must hold.
                                           type: array
@@ -3688,7 +3688,7 @@ spec:
                                                 maxLength: 317
                                                 x-kubernetes-validations:
                                                 - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                    && self.indexOf('/') <= 253
+                                                    && (self == '' || self.indexOf('/') <= 253)
                                                   message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                                     ''.'', with a letter or digit at both ends'
                                               operator:
@@ -3740,12 +3740,12 @@ spec:
                                             pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                           x-kubernetes-validations:
                                           - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                              && k.indexOf('/') <= 253)
+                                              && (k == '' || k.indexOf('/') <= 253))
                                             message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                                               or ''.'', with a letter or digit at both ends'
                                             messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                               ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                              && k.indexOf(''/'') <= 253))[0]])'
+                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                         matchExpressions:
                                           description: Requirements on labels, all of which must hold.
                                           type: array
@@ -3763,7 +3763,7 @@ spec:
                                                 maxLength: 317
                                                 x-kubernetes-validations:
                                                 - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                    && self.indexOf('/') <= 253
+                                                    && (self == '' || self.indexOf('/') <= 253)
                                                   message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                                     ''.'', with a letter or digit at both ends'
                                               operator:
@@ -3797,7 +3797,7 @@ spec:
                                       maxLength: 317
                                       x-kubernetes-validations:
                                       - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && self.indexOf('/') <= 253
+                                          && (self == '' || self.indexOf('/') <= 253)
                                         message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                           a letter or digit at both ends'
                                     matchLabelKeys:
@@ -3811,7 +3811,7 @@ spec:
                                         maxLength: 317
                                         x-kubernetes-validations:
                                         - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                            && self.indexOf('/') <= 253
+                                            && (self == '' || self.indexOf('/') <= 253)
                                           message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                             with a letter or digit at both ends'
                                     mismatchLabelKeys:
@@ -3825,7 +3825,7 @@ spec:
                                         maxLength: 317
                                         x-kubernetes-validations:
                                         - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                            && self.indexOf('/') <= 253
+                                            && (self == '' || self.indexOf('/') <= 253)
                                           message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                             with a letter or digit at both ends'
                                   x-kubernetes-validations:
@@ -3871,7 +3871,7 @@ spec:
                           maxLength: 317
                           x-kubernetes-validations:
                           - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                              && self.indexOf('/') <= 253
+                              && (self == '' || self.indexOf('/') <= 253)
                             message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                               or digit at both ends'
                         whenUnsatisfiable:
@@ -3896,12 +3896,12 @@ spec:
                                 pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                               x-kubernetes-validations:
                               - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                  && k.indexOf('/') <= 253)
+                                  && (k == '' || k.indexOf('/') <= 253))
                                 message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                   with a letter or digit at both ends'
                                 messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'',
                                   ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                  && k.indexOf(''/'') <= 253))[0]])'
+                                  && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                             matchExpressions:
                               description: Requirements on labels, all of which must hold.
                               type: array
@@ -3919,7 +3919,7 @@ spec:
                                     maxLength: 317
                                     x-kubernetes-validations:
                                     - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                        && self.indexOf('/') <= 253
+                                        && (self == '' || self.indexOf('/') <= 253)
                                       message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                         a letter or digit at both ends'
                                   operator:
@@ -3958,7 +3958,7 @@ spec:
                             maxLength: 317
                             x-kubernetes-validations:
                             - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                && self.indexOf('/') <= 253
+                                && (self == '' || self.indexOf('/') <= 253)
                               message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                                 or digit at both ends'
                         minDomains:
@@ -4027,12 +4027,12 @@ spec:
                               pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                             x-kubernetes-validations:
                             - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                && k.indexOf('/') <= 253)
+                                && (k == '' || k.indexOf('/') <= 253))
                               message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                 a letter or digit at both ends'
                               messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                                 or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                && k.indexOf(''/'') <= 253))[0]])'
+                                && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                           matchExpressions:
                             description: Requirements on labels, all of which must hold.
                             type: array
@@ -4050,7 +4050,7 @@ spec:
                                   maxLength: 317
                                   x-kubernetes-validations:
                                   - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                      && self.indexOf('/') <= 253
+                                      && (self == '' || self.indexOf('/') <= 253)
                                     message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                       a letter or digit at both ends'
                                 operator:
@@ -4089,7 +4089,7 @@ spec:
                           maxLength: 317
                           x-kubernetes-validations:
                           - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                              && self.indexOf('/') <= 253
+                              && (self == '' || self.indexOf('/') <= 253)
                             message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                               or digit at both ends'
                       topologyKey:
@@ -4099,7 +4099,7 @@ spec:
                         default: kubernetes.io/hostname
                         x-kubernetes-validations:
                         - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                            && self.indexOf('/') <= 253
+                            && (self == '' || self.indexOf('/') <= 253)
                           message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter or
                             digit at both ends'
                   inheritFrom:
@@ -4124,12 +4124,12 @@ spec:
                               pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                             x-kubernetes-validations:
                             - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                && k.indexOf('/') <= 253)
+                                && (k == '' || k.indexOf('/') <= 253))
                               message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                 a letter or digit at both ends'
                               messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                                 or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                && k.indexOf(''/'') <= 253))[0]])'
+                                && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                           matchExpressions:
                             description: Requirements on labels, all of which must hold.
                             type: array
@@ -4147,7 +4147,7 @@ spec:
                                   maxLength: 317
                                   x-kubernetes-validations:
                                   - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                      && self.indexOf('/') <= 253
+                                      && (self == '' || self.indexOf('/') <= 253)
                                     message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                       a letter or digit at both ends'
                                 operator:
@@ -4186,7 +4186,7 @@ spec:
                           maxLength: 317
                           x-kubernetes-validations:
                           - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                              && self.indexOf('/') <= 253
+                              && (self == '' || self.indexOf('/') <= 253)
                             message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                               or digit at both ends'
                   wait:

@@ -86,12 +86,12 @@ spec:
                           pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                         x-kubernetes-validations:
                         - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                            && k.indexOf('/') <= 253)
+                            && (k == '' || k.indexOf('/') <= 253))
                           message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                             a letter or digit at both ends'
                           messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                             or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                            && k.indexOf(''/'') <= 253))[0]])'
+                            && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                       matchExpressions:
                         description: Requirements on labels, all of which must hold.
                         type: array
@@ -109,7 +109,7 @@ spec:
                               maxLength: 317
                               x-kubernetes-validations:
                               - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                  && self.indexOf('/') <= 253
+                                  && (self == '' || self.indexOf('/') <= 253)
                                 message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                                   or digit at both ends'
                             operator:
@@ -152,12 +152,12 @@ spec:
                           pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                         x-kubernetes-validations:
                         - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                            && k.indexOf('/') <= 253)
+                            && (k == '' || k.indexOf('/') <= 253))
                           message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                             a letter or digit at both ends'
                           messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                             or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                            && k.indexOf(''/'') <= 253))[0]])'
+                            && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                       matchExpressions:
                         description: Requirements on labels, all of which must hold.
                         type: array
@@ -175,7 +175,7 @@ spec:
                               maxLength: 317
                               x-kubernetes-validations:
                               - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                  && self.indexOf('/') <= 253
+                                  && (self == '' || self.indexOf('/') <= 253)
                                 message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                                   or digit at both ends'
                             operator:
@@ -264,12 +264,12 @@ spec:
                             pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                           x-kubernetes-validations:
                           - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                              && k.indexOf('/') <= 253)
+                              && (k == '' || k.indexOf('/') <= 253))
                             message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                               a letter or digit at both ends'
                             messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                               or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                              && k.indexOf(''/'') <= 253))[0]])'
+                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                         matchExpressions:
                           description: Requirements on labels, all of which must hold.
                           type: array
@@ -287,7 +287,7 @@ spec:
                                 maxLength: 317
                                 x-kubernetes-validations:
                                 - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                    && self.indexOf('/') <= 253
+                                    && (self == '' || self.indexOf('/') <= 253)
                                   message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a
                                     letter or digit at both ends'
                               operator:
@@ -330,12 +330,12 @@ spec:
                             pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                           x-kubernetes-validations:
                           - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                              && k.indexOf('/') <= 253)
+                              && (k == '' || k.indexOf('/') <= 253))
                             message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                               a letter or digit at both ends'
                             messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                               or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                              && k.indexOf(''/'') <= 253))[0]])'
+                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                         matchExpressions:
                           description: Requirements on labels, all of which must hold.
                           type: array
@@ -353,7 +353,7 @@ spec:
                                 maxLength: 317
                                 x-kubernetes-validations:
                                 - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                    && self.indexOf('/') <= 253
+                                    && (self == '' || self.indexOf('/') <= 253)
                                   message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a
                                     letter or digit at both ends'
                               operator:
@@ -454,12 +454,12 @@ spec:
                       pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                     x-kubernetes-validations:
                     - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                        && k.indexOf('/') <= 253)
+                        && (k == '' || k.indexOf('/') <= 253))
                       message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                         or digit at both ends'
                       messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                         ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                        && k.indexOf(''/'') <= 253))[0]])'
+                        && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                   tolerations:
                     description: Tolerations to add. The pod keeps its own.
                     type: array
@@ -474,7 +474,7 @@ spec:
                           maxLength: 317
                           x-kubernetes-validations:
                           - rule: self.matches('^((([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$')
-                              && self.indexOf('/') <= 253
+                              && (self == '' || self.indexOf('/') <= 253)
                             message: 'must be empty or a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                               a letter or digit at both ends'
                         operator:
@@ -554,7 +554,7 @@ spec:
                                             maxLength: 317
                                             x-kubernetes-validations:
                                             - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && self.indexOf('/') <= 253
+                                                && (self == '' || self.indexOf('/') <= 253)
                                               message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                                 with a letter or digit at both ends'
                                           operator:
@@ -666,7 +666,7 @@ spec:
                                             maxLength: 317
                                             x-kubernetes-validations:
                                             - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && self.indexOf('/') <= 253
+                                                && (self == '' || self.indexOf('/') <= 253)
                                               message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                                 with a letter or digit at both ends'
                                           operator:
@@ -769,12 +769,12 @@ spec:
                                         pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                       x-kubernetes-validations:
                                       - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && k.indexOf('/') <= 253)
+                                          && (k == '' || k.indexOf('/') <= 253))
                                         message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                           ''.'', with a letter or digit at both ends'
                                         messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                           ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                          && k.indexOf(''/'') <= 253))[0]])'
+                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                     matchExpressions:
                                       description: Requirements on labels, all of which must hold.
                                       type: array
@@ -792,7 +792,7 @@ spec:
                                             maxLength: 317
                                             x-kubernetes-validations:
                                             - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && self.indexOf('/') <= 253
+                                                && (self == '' || self.indexOf('/') <= 253)
                                               message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                                 with a letter or digit at both ends'
                                           operator:
@@ -844,12 +844,12 @@ spec:
                                         pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                       x-kubernetes-validations:
                                       - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && k.indexOf('/') <= 253)
+                                          && (k == '' || k.indexOf('/') <= 253))
                                         message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                           ''.'', with a letter or digit at both ends'
                                         messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                           ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                          && k.indexOf(''/'') <= 253))[0]])'
+                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                     matchExpressions:
                                       description: Requirements on labels, all of which must hold.
                                       type: array
@@ -867,7 +867,7 @@ spec:
                                             maxLength: 317
                                             x-kubernetes-validations:
                                             - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && self.indexOf('/') <= 253
+                                                && (self == '' || self.indexOf('/') <= 253)
                                               message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                                 with a letter or digit at both ends'
                                           operator:
@@ -901,7 +901,7 @@ spec:
                                   maxLength: 317
                                   x-kubernetes-validations:
                                   - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                      && self.indexOf('/') <= 253
+                                      && (self == '' || self.indexOf('/') <= 253)
                                     message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                       a letter or digit at both ends'
                                 matchLabelKeys:
@@ -915,7 +915,7 @@ spec:
                                     maxLength: 317
                                     x-kubernetes-validations:
                                     - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                        && self.indexOf('/') <= 253
+                                        && (self == '' || self.indexOf('/') <= 253)
                                       message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                         a letter or digit at both ends'
                                 mismatchLabelKeys:
@@ -929,7 +929,7 @@ spec:
                                     maxLength: 317
                                     x-kubernetes-validations:
                                     - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                        && self.indexOf('/') <= 253
+                                        && (self == '' || self.indexOf('/') <= 253)
                                       message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                         a letter or digit at both ends'
                               x-kubernetes-validations:
@@ -985,12 +985,12 @@ spec:
                                             pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                           x-kubernetes-validations:
                                           - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                              && k.indexOf('/') <= 253)
+                                              && (k == '' || k.indexOf('/') <= 253))
                                             message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                                               or ''.'', with a letter or digit at both ends'
                                             messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                               ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                              && k.indexOf(''/'') <= 253))[0]])'
+                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                         matchExpressions:
                                           description: Requirements on labels, all of which must hold.
                                           type: array
@@ -1008,7 +1008,7 @@ spec:
                                                 maxLength: 317
                                                 x-kubernetes-validations:
                                                 - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                    && self.indexOf('/') <= 253
+                                                    && (self == '' || self.indexOf('/') <= 253)
                                                   message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                                     ''.'', with a letter or digit at both ends'
                                               operator:
@@ -1060,12 +1060,12 @@ spec:
                                             pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                           x-kubernetes-validations:
                                           - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                              && k.indexOf('/') <= 253)
+                                              && (k == '' || k.indexOf('/') <= 253))
                                             message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                                               or ''.'', with a letter or digit at both ends'
                                             messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                               ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                              && k.indexOf(''/'') <= 253))[0]])'
+                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                         matchExpressions:
                                           description: Requirements on labels, all of which must hold.
                                           type: array
@@ -1083,7 +1083,7 @@ spec:
                                                 maxLength: 317
                                                 x-kubernetes-validations:
                                                 - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                    && self.indexOf('/') <= 253
+                                                    && (self == '' || self.indexOf('/') <= 253)
                                                   message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                                     ''.'', with a letter or digit at both ends'
                                               operator:
@@ -1117,7 +1117,7 @@ spec:
                                       maxLength: 317
                                       x-kubernetes-validations:
                                       - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && self.indexOf('/') <= 253
+                                          && (self == '' || self.indexOf('/') <= 253)
                                         message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                           a letter or digit at both ends'
                                     matchLabelKeys:
@@ -1131,7 +1131,7 @@ spec:
                                         maxLength: 317
                                         x-kubernetes-validations:
                                         - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                            && self.indexOf('/') <= 253
+                                            && (self == '' || self.indexOf('/') <= 253)
                                           message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                             with a letter or digit at both ends'
                                     mismatchLabelKeys:
@@ -1145,7 +1145,7 @@ spec:
                                         maxLength: 317
                                         x-kubernetes-validations:
                                         - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                            && self.indexOf('/') <= 253
+                                            && (self == '' || self.indexOf('/') <= 253)
                                           message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                             with a letter or digit at both ends'
                                   x-kubernetes-validations:
@@ -1192,12 +1192,12 @@ spec:
                                         pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                       x-kubernetes-validations:
                                       - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && k.indexOf('/') <= 253)
+                                          && (k == '' || k.indexOf('/') <= 253))
                                         message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                           ''.'', with a letter or digit at both ends'
                                         messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                           ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                          && k.indexOf(''/'') <= 253))[0]])'
+                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                     matchExpressions:
                                       description: Requirements on labels, all of which must hold.
                                       type: array
@@ -1215,7 +1215,7 @@ spec:
                                             maxLength: 317
                                             x-kubernetes-validations:
                                             - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && self.indexOf('/') <= 253
+                                                && (self == '' || self.indexOf('/') <= 253)
                                               message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                                 with a letter or digit at both ends'
                                           operator:
@@ -1267,12 +1267,12 @@ spec:
                                         pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                       x-kubernetes-validations:
                                       - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && k.indexOf('/') <= 253)
+                                          && (k == '' || k.indexOf('/') <= 253))
                                         message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                           ''.'', with a letter or digit at both ends'
                                         messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                           ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                          && k.indexOf(''/'') <= 253))[0]])'
+                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                     matchExpressions:
                                       description: Requirements on labels, all of which must hold.
                                       type: array
@@ -1290,7 +1290,7 @@ spec:
                                             maxLength: 317
                                             x-kubernetes-validations:
                                             - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && self.indexOf('/') <= 253
+                                                && (self == '' || self.indexOf('/') <= 253)
                                               message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                                 with a letter or digit at both ends'
                                           operator:
@@ -1324,7 +1324,7 @@ spec:
                                   maxLength: 317
                                   x-kubernetes-validations:
                                   - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                      && self.indexOf('/') <= 253
+                                      && (self == '' || self.indexOf('/') <= 253)
                                     message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                       a letter or digit at both ends'
                                 matchLabelKeys:
@@ -1338,7 +1338,7 @@ spec:
                                     maxLength: 317
                                     x-kubernetes-validations:
                                     - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                        && self.indexOf('/') <= 253
+                                        && (self == '' || self.indexOf('/') <= 253)
                                       message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                         a letter or digit at both ends'
                                 mismatchLabelKeys:
@@ -1352,7 +1352,7 @@ spec:
                                     maxLength: 317
                                     x-kubernetes-validations:
                                     - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                        && self.indexOf('/') <= 253
+                                        && (self == '' || self.indexOf('/') <= 253)
                                       message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                         a letter or digit at both ends'
                               x-kubernetes-validations:
@@ -1408,12 +1408,12 @@ spec:
                                             pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                           x-kubernetes-validations:
                                           - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                              && k.indexOf('/') <= 253)
+                                              && (k == '' || k.indexOf('/') <= 253))
                                             message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                                               or ''.'', with a letter or digit at both ends'
                                             messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                               ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                              && k.indexOf(''/'') <= 253))[0]])'
+                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                         matchExpressions:
                                           description: Requirements on labels, all of which must hold.
                                           type: array
@@ -1431,7 +1431,7 @@ spec:
                                                 maxLength: 317
                                                 x-kubernetes-validations:
                                                 - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                    && self.indexOf('/') <= 253
+                                                    && (self == '' || self.indexOf('/') <= 253)
                                                   message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                                     ''.'', with a letter or digit at both ends'
                                               operator:
@@ -1483,12 +1483,12 @@ spec:
                                             pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                           x-kubernetes-validations:
                                           - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                              && k.indexOf('/') <= 253)
+                                              && (k == '' || k.indexOf('/') <= 253))
                                             message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                                               or ''.'', with a letter or digit at both ends'
                                             messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                               ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                              && k.indexOf(''/'') <= 253))[0]])'
+                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                         matchExpressions:
                                           description: Requirements on labels, all of which must hold.
                                           type: array
@@ -1506,7 +1506,7 @@ spec:
                                                 maxLength: 317
                                                 x-kubernetes-validations:
                                                 - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                    && self.indexOf('/') <= 253
+                                                    && (self == '' || self.indexOf('/') <= 253)
                                                   message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                                     ''.'', with a letter or digit at both ends'
                                               operator:
@@ -1540,7 +1540,7 @@ spec:
                                       maxLength: 317
                                       x-kubernetes-validations:
                                       - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && self.indexOf('/') <= 253
+                                          && (self == '' || self.indexOf('/') <= 253)
                                         message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                           a letter or digit at both ends'
                                     matchLabelKeys:
@@ -1554,7 +1554,7 @@ spec:
                                         maxLength: 317
                                         x-kubernetes-validations:
                                         - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                            && self.indexOf('/') <= 253
+                                            && (self == '' || self.indexOf('/') <= 253)
                                           message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                             with a letter or digit at both ends'
                                     mismatchLabelKeys:
@@ -1568,7 +1568,7 @@ spec:
                                         maxLength: 317
                                         x-kubernetes-validations:
                                         - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                            && self.indexOf('/') <= 253
+                                            && (self == '' || self.indexOf('/') <= 253)
                                           message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                             with a letter or digit at both ends'
                                   x-kubernetes-validations:
@@ -1614,7 +1614,7 @@ spec:
                           maxLength: 317
                           x-kubernetes-validations:
                           - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                              && self.indexOf('/') <= 253
+                              && (self == '' || self.indexOf('/') <= 253)
                             message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                               or digit at both ends'
                         whenUnsatisfiable:
@@ -1639,12 +1639,12 @@ spec:
                                 pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                               x-kubernetes-validations:
                               - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                  && k.indexOf('/') <= 253)
+                                  && (k == '' || k.indexOf('/') <= 253))
                                 message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                   with a letter or digit at both ends'
                                 messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'',
                                   ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                  && k.indexOf(''/'') <= 253))[0]])'
+                                  && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                             matchExpressions:
                               description: Requirements on labels, all of which must hold.
                               type: array
@@ -1662,7 +1662,7 @@ spec:
                                     maxLength: 317
                                     x-kubernetes-validations:
                                     - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                        && self.indexOf('/') <= 253
+                                        && (self == '' || self.indexOf('/') <= 253)
                                       message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                         a letter or digit at both ends'
                                   operator:
@@ -1701,7 +1701,7 @@ spec:
                             maxLength: 317
                             x-kubernetes-validations:
                             - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                && self.indexOf('/') <= 253
+                                && (self == '' || self.indexOf('/') <= 253)
                               message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                                 or digit at both ends'
                         minDomains:
@@ -1770,12 +1770,12 @@ spec:
                               pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                             x-kubernetes-validations:
                             - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                && k.indexOf('/') <= 253)
+                                && (k == '' || k.indexOf('/') <= 253))
                               message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                 a letter or digit at both ends'
                               messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                                 or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                && k.indexOf(''/'') <= 253))[0]])'
+                                && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                           matchExpressions:
                             description: Requirements on labels, all of which must hold.
                             type: array
@@ -1793,7 +1793,7 @@ spec:
                                   maxLength: 317
                                   x-kubernetes-validations:
                                   - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                      && self.indexOf('/') <= 253
+                                      && (self == '' || self.indexOf('/') <= 253)
                                     message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                       a letter or digit at both ends'
                                 operator:
@@ -1832,7 +1832,7 @@ spec:
                           maxLength: 317
                           x-kubernetes-validations:
                           - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                              && self.indexOf('/') <= 253
+                              && (self == '' || self.indexOf('/') <= 253)
                             message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                               or digit at both ends'
                       topologyKey:
@@ -1842,7 +1842,7 @@ spec:
                         default: kubernetes.io/hostname
                         x-kubernetes-validations:
                         - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                            && self.indexOf('/') <= 253
+                            && (self == '' || self.indexOf('/') <= 253)
                           message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter or
                             digit at both ends'
                   inheritFrom:
@@ -1867,12 +1867,12 @@ spec:
                               pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                             x-kubernetes-validations:
                             - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                && k.indexOf('/') <= 253)
+                                && (k == '' || k.indexOf('/') <= 253))
                               message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                 a letter or digit at both ends'
                               messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                                 or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                && k.indexOf(''/'') <= 253))[0]])'
+                                && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                           matchExpressions:
                             description: Requirements on labels, all of which must hold.
                             type: array
@@ -1890,7 +1890,7 @@ spec:
                                   maxLength: 317
                                   x-kubernetes-validations:
                                   - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                      && self.indexOf('/') <= 253
+                                      && (self == '' || self.indexOf('/') <= 253)
                                     message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                       a letter or digit at both ends'
                                 operator:
@@ -1929,7 +1929,7 @@ spec:
                           maxLength: 317
                           x-kubernetes-validations:
                           - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                              && self.indexOf('/') <= 253
+                              && (self == '' || self.indexOf('/') <= 253)
                             message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                               or digit at both ends'
                   wait:
@@ -2140,12 +2140,12 @@ spec:
                           pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                         x-kubernetes-validations:
                         - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                            && k.indexOf('/') <= 253)
+                            && (k == '' || k.indexOf('/') <= 253))
                           message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                             a letter or digit at both ends'
                           messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                             or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                            && k.indexOf(''/'') <= 253))[0]])'
+                            && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                       matchExpressions:
                         description: Requirements on labels, all of which must hold.
                         type: array
@@ -2163,7 +2163,7 @@ spec:
                               maxLength: 317
                               x-kubernetes-validations:
                               - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                  && self.indexOf('/') <= 253
+                                  && (self == '' || self.indexOf('/') <= 253)
                                 message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                                   or digit at both ends'
                             operator:
@@ -2206,12 +2206,12 @@ spec:
                           pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                         x-kubernetes-validations:
                         - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                            && k.indexOf('/') <= 253)
+                            && (k == '' || k.indexOf('/') <= 253))
                           message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                             a letter or digit at both ends'
                           messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                             or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                            && k.indexOf(''/'') <= 253))[0]])'
+                            && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                       matchExpressions:
                         description: Requirements on labels, all of which must hold.
                         type: array
@@ -2229,7 +2229,7 @@ spec:
                               maxLength: 317
                               x-kubernetes-validations:
                               - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                  && self.indexOf('/') <= 253
+                                  && (self == '' || self.indexOf('/') <= 253)
                                 message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                                   or digit at both ends'
                             operator:
@@ -2314,12 +2314,12 @@ spec:
                             pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                           x-kubernetes-validations:
                           - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                              && k.indexOf('/') <= 253)
+                              && (k == '' || k.indexOf('/') <= 253))
                             message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                               a letter or digit at both ends'
                             messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                               or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                              && k.indexOf(''/'') <= 253))[0]])'
+                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                         matchExpressions:
                           description: Requirements on labels, all of which must hold.
                           type: array
@@ -2337,7 +2337,7 @@ spec:
                                 maxLength: 317
                                 x-kubernetes-validations:
                                 - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                    && self.indexOf('/') <= 253
+                                    && (self == '' || self.indexOf('/') <= 253)
                                   message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a
                                     letter or digit at both ends'
                               operator:
@@ -2380,12 +2380,12 @@ spec:
                             pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                           x-kubernetes-validations:
                           - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                              && k.indexOf('/') <= 253)
+                              && (k == '' || k.indexOf('/') <= 253))
                             message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                               a letter or digit at both ends'
                             messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                               or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                              && k.indexOf(''/'') <= 253))[0]])'
+                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                         matchExpressions:
                           description: Requirements on labels, all of which must hold.
                           type: array
@@ -2403,7 +2403,7 @@ spec:
                                 maxLength: 317
                                 x-kubernetes-validations:
                                 - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                    && self.indexOf('/') <= 253
+                                    && (self == '' || self.indexOf('/') <= 253)
                                   message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a
                                     letter or digit at both ends'
                               operator:
@@ -2501,12 +2501,12 @@ spec:
                       pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                     x-kubernetes-validations:
                     - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                        && k.indexOf('/') <= 253)
+                        && (k == '' || k.indexOf('/') <= 253))
                       message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                         or digit at both ends'
                       messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                         ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                        && k.indexOf(''/'') <= 253))[0]])'
+                        && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                   tolerations:
                     description: Tolerations to add. The pod keeps its own.
                     type: array
@@ -2521,7 +2521,7 @@ spec:
                           maxLength: 317
                           x-kubernetes-validations:
                           - rule: self.matches('^((([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$')
-                              && self.indexOf('/') <= 253
+                              && (self == '' || self.indexOf('/') <= 253)
                             message: 'must be empty or a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                               a letter or digit at both ends'
                         operator:
@@ -2601,7 +2601,7 @@ spec:
                                             maxLength: 317
                                             x-kubernetes-validations:
                                             - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && self.indexOf('/') <= 253
+                                                && (self == '' || self.indexOf('/') <= 253)
                                               message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                                 with a letter or digit at both ends'
                                           operator:
@@ -2713,7 +2713,7 @@ spec:
                                             maxLength: 317
                                             x-kubernetes-validations:
                                             - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && self.indexOf('/') <= 253
+                                                && (self == '' || self.indexOf('/') <= 253)
                                               message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                                 with a letter or digit at both ends'
                                           operator:
@@ -2816,12 +2816,12 @@ spec:
                                         pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                       x-kubernetes-validations:
                                       - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && k.indexOf('/') <= 253)
+                                          && (k == '' || k.indexOf('/') <= 253))
                                         message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                           ''.'', with a letter or digit at both ends'
                                         messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                           ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                          && k.indexOf(''/'') <= 253))[0]])'
+                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                     matchExpressions:
                                       description: Requirements on labels, all of which must hold.
                                       type: array
@@ -2839,7 +2839,7 @@ spec:
                                             maxLength: 317
                                             x-kubernetes-validations:
                                             - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && self.indexOf('/') <= 253
+                                                && (self == '' || self.indexOf('/') <= 253)
                                               message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                                 with a letter or digit at both ends'
                                           operator:
@@ -2891,12 +2891,12 @@ spec:
                                         pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                       x-kubernetes-validations:
                                       - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && k.indexOf('/') <= 253)
+                                          && (k == '' || k.indexOf('/') <= 253))
                                         message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                           ''.'', with a letter or digit at both ends'
                                         messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                           ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                          && k.indexOf(''/'') <= 253))[0]])'
+                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                     matchExpressions:
                                       description: Requirements on labels, all of which must hold.
                                       type: array
@@ -2914,7 +2914,7 @@ spec:
                                             maxLength: 317
                                             x-kubernetes-validations:
                                             - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && self.indexOf('/') <= 253
+                                                && (self == '' || self.indexOf('/') <= 253)
                                               message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                                 with a letter or digit at both ends'
                                           operator:
@@ -2948,7 +2948,7 @@ spec:
                                   maxLength: 317
                                   x-kubernetes-validations:
                                   - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                      && self.indexOf('/') <= 253
+                                      && (self == '' || self.indexOf('/') <= 253)
                                     message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                       a letter or digit at both ends'
                                 matchLabelKeys:
@@ -2962,7 +2962,7 @@ spec:
                                     maxLength: 317
                                     x-kubernetes-validations:
                                     - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                        && self.indexOf('/') <= 253
+                                        && (self == '' || self.indexOf('/') <= 253)
                                       message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                         a letter or digit at both ends'
                                 mismatchLabelKeys:
@@ -2976,7 +2976,7 @@ spec:
                                     maxLength: 317
                                     x-kubernetes-validations:
                                     - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                        && self.indexOf('/') <= 253
+                                        && (self == '' || self.indexOf('/') <= 253)
                                       message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                         a letter or digit at both ends'
                               x-kubernetes-validations:
@@ -3032,12 +3032,12 @@ spec:
                                             pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                           x-kubernetes-validations:
                                           - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                              && k.indexOf('/') <= 253)
+                                              && (k == '' || k.indexOf('/') <= 253))
                                             message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                                               or ''.'', with a letter or digit at both ends'
                                             messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                               ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                              && k.indexOf(''/'') <= 253))[0]])'
+                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                         matchExpressions:
                                           description: Requirements on labels, all of which must hold.
                                           type: array
@@ -3055,7 +3055,7 @@ spec:
                                                 maxLength: 317
                                                 x-kubernetes-validations:
                                                 - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                    && self.indexOf('/') <= 253
+                                                    && (self == '' || self.indexOf('/') <= 253)
                                                   message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                                     ''.'', with a letter or digit at both ends'
                                               operator:
@@ -3107,12 +3107,12 @@ spec:
                                             pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                           x-kubernetes-validations:
                                           - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                              && k.indexOf('/') <= 253)
+                                              && (k == '' || k.indexOf('/') <= 253))
                                             message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                                               or ''.'', with a letter or digit at both ends'
                                             messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                               ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                              && k.indexOf(''/'') <= 253))[0]])'
+                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                         matchExpressions:
                                           description: Requirements on labels, all of which must hold.
                                           type: array
@@ -3130,7 +3130,7 @@ spec:
                                                 maxLength: 317
                                                 x-kubernetes-validations:
                                                 - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                    && self.indexOf('/') <= 253
+                                                    && (self == '' || self.indexOf('/') <= 253)
                                                   message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                                     ''.'', with a letter or digit at both ends'
                                               operator:
@@ -3164,7 +3164,7 @@ spec:
                                       maxLength: 317
                                       x-kubernetes-validations:
                                       - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && self.indexOf('/') <= 253
+                                          && (self == '' || self.indexOf('/') <= 253)
                                         message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                           a letter or digit at both ends'
                                     matchLabelKeys:
@@ -3178,7 +3178,7 @@ spec:
                                         maxLength: 317
                                         x-kubernetes-validations:
                                         - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                            && self.indexOf('/') <= 253
+                                            && (self == '' || self.indexOf('/') <= 253)
                                           message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                             with a letter or digit at both ends'
                                     mismatchLabelKeys:
@@ -3192,7 +3192,7 @@ spec:
                                         maxLength: 317
                                         x-kubernetes-validations:
                                         - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                            && self.indexOf('/') <= 253
+                                            && (self == '' || self.indexOf('/') <= 253)
                                           message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                             with a letter or digit at both ends'
                                   x-kubernetes-validations:
@@ -3239,12 +3239,12 @@ spec:
                                         pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                       x-kubernetes-validations:
                                       - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && k.indexOf('/') <= 253)
+                                          && (k == '' || k.indexOf('/') <= 253))
                                         message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                           ''.'', with a letter or digit at both ends'
                                         messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                           ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                          && k.indexOf(''/'') <= 253))[0]])'
+                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                     matchExpressions:
                                       description: Requirements on labels, all of which must hold.
                                       type: array
@@ -3262,7 +3262,7 @@ spec:
                                             maxLength: 317
                                             x-kubernetes-validations:
                                             - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && self.indexOf('/') <= 253
+                                                && (self == '' || self.indexOf('/') <= 253)
                                               message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                                 with a letter or digit at both ends'
                                           operator:
@@ -3314,12 +3314,12 @@ spec:
                                         pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                       x-kubernetes-validations:
                                       - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && k.indexOf('/') <= 253)
+                                          && (k == '' || k.indexOf('/') <= 253))
                                         message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                           ''.'', with a letter or digit at both ends'
                                         messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                           ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                          && k.indexOf(''/'') <= 253))[0]])'
+                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                     matchExpressions:
                                       description: Requirements on labels, all of which must hold.
                                       type: array
@@ -3337,7 +3337,7 @@ spec:
                                             maxLength: 317
                                             x-kubernetes-validations:
                                             - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && self.indexOf('/') <= 253
+                                                && (self == '' || self.indexOf('/') <= 253)
                                               message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                                 with a letter or digit at both ends'
                                           operator:
@@ -3371,7 +3371,7 @@ spec:
                                   maxLength: 317
                                   x-kubernetes-validations:
                                   - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                      && self.indexOf('/') <= 253
+                                      && (self == '' || self.indexOf('/') <= 253)
                                     message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                       a letter or digit at both ends'
                                 matchLabelKeys:
@@ -3385,7 +3385,7 @@ spec:
                                     maxLength: 317
                                     x-kubernetes-validations:
                                     - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                        && self.indexOf('/') <= 253
+                                        && (self == '' || self.indexOf('/') <= 253)
                                       message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                         a letter or digit at both ends'
                                 mismatchLabelKeys:
@@ -3399,7 +3399,7 @@ spec:
                                     maxLength: 317
                                     x-kubernetes-validations:
                                     - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                        && self.indexOf('/') <= 253
+                                        && (self == '' || self.indexOf('/') <= 253)
                                       message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                         a letter or digit at both ends'
                               x-kubernetes-validations:
@@ -3455,12 +3455,12 @@ spec:
                                             pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                           x-kubernetes-validations:
                                           - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                              && k.indexOf('/') <= 253)
+                                              && (k == '' || k.indexOf('/') <= 253))
                                             message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                                               or ''.'', with a letter or digit at both ends'
                                             messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                               ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                              && k.indexOf(''/'') <= 253))[0]])'
+                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                         matchExpressions:
                                           description: Requirements on labels, all of which must hold.
                                           type: array
@@ -3478,7 +3478,7 @@ spec:
                                                 maxLength: 317
                                                 x-kubernetes-validations:
                                                 - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                    && self.indexOf('/') <= 253
+                                                    && (self == '' || self.indexOf('/') <= 253)
                                                   message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                                     ''.'', with a letter or digit at both ends'
                                               operator:
@@ -3530,12 +3530,12 @@ spec:
                                             pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                                           x-kubernetes-validations:
                                           - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                              && k.indexOf('/') <= 253)
+                                              && (k == '' || k.indexOf('/') <= 253))
                                             message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                                               or ''.'', with a letter or digit at both ends'
                                             messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
                                               ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                              && k.indexOf(''/'') <= 253))[0]])'
+                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                                         matchExpressions:
                                           description: Requirements on labels, all of which must hold.
                                           type: array
@@ -3553,7 +3553,7 @@ spec:
                                                 maxLength: 317
                                                 x-kubernetes-validations:
                                                 - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                    && self.indexOf('/') <= 253
+                                                    && (self == '' || self.indexOf('/') <= 253)
                                                   message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                                                     ''.'', with a letter or digit at both ends'
                                               operator:
@@ -3587,7 +3587,7 @@ spec:
                                       maxLength: 317
                                       x-kubernetes-validations:
                                       - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && self.indexOf('/') <= 253
+                                          && (self == '' || self.indexOf('/') <= 253)
                                         message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                           a letter or digit at both ends'
                                     matchLabelKeys:
@@ -3601,7 +3601,7 @@ spec:
                                         maxLength: 317
                                         x-kubernetes-validations:
                                         - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                            && self.indexOf('/') <= 253
+                                            && (self == '' || self.indexOf('/') <= 253)
                                           message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                             with a letter or digit at both ends'
                                     mismatchLabelKeys:
@@ -3615,7 +3615,7 @@ spec:
                                         maxLength: 317
                                         x-kubernetes-validations:
                                         - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                            && self.indexOf('/') <= 253
+                                            && (self == '' || self.indexOf('/') <= 253)
                                           message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                             with a letter or digit at both ends'
                                   x-kubernetes-validations:
@@ -3661,7 +3661,7 @@ spec:
                           maxLength: 317
                           x-kubernetes-validations:
                           - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                              && self.indexOf('/') <= 253
+                              && (self == '' || self.indexOf('/') <= 253)
                             message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                               or digit at both ends'
                         whenUnsatisfiable:
@@ -3686,12 +3686,12 @@ spec:
                                 pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                               x-kubernetes-validations:
                               - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                  && k.indexOf('/') <= 253)
+                                  && (k == '' || k.indexOf('/') <= 253))
                                 message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
                                   with a letter or digit at both ends'
                                 messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'',
                                   ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                  && k.indexOf(''/'') <= 253))[0]])'
+                                  && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                             matchExpressions:
                               description: Requirements on labels, all of which must hold.
                               type: array
@@ -3709,7 +3709,7 @@ spec:
                                     maxLength: 317
                                     x-kubernetes-validations:
                                     - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                        && self.indexOf('/') <= 253
+                                        && (self == '' || self.indexOf('/') <= 253)
                                       message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                         a letter or digit at both ends'
                                   operator:
@@ -3748,7 +3748,7 @@ spec:
                             maxLength: 317
                             x-kubernetes-validations:
                             - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                && self.indexOf('/') <= 253
+                                && (self == '' || self.indexOf('/') <= 253)
                               message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                                 or digit at both ends'
                         minDomains:
@@ -3814,12 +3814,12 @@ spec:
                               pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                             x-kubernetes-validations:
                             - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                && k.indexOf('/') <= 253)
+                                && (k == '' || k.indexOf('/') <= 253))
                               message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                 a letter or digit at both ends'
                               messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                                 or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                && k.indexOf(''/'') <= 253))[0]])'
+                                && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                           matchExpressions:
                             description: Requirements on labels, all of which must hold.
                             type: array
@@ -3837,7 +3837,7 @@ spec:
                                   maxLength: 317
                                   x-kubernetes-validations:
                                   - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                      && self.indexOf('/') <= 253
+                                      && (self == '' || self.indexOf('/') <= 253)
                                     message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                       a letter or digit at both ends'
                                 operator:
@@ -3876,7 +3876,7 @@ spec:
                           maxLength: 317
                           x-kubernetes-validations:
                           - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                              && self.indexOf('/') <= 253
+                              && (self == '' || self.indexOf('/') <= 253)
                             message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                               or digit at both ends'
                       topologyKey:
@@ -3886,7 +3886,7 @@ spec:
                         default: kubernetes.io/hostname
                         x-kubernetes-validations:
                         - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                            && self.indexOf('/') <= 253
+                            && (self == '' || self.indexOf('/') <= 253)
                           message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter or
                             digit at both ends'
                   inheritFrom:
@@ -3911,12 +3911,12 @@ spec:
                               pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
                             x-kubernetes-validations:
                             - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                && k.indexOf('/') <= 253)
+                                && (k == '' || k.indexOf('/') <= 253))
                               message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                 a letter or digit at both ends'
                               messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
                                 or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                && k.indexOf(''/'') <= 253))[0]])'
+                                && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                           matchExpressions:
                             description: Requirements on labels, all of which must hold.
                             type: array
@@ -3934,7 +3934,7 @@ spec:
                                   maxLength: 317
                                   x-kubernetes-validations:
                                   - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                      && self.indexOf('/') <= 253
+                                      && (self == '' || self.indexOf('/') <= 253)
                                     message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                                       a letter or digit at both ends'
                                 operator:
@@ -3973,7 +3973,7 @@ spec:
                           maxLength: 317
                           x-kubernetes-validations:
                           - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                              && self.indexOf('/') <= 253
+                              && (self == '' || self.indexOf('/') <= 253)
                             message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                               or digit at both ends'
                   wait:

@@ -42,7 +42,10 @@ class Syntax:
 
     def cel(self, variable: str) -> str:
         matches = f"{variable}.matches('^({self.pattern})$')"
-        return matches if self.max_prefix is None else f"{matches} && {variable}.indexOf('/') <= {self.max_prefix}"
+        if self.max_prefix is None:
+            return matches
+        # On Kubernetes 1.30, indexOf fails on an empty string.
+        return f"{matches} && ({variable} == '' || {variable}.indexOf('/') <= {self.max_prefix})"
 
 
 @dataclass(frozen=True)
