@@ -9,6 +9,7 @@ from podberth.model.rules import LabelSelector, Placement, Value
 from podberth.model.verdicts import Rule
 
 DEFAULT_AFTER = "30s"
+DEFAULT_WAIT = "2m"
 DEFAULT_RULES = (Rule.NODE_SELECTOR, Rule.NODE_AFFINITY, Rule.POD_AFFINITY, Rule.POD_ANTI_AFFINITY, Rule.POLICY)
 
 
@@ -36,7 +37,7 @@ class Place(Placement):
     follow_volumes: bool = True
     follow: Peer | None = None
     inherit_from: Peer | None = None
-    wait: str = "2m"
+    wait: str = DEFAULT_WAIT
     on_conflict: str = "Yield"
 
 

@@ -1,0 +1,88 @@
+"""Who asked for a pod's rules to be enforced, and how: its annotations, over its first policy with `enforce`."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from functools import lru_cache
+from typing import NamedTuple, TypeVar
+
+from podberth.decisions.matching import out_of_reach
+from podberth.model import names
+from podberth.model.objects import Marks, Pod
+from podberth.model.policy import Enforce, Policy
+from podberth.model.units import parse_duration
+from podberth.model.verdicts import Rule
+
+T = TypeVar("T")
+
+
+class Mode(StrEnum):
+    IF_REPLACEABLE = "IfReplaceable"
+    ALWAYS = "Always"
+    NEVER = "Never"
+
+
+class Directive(NamedTuple):
+    mode: Mode
+    after: float
+    rules: frozenset[Rule]
+    policy: Policy | None = None
+
+
+class Orders(NamedTuple):
+    directives: tuple[Directive, ...] = ()  # The first that has a broken rule counts.
+    problem: str = ""  # An annotation that cannot be read. There are no directives then.
+    never: bool = False
+
+
+_MODES = {mode.lower(): mode for mode in Mode} | {"true": Mode.IF_REPLACEABLE, "false": Mode.NEVER}
+_BOOLEANS = {"true": True, "false": False}
+_NO_ORDERS = Orders()
+
+
+def orders_for(pod: Pod, policies: Sequence[Policy]) -> Orders:
+    """Only if no Active policy enforces, and no annotation does, a DryRun policy supplies a directive."""
+    if pod.traits.is_daemon or out_of_reach(pod):
+        return _NO_ORDERS
+    marks = pod.traits.marks
+    enforcing = [policy for policy in policies if policy.spec.enforce]
+    policy = next((policy for policy in enforcing if policy.active), None)
+    if policy is None and enforcing and marks.enforce is None:
+        policy = enforcing[0]
+    return _orders(marks.enforce, marks.enforce_after, marks.ensurer, policy)
+
+
+def has_annotations(marks: Marks) -> bool:
+    return marks.enforce is not None or marks.ensurer is not None or marks.enforce_after is not None
+
+
+@lru_cache(maxsize=512)
+def _orders(enforce: str | None, after: str | None, ensurer: str | None, policy: Policy | None) -> Orders:
+    try:
+        mode = _choice(names.ENFORCE, enforce, _MODES, "IfReplaceable, Always or Never")
+        ensured = _choice(names.ENSURER, ensurer, _BOOLEANS, '"true" or "false"')
+        delay = None if after is None else _delay(after)
+    except ValueError as error:
+        return Orders(problem=str(error), never=True)
+    if mode == Mode.NEVER:
+        return Orders(never=True)
+    directives = []
+    if ensured and mode is None:
+        directives.append(Directive(Mode.ALWAYS, delay or 0.0, frozenset({Rule.NODE_SELECTOR})))
+    if mode or policy:
+        block = (policy and policy.spec.enforce) or Enforce()
+        wait = parse_duration(block.after) if delay is None else delay
+        directives.append(Directive(mode or Mode(block.evict), wait, frozenset(block.rules), policy))
+    return Orders(tuple(directives))
+
+
+def _choice(annotation: str, value: str | None, choices: dict[str, T], allowed: str) -> T | None:
+    if value is not None and value.strip().lower() not in choices:
+        raise ValueError(f'{annotation} is "{value[:60]}", but must be {allowed}')
+    return None if value is None else choices[value.strip().lower()]
+
+
+def _delay(value: str) -> float:
+    try:
+        return parse_duration(value[:60])
+    except ValueError as error:
+        raise ValueError(f"{names.ENFORCE_AFTER}: {error}") from None

@@ -1,0 +1,118 @@
+"""Adding rules to a pod's placement. Rules only narrow, and adding them a second time changes nothing."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from podberth.model.rules import (
+    Affinity,
+    NodeAffinity,
+    NodeTerm,
+    NodeTerms,
+    Placement,
+    PodAffinity,
+    Toleration,
+    WeightedNodeTerm,
+)
+
+T = TypeVar("T")
+Terms = tuple[NodeTerm, ...] | None
+
+MAX_TERMS = 256
+_NO_AFFINITY = Affinity()
+
+
+def cross(own: Terms, added: Terms) -> Terms:
+    """Terms that hold where both sets do. Appending would loosen the rule, since any one term is enough."""
+    if own is None or added is None:
+        return added if own is None else own
+    return tuple(dict.fromkeys(joined for term in own for joined in _extensions(term, added)))
+
+
+def cross_in_place(own: tuple[NodeTerm, ...], added: Terms, score: Callable[[NodeTerm], int]) -> tuple[NodeTerm, ...]:
+    """For when the number of terms must not grow: each is extended by the one alternative that scores highest."""
+    return own if added is None else tuple(max(_extensions(term, added), key=score) for term in own)
+
+
+def _extensions(term: NodeTerm, alternatives: tuple[NodeTerm, ...]) -> list[NodeTerm]:
+    joined = [
+        NodeTerm(
+            extended(term.match_expressions, alternative.match_expressions),
+            extended(term.match_fields, alternative.match_fields),
+        )
+        for alternative in alternatives
+        if not alternative.is_empty
+    ]
+    # An empty term matches no node, and filling it would change that.
+    return [term] if term.is_empty or term in joined else joined or [NodeTerm()]
+
+
+def extended(own: tuple[T, ...], added: Iterable[T]) -> tuple[T, ...]:
+    """The pod's own entries as they are, then the new ones."""
+    for entry in added:
+        if entry not in own:
+            own += (entry,)
+    return own
+
+
+def with_tolerations(placement: Placement, added: Iterable[Toleration]) -> Placement:
+    tolerations = placement.tolerations
+    for toleration in added:
+        if _normal(toleration) not in map(_normal, tolerations):
+            tolerations += (toleration,)
+    return placement if tolerations is placement.tolerations else replace(placement, tolerations=tolerations)
+
+
+def _normal(toleration: Toleration) -> Toleration:
+    return toleration if toleration.operator else replace(toleration, operator="Equal")
+
+
+def preferred_node_terms(placement: Placement) -> tuple[WeightedNodeTerm, ...]:
+    node_affinity = (placement.affinity or _NO_AFFINITY).node_affinity
+    return node_affinity.preferred if node_affinity else ()
+
+
+def with_node_affinity(placement: Placement, required: Terms, preferred: tuple[WeightedNodeTerm, ...]) -> Placement:
+    if required == placement.node_terms and preferred == preferred_node_terms(placement):
+        return placement
+    node_affinity = NodeAffinity(None if required is None else NodeTerms(required), preferred)
+    return replace(placement, affinity=replace(placement.affinity or _NO_AFFINITY, node_affinity=node_affinity))
+
+
+def with_pod_rules(placement: Placement, rules: Placement) -> Placement:
+    """Add pod affinity, anti-affinity and spread: the fields that are fixed once the pod exists."""
+    if rules.affinity and (rules.affinity.pod_affinity or rules.affinity.pod_anti_affinity):
+        own = placement.affinity or _NO_AFFINITY
+        affinity = replace(
+            own,
+            pod_affinity=_both(own.pod_affinity, rules.affinity.pod_affinity),
+            pod_anti_affinity=_both(own.pod_anti_affinity, rules.affinity.pod_anti_affinity),
+        )
+        placement = replace(placement, affinity=affinity)
+    for spread in rules.topology_spread_constraints:
+        constraints = placement.topology_spread_constraints
+        # The API server refuses two constraints with the same key and action.
+        taken = {(other.topology_key, other.when_unsatisfiable) for other in constraints}
+        if (spread.topology_key, spread.when_unsatisfiable) not in taken:
+            placement = replace(placement, topology_spread_constraints=(*constraints, spread))
+    return placement
+
+
+def _both(own: PodAffinity | None, added: PodAffinity | None) -> PodAffinity | None:
+    if added is None or not (added.required or added.preferred):
+        return own
+    own = own or PodAffinity()
+    return PodAffinity(extended(own.required, added.required), extended(own.preferred, added.preferred))
+
+
+def without_required_pod_rules(placement: Placement) -> Placement:
+    if not (placement.affinity and (placement.affinity_terms or placement.anti_affinity_terms)):
+        return placement
+
+    def preferences(rules: PodAffinity | None) -> PodAffinity | None:
+        return PodAffinity(preferred=rules.preferred) if rules and rules.preferred else None
+
+    own = placement.affinity
+    affinity = Affinity(own.node_affinity, preferences(own.pod_affinity), preferences(own.pod_anti_affinity))
+    return replace(placement, affinity=affinity)

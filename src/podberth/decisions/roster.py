@@ -1,0 +1,149 @@
+"""Which DaemonSets are steered, by what rules, and who gives way to whom."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from podberth.decisions.matching import out_of_reach, steering_policies
+from podberth.decisions.merge import cross, with_node_affinity, with_pod_rules, with_tolerations
+from podberth.decisions.ties import peer_selector
+from podberth.model import names
+from podberth.model.objects import DaemonSet
+from podberth.model.policy import Policy
+from podberth.model.rules import Affinity, Placement, PodAffinity, PodTerm, Toleration
+from podberth.model.units import parse_duration
+from podberth.model.verdicts import Note, Rule
+from podberth.scheduling.cluster import Cluster
+from podberth.scheduling.pod_terms import as_stored, picks
+from podberth.scheduling.taints import daemon_tolerations
+
+DEFAULT_REMOVE_AFTER = 60.0
+DEFAULT_MAX_STEERED = 100
+_MAX_LABEL_NAME = 63
+
+
+class Limits(NamedTuple):
+    namespaces: frozenset[str] | None = None  # None allows all.
+    most: int = DEFAULT_MAX_STEERED
+
+
+class Steering(NamedTuple):
+    daemon_set: DaemonSet
+    key: str
+    rules: Placement  # The template's without the key, its policies', and the tolerations that daemons get.
+    tolerations: tuple[Toleration, ...]  # From policies, for the template.
+    remove_after: float
+    policies: tuple[Policy, ...]
+
+
+class Roster(NamedTuple):
+    """All by label key."""
+
+    steered: dict[str, Steering]  # Oldest first.
+    ignored: dict[str, frozenset[str]]  # The uids of the DaemonSets whose pods do not count for it, its own included.
+    notes: dict[str, list[Note]]
+
+
+def steer_key(namespace: str, name: str) -> str:
+    """A namespace has no dot, so no two DaemonSets share a key."""
+    label = f"{namespace}.{name}"
+    if len(label) > _MAX_LABEL_NAME:
+        digest = hashlib.sha256(label.encode()).hexdigest()[:12]
+        label = f"{label[: _MAX_LABEL_NAME - len(digest) - 1]}_{digest}"
+    return names.STEER_PREFIX + label
+
+
+def has_key(daemon_set: DaemonSet) -> bool:
+    return steer_key(daemon_set.namespace, daemon_set.name) in daemon_set.template.traits.placement.node_selector
+
+
+def draw_roster(cluster: Cluster, limits: Limits) -> Roster:
+    steered: list[Steering] = []
+    notes: dict[str, list[Note]] = {}
+    # Those that are steered already keep their place under the limit.
+    for daemon_set in sorted(cluster.daemon_sets.values(), key=lambda d: (not has_key(d), *_age(d))):
+        steering, found = consider(daemon_set, cluster, limits, others=len(steered))
+        steered += [steering] if steering else []
+        if found:
+            notes[steer_key(daemon_set.namespace, daemon_set.name)] = found
+    steered.sort(key=lambda steering: _age(steering.daemon_set))
+    return Roster({steering.key: steering for steering in steered}, _ignored(steered, cluster), notes)
+
+
+def consider(
+    daemon_set: DaemonSet, cluster: Cluster, limits: Limits, others: int
+) -> tuple[Steering | None, list[Note]]:
+    """Whether and how one DaemonSet is steered, given how many others are ahead of it."""
+    notes: list[Note] = []
+    asked = daemon_set.marks.steer and daemon_set.marks.steer.strip().lower()
+    if asked == "false" or out_of_reach(daemon_set.template):
+        return None, notes
+    policies = [policy for policy in steering_policies(daemon_set, cluster) if policy.active]
+    if asked not in (None, "true"):
+        message = f'{names.STEER} is "{asked[:60]}", but must be "true" or "false"; nothing changes until it is'
+        notes.append(Note(Rule.ANNOTATION, "InvalidAnnotation", message, warning=True))
+    if not (policies or asked == "true" or (asked is not None and has_key(daemon_set))):
+        return None, notes
+    if limits.namespaces is not None and daemon_set.namespace not in limits.namespaces:
+        refusal = f"--steer-namespaces does not list {daemon_set.namespace}"
+    elif others >= limits.most:
+        refusal = f"--max-steered allows {limits.most} steered DaemonSets"
+    else:
+        return steering_under(daemon_set, policies, notes), notes
+    return None, [*notes, Note(Rule.STEERING, "SteeringRefused", f"is not steered: {refusal}", warning=True)]
+
+
+def steering_under(daemon_set: DaemonSet, policies: Sequence[Policy], notes: list[Note]) -> Steering:
+    key, template = steer_key(daemon_set.namespace, daemon_set.name), daemon_set.template
+    rules = template.traits.placement
+    selector = {label: value for label, value in rules.node_selector.items() if label != key}
+    lent = Placement()
+    for place in filter(None, (policy.spec.place for policy in policies)):
+        selector = place.node_selector | selector
+        rules = with_node_affinity(with_pod_rules(rules, place), cross(rules.node_terms, place.node_terms), ())
+        lent = with_tolerations(lent, place.tolerations)
+        if place.follow:
+            term = PodTerm(place.follow.topology_key, peer_selector(place.follow, template))
+            rules = with_pod_rules(rules, Placement(affinity=Affinity(pod_affinity=PodAffinity((term,)))))
+    rules = replace(rules, node_selector=selector, topology_spread_constraints=())
+    rules = with_tolerations(rules, (*lent.tolerations, *daemon_tolerations(template.traits.host_network)))
+    rules = as_stored(template.with_placement(rules)).traits.placement
+    return Steering(daemon_set, key, rules, lent.tolerations, _remove_after(daemon_set, notes), tuple(policies))
+
+
+def _remove_after(daemon_set: DaemonSet, notes: list[Note]) -> float:
+    try:
+        annotation = daemon_set.marks.remove_after
+        return DEFAULT_REMOVE_AFTER if annotation is None else parse_duration(annotation[:60])
+    except ValueError as error:
+        message = f"{names.REMOVE_AFTER}: {error}; until it is, no daemon is removed after a delay"
+        notes.append(Note(Rule.ANNOTATION, "InvalidAnnotation", message, warning=True))
+        return math.inf
+
+
+def _age(daemon_set: DaemonSet) -> tuple[float, str, str]:
+    return daemon_set.created, daemon_set.namespace, daemon_set.name
+
+
+def watches(steering: Steering, other: Steering, cluster: Cluster) -> bool:
+    """Whether one's terms pick the other's pods."""
+    terms = steering.rules.affinity_terms + steering.rules.anti_affinity_terms
+    home, pod = steering.daemon_set.namespace, other.daemon_set.template
+    return any(picks(term, home, pod, cluster.namespaces) for term in terms)
+
+
+def _ignored(steered: list[Steering], cluster: Cluster) -> dict[str, frozenset[str]]:
+    """Break every cycle of dependence at its oldest member, which takes no notice of the younger ones in it."""
+    watchers = [[i for i, other in enumerate(steered) if watches(other, one, cluster)] for one in steered]
+    ignored = {}
+    for age, steering in enumerate(steered):
+        dependants, frontier = {age}, [age]
+        while frontier:
+            younger = [i for i in watchers[frontier.pop()] if i > age and i not in dependants]
+            dependants.update(younger)
+            frontier += younger
+        ignored[steering.key] = frozenset(steered[i].daemon_set.uid for i in dependants)
+    return ignored
