@@ -37,7 +37,7 @@ def is_terminating(body: Json) -> bool:
 class Cluster(Api):
     """A node or pod can be given as an object or by name.
 
-    No node lifecycle controller runs, so `cordon` and `set_node_ready` also set the taints that it would.
+    Nothing monitors the nodes, so `cordon` and `set_node_ready` also set the taints that would follow.
     """
 
     def add_namespace(self, name: str, labels: Mapping[str, str] | None = None) -> str:

@@ -22,6 +22,7 @@ from podberth.sandbox.errors import SandboxError
 from podberth.sandbox.processes import Process, ProcessGroup, free_port
 
 _YEAR_SECONDS = 365 * 24 * 3600
+_NOWHERE = {"sandbox.podberth.dev/no-node": "true"}
 
 
 class ControlPlane:
@@ -247,19 +248,24 @@ class ControlPlane:
             self.components["kubelets"] = self.processes.start("kubelets", command)
         if self._wanted["kube-controller-manager"]:
             flags = [
-                # Nodes send no heartbeats. Evicting for NoExecute taints is a controller of its own, and stays.
-                "--controllers=*,-node-lifecycle-controller,-persistentvolume-attach-detach-controller",
+                *self._controller_flags(),
                 f"--root-ca-file={self.folder / 'ca.crt'}",
                 f"--flex-volume-plugin-dir={self.folder / 'flex-volumes'}",
                 "--pvclaimbinder-sync-period=2s",
             ]
             self._await_controllers(self._start("kube-controller-manager", [*common, *flags]))
 
+    def _controller_flags(self) -> list[str]:
+        """Nodes send no heartbeats, so nothing may watch for them; but NoExecute taints must still evict."""
+        controllers = "--controllers=*,-persistentvolume-attach-detach-controller"
+        if int(self.cluster.request("GET", "/version")["minor"].rstrip("+")) >= 34:
+            return [f"{controllers},-node-lifecycle-controller"]
+        # Here the taint eviction controller needs an index that the node lifecycle controller makes.
+        waits = ("monitor-period=1000h", "monitor-grace-period=9000h", "startup-grace-period=9000h")
+        return [controllers, *(f"--node-{wait}" for wait in waits)]
+
     def _await_controllers(self, manager: Process) -> None:
         probe = self.cluster.apply(objects.daemon_set("sandbox-probe", namespace="kube-system", nodeSelector=_NOWHERE))
         manager.wait_until(lambda: self.cluster.get(probe)["status"].get("observedGeneration"), self._start_seconds)
         self.cluster.delete(probe)
         self.check()
-
-
-_NOWHERE = {"sandbox.podberth.dev/no-node": "true"}
