@@ -4729,10 +4729,6 @@ spec:
             port: metrics
           periodSeconds: 5
           timeoutSeconds: 5
-        lifecycle:
-          preStop:
-            sleep:
-              seconds: 5
         volumeMounts:
         - name: tmp
           mountPath: /tmp

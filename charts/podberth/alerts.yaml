@@ -52,7 +52,7 @@ groups:
           summary: podberth's {{ $labels.controller }} controller keeps failing.
           description: The leader's log names the object and the cause.
       - alert: PodberthManyEvictions
-        expr: sum(increase(podberth_evictions_total{mode!="DryRun"}[15m])) > 100
+        expr: sum(increase(podberth_evictions_total[15m])) > 100
         labels: {severity: warning}
         annotations:
           summary: podberth evicted over 100 pods in 15 minutes.

@@ -88,10 +88,6 @@ spec:
             httpGet: {path: /readyz, port: metrics}
             periodSeconds: 5
             timeoutSeconds: 5
-          lifecycle:
-            {{- /* Keep serving until the API server has seen the endpoint go. */}}
-            preStop:
-              sleep: {seconds: 5}
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
             {{- if .Values.certManager.enabled }}
