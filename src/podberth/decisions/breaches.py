@@ -8,6 +8,7 @@ from podberth.decisions.directives import Directive, orders_for
 from podberth.decisions.matching import Matched, match_policies
 from podberth.decisions.place import Stage, as_placed, place, resubmitted
 from podberth.model.objects import Pod
+from podberth.model.policy import Policy
 from podberth.model.rules import PodTerm, describe_terms
 from podberth.model.verdicts import Breach, Rule, some
 from podberth.scheduling.affinity import affinity_allows, describe_affinity, pods_on
@@ -19,6 +20,7 @@ from podberth.scheduling.taints import tolerates
 NODE_RULES = frozenset({Rule.NODE_SELECTOR, Rule.NODE_AFFINITY, Rule.TAINTS})
 """The rules that depend on nothing but the pod and its node."""
 
+_POLICY_RULE = (Rule.POLICY,)
 _MAX_PEERS = 16
 # A cordon or a node's own trouble is for drains and the node controller to act on.
 _NODE_STATE_TAINTS = "node.kubernetes.io/"
@@ -46,6 +48,27 @@ def as_seen_by(directive: Directive, matched: Matched) -> Matched:
     if directive.policy and not directive.policy.active:
         return matched._replace(rehearsed=directive.policy)
     return matched
+
+
+def depends_on_node_alone(pod: Pod, violation: Violation) -> bool:
+    """Whether the pod and its node, as they are now, are all the evidence: no policy, other pod or past is needed."""
+    directive, rules = violation.directive, {breach.rule for breach in violation.breaches}
+    return not (directive.policy or directive.after or pod.traits.marks.placed_by) and rules <= NODE_RULES
+
+
+def policies_at_fault(pod: Pod, violation: Violation | None, matched: Matched, cluster: Cluster) -> set[Policy]:
+    """The policies that enforce a rule which the pod breaks, or would place it elsewhere, enforced or not."""
+    at_fault = {violation.directive.policy} if violation and violation.directive.policy else set()
+    placing = matched.placing
+    if find_breaches(pod, _POLICY_RULE, matched, cluster):
+        alone = [p for p in placing if placing[1:] and find_breaches(pod, _POLICY_RULE, Matched((p,)), cluster)]
+        at_fault.update(alone or placing)
+    elif len(placing) < len(matched.policies):
+        rehearsals = (p for p in matched.policies if p.spec.place and not p.active)
+        at_fault.update(
+            p for p in rehearsals if find_breaches(pod, _POLICY_RULE, matched._replace(rehearsed=p), cluster)
+        )
+    return at_fault
 
 
 def find_breaches(pod: Pod, rules: Collection[Rule], matched: Matched, cluster: Cluster) -> tuple[Breach, ...]:

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from podberth.decisions.breaches import Violation, as_seen_by, find_violation, seniority
-from podberth.decisions.directives import Mode
+from podberth.decisions.directives import Directive, Mode, orders_for
 from podberth.decisions.ledger import Ledger
 from podberth.decisions.matching import Matched, match_policies
-from podberth.decisions.place import Stage, as_placed, place, resubmitted
+from podberth.decisions.place import Stage, as_placed, patience, place, resubmitted, wrong_pin
 from podberth.model.objects import Budget, Pod
-from podberth.model.verdicts import Exclusion, Rule, some
+from podberth.model.verdicts import Breach, Exclusion, Rule, some
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import find_node, remaining, summarise, unchecked
 from podberth.scheduling.selectors import selects
@@ -39,6 +39,20 @@ class Verdict(NamedTuple):
     why: str = ""
     replacement: Pod | None = None  # On a node that it fits, if there is one.
     retry_at: float | None = None
+
+
+def grounds(pod: Pod, cluster: Cluster, matched: Matched | None = None) -> Violation | None:
+    """Why a pod should go: a rule that it breaks or, if it is not bound, a pin that has gone wrong."""
+    if pod.node:
+        return find_violation(pod, cluster, matched)
+    matched = matched or match_policies(pod, cluster)
+    if not pod.traits.controller or matched.undecided or orders_for(pod, matched.policies).never:
+        return None
+    if not (why := wrong_pin(pod, matched.placing, cluster)):
+        return None
+    # Even at the cost of a Job's retry: left Pending, it would block a CronJob for ever.
+    directive = Directive(Mode.ALWAYS, patience(matched.placing), frozenset({Rule.POLICY}))
+    return Violation(directive, (Breach(Rule.POLICY, f"waits for {pod.traits.marks.pinned_to}, but {why}"),))
 
 
 def decide(
@@ -155,5 +169,7 @@ def budget_objection(pod: Pod, cluster: Cluster) -> str:
 
 def describe(pod: Pod, violation: Violation, verdict: Verdict) -> str:
     if verdict.hold:
-        return f"{pod} stays on {pod.node} although it {violation}: {verdict.why}."
-    return f"{pod} is evicted from {pod.node}: it {violation}" + (f"; {verdict.why}." if verdict.why else ".")
+        return f"{pod} stays {f'on {pod.node}' if pod.node else 'Pending'} although it {violation}: {verdict.why}."
+    return f"{pod} is evicted{f' from {pod.node}' if pod.node else ''}: it {violation}" + (
+        f"; {verdict.why}." if verdict.why else "."
+    )

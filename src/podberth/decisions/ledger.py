@@ -71,6 +71,11 @@ class Ledger:
         if move := self.leaving.pop(pod.uid, None):
             self._close(move)
 
+    def close(self) -> None:
+        """Take back all promises, which would outlive the ledger in the index."""
+        for move in [move for moves in self._by_workload.values() for move in moves]:
+            self._close(move)
+
     def move_in(self, workload: str) -> Move | None:
         return next(iter(self._by_workload.get(workload, ())), None)
 

@@ -78,7 +78,16 @@ def _meets(match: Match, pod: Pod, cluster: Cluster) -> bool | None:
     ancestry = cluster.owners.ancestry(pod)
     if any(_is(owner, wanted) for owner in ancestry.owners for wanted in match.owners):
         return True
-    return None if ancestry.unknown and not pod.traits.is_daemon else False
+    if pod.traits.is_daemon:
+        return False
+    return None if ancestry.unknown or _may_lie_beyond(match, ancestry.owners, cluster) else False
+
+
+def _may_lie_beyond(match: Match, owners: tuple[OwnerRef, ...], cluster: Cluster) -> bool:
+    """Whether the chain stops, for want of access, at another kind of the very operator whose kind is wanted."""
+    index = cluster.owners
+    ends = [owner for owner in owners if owner.group not in index.groups and owner.uid not in index.parents]
+    return any(end.group == wanted.api_group and end.kind != wanted.kind for end in ends for wanted in match.owners)
 
 
 def _is(owner: OwnerRef, wanted: OwnerMatch) -> bool:

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from podberth.decisions.merge import with_pod_rules
+from podberth.decisions.merge import with_pod_rules, with_tolerations
 from podberth.decisions.node_rules import apply_node_rules
 from podberth.decisions.ties import Placing, Wait, Whereabouts, locate
 from podberth.model.objects import Pod
 from podberth.model.policy import DEFAULT_WAIT, Policy
 from podberth.model.rules import Placement, describe_terms, label_pairs
 from podberth.model.units import format_duration, parse_duration
-from podberth.model.verdicts import Note, Rule
+from podberth.model.verdicts import Note, Rule, some
 from podberth.model.wire import decode
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.pod_terms import as_stored
@@ -45,9 +45,9 @@ def place(pod: Pod, policies: Sequence[Policy], cluster: Cluster, stage: Stage, 
     placing: Placing = [(policy, policy.spec.place) for policy in policies if policy.spec.place]
     applied_policies = tuple(policy for policy, _ in placing)
     placement = pod.traits.placement
+    notes = _policies_gone(pod, applied_policies) if stage == Stage.RELEASE else []
     if not placing:
-        return Outcome((), placement)
-    notes: list[Note] = []
+        return Outcome((), placement, tuple(notes))
     if stage != Stage.RELEASE:
         for _, rules in placing:
             placement = with_pod_rules(placement, rules)
@@ -62,6 +62,12 @@ def place(pod: Pod, policies: Sequence[Policy], cluster: Cluster, stage: Stage, 
         notes += [_gave_up(wait) for _, wait in waits if not wait.only_to_be_sure]
     applied = apply_node_rules(placement, placing, where, cluster.nodes, gated=stage == Stage.RELEASE)
     return Outcome(applied_policies, applied.placement, (*notes, *where.notes, *applied.notes), applied.pin)
+
+
+def _policies_gone(pod: Pod, policies: Sequence[Policy]) -> list[Note]:
+    gone = [name for name in pod.traits.marks.placed_by.split(",") if name and name not in map(str, policies)]
+    message = f"is released without policy {some(gone)}, which was deleted or no longer applies"
+    return [Note(Rule.HELD, "PolicyGone", message)] if gone else []
 
 
 def _waits(pod: Pod, placing: Placing, where: Whereabouts, stage: Stage) -> list[Wait]:
@@ -112,6 +118,22 @@ def _decode_original(annotation: str) -> Placement | None:
         return None
 
 
+def placement_to_record(pod: Pod, policies: Sequence[Policy], cluster: Cluster) -> Placement:
+    """For `podberth.dev/original`. A pod that comes by a second time adds what other webhooks gave it since."""
+    current = pod.traits.placement
+    original = _decode_original(pod.traits.marks.original)
+    if original is None:
+        return current
+    ours = place(resubmitted(pod), policies, cluster, Stage.ADMISSION).placement
+    selector = {key: value for key, value in current.node_selector.items() if ours.node_selector.get(key) != value}
+    recorded = replace(original, node_selector=original.node_selector | selector)
+    if current.affinity != ours.affinity:
+        recorded = replace(recorded, affinity=current.affinity)
+    spreads = tuple(s for s in current.topology_spread_constraints if s not in ours.topology_spread_constraints)
+    recorded = with_pod_rules(recorded, Placement(topology_spread_constraints=spreads))
+    return with_tolerations(recorded, (t for t in current.tolerations if t not in ours.tolerations))
+
+
 def resubmitted(pod: Pod) -> Pod:
     """The pod as its controller would send it again: with its original fields, and on no node."""
     original = original_placement(pod)
@@ -135,9 +157,10 @@ def wrong_pin(pod: Pod, policies: Sequence[Policy], cluster: Cluster) -> str:
     return fresh.hold or (f"it now belongs on {fresh.pin}" if fresh.pin else "nothing ties it there any more")
 
 
-def pin_patience(policies: Sequence[Policy]) -> float:
-    """How long a pin may be wrong: the longest `wait` of the pod's policies, or the default if it has none left."""
-    return max(map(_patience, policies), default=parse_duration(DEFAULT_WAIT))
+def patience(policies: Sequence[Policy]) -> float:
+    """The longest `wait` among these policies, or the default if there are none."""
+    waits = [_patience(policy) for policy in policies if policy.spec.place]
+    return max(waits, default=parse_duration(DEFAULT_WAIT))
 
 
 def describe_additions(before: Placement, after: Placement) -> list[str]:

@@ -11,7 +11,7 @@ from podberth.decisions.matching import out_of_reach, steering_policies
 from podberth.decisions.merge import cross, with_node_affinity, with_pod_rules, with_tolerations
 from podberth.decisions.ties import peer_selector
 from podberth.model import names
-from podberth.model.objects import DaemonSet
+from podberth.model.objects import DaemonSet, Pod
 from podberth.model.policy import Policy
 from podberth.model.rules import Affinity, Placement, PodAffinity, PodTerm, Toleration
 from podberth.model.units import parse_duration
@@ -56,6 +56,13 @@ def steer_key(namespace: str, name: str) -> str:
     return names.STEER_PREFIX + label
 
 
+def find_daemon_set(key: str, cluster: Cluster) -> DaemonSet | None:
+    namespace, _, name = key.removeprefix(names.STEER_PREFIX).partition(".")
+    if "_" not in key:
+        return cluster.daemon_sets.get((namespace, name))
+    return next((d for d in cluster.daemon_sets.values() if steer_key(d.namespace, d.name) == key), None)
+
+
 def has_key(daemon_set: DaemonSet) -> bool:
     return steer_key(daemon_set.namespace, daemon_set.name) in daemon_set.template.traits.placement.node_selector
 
@@ -65,7 +72,7 @@ def draw_roster(cluster: Cluster, limits: Limits) -> Roster:
     notes: dict[str, list[Note]] = {}
     # Those that are steered already keep their place under the limit.
     for daemon_set in sorted(cluster.daemon_sets.values(), key=lambda d: (not has_key(d), *_age(d))):
-        steering, found = consider(daemon_set, cluster, limits, others=len(steered))
+        steering, found = consider(daemon_set, cluster, limits, len(steered), was_steered=has_key(daemon_set))
         steered += [steering] if steering else []
         if found:
             notes[steer_key(daemon_set.namespace, daemon_set.name)] = found
@@ -74,7 +81,7 @@ def draw_roster(cluster: Cluster, limits: Limits) -> Roster:
 
 
 def consider(
-    daemon_set: DaemonSet, cluster: Cluster, limits: Limits, others: int
+    daemon_set: DaemonSet, cluster: Cluster, limits: Limits, others: int, *, was_steered: bool
 ) -> tuple[Steering | None, list[Note]]:
     """Whether and how one DaemonSet is steered, given how many others are ahead of it."""
     notes: list[Note] = []
@@ -85,7 +92,7 @@ def consider(
     if asked not in (None, "true"):
         message = f'{names.STEER} is "{asked[:60]}", but must be "true" or "false"; nothing changes until it is'
         notes.append(Note(Rule.ANNOTATION, "InvalidAnnotation", message, warning=True))
-    if not (policies or asked == "true" or (asked is not None and has_key(daemon_set))):
+    if not (policies or asked == "true" or (asked is not None and was_steered)):
         return None, notes
     if limits.namespaces is not None and daemon_set.namespace not in limits.namespaces:
         refusal = f"--steer-namespaces does not list {daemon_set.namespace}"
@@ -128,11 +135,13 @@ def _age(daemon_set: DaemonSet) -> tuple[float, str, str]:
     return daemon_set.created, daemon_set.namespace, daemon_set.name
 
 
-def watches(steering: Steering, other: Steering, cluster: Cluster) -> bool:
-    """Whether one's terms pick the other's pods."""
+def picks_pod(steering: Steering, pod: Pod, cluster: Cluster) -> bool:
     terms = steering.rules.affinity_terms + steering.rules.anti_affinity_terms
-    home, pod = steering.daemon_set.namespace, other.daemon_set.template
-    return any(picks(term, home, pod, cluster.namespaces) for term in terms)
+    return any(picks(term, steering.daemon_set.namespace, pod, cluster.namespaces) for term in terms)
+
+
+def watches(steering: Steering, other: Steering, cluster: Cluster) -> bool:
+    return picks_pod(steering, other.daemon_set.template, cluster)
 
 
 def _ignored(steered: list[Steering], cluster: Cluster) -> dict[str, frozenset[str]]:

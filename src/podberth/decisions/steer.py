@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from podberth.decisions.merge import without_required_pod_rules
-from podberth.decisions.roster import Roster, Steering
+from podberth.decisions.roster import Roster, Steering, has_key
 from podberth.model import names
 from podberth.model.objects import DaemonSet, Pod
 from podberth.model.rules import PodTerm
-from podberth.model.verdicts import Exclusion, Note, Rule
+from podberth.model.verdicts import Exclusion, Rule
 from podberth.scheduling.affinity import beside, describe_affinity
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import check_fit, remaining, selector_exclusions, taint_exclusions
@@ -85,17 +85,9 @@ def exclusive_keys(steering: Steering, cluster: Cluster) -> list[str]:
     return list(dict.fromkeys(term.topology_key for term in own))
 
 
-def misfits(steering: Steering, cluster: Cluster) -> Iterator[Note]:
-    """Its pods that wait for a chosen node which cannot take them."""
-    labelled = labelled_nodes(steering.key, cluster)
-    for pod in cluster.pods.unsettled(steering.daemon_set.namespace):
-        if pod.node or pod.terminating or not is_daemon_of(pod, steering.daemon_set):
-            continue
-        target = cluster.nodes.with_terms(pod.traits.placement.node_terms) & labelled
-        if target.bit_count() == 1 and (exclusions := check_fit(pod, cluster, target).exclusions):
-            node, why = next(cluster.nodes.names(target)), " and ".join(e.message for e in exclusions)
-            message = f"does not fit on its chosen node {node}, which {why}; the label stays there"
-            yield Note(exclusions[0].rule, "DaemonDoesNotFit", message, warning=True)
+def would_strand(daemon_set: DaemonSet, choice: Choice, cluster: Cluster) -> bool:
+    """Whether opting in would take every one of its running daemons away, which is nearly always a mistake."""
+    return not choice.nodes and not has_key(daemon_set) and bool(daemon_nodes(daemon_set, cluster))
 
 
 def is_daemon_of(pod: Pod, daemon_set: DaemonSet) -> bool:

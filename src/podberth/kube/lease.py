@@ -18,6 +18,8 @@ log = structlog.get_logger()
 class Elector:
     def __init__(self, client: Client, namespace: str, name: str, identity: str, duration: float) -> None:
         self.identity = identity
+        self.leader_seen_alive = False
+        """Whether another replica has written the Lease while this one looked on."""
         self._client, self._namespace, self._name, self._duration = client, namespace, name, duration
         self._lease: Json = {}
         self._taken_until = 0.0
@@ -86,6 +88,7 @@ class Elector:
         self._lease = lease
         # A Lease that was deleted has no spec to go by, and its holder may not know yet: the earlier term stands.
         if spec and spec != before:
+            self.leader_seen_alive = before is not None and self.holder not in ("", self.identity)
             term = spec.get("leaseDurationSeconds") or self._duration
             self._taken_until = 0.0 if self.holder in ("", self.identity) else time.monotonic() + term
 

@@ -3,8 +3,8 @@
 import asyncio
 import time
 from collections import OrderedDict
-from collections.abc import Awaitable, Callable, Hashable
-from typing import Generic, TypeVar
+from collections.abc import Awaitable, Callable, Coroutine, Hashable
+from typing import Any, Generic, TypeVar
 
 import structlog
 
@@ -57,11 +57,29 @@ class WorkQueue(Generic[K]):
             timer.cancel()
         self._timers[key] = loop.call_at(when, self._fire, key)
 
+    async def attempt(self, key: K) -> None:
+        """Reconcile a key in the caller's own time, as a worker would."""
+        if key in self._running:
+            self._again.add(key)
+            return
+        self._running.add(key)
+        try:
+            await self._reconcile(key)
+            self._backoff.pop(key, None)
+        except asyncio.CancelledError:
+            self._waiting[key] = None
+            raise
+        except Exception as error:  # One bad object must not stop the others.
+            self._retry(key, error)
+        finally:
+            self._running.discard(key)
+        if key in self._again:
+            self._again.discard(key)
+            self.add(key)
+
     async def run(self) -> None:
         try:
-            async with asyncio.TaskGroup() as group:
-                for _ in range(self._workers):
-                    group.create_task(self._work())
+            await run_together(*(self._work() for _ in range(self._workers)))
         finally:
             # Delayed keys wait for the next run; a cancelled timer left behind would swallow their later delays.
             for key, timer in list(self._timers.items()):
@@ -79,20 +97,7 @@ class WorkQueue(Generic[K]):
                 self._wake.clear()
                 await self._wake.wait()
             key, _ = self._waiting.popitem(last=False)
-            self._running.add(key)
-            try:
-                await self._reconcile(key)
-                self._backoff.pop(key, None)
-            except asyncio.CancelledError:
-                self._waiting[key] = None
-                raise
-            except Exception as error:  # One bad object must not stop the others.
-                self._retry(key, error)
-            finally:
-                self._running.discard(key)
-            if key in self._again:
-                self._again.discard(key)
-                self.add(key)
+            await self.attempt(key)
             await pacer.breathe()
 
     def _retry(self, key: K, error: Exception) -> None:
@@ -102,6 +107,13 @@ class WorkQueue(Generic[K]):
         unexpected = not isinstance(error, KubeError)
         log.warning("reconcile failed; retrying", queue=self.name, key=str(key), error=str(error), exc_info=unexpected)
         self.add_after(key, max(delay, getattr(error, "retry_after", None) or 0))
+
+
+async def run_together(*jobs: Coroutine[Any, Any, None]) -> None:
+    """Until all have ended. If one fails, the others are cancelled."""
+    async with asyncio.TaskGroup() as group:
+        for job in jobs:
+            group.create_task(job)
 
 
 class Pacer:

@@ -120,6 +120,7 @@ class _Csi(Wire):
 class _VolumeSpec(Wire):
     node_affinity: _VolumeAffinity = field(default_factory=_VolumeAffinity)
     csi: _Csi = field(default_factory=_Csi)
+    claim_ref: Metadata = field(default_factory=Metadata)
 
 
 class _Volume(_Object):
@@ -130,7 +131,8 @@ def decode_volume(raw: Source) -> Volume:
     wire = decode(raw, _Volume)
     required = wire.spec.node_affinity.required
     zones = {key: value for key, value in wire.metadata.labels.items() if key in ZONE_LABELS}
-    return Volume(wire.metadata.name, required.node_selector_terms if required else None, zones, wire.spec.csi.driver)
+    terms, claim = required.node_selector_terms if required else None, wire.spec.claim_ref
+    return Volume(wire.metadata.name, terms, zones, wire.spec.csi.driver, (claim.namespace, claim.name))
 
 
 class _Count(Wire):

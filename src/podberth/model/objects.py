@@ -15,7 +15,7 @@ class Labels(dict[str, str]):
     __slots__ = ("__weakref__",)
 
 
-class OwnerRef(Value):
+class OwnerRef(Value, frozen=True):
     api_version: str = ""
     kind: str = ""
     name: str = ""
@@ -30,7 +30,7 @@ class OwnerRef(Value):
         return self.kind == kind and self.group == group
 
 
-class Marks(Value):
+class Marks(Value, frozen=True):
     """The annotations of a pod that podberth reads, unparsed."""
 
     enforce: str | None = field(default=None, name=names.ENFORCE)
@@ -43,7 +43,7 @@ class Marks(Value):
     mirror: str | None = field(default=None, name=names.MIRROR)
 
 
-class Traits(Struct, frozen=True, eq=False, gc=False, weakref=True):
+class Traits(Struct, frozen=True, eq=False, weakref=True):
     """All that the replicas of a workload have in common, held once."""
 
     placement: Placement
@@ -126,6 +126,7 @@ class Volume(NamedTuple):
     node_terms: tuple[NodeTerm, ...] | None
     zone_labels: dict[str, str]
     driver: str
+    claim: tuple[str, str]  # Its namespace and name; empty if there is none.
 
 
 class AttachLimits(NamedTuple):
@@ -150,7 +151,7 @@ class Budget(NamedTuple):
     always_allow_unready: bool
 
 
-class SteerMarks(Value):
+class SteerMarks(Value, frozen=True):
     """The annotations of a DaemonSet that podberth reads, unparsed."""
 
     steer: str | None = field(default=None, name=names.STEER)

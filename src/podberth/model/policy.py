@@ -13,19 +13,19 @@ DEFAULT_WAIT = "2m"
 DEFAULT_RULES = (Rule.NODE_SELECTOR, Rule.NODE_AFFINITY, Rule.POD_AFFINITY, Rule.POD_ANTI_AFFINITY, Rule.POLICY)
 
 
-class OwnerMatch(Value):
+class OwnerMatch(Value, frozen=True):
     kind: str
     api_group: str = ""
     name: str = ""
 
 
-class Match(Value):
+class Match(Value, frozen=True):
     pod_selector: LabelSelector | None = None
     namespace_selector: LabelSelector | None = None
     owners: tuple[OwnerMatch, ...] = ()
 
 
-class Peer(Value):
+class Peer(Value, frozen=True):
     """Picks another pod of the same namespace, for `follow` and `inheritFrom`."""
 
     pod_selector: LabelSelector = LabelSelector()
@@ -33,7 +33,7 @@ class Peer(Value):
     topology_key: str = names.HOSTNAME
 
 
-class Place(Placement):
+class Place(Placement, frozen=True):
     follow_volumes: bool = True
     follow: Peer | None = None
     inherit_from: Peer | None = None
@@ -41,13 +41,13 @@ class Place(Placement):
     on_conflict: str = "Yield"
 
 
-class Enforce(Value):
+class Enforce(Value, frozen=True):
     after: str = DEFAULT_AFTER
     evict: str = "IfReplaceable"
     rules: tuple[Rule, ...] = DEFAULT_RULES
 
 
-class PolicySpec(Value):
+class PolicySpec(Value, frozen=True):
     match: Match = Match()
     exclude: tuple[Match, ...] = ()
     priority: int = 0
@@ -82,6 +82,24 @@ class Policy(Struct, eq=False, gc=False):
     @property
     def active(self) -> bool:
         return self.spec.mode == "Active"
+
+    @property
+    def uses_owners(self) -> bool:
+        return any(match.owners for match in (self.spec.match, *self.spec.exclude))
+
+    @property
+    def peer_selectors(self) -> list[LabelSelector]:
+        """They pick the other pods that its placement depends on."""
+        place = self.spec.place or Place()
+        peers = [peer.pod_selector for peer in (place.follow, place.inherit_from) if peer]
+        return peers + [t.label_selector for t in place.affinity_terms + place.anti_affinity_terms if t.label_selector]
+
+    @property
+    def looks_across_namespaces(self) -> bool:
+        place = self.spec.place or Place()
+        return any(
+            term.namespaces or term.namespace_selector for term in place.affinity_terms + place.anti_affinity_terms
+        )
 
     @property
     def order(self) -> tuple[bool, int, str]:

@@ -10,7 +10,7 @@ class Value(Struct, frozen=True, rename="camel", omit_defaults=True, gc=False):
     """An immutable piece of an API object, which encodes back to the JSON that it came from."""
 
 
-class Requirement(Value):
+class Requirement(Value, frozen=True):
     key: str
     operator: str
     values: tuple[str, ...] = ()
@@ -31,7 +31,7 @@ class Requirement(Value):
                 return f"{self.key}{sign}{values}"
 
 
-class LabelSelector(Value):
+class LabelSelector(Value, frozen=True):
     match_labels: dict[str, str] = {}
     match_expressions: tuple[Requirement, ...] = ()
 
@@ -46,7 +46,7 @@ class LabelSelector(Value):
         return not (self.match_labels or self.match_expressions)
 
 
-class NodeTerm(Value):
+class NodeTerm(Value, frozen=True):
     """All of its requirements must hold. An empty term matches no node."""
 
     match_expressions: tuple[Requirement, ...] = ()
@@ -60,11 +60,11 @@ class NodeTerm(Value):
         return not (self.match_expressions or self.match_fields)
 
 
-class NodeTerms(Value):
+class NodeTerms(Value, frozen=True):
     node_selector_terms: tuple[NodeTerm, ...] = ()
 
 
-class WeightedNodeTerm(Value):
+class WeightedNodeTerm(Value, frozen=True):
     weight: int
     preference: NodeTerm
 
@@ -74,12 +74,12 @@ PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 _AFFINITY_NAMES = {"required": REQUIRED, "preferred": PREFERRED}
 
 
-class NodeAffinity(Value, rename=_AFFINITY_NAMES):
+class NodeAffinity(Value, frozen=True, rename=_AFFINITY_NAMES):
     required: NodeTerms | None = None
     preferred: tuple[WeightedNodeTerm, ...] = ()
 
 
-class PodTerm(Value, cache_hash=True):
+class PodTerm(Value, frozen=True, cache_hash=True):
     topology_key: str
     label_selector: LabelSelector | None = None
     namespaces: tuple[str, ...] = ()
@@ -94,23 +94,23 @@ class PodTerm(Value, cache_hash=True):
         return f"{self.label_selector or 'no selector'}" + (f" in {' or '.join(scopes)}" if scopes else "")
 
 
-class WeightedPodTerm(Value):
+class WeightedPodTerm(Value, frozen=True):
     weight: int
     pod_affinity_term: PodTerm
 
 
-class PodAffinity(Value, rename=_AFFINITY_NAMES):
+class PodAffinity(Value, frozen=True, rename=_AFFINITY_NAMES):
     required: tuple[PodTerm, ...] = ()
     preferred: tuple[WeightedPodTerm, ...] = ()
 
 
-class Affinity(Value, weakref=True):
+class Affinity(Value, frozen=True, gc=True, weakref=True):
     node_affinity: NodeAffinity | None = None
     pod_affinity: PodAffinity | None = None
     pod_anti_affinity: PodAffinity | None = None
 
 
-class Taint(Value):
+class Taint(Value, frozen=True):
     key: str
     effect: str
     value: str = ""
@@ -119,7 +119,7 @@ class Taint(Value):
         return f"{self.key}={self.value}:{self.effect}" if self.value else f"{self.key}:{self.effect}"
 
 
-class Toleration(Value):
+class Toleration(Value, frozen=True):
     key: str = ""
     operator: str = ""
     value: str = ""
@@ -131,7 +131,7 @@ class Toleration(Value):
         return f"{subject}:{self.effect}" if self.effect else subject
 
 
-class Spread(Value):
+class Spread(Value, frozen=True):
     max_skew: int
     topology_key: str
     when_unsatisfiable: str
@@ -142,7 +142,7 @@ class Spread(Value):
     match_label_keys: tuple[str, ...] = ()
 
 
-class Placement(Value):
+class Placement(Value, frozen=True):
     """The fields of a pod spec that podberth may change. As JSON, this is the `podberth.dev/original` annotation."""
 
     node_selector: dict[str, str] = {}

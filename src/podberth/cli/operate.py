@@ -1,0 +1,172 @@
+"""`crds` and `run`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import urlsplit
+
+import typer
+
+from podberth.cli.errors import CommandError
+from podberth.cli.options import DEFAULT_OWN_NAMESPACE, Kubeconfig, KubeContext, OwnNamespace
+from podberth.model.names import OWNER_GROUPS
+
+_IN_CLUSTER_SHUTDOWN_DELAY = 5.0  # For the Service to stop sending requests here.
+
+
+class LogLevel(StrEnum):
+    DEBUG = "debug"
+    INFO = "info"
+    WARNING = "warning"
+    ERROR = "error"
+
+
+class LogFormat(StrEnum):
+    JSON = "json"
+    TEXT = "text"
+
+
+def crds() -> None:
+    """Print the CustomResourceDefinitions.
+
+    \b
+    Example:
+      podberth crds | kubectl apply -f -
+    """
+    import yaml
+
+    from podberth.model.crds import custom_resource_definitions
+
+    print(yaml.safe_dump_all(custom_resource_definitions(), sort_keys=False, explicit_start=True), end="")
+
+
+def run(
+    kubeconfig: Kubeconfig = None,
+    context: KubeContext = None,
+    namespace: OwnNamespace = DEFAULT_OWN_NAMESPACE,
+    webhook_url: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="Run outside a cluster: listen at this https URL, and register it."),
+    ] = None,
+    webhook_service: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Run inside a cluster: register this Service, on its port 443."),
+    ] = None,
+    webhook_address: Annotated[
+        str | None,
+        typer.Option(metavar="HOST:PORT", help="Where the webhook listens, if not at the URL, or on :9443."),
+    ] = None,
+    metrics_address: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="Serve /metrics, /healthz and /readyz here.")
+    ] = None,
+    cert_dir: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            exists=True,
+            file_okay=False,
+            help="Serve tls.crt and tls.key from here, trusted through ca.crt, instead of making a certificate.",
+        ),
+    ] = None,
+    certificate_lifetime: Annotated[
+        str, typer.Option(metavar="DURATION", help="Of its own certificates, renewed with a third left.")
+    ] = "2160h",
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Decide and report, but place, label and evict nothing.")
+    ] = False,
+    max_evictions_per_minute: Annotated[
+        int, typer.Option(min=0, metavar="N", help="For the whole cluster; usable as a burst.")
+    ] = 60,
+    steer_namespaces: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Steer DaemonSets of these namespaces only, instead of all.")
+    ] = None,
+    max_steered: Annotated[int, typer.Option(min=0, metavar="N", help="Steer at most this many DaemonSets.")] = 100,
+    owner_groups: Annotated[
+        str, typer.Option(metavar="A,B", help="The API groups through which owner chains are followed.")
+    ] = ",".join(OWNER_GROUPS),
+    lease_duration: Annotated[
+        str, typer.Option(metavar="DURATION", help="How long a silent leader keeps the Lease.")
+    ] = "15s",
+    watch_failure_limit: Annotated[
+        str, typer.Option(metavar="DURATION", help="/healthz fails once a watch has been down for this long.")
+    ] = "5m",
+    log_level: Annotated[LogLevel, typer.Option(help="The least level to log.")] = LogLevel.INFO,
+    log_format: Annotated[LogFormat, typer.Option(help="The form of the log, on stderr.")] = LogFormat.JSON,
+) -> None:
+    """Run the operator.
+
+    \b
+    Example, outside a cluster whose API server can reach this machine:
+      podberth run --webhook-url https://127.0.0.1:9443 --metrics-address 127.0.0.1:8080
+    """
+    import asyncio
+
+    from podberth.decisions.roster import Limits
+    from podberth.kube.config import find_connection
+    from podberth.kube.errors import KubeError
+    from podberth.operator.logs import configure_logging
+    from podberth.operator.replica import run_operator
+    from podberth.operator.server import ListenError
+    from podberth.operator.settings import Address, Settings
+
+    try:
+        connection = find_connection(kubeconfig, context)
+    except KubeError as error:
+        raise CommandError(str(error)) from error
+    if bool(webhook_url) == bool(webhook_service):
+        raise CommandError("give either --webhook-url https://HOST:PORT (outside a cluster) or --webhook-service NAME")
+    listen = _url_address(webhook_url) if webhook_url else ("", 9443)
+    settings = Settings(
+        namespace=namespace,
+        webhook_address=Address(*(_address("--webhook-address", webhook_address) if webhook_address else listen)),
+        webhook_url=webhook_url,
+        webhook_service=webhook_service or "",
+        metrics_address=Address(*_address("--metrics-address", metrics_address)) if metrics_address else None,
+        cert_dir=cert_dir,
+        certificate_lifetime=_duration("--certificate-lifetime", certificate_lifetime, least=15),
+        dry_run=dry_run,
+        max_evictions_per_minute=max_evictions_per_minute,
+        steering=Limits(None if steer_namespaces is None else frozenset(_listed(steer_namespaces)), max_steered),
+        owner_groups=_listed(owner_groups),
+        lease_duration=_duration("--lease-duration", lease_duration, least=1),
+        shutdown_delay=0.0 if webhook_url else _IN_CLUSTER_SHUTDOWN_DELAY,
+        watch_failure_limit=_duration("--watch-failure-limit", watch_failure_limit, least=1),
+    )
+    configure_logging(log_level, as_json=log_format == LogFormat.JSON)
+    try:
+        asyncio.run(run_operator(connection, settings))
+    except (KubeError, ListenError) as error:
+        raise CommandError(str(error)) from error
+
+
+def _listed(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, text.split(","))))
+
+
+def _duration(flag: str, text: str, least: int) -> float:
+    from podberth.model.units import parse_duration
+
+    try:
+        seconds = parse_duration(text)
+    except ValueError as error:
+        raise CommandError(f"{flag}: {error}") from error
+    if seconds < least:
+        raise CommandError(f"{flag} must be at least {least}s")
+    return seconds
+
+
+def _address(flag: str, text: str) -> tuple[str, int]:
+    host, colon, port = text.rpartition(":")
+    if not (colon and port.isdecimal() and 0 < int(port) < 65536):
+        raise CommandError(f'{flag}: "{text}" is not HOST:PORT, such as 127.0.0.1:8080')
+    return host.strip("[]"), int(port)
+
+
+def _url_address(url: str) -> tuple[str, int]:
+    try:
+        parts = urlsplit(url)
+        if parts.scheme == "https" and parts.hostname and not (parts.query or parts.fragment or parts.username):
+            return parts.hostname, parts.port or 443
+    except ValueError:
+        pass
+    raise CommandError(f'--webhook-url: "{url}" is not https://HOST:PORT')

@@ -1,0 +1,45 @@
+"""Telling the changes that can alter a decision from those that cannot, such as status heartbeats."""
+
+from typing import TypeVar
+
+from podberth.model.objects import DaemonSet, Node, Pod
+from podberth.model.policy import Policy
+
+T = TypeVar("T")
+
+
+def versions(old: T | None, new: T | None) -> list[T]:
+    return [version for version in (old, new) if version is not None]
+
+
+def pod_moved(old: Pod | None, new: Pod | None) -> bool:
+    """Whether other pods' rules could see it differently."""
+    if old is None or new is None:
+        return True
+    before = (old.uid, old.node, old.finished, old.terminating)
+    return before != (new.uid, new.node, new.finished, new.terminating) or old.labels is not new.labels
+
+
+def pod_changed(old: Pod | None, new: Pod | None) -> bool:
+    if old is None or new is None or pod_moved(old, new):
+        return True
+    return old.traits is not new.traits or (old.ready, old.running, old.gates) != (new.ready, new.running, new.gates)
+
+
+def node_changed(old: Node | None, new: Node | None) -> bool:
+    return old is None or new is None or old.labels != new.labels or node_state_changed(old, new)
+
+
+def node_state_changed(old: Node, new: Node) -> bool:
+    before = (old.taints, old.cordoned, old.ready, old.allocatable)
+    return before != (new.taints, new.cordoned, new.ready, new.allocatable)
+
+
+def policy_changed(old: Policy | None, new: Policy | None) -> bool:
+    return old is None or new is None or (old.uid, old.generation) != (new.uid, new.generation)
+
+
+def daemon_set_changed(old: DaemonSet | None, new: DaemonSet | None) -> bool:
+    if old is None or new is None or (old.uid, old.marks) != (new.uid, new.marks):
+        return True
+    return old.template.traits is not new.template.traits or old.template.labels is not new.template.labels

@@ -1,0 +1,123 @@
+"""Releasing held pods, once what they wait for is known or their time is up."""
+
+import time
+
+import structlog
+
+from podberth.decisions.matching import match_policies
+from podberth.decisions.place import Outcome, Stage, patience, place
+from podberth.kube import resources
+from podberth.kube.errors import ApiError, KubeError
+from podberth.kube.workqueue import Pacer
+from podberth.model.objects import Claim, Namespace, Node, Pod, Volume
+from podberth.model.policy import Policy
+from podberth.model.verdicts import Note, Rule
+from podberth.operator import metrics
+from podberth.operator.changes import node_changed, pod_changed, policy_changed, versions
+from podberth.operator.context import Context
+from podberth.operator.patches import release_patch
+
+log = structlog.get_logger()
+
+_RETRY_OWNERS_SECONDS = 1.0
+_ECHO_SECONDS = 5.0
+
+
+class Releases:
+    """One namespace at a time and oldest first: whether a pod may go depends on those released before it."""
+
+    def __init__(self, context: Context) -> None:
+        self._context, self._cluster = context, context.cluster
+        self._queue = context.queue("release", self._reconcile, workers=8, max_backoff=10)
+        self._held: dict[str, dict[str, str]] = {}  # By namespace and name: what the pod was last told.
+        context.cache.listen(Pod, self._on_pod)
+        context.cache.listen(Claim, lambda old, new: self._wake(versions(old, new)[0].namespace))
+        context.cache.listen(Namespace, lambda old, new: self._wake(versions(old, new)[0].name))
+        context.cache.listen(Volume, lambda _old, _new: self._wake_all())
+        context.cache.listen(Node, lambda old, new: self._wake_all() if node_changed(old, new) else None)
+        context.cache.listen(Policy, lambda old, new: self._wake_all() if policy_changed(old, new) else None)
+
+    async def run(self) -> None:
+        for namespace in self._cluster.pods.namespaces():
+            for pod in self._cluster.pods.unsettled(namespace):
+                self._on_pod(None, pod)
+        metrics.HELD_PODS.set_function(lambda: sum(map(len, self._held.values())))
+        try:
+            await self._queue.run()
+        finally:
+            self._held.clear()
+
+    def _on_pod(self, old: Pod | None, new: Pod | None) -> None:
+        pod = versions(old, new)[-1]
+        if new and new.held and not new.terminating:
+            self._held.setdefault(pod.namespace, {}).setdefault(pod.name, "")
+        elif pod.namespace in self._held:
+            self._held[pod.namespace].pop(pod.name, None)
+            if not self._held[pod.namespace]:
+                del self._held[pod.namespace]
+        if pod.held or pod_changed(old, new):
+            self._wake(pod.namespace)
+
+    def _wake(self, namespace: str) -> None:
+        if namespace in self._held:
+            self._queue.add(namespace)
+
+    def _wake_all(self) -> None:
+        for namespace in self._held:
+            self._queue.add(namespace)
+
+    async def _reconcile(self, namespace: str) -> None:
+        held = filter(None, (self._cluster.pods.get(namespace, name) for name in self._held.get(namespace, ())))
+        failure, pacer = None, Pacer()
+        for pod in sorted(held, key=lambda pod: (pod.created, pod.name)):
+            try:
+                await self._consider(pod)
+            except KubeError as error:
+                failure = error
+            await pacer.breathe()
+        if failure:
+            raise failure
+
+    async def _consider(self, pod: Pod) -> None:
+        await self._context.cache.until_live()
+        if match_policies(pod, self._cluster).undecided:
+            await self._context.owners.resolve(pod)
+        if pod is not self._cluster.pods.get(pod.namespace, pod.name):
+            return  # Its change has queued the namespace again.
+        matched, now = match_policies(pod, self._cluster), time.time()
+        if matched.undecided and now < pod.created + patience(matched.undecided):
+            self._queue.add_after(pod.namespace, _RETRY_OWNERS_SECONDS)
+            return
+        policies = () if self._context.settings.dry_run else matched.placing
+        outcome = place(pod, policies, self._cluster, Stage.RELEASE, now)
+        if not outcome.hold:
+            await self._release(pod, outcome)
+            return
+        self._queue.add_after(pod.namespace, outcome.hold_until - now)
+        told = self._held.get(pod.namespace, {})
+        if told.get(pod.name) != outcome.hold:
+            told[pod.name] = outcome.hold
+            self._context.tell(pod, Note(Rule.HELD, "Held", f"is held: {outcome.hold}"))
+
+    async def _release(self, pod: Pod, outcome: Outcome) -> None:
+        patch = self._context.client.patch
+        result = "pinned" if outcome.pin else "unpinned"
+        try:
+            try:
+                await patch(resources.PODS, pod.namespace, pod.name, release_patch(pod, outcome))
+            except ApiError as error:
+                if error.status not in (400, 403, 422):
+                    raise
+                await patch(resources.PODS, pod.namespace, pod.name, release_patch(pod))
+                result, message = "rejected", f"is released without its node rules, which were rejected: {error}"
+                self._context.tell(pod, Note(Rule.HELD, "ReleaseRejected", message, warning=True))
+        except ApiError as error:
+            if error.status not in (404, 409):
+                raise
+            self._queue.add_after(pod.namespace, 1)
+        else:
+            metrics.RELEASES.labels(result).inc()
+            log.info("released", pod=str(pod), result=result, node=outcome.pin)
+        await self._context.cache.until(
+            lambda: self._cluster.pods.get(pod.namespace, pod.name) is not pod, _ECHO_SECONDS
+        )

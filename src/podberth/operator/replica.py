@@ -1,0 +1,188 @@
+"""One running replica. Each serves admission from its own cache; the one that holds the Lease also writes."""
+
+import asyncio
+import gc
+import secrets
+import signal
+import socket
+from collections.abc import Coroutine
+from contextlib import AsyncExitStack, suppress
+from typing import Any
+
+import structlog
+
+from podberth import __version__
+from podberth.kube import resources
+from podberth.kube.client import Client
+from podberth.kube.config import Connection
+from podberth.kube.errors import KubeError
+from podberth.kube.events import EventRecorder
+from podberth.kube.lease import Elector
+from podberth.kube.workqueue import run_together
+from podberth.operator import metrics
+from podberth.operator.admission import Admission
+from podberth.operator.cache import Cache
+from podberth.operator.certificates import Certificates, Issuer
+from podberth.operator.checker import Checker
+from podberth.operator.context import Context
+from podberth.operator.evictor import Evictor
+from podberth.operator.owners import Owners
+from podberth.operator.placement_events import PlacementEvents
+from podberth.operator.registration import Registration
+from podberth.operator.releases import Releases
+from podberth.operator.server import WebhookServer, health_application, serving
+from podberth.operator.settings import NAME, SECRET_NAME, Settings
+from podberth.operator.singleton import Singleton
+from podberth.operator.status import Status
+from podberth.operator.steering import SteeringController
+from podberth.operator.webhooks import client_config
+from podberth.scheduling.cluster import Cluster
+from podberth.scheduling.owner_index import OwnerIndex
+
+log = structlog.get_logger()
+
+_FLUSH_EVENTS_SECONDS = 1.0
+
+
+async def run_operator(connection: Connection, settings: Settings) -> None:
+    """Run until SIGTERM or SIGINT."""
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    await connection.access()
+    async with Client(connection) as client:
+        await Replica(client, settings).run(stop)
+
+
+class Replica:
+    def __init__(self, client: Client, settings: Settings) -> None:
+        self._client, self._settings = client, settings
+        self._cache = Cache(client, Cluster(OwnerIndex(settings.owner_groups)))
+        self._owners = Owners(client, self._cache.cluster)
+        self._configuration = Singleton(client, resources.WEBHOOK_CONFIGURATIONS, "", NAME)
+        self._key_source = settings.cert_dir or Singleton(client, resources.SECRETS, settings.namespace, SECRET_NAME)
+        self._certificates = Certificates(self._key_source, self._configuration)
+        own = [each.informer for each in (self._configuration, self._key_source) if isinstance(each, Singleton)]
+        self._informers = [*self._cache.informers, *own]
+        identity = f"{socket.gethostname()}_{secrets.token_hex(4)}"
+        self._elector = Elector(client, settings.namespace, NAME, identity, settings.lease_duration)
+        self._server = WebhookServer(Admission(self._cache, self._owners, settings))
+        self._registration: Registration | None = None
+
+    async def run(self, stop: asyncio.Event) -> None:
+        settings = self._settings
+        log.info("starting", version=__version__, identity=self._elector.identity, dry_run=settings.dry_run)
+        metrics.LEADER.set_function(lambda: self._elector.leading)
+        watching = asyncio.create_task(
+            run_together(
+                *(informer.run() for informer in self._informers), self._certificates.run(), self._owners.run()
+            )
+        )
+        try:
+            async with AsyncExitStack() as servers:
+                if settings.metrics_address:
+                    health = health_application(self._unhealthy, self._unready)
+                    await servers.enter_async_context(serving(health, settings.metrics_address))
+                webhook = serving(self._server.application(), settings.webhook_address, self._certificates.tls)
+                await servers.enter_async_context(webhook)
+                await _first_of(stop.wait(), self._take_part(), _outcome(watching))
+                log.info("stopping")
+                self._server.draining = True
+                await self._elector.release()
+                await asyncio.sleep(settings.shutdown_delay)
+        finally:
+            watching.cancel()
+            await asyncio.wait([watching])
+
+    async def _take_part(self) -> None:
+        await self._ensure_namespace()
+        for informer in self._informers:
+            await informer.synced.wait()
+        # The index lives as long as the process, and a collection that walked it would stall admission.
+        gc.collect()
+        gc.freeze()
+        log.info("caches synced", nodes=len(self._cache.cluster.nodes), pods=self._cache.cluster.pods.count)
+        while True:
+            await self._elector.acquire()
+            log.info("leading")
+            await self._lead()
+            log.warning("lost the Lease")
+
+    async def _lead(self) -> None:
+        client = self._client.fenced(self._elector.fence)
+        events = EventRecorder(client, NAME, self._elector.identity)
+        context = Context(self._settings, client, self._cache, self._cache.cluster, self._owners, events)
+        registration = self._registration = Registration(context, self._configuration, self._certificates)
+        evictor = Evictor(context, registration)
+        checker = Checker(context, evictor)
+        jobs = [
+            events.run(),
+            registration.run(),
+            evictor.run(),
+            checker.run(),
+            Releases(context).run(),
+            PlacementEvents(context).run(),
+            SteeringController(context).run(),
+            Status(context, checker, registration).run(),
+        ]
+        if isinstance(self._key_source, Singleton):
+            jobs.append(Issuer(context, self._key_source, self._certificates).run())
+        try:
+            await _first_of(self._elector.hold(), run_together(*jobs))
+        finally:
+            self._cache.stop_listening()
+            self._registration = None
+            await events.flush(_FLUSH_EVENTS_SECONDS)
+
+    async def _ensure_namespace(self) -> None:
+        """Outside a cluster nothing else would make the namespace that holds the Lease and the Secret."""
+        name = self._settings.namespace
+        with suppress(KubeError):  # The election reports what follows from a failure here.
+            if self._settings.webhook_url and not await self._client.get(resources.NAMESPACES, "", name):
+                await self._client.create(resources.NAMESPACES, "", {"metadata": {"name": name}})
+
+    def _unhealthy(self) -> str:
+        limit = self._settings.watch_failure_limit
+        dead = (informer for informer in self._informers if informer.seconds_lost > limit)
+        return "; ".join(f"the watch on {i.resource.plural} is down: {i.error}" for i in dead)
+
+    def _unready(self) -> str:
+        if self._server.draining:
+            return "stopping"
+        for informer in self._informers:
+            if not informer.synced.is_set():
+                return f"{informer.resource.plural} are not synced" + (f": {informer.error}" if informer.error else "")
+        if self._registration:
+            registered = self._registration.registered
+        else:
+            registered = self._elector.leader_seen_alive or self._webhooks_point_here()
+        return (
+            ""
+            if registered and self._certificates.is_trusted(self._certificates.serving)
+            else "the webhook is not registered"
+        )
+
+    def _webhooks_point_here(self) -> bool:
+        here = client_config(self._settings, "")
+        configs = [webhook["clientConfig"] for webhook in self._configuration.current.get("webhooks") or ()]
+        return any(
+            "service" in config if "service" in here else config.get("url", "").startswith(here["url"] + "/")
+            for config in configs
+        )
+
+
+async def _outcome(task: asyncio.Task[None]) -> None:
+    await asyncio.shield(task)
+
+
+async def _first_of(*jobs: Coroutine[Any, Any, Any]) -> None:
+    """Run until one ends, stop the others, and raise what it raised."""
+    tasks = [asyncio.create_task(job) for job in jobs]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+    for task in done:
+        task.result()
