@@ -13,7 +13,8 @@ from aiohttp import web
 from podberth.kube.client import Json
 from podberth.model.wire import Wire
 from podberth.operator import metrics
-from podberth.operator.admission import Admission, Request
+from podberth.operator.admission import Admission
+from podberth.operator.admission_request import Request
 from podberth.operator.settings import Address
 from podberth.operator.webhooks import PROBE_PATH
 
