@@ -104,6 +104,12 @@ class Informer:
                 self._interrupt.reschedule(0)
             await self._heard.wait()
 
+    def relist(self) -> None:
+        """Drop the watch and list everything again, as after an expired one."""
+        self._must_list, self._lost_at = True, self._lost_at or time.monotonic()
+        if self._interrupt and not self._interrupt.expired():
+            self._interrupt.reschedule(0)
+
     async def run(self) -> None:
         failures = 0
         while True:

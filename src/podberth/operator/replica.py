@@ -72,6 +72,7 @@ class Replica:
     async def run(self, stop: asyncio.Event) -> None:
         settings = self._settings
         log.info("starting", version=__version__, identity=self._elector.identity, dry_run=settings.dry_run)
+        asyncio.get_running_loop().add_signal_handler(signal.SIGUSR1, self._relist)
         metrics.LEADER.set_function(lambda: self._elector.leading)
         watching = asyncio.create_task(
             run_together(
@@ -93,6 +94,11 @@ class Replica:
         finally:
             watching.cancel()
             await asyncio.wait([watching])
+
+    def _relist(self) -> None:
+        log.info("listing everything again")
+        for informer in self._informers:
+            informer.relist()
 
     async def _take_part(self) -> None:
         await self._ensure_namespace()
