@@ -8,7 +8,7 @@ ifdef KUBERNETES
 export PODBERTH_KUBERNETES_VERSION := $(KUBERNETES)
 endif
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench differential
 
 demo: $(VENV)/.installed
 	$(BIN)/podberth demo $(ARGS)
@@ -21,6 +21,9 @@ lint: $(VENV)/.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+differential: $(VENV)/.installed
+	PODBERTH_VERDICTS=$(or $(VERDICTS),50000) $(BIN)/pytest -q -s tests/scheduling/test_against_scheduler.py
 
 bench: $(VENV)/.installed
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e '.[dev,bench]'

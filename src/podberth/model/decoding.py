@@ -106,7 +106,8 @@ def decode_claim(raw: Source) -> Claim:
     # Attaching goes by what the volume offers, but the scheduler's ReadWriteOncePod goes by what was asked.
     asked = wire.spec.access_modes
     modes = asked if "ReadWriteOncePod" in asked else wire.status.access_modes or asked
-    return Claim(wire.metadata.namespace, wire.metadata.name, wire.spec.volume_name, modes)
+    metadata = wire.metadata
+    return Claim(metadata.namespace, metadata.name, wire.spec.volume_name, modes, bool(metadata.deletion_timestamp))
 
 
 class _VolumeAffinity(Wire):

@@ -111,6 +111,7 @@ class Claim(NamedTuple):
     name: str
     volume: str
     access_modes: tuple[str, ...]
+    terminating: bool = False
 
     @property
     def single_pod(self) -> bool:

@@ -124,8 +124,9 @@ class Cluster:
             elif isinstance(changed, Node | AttachLimits):
                 self.room.forget(changed.name)
             elif isinstance(changed, Claim):
-                for user in self.pods.using_claim(changed.namespace, changed.name):
-                    self.room.forget(user.node)
+                for pods in (self.pods, self.promised):
+                    for user in pods.using_claim(changed.namespace, changed.name):
+                        self.room.forget(user.node)
             elif isinstance(changed, Volume) and changed.driver and old != new:
                 self.room.forget_all()
 

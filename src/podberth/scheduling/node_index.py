@@ -10,7 +10,8 @@ from podberth.scheduling.taints import BLOCKING_EFFECTS, tolerates
 
 K = TypeVar("K")
 
-_INTEGER = re.compile(r"[+-]?[0-9]+")
+_INTEGER = re.compile(r"[0-9]{1,63}")
+_LABEL_VALUE = re.compile(r"([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?")
 _NO_VALUES: dict[str, int] = {}
 
 
@@ -140,6 +141,8 @@ class NodeIndex:
         if operator in ("Exists", "DoesNotExist"):
             present = self.by_key.get(requirement.key, 0)
             return present if operator == "Exists" else self.all & ~present
+        if not all(map(_LABEL_VALUE.fullmatch, values)):
+            return 0  # Older API servers store such a value, "-1" for one, and the scheduler then skips its term.
         if operator in ("Gt", "Lt"):
             limit = _integer(values[0]) if len(values) == 1 else None
             sign = 1 if operator == "Gt" else -1
@@ -184,5 +187,5 @@ def _toggle(sets: dict[K, int], key: K, bit: int) -> None:
 
 
 def _integer(text: str) -> int | None:
-    """As Go's ParseInt reads it."""
-    return int(text) if _INTEGER.fullmatch(text) and -(2**63) <= int(text) < 2**63 else None
+    """As Go's ParseInt reads a label value, which cannot have a sign."""
+    return int(text) if _INTEGER.fullmatch(text) and int(text) < 2**63 else None

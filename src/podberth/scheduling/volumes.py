@@ -54,14 +54,16 @@ def volume_exclusions(pod: Pod, cluster: Cluster) -> Iterator[Exclusion]:
     nodes = cluster.nodes
     for name in pod.claims:
         claim = cluster.claims.get((pod.namespace, name))
-        if claim is None:
+        if claim is None or claim.terminating:
             if name not in pod.ephemeral_claims:
-                yield Exclusion(Rule.VOLUME_AFFINITY, f'cannot mount claim "{name}", which does not exist', nodes.all)
+                state = "is being deleted" if claim else "does not exist"
+                yield Exclusion(Rule.VOLUME_AFFINITY, f'cannot mount claim "{name}", which {state}', nodes.all)
             continue
         if volume := cluster.volume_of(pod.namespace, name):
             message = f'cannot reach volume {volume.name} of claim "{name}"'
             yield Exclusion(Rule.VOLUME_AFFINITY, message, nodes.all & ~reach(volume, nodes))
-        if claim.single_pod and (bound := holders(pod, name, cluster)):
+        # The scheduler forgets a pod along with its node.
+        if claim.single_pod and (bound := [user for user in holders(pod, name, cluster) if nodes.bit(user.node)]):
             message = f'cannot mount claim "{name}", which is ReadWriteOncePod and in use by {bound[0]}'
             yield Exclusion(Rule.VOLUME_IN_USE, message, nodes.all)
 
@@ -79,6 +81,7 @@ def attach_exclusions(pod: Pod, cluster: Cluster) -> Iterator[Exclusion]:
 
 def unchecked_volumes(pod: Pod, cluster: Cluster) -> Iterator[str]:
     for name in pod.claims:
-        exists = (pod.namespace, name) in cluster.claims
-        if (exists or name in pod.ephemeral_claims) and not cluster.volume_of(pod.namespace, name):
+        claim = cluster.claims.get((pod.namespace, name))
+        awaited = name in pod.ephemeral_claims and (claim is None or claim.terminating)
+        if awaited or (claim and not cluster.volume_of(pod.namespace, name)):
             yield f'provisioning a volume for claim "{name}"'

@@ -1,0 +1,83 @@
+"""podberth's filters against the real kube-scheduler, verdict by verdict. `make differential` runs it for longer."""
+
+import json
+import os
+import re
+from collections import Counter
+
+import pytest
+
+from podberth.model.verdicts import Rule
+from podberth.scheduling.fit import check_fit
+from tests.harness.index import index
+from tests.scheduling.oracle import passed_nodes, running_oracle
+from tests.scheduling.worlds import make_world
+
+VERDICTS = int(os.environ.get("PODBERTH_VERDICTS") or 5000)
+FIRST_SEED = int(os.environ.get("PODBERTH_SEED") or 0)
+
+# Each must be the only thing that keeps some probe off some node. The scheduler never sees a pod with a nodeName.
+CAUSES = {
+    "node selector": (Rule.NODE_SELECTOR, ""),
+    "node affinity": (Rule.NODE_AFFINITY, ""),
+    "taint": (Rule.TAINTS, ""),
+    "cordon": (Rule.UNSCHEDULABLE, ""),
+    "pod affinity": (Rule.POD_AFFINITY, ""),
+    "own anti-affinity": (Rule.POD_ANTI_AFFINITY, "^has a"),
+    "another pod's anti-affinity": (Rule.POD_ANTI_AFFINITY, "repels"),
+    "spread: skew": (Rule.TOPOLOGY_SPREAD, "skew"),
+    "spread: no topology label": (Rule.TOPOLOGY_SPREAD, "lacks"),
+    "cpu": (Rule.RESOURCES, "cpu"),
+    "memory": (Rule.RESOURCES, "memory"),
+    "other resources": (Rule.RESOURCES, "storage|gpu|hugepages"),
+    "pod count": (Rule.RESOURCES, "another pod"),
+    "attach limit": (Rule.RESOURCES, "attach"),
+    "host port": (Rule.HOST_PORTS, ""),
+    "volume out of reach": (Rule.VOLUME_AFFINITY, "reach"),
+    "claim missing or being deleted": (Rule.VOLUME_AFFINITY, "mount"),
+    "ReadWriteOncePod in use": (Rule.VOLUME_IN_USE, ""),
+}
+
+
+def cause_of(exclusion):
+    return next(
+        name for name, (rule, words) in CAUSES.items() if rule == exclusion.rule and re.search(words, exclusion.message)
+    )
+
+
+@pytest.mark.timeout(240 + VERDICTS // 20)
+def test_every_verdict_is_the_schedulers():
+    verdicts, sole_causes, disagreements, seed = Counter(), Counter(), [], FIRST_SEED
+    with running_oracle() as oracle:
+        while verdicts.total() < VERDICTS:
+            world = make_world(seed, minor=oracle.minor)
+            stored, messages = oracle.judge(world)
+            assert len(messages) == len(world.probes), "a probe was bound"
+            cluster = index(*stored)
+            for probe in world.probes:
+                pod = cluster.pods.get(probe["metadata"]["namespace"], probe["metadata"]["name"])
+                fit, passed = check_fit(pod, cluster), passed_nodes(messages[pod.name])
+                assert not fit.unchecked
+                for node in cluster.nodes.by_name:
+                    bit = cluster.nodes.bit(node)
+                    against = [exclusion for exclusion in fit.exclusions if exclusion.nodes & bit]
+                    verdicts[node in passed] += 1
+                    if bool(fit.nodes & bit) != (node in passed):
+                        ours = [exclusion.message for exclusion in against] or "fits"
+                        disagreements.append(
+                            f"seed {seed}, {pod} on {node}\n  podberth: {ours}\n  scheduler: {messages[pod.name]}\n"
+                            f"  {json.dumps(probe['spec'])}"
+                        )
+                    elif len(causes := set(map(cause_of, against))) == 1:
+                        sole_causes.update(causes)
+            seed += 1
+    print(
+        f"\nKubernetes {oracle.version}, seeds {FIRST_SEED} to {seed - 1}: {verdicts.total()} verdicts, "
+        f"{verdicts[True]} fit, {len(disagreements)} disagreements. As the sole cause:",
+        *(f"  {sole_causes[name]:6} {name}" for name in CAUSES),
+        sep="\n",
+    )
+    if disagreements:
+        pytest.fail("\n".join(disagreements[:: len(disagreements) // 12 + 1]), pytrace=False)
+    assert 0.2 < verdicts[True] / verdicts.total() < 0.8
+    assert set(sole_causes) == set(CAUSES)
