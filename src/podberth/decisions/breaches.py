@@ -45,7 +45,7 @@ def find_violation(pod: Pod, cluster: Cluster, matched: Matched | None = None) -
 
 def as_seen_by(directive: Directive, matched: Matched) -> Matched:
     """A DryRun policy is judged as if it were Active."""
-    if directive.policy and not directive.policy.active:
+    if directive.rehearsal:
         return matched._replace(rehearsed=directive.policy)
     return matched
 

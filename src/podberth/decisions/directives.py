@@ -27,6 +27,11 @@ class Directive(NamedTuple):
     rules: frozenset[Rule]
     policy: Policy | None = None
 
+    @property
+    def rehearsal(self) -> bool:
+        """It comes from a DryRun policy, and evicts nothing."""
+        return self.policy is not None and not self.policy.active
+
 
 class Orders(NamedTuple):
     directives: tuple[Directive, ...] = ()  # The first that has a broken rule counts.
@@ -83,6 +88,6 @@ def _choice(annotation: str, value: str | None, choices: dict[str, T], allowed: 
 
 def _delay(value: str) -> float:
     try:
-        return parse_duration(value[:60])
+        return parse_duration(value if len(value) <= 60 else f"{value[:60]}…")
     except ValueError as error:
         raise ValueError(f"{names.ENFORCE_AFTER}: {error}") from None

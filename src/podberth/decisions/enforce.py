@@ -76,8 +76,8 @@ def decide(
             return Verdict(
                 Hold.BACKED_OFF, f"replacements in {name} keep breaking the rule, so it is backed off", None, until
             )
-        if careful and _is_unsettled(workload.uid, pod, cluster, ledger):
-            return Verdict(Hold.PACED, f"{name} moves one pod at a time, and another is leaving or not Ready")
+        if careful and (awaited := _awaited(workload.uid, pod, cluster, ledger)):
+            return Verdict(Hold.PACED, f"{name} moves one pod at a time, and {awaited}")
     if peers := _peers_that_go_instead(pod, violation, cluster, ledger):
         return Verdict(Hold.PEER_GOES, f"only one side need go, and that is {some(peers)}")
     if not pod.traits.controller:
@@ -115,18 +115,21 @@ def find_room(pod: Pod, matched: Matched, cluster: Cluster) -> Verdict:
     return Verdict(Hold.NOWHERE_TO_GO, why)
 
 
-def _is_unsettled(workload: str, pod: Pod, cluster: Cluster, ledger: Ledger) -> bool:
+def _awaited(workload: str, pod: Pod, cluster: Cluster, ledger: Ledger) -> str:
     """The ledger knows of a move at once; the pods show it after a restart or a change of leader too."""
-    if ledger.move_in(workload):
-        return True
-    for other in cluster.pods.unsettled(pod.namespace):
-        controller, top = other.traits.controller, cluster.owners.workload(other)
-        if other is pod or not (controller and top and top.uid == workload) or controller.is_a("batch", "Job"):
+    if move := ledger.move_in(workload, pod):
+        return f"the replacement of {move.pod.name} is not Ready yet"
+    # A StatefulSet may make no replacement while any of its pods is unready.
+    ordered = pod.traits.controller is not None and pod.traits.controller.is_a("apps", "StatefulSet")
+    for other in ledger.siblings.unsettled(pod.namespace, workload):
+        if other.uid == pod.uid:
             continue
-        # A replacement is never older than the pods that are still to move, nor one of them.
-        if other.terminating or (other.created >= pod.created and not find_violation(other, cluster)):
-            return True
-    return False
+        if other.terminating:
+            return f"{other.name} is still terminating"
+        # A replacement is no older than the pods still to move. Unready pods in breach must not wait for each other.
+        if (ordered or other.created >= pod.created) and (pod.ready or not find_violation(other, cluster)):
+            return f"{other.name} is not Ready"
+    return ""
 
 
 def _peers_that_go_instead(pod: Pod, violation: Violation, cluster: Cluster, ledger: Ledger) -> list[Pod]:
@@ -134,19 +137,22 @@ def _peers_that_go_instead(pod: Pod, violation: Violation, cluster: Cluster, led
     if not all(breach.peers for breach in violation.breaches):
         return []
     peers = list(dict.fromkeys(peer for breach in violation.breaches for peer in breach.peers))
-    return peers if all(peer.uid in ledger.leaving or _goes_before(peer, pod, cluster) for peer in peers) else []
+    rehearsal = violation.directive.rehearsal
+    return peers if all(p.uid in ledger.leaving or _goes_before(p, pod, cluster, rehearsal) for p in peers) else []
 
 
-def _goes_before(peer: Pod, pod: Pod, cluster: Cluster) -> bool:
+def _goes_before(peer: Pod, pod: Pod, cluster: Cluster, rehearsal: bool) -> bool:
     if seniority(peer) < seniority(pod):
         return False
     matched = match_policies(peer, cluster)
     violation = find_violation(peer, cluster, matched)
-    if violation is None or (violation.directive.policy and not violation.directive.policy.active):
+    if violation is None or matched.undecided or (violation.directive.rehearsal and not rehearsal):
         return False
     if violation.directive.mode == Mode.ALWAYS:
         return True
-    return not irreplaceable(peer, cluster) and not find_room(peer, matched, cluster).hold
+    return (
+        not irreplaceable(peer, cluster) and not find_room(peer, as_seen_by(violation.directive, matched), cluster).hold
+    )
 
 
 def covering_budgets(pod: Pod, cluster: Cluster) -> list[Budget]:

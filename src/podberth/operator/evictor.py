@@ -2,305 +2,281 @@
 
 import asyncio
 import time
-from dataclasses import dataclass, field
-from itertools import chain
+from typing import NamedTuple
 
 import structlog
 
 from podberth.decisions.breaches import Violation, depends_on_node_alone
 from podberth.decisions.directives import Mode
-from podberth.decisions.enforce import Hold, Verdict, decide, describe, grounds
+from podberth.decisions.enforce import Hold, Verdict, budget_objection, decide, grounds
 from podberth.decisions.ledger import Ledger
-from podberth.kube import resources
-from podberth.kube.client import METADATA_ONLY
-from podberth.kube.errors import ApiError, KubeError
-from podberth.kube.events import Subject
+from podberth.decisions.matching import match_policies
+from podberth.decisions.siblings import workload_is_known
+from podberth.kube.errors import KubeError
 from podberth.kube.workqueue import Pacer, run_together
-from podberth.model.objects import AttachLimits, Budget, Claim, Namespace, Node, Pod, Volume
-from podberth.model.policy import Policy
-from podberth.model.verdicts import Rule
-from podberth.operator import metrics
-from podberth.operator.changes import node_changed, pod_changed
-from podberth.operator.context import Context, Key, subject_of
+from podberth.model.objects import Budget, Pod
+from podberth.model.verdicts import counted
+from podberth.operator import eviction_api, metrics
+from podberth.operator.cases import Case
+from podberth.operator.changes import versions
+from podberth.operator.context import Context, Key
+from podberth.operator.eviction_reports import REPEAT_SECONDS, report_eviction, report_hold
+from podberth.operator.held_evictions import HeldEvictions
 from podberth.operator.registration import Registration
 from podberth.operator.throttle import Throttle
 
 log = structlog.get_logger()
 
 _MAX_UNDER_WAY = 32
-_MAX_RETRY_SECONDS = 30.0
 _TICK_SECONDS = 10.0
-_REPEAT_EVENT_SECONDS = 1800.0  # Events expire after an hour.
 _OWNER_MAX_AGE_SECONDS = 300.0
-_QUIET_HOLDS = (Hold.PACED, Hold.PEER_GOES, Hold.RATE_LIMITED, Hold.DRY_RUN)
+_RETRY_OWNERS_SECONDS = 15.0
+_WEBHOOK_LOADING_SECONDS = 5.0
 
 
-@dataclass(slots=True)
-class _Case:
-    """A pod in breach."""
-
-    uid: str
-    since: dict[Rule, float] = field(default_factory=dict)
-    reported: dict[Hold, float] = field(default_factory=dict)
-    refusals: int = 0
-    not_before: float = 0.0
+class _Cleared(NamedTuple):
+    pod: Pod
+    violation: Violation
+    verdict: Verdict
 
 
 class Evictor:
     def __init__(self, context: Context, registration: Registration) -> None:
-        self.ledger = Ledger(context.cluster)
         self._context, self._cache, self._cluster = context, context.cache, context.cluster
         self._registration = registration
-        self._cases: dict[Key, _Case] = {}
-        self._held: dict[Key, None] = {}
+        self._ledger = Ledger(context.cluster, watched=True)
+        self._cases: dict[Key, Case] = {}
         self._queue = context.queue("evict", self._judge, workers=8)
         self._throttle = Throttle(context.settings.max_evictions_per_minute)
-        self._changed = asyncio.Event()
-        registration.listeners.append(self._changed.set)
-        self._cache.listen(Pod, self._on_pod)
-        self._cache.listen(Node, lambda old, new: self._changed.set() if node_changed(old, new) else None)
+        self._queued_untold: dict[Key, None] = {}
+        self._cache.listen(Pod, self._on_pod)  # First, so that the other listeners find the ledger current.
         self._cache.listen(Budget, self._on_budget)
-        for kind in (Policy, Namespace, Claim, Volume, AttachLimits):
-            self._cache.listen(kind, lambda _old, _new: self._changed.set())
+        self._held = HeldEvictions(context, self._ledger, self._queue)
+        registration.listeners.append(self._held.wake)
 
     def report(self, pod: Pod, violation: Violation | None) -> None:
         """Take note of how a pod stands now."""
         key = (pod.namespace, pod.name)
-        if violation is None:
+        if pod.node:
+            self._ledger.checked(pod, violation is not None, time.monotonic())
+        if violation:
+            self._cases.setdefault(key, Case(pod.uid)).note(violation)
+            self._queue.add(key)
+        else:
             self._drop(key)
-            return
-        case = self._cases.setdefault(key, _Case(pod.uid))
-        now = time.monotonic()
-        case.since = {breach.rule: case.since.get(breach.rule, now) for breach in violation.breaches}
-        self._queue.add(key)
+        if not (violation and pod.ready):
+            self._held.wake_siblings(pod)  # It may be the replacement that they wait for.
 
     async def run(self) -> None:
         metrics.VIOLATIONS.set_function(lambda: len(self._cases))
         try:
-            await run_together(self._queue.run(), self._reconsider_held(), self._tick(), self._hand_out_turns())
+            await run_together(self._queue.run(), self._held.run(), self._tick(), self._hand_out_turns())
         finally:
             self._cases.clear()
-            self.ledger.close()
+            self._ledger.close()
 
     def _on_pod(self, old: Pod | None, new: Pod | None) -> None:
-        self.ledger.observe(old, new, time.monotonic())
+        self._ledger.observe(old, new, time.monotonic())
         if old and (new is None or new.uid != old.uid):
             self._drop((old.namespace, old.name))
-        if self._held and pod_changed(old, new):
-            self._changed.set()
+        elif old and new and old.ready and not new.ready:
+            self._end_pause((new.namespace, new.name))  # A budget may let an unready pod go.
 
     def _on_budget(self, old: Budget | None, new: Budget | None) -> None:
-        if old and (new is None or new.allowed > 0 or new.selector != old.selector):
-            for key, case in self._cases.items():
-                if case.refusals and key[0] == old.namespace:
-                    case.not_before = 0.0
-                    self._queue.add(key)
+        if self._cases and old and not (new and new.selector == old.selector and _no_looser(old, new)):
+            for selector in {budget.selector for budget in versions(old, new)}:
+                for pod in self._cluster.pods.select(old.namespace, selector):
+                    self._end_pause((pod.namespace, pod.name))
+
+    def _end_pause(self, key: Key) -> None:
+        if case := self._cases.get(key):
+            case.budget_changed = True
+            if case.not_before:
+                case.not_before = 0.0
+                self._queue.add(key)
 
     def _drop(self, key: Key) -> None:
         if self._cases.pop(key, None):
-            self._held.pop(key, None)
-
-    async def _reconsider_held(self) -> None:
-        """Almost any change can make room, so all held pods are looked at again, in at most a fifth of the time."""
-        while True:
-            await self._changed.wait()
-            self._changed.clear()
-            started, pacer = time.process_time(), Pacer()
-            for key in list(self._held):
-                if key in self._held:
-                    await self._queue.attempt(key)
-                    await pacer.breathe()
-            await asyncio.sleep(max(0.02, 4 * (time.process_time() - started)))
+            self._held.discard(key)
+            self._throttle.discard(key)
+            self._queued_untold.pop(key, None)
 
     async def _tick(self) -> None:
         reminded_at = time.monotonic()
         while True:
             await asyncio.sleep(_TICK_SECONDS)
-            if self.ledger.expire(now := time.monotonic()):
-                self._changed.set()
-            if now - reminded_at > _REPEAT_EVENT_SECONDS / 2:
+            if self._ledger.expire(now := time.monotonic()):
+                self._held.wake_all()
+            if now - reminded_at > REPEAT_SECONDS / 2:
                 reminded_at = now
-                self._changed.set()
+                for key in self._cases:
+                    self._queue.add(key)
 
     async def _judge(self, key: Key) -> None:
         if not (due := self._due(key)):
             return
         await self._cache.until_live()
-        await self._learn_workloads(*due)
-        if cleared := self._cleared(key):
-            self._throttle.add(key)
-            if self._throttle.exhausted:
-                limit = self._context.settings.max_evictions_per_minute
-                self._report_hold(
-                    *cleared[:2], Verdict(Hold.RATE_LIMITED, f"only {limit} evictions a minute are allowed")
-                )
+        pod, violation = due
+        if violation.directive.mode == Mode.IF_REPLACEABLE:
+            await self._context.owners.resolve(pod, _OWNER_MAX_AGE_SECONDS)
+            await self._learn_siblings(pod)
+        if not (cleared := self._cleared(key)):
+            return
+        self._throttle.add(key)
+        if self._throttle.exhausted:
+            limit = counted(self._context.settings.max_evictions_per_minute, "eviction")
+            self._tell(cleared.pod, cleared.violation, Verdict(Hold.RATE_LIMITED, f"the limit is {limit} a minute"))
+        else:
+            self._queued_untold[key] = None
+
+    async def _learn_siblings(self, pod: Pod) -> None:
+        """An unready pod of another ReplicaSet may turn out to belong to the same workload."""
+        for stranger in self._ledger.siblings.strangers(pod.namespace):
+            await self._context.owners.resolve(stranger)
 
     def _due(self, key: Key) -> tuple[Pod, Violation] | None:
         """The pod, if it is still in breach, and has been for long enough."""
-        self._held.pop(key, None)
+        self._held.discard(key)
         case, pod = self._cases.get(key), self._cluster.pods.get(*key)
-        if not (case and pod and pod.uid == case.uid) or pod.uid in self.ledger.leaving:
+        if not (case and pod and pod.uid == case.uid) or pod.uid in self._ledger.leaving:
             return None
         if not (violation := grounds(pod, self._cluster)):
             self._drop(key)
             return None
-        now = time.monotonic()
-        since = min(case.since.setdefault(breach.rule, now) for breach in violation.breaches)
-        if (remaining := max(since + violation.directive.after, case.not_before) - now) > 0:
+        if (remaining := case.seconds_until_due(violation)) > 0:
             self._queue.add_after(key, remaining)
             return None
         return pod, violation
 
-    async def _learn_workloads(self, pod: Pod, violation: Violation) -> None:
-        """Its own, and those of the pods that might turn out to be its siblings."""
-        await self._context.owners.resolve(pod, _OWNER_MAX_AGE_SECONDS)
-        if violation.directive.mode == Mode.IF_REPLACEABLE:
-            peers = chain(self._cluster.pods.unsettled(pod.namespace), *(b.peers for b in violation.breaches))
-            for other in {other.traits.controller: other for other in peers}.values():
-                await self._context.owners.resolve(other)
-
-    def _cleared(self, key: Key) -> tuple[Pod, Violation, Verdict] | None:
+    def _cleared(self, key: Key) -> _Cleared | None:
         """Decide from the index as it is this instant. A hold is reported, and comes back as None."""
         if not (due := self._due(key)):
             return None
         pod, violation = due
-        now = time.monotonic()
-        webhook_up = self._registration.available
-        verdict = decide(pod, violation, self._cluster, self.ledger, now, webhook_up=webhook_up)
-        policy = violation.directive.policy
-        if not verdict.hold and (self._context.settings.dry_run or (policy and not policy.active)):
-            verdict = Verdict(Hold.DRY_RUN, "it would be evicted, but this is a dry run")
+        case, now = self._cases[key], time.monotonic()
+        verdict = self._decide(pod, violation, now)
+        if verdict.hold != Hold.WEBHOOK_UNAVAILABLE:
+            case.webhook_awaited_since = None
         if not verdict.hold:
-            return pod, violation, verdict
-        self._held[key] = None
+            return _Cleared(pod, violation, verdict)
+        self._held.add(pod, verdict.hold)
         if verdict.retry_at:
             self._queue.add_after(key, verdict.retry_at - now)
-        self._report_hold(pod, violation, verdict)
+        if verdict.hold == Hold.WEBHOOK_UNAVAILABLE and not self._registration.problem:
+            # After a start or a change of policy the API server needs a moment, which is worth no warning.
+            case.webhook_awaited_since = case.webhook_awaited_since or now
+            if (remaining := case.webhook_awaited_since + _WEBHOOK_LOADING_SECONDS - now) > 0:
+                self._queue.add_after(key, remaining)
+                return None
+        self._tell(pod, violation, verdict)
         return None
 
-    def _report_hold(self, pod: Pod, violation: Violation, verdict: Verdict) -> None:
-        case, hold, now = self._cases.get((pod.namespace, pod.name)), verdict.hold, time.monotonic()
-        if case and hold and now - case.reported.get(hold, -_REPEAT_EVENT_SECONDS) >= _REPEAT_EVENT_SECONDS:
-            if hold not in case.reported:
-                metrics.HOLDS.labels(hold).inc()
-            case.reported[hold] = now
-            message = describe(pod, violation, verdict)
-            log.debug("eviction held", pod=str(pod), reason=hold, message=message)
-            for subject in self._subjects(pod) if hold == Hold.BACKED_OFF else [subject_of(pod)]:
-                self._context.events.record(subject, hold, message, warning=hold not in _QUIET_HOLDS)
+    def _decide(self, pod: Pod, violation: Violation, now: float) -> Verdict:
+        placing = match_policies(pod, self._cluster).placing
+        webhook_up = self._registration.available and all(map(self._registration.covers, placing))
+        verdict = decide(pod, violation, self._cluster, self._ledger, now, webhook_up=webhook_up)
+        if verdict.hold:
+            return verdict
+        if violation.directive.mode == Mode.IF_REPLACEABLE and not workload_is_known(pod, self._cluster):
+            why = f"its workload cannot be paced: {self._context.owners.obstacle(pod) or 'its owners are not read'}"
+            return Verdict(Hold.OWNER_UNREADABLE, why, retry_at=now + _RETRY_OWNERS_SECONDS)
+        if self._context.settings.dry_run or violation.directive.rehearsal:
+            return Verdict(Hold.DRY_RUN, "it would be evicted, but this is a dry run")
+        return verdict
+
+    def _tell(self, pod: Pod, violation: Violation, verdict: Verdict) -> None:
+        if (case := self._cases.get((pod.namespace, pod.name))) and case.uid == pod.uid:
+            report_hold(self._context, pod, violation, verdict, case.told)
 
     async def _hand_out_turns(self) -> None:
-        slots = asyncio.Semaphore(_MAX_UNDER_WAY)
+        slots, pacer = asyncio.Semaphore(_MAX_UNDER_WAY), Pacer()
         async with asyncio.TaskGroup() as turns:
             while await slots.acquire():
-                turns.create_task(self._take_turn(await self._throttle.next())).add_done_callback(
-                    lambda _: slots.release()
-                )
+                while not (cleared := self._start_turn(await self._throttle.next())):
+                    await pacer.breathe()
+                turns.create_task(self._take_turn(cleared)).add_done_callback(lambda _: slots.release())
 
-    async def _take_turn(self, key: Key) -> None:
+    def _start_turn(self, key: Key) -> _Cleared | None:
+        """Its workload's turn and its room are taken at once, so that no other pod is cleared for them meanwhile."""
+        self._queued_untold.pop(key, None)
         try:
-            evicted = await self._try_to_evict(key)
+            if cleared := self._cleared(key):
+                self._ledger.begin(cleared.pod, cleared.verdict.replacement, tentative=True)
+                return cleared
         except Exception as error:  # One bad object must not stop the others.
-            evicted = False
-            metrics.RECONCILE_ERRORS.labels("evict").inc()
-            unexpected = not isinstance(error, KubeError)
-            log.warning("eviction put off", pod="/".join(key), error=str(error), exc_info=unexpected)
-            self._retry_later(key, getattr(error, "retry_after", None))
-        if not evicted:
-            self._throttle.refund()
-        elif self._throttle.exhausted:
-            self._report_queue()
+            self._put_off(key, error)
+        self._throttle.refund(first=key[0])
+        return None
 
-    def _report_queue(self) -> None:
-        for key in self._throttle.waiting():
-            if key in self._cases and Hold.RATE_LIMITED not in self._cases[key].reported:
-                self._queue.add(key)
-
-    async def _try_to_evict(self, key: Key) -> bool:
-        if not (cleared := self._cleared(key)):
-            return False
-        # Its turn and its room are taken first, so that no other pod is cleared for them during the last look.
-        pod, violation, verdict = cleared
-        self.ledger.begin(pod, verdict.replacement)
+    async def _take_turn(self, turn: _Cleared) -> None:
+        pod, evicted = turn.pod, False
         try:
-            await self._make_sure_of_the_index(pod, violation)
-        finally:
-            self.ledger.abort(pod)
-            self._changed.set()
+            cleared = await self._last_look(turn)
+            evicted = cleared is not None and await self._evict(cleared)
+        except Exception as error:
+            self._put_off((pod.namespace, pod.name), error)
+        if not evicted:
+            self._ledger.abort(pod)
+            self._throttle.refund()
+            self._held.wake_siblings(pod)
+        elif self._throttle.exhausted:
+            for key in self._queued_untold:
+                self._queue.add(key)
+            self._queued_untold.clear()
+        self._held.wake()  # The room that it took is free again, or is on another node now.
+
+    async def _last_look(self, turn: _Cleared) -> _Cleared | None:
+        """Make sure of the index, and decide again. The caller must begin the move before it next waits."""
+        pod, key, context = turn.pod, (turn.pod.namespace, turn.pod.name), self._context
+        quick = depends_on_node_alone(pod, turn.violation)
+        if quick:
+            quick, _ = await asyncio.gather(
+                eviction_api.pod_and_node_are_current(context, pod), context.owners.resolve(pod)
+            )
+        if not quick:
+            await asyncio.gather(self._cache.confirm(), context.owners.resolve(pod, _OWNER_MAX_AGE_SECONDS))
+            if match_policies(pod, self._cluster).placing:
+                await self._registration.verify()
+            if turn.violation.directive.mode == Mode.IF_REPLACEABLE:
+                await self._learn_siblings(pod)
+        self._ledger.abort(pod)
         if not self._cache.live:
             self._queue.add(key)
-            return False
-        if not (cleared := self._cleared(key)):
-            return False
-        if cleared[0].uid != pod.uid or cleared[1].directive.after != violation.directive.after:
-            self._queue.add(key)
-            return False
-        return await self._evict(*cleared)
+            return None
+        cleared = self._cleared(key)
+        if cleared and (cleared.pod.uid != pod.uid or (quick and not depends_on_node_alone(*cleared[:2]))):
+            self._queue.add(key)  # The look was at other evidence.
+            return None
+        return cleared
 
-    async def _make_sure_of_the_index(self, pod: Pod, violation: Violation) -> None:
-        """A stalled watch looks like a quiet cluster. Reading two objects is quicker than confirming every watch."""
-        node = self._cluster.nodes.by_name.get(pod.node)
-        if node and depends_on_node_alone(pod, violation):
-            get = self._context.client.get
-            live = await asyncio.gather(
-                get(resources.PODS, pod.namespace, pod.name, accept=METADATA_ONLY),
-                get(resources.NODES, "", node.name, accept=METADATA_ONLY),
-            )
-            if [body and body["metadata"]["resourceVersion"] for body in live] == [pod.version, node.version]:
-                return
-        await self._cache.confirm()
-        await self._registration.verify()
-
-    async def _evict(self, pod: Pod, violation: Violation, verdict: Verdict) -> bool:
-        self.ledger.begin(pod, verdict.replacement)
-        body = {
-            "apiVersion": "policy/v1",
-            "kind": "Eviction",
-            "metadata": {"namespace": pod.namespace, "name": pod.name},
-            "deleteOptions": {"preconditions": {"uid": pod.uid}},
-        }
+    async def _evict(self, cleared: _Cleared) -> bool:
+        pod, violation, verdict = cleared
+        key = (pod.namespace, pod.name)
+        case = self._cases[key]
+        case.budget_changed = False
+        self._ledger.begin(pod, verdict.replacement)
         try:
-            await self._context.client.request(
-                "POST", resources.PODS.path(pod.namespace, pod.name, "eviction"), body=body
-            )
+            await eviction_api.evict(self._context, pod)
         except KubeError as error:
-            if isinstance(error, ApiError) or not await self._left_anyway(pod):
-                self.ledger.abort(pod)
-                self._changed.set()
-                self._note_refusal(pod, violation, error)
-                return False
-        self.ledger.confirm(pod, time.monotonic())
-        message = describe(pod, violation, verdict)
-        log.info("evicted", pod=str(pod), uid=pod.uid, node=pod.node, message=message)
-        metrics.EVICTIONS.labels(violation.breaches[0].rule, violation.directive.mode).inc()
-        for subject in self._subjects(pod):
-            self._context.events.record(subject, "Evicted", message, urgent=True)
+            if refusal := eviction_api.as_verdict(error):
+                self._tell(pod, violation, refusal)
+            watched = bool(refusal and refusal.hold == Hold.DISRUPTION_BUDGET and budget_objection(pod, self._cluster))
+            pause = case.put_off(getattr(error, "retry_after", None), watched=watched)
+            if case.budget_changed:  # While the request was on its way, and there may be no other change to wait for.
+                case.not_before = pause = 0.0
+            self._queue.add_after(key, pause)
+            return False
+        self._ledger.confirm(pod, time.monotonic())
+        report_eviction(self._context, pod, violation, verdict)
         return True
 
-    async def _left_anyway(self, pod: Pod) -> bool:
-        """The request may have been carried out although its answer was lost."""
-        await self._cache.confirm()
-        now = self._cluster.pods.get(pod.namespace, pod.name)
-        return now is None or now.uid != pod.uid or now.terminating
-
-    def _note_refusal(self, pod: Pod, violation: Violation, error: KubeError) -> None:
-        self._retry_later((pod.namespace, pod.name), getattr(error, "retry_after", None))
-        if not isinstance(error, ApiError) or error.status in (404, 409):
-            return
-        budgets = [cause.get("message", "") for cause in error.causes if cause.get("reason") == "DisruptionBudget"]
-        if budgets or "PodDisruptionBudget" in error.message:
-            why = f"a disruption budget refuses ({'; '.join(budgets) or error.message})"
-            self._report_hold(pod, violation, Verdict(Hold.DISRUPTION_BUDGET, why))
-        else:
-            self._report_hold(pod, violation, Verdict(Hold.REFUSED, f"the API server refuses: {error}"))
-
-    def _retry_later(self, key: Key, at_least: float | None) -> None:
+    def _put_off(self, key: Key, error: Exception) -> None:
+        metrics.RECONCILE_ERRORS.labels("evict").inc()
+        log.warning("eviction put off", pod="/".join(key), error=str(error), exc_info=not isinstance(error, KubeError))
         if case := self._cases.get(key):
-            delay = max(min(2.0 ** min(case.refusals, 10), _MAX_RETRY_SECONDS), at_least or 0)
-            case.refusals, case.not_before = case.refusals + 1, time.monotonic() + delay
-            self._queue.add_after(key, delay)
+            self._queue.add_after(key, case.put_off(getattr(error, "retry_after", None)))
 
-    def _subjects(self, pod: Pod) -> list[Subject]:
-        """The pod goes away, so its controller and its workload are told too."""
-        owners = dict.fromkeys(filter(None, (pod.traits.controller, self._cluster.owners.workload(pod))))
-        return [*(Subject(o.api_version, o.kind, pod.namespace, o.name, o.uid) for o in owners), subject_of(pod)]
+
+def _no_looser(old: Budget, new: Budget) -> bool:
+    unready_may_go = new.healthy_enough > old.healthy_enough or new.always_allow_unready > old.always_allow_unready
+    return not (new.allowed > 0 or unready_may_go)

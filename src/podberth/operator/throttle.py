@@ -29,12 +29,17 @@ class Throttle:
         self._waiting.setdefault(key[0], OrderedDict())[key[1]] = None
         self._wake.set()
 
-    def waiting(self) -> list[Key]:
-        return [(namespace, name) for namespace, names in self._waiting.items() for name in names]
+    def discard(self, key: Key) -> None:
+        if names := self._waiting.get(key[0]):
+            names.pop(key[1], None)
+            if not names:
+                del self._waiting[key[0]]
 
-    def refund(self) -> None:
-        """The last turn led to no eviction."""
+    def refund(self, first: str = "") -> None:
+        """The last turn led to no eviction. The namespace `first` made no use of it at all, and keeps its place."""
         self._tokens += 1
+        if first in self._waiting:
+            self._waiting.move_to_end(first, last=False)
         self._wake.set()
 
     def take(self) -> Key | None:
