@@ -8,12 +8,16 @@ from typing import Annotated
 import typer
 
 from podberth import __version__
-from podberth.cli import operate
+from podberth.cli import operate, try_out
 from podberth.cli.errors import ERROR, CommandError
+from podberth.cli.uninstall import uninstall
 
 app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True)
 app.command()(operate.crds)
 app.command()(operate.run)
+app.command()(try_out.demo)
+app.command()(try_out.sandbox)
+app.command()(uninstall)
 
 
 def _print_version(asked: bool) -> None:

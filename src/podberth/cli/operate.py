@@ -1,5 +1,6 @@
 """`crds` and `run`."""
 
+import re
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -109,10 +110,11 @@ def run(
     from podberth.operator.server import ListenError
     from podberth.operator.settings import Address, Settings
 
-    try:
-        connection = find_connection(kubeconfig, context)
-    except KubeError as error:
-        raise CommandError(str(error)) from error
+    _check_name("--namespace", namespace)
+    if webhook_service:
+        _check_name("--webhook-service", webhook_service)
+    for name in _listed(steer_namespaces or ""):
+        _check_name("--steer-namespaces", name)
     if bool(webhook_url) == bool(webhook_service):
         raise CommandError("give either --webhook-url https://HOST:PORT (outside a cluster) or --webhook-service NAME")
     listen = _url_address(webhook_url) if webhook_url else ("", 9443)
@@ -123,27 +125,32 @@ def run(
         webhook_service=webhook_service or "",
         metrics_address=Address(*_address("--metrics-address", metrics_address)) if metrics_address else None,
         cert_dir=cert_dir,
-        certificate_lifetime=_duration("--certificate-lifetime", certificate_lifetime, least=15),
+        certificate_lifetime=duration_of("--certificate-lifetime", certificate_lifetime, least=15),
         dry_run=dry_run,
         max_evictions_per_minute=max_evictions_per_minute,
         steering=Limits(None if steer_namespaces is None else frozenset(_listed(steer_namespaces)), max_steered),
         owner_groups=_listed(owner_groups),
-        lease_duration=_duration("--lease-duration", lease_duration, least=1),
+        lease_duration=duration_of("--lease-duration", lease_duration, least=1),
         shutdown_delay=0.0 if webhook_url else _IN_CLUSTER_SHUTDOWN_DELAY,
-        watch_failure_limit=_duration("--watch-failure-limit", watch_failure_limit, least=1),
+        watch_failure_limit=duration_of("--watch-failure-limit", watch_failure_limit, least=1),
     )
     configure_logging(log_level, as_json=log_format == LogFormat.JSON)
     try:
-        asyncio.run(run_operator(connection, settings))
+        asyncio.run(run_operator(find_connection(kubeconfig, context), settings))
     except (KubeError, ListenError) as error:
         raise CommandError(str(error)) from error
+
+
+def _check_name(flag: str, name: str) -> None:
+    if not re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", name):
+        raise CommandError(f'{flag}: "{name}" is not a name of up to 63 lower-case letters, digits and dashes')
 
 
 def _listed(text: str) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, text.split(","))))
 
 
-def _duration(flag: str, text: str, least: int) -> float:
+def duration_of(flag: str, text: str, least: int) -> float:
     from podberth.model.units import parse_duration
 
     try:
@@ -165,7 +172,12 @@ def _address(flag: str, text: str) -> tuple[str, int]:
 def _url_address(url: str) -> tuple[str, int]:
     try:
         parts = urlsplit(url)
-        if parts.scheme == "https" and parts.hostname and not (parts.query or parts.fragment or parts.username):
+        if (
+            parts.scheme == "https"
+            and parts.hostname
+            and parts.port != 0
+            and not (parts.query or parts.fragment or parts.username)
+        ):
             return parts.hostname, parts.port or 443
     except ValueError:
         pass

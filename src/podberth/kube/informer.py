@@ -19,6 +19,7 @@ log = structlog.get_logger()
 WATCH_SECONDS = 30
 _SILENCE_GRACE_SECONDS = 5
 _MAX_BACKOFF_SECONDS = 8.0
+_COMPLAIN_EVERY_SECONDS = 60.0
 _QUIET_BYTES = 2**15  # This much fits any socket buffer, so the server never had to wait to send it.
 
 
@@ -64,8 +65,14 @@ class Informer:
         name: str = "",
         watch_seconds: int = WATCH_SECONDS,
         on_problem: Callable[[str], None] = lambda _kind: None,
+        if_not_served: str = "",
     ) -> None:
-        """`name` narrows it to one object. `on_problem` hears "undecodable", "expired" or "failed"."""
+        """`name` narrows it to one object. `on_problem` hears "undecodable", "expired" or "failed".
+
+        `if_not_served` is the error to show when the API server has no such kind.
+        """
+        self._if_not_served = if_not_served
+        self._complained_at: float | None = None
         self.resource = resource
         self.synced = asyncio.Event()
         self.error = ""
@@ -129,6 +136,8 @@ class Informer:
         delay: float = min(0.1 * 2 ** min(failures, 10), _MAX_BACKOFF_SECONDS) * random.uniform(0.5, 1)
         if isinstance(error, ApiError):
             delay = max(delay, error.retry_after or 0)
+            if error.status == 404:
+                self.error = self._if_not_served or self.error
             if error.status in (410, 504):
                 # 504 is a version from the future: etcd was restored, or this API server lags.
                 self._version = self._version if error.status == 410 and not self._must_list else ""
@@ -137,7 +146,9 @@ class Informer:
                 log.info("watch expired; listing again", resource=self.resource.plural)
                 return delay
         self._on_problem("failed")
-        log.warning("watch failed; retrying", resource=self.resource.plural, error=self.error)
+        if self._complained_at is None or time.monotonic() - self._complained_at > _COMPLAIN_EVERY_SECONDS:
+            self._complained_at = time.monotonic()
+            log.warning("watch failed; retrying", resource=self.resource.plural, error=self.error)
         return delay
 
     async def _list(self) -> None:
@@ -262,6 +273,9 @@ class Informer:
     def _hear(self, at: float) -> None:
         self._heard_at, self._lost_at, self.error, self._confirming = at, None, "", False
         self._goal = None
+        if self._complained_at is not None:
+            self._complained_at = None
+            log.info("watch restored", resource=self.resource.plural)
         self._heard.set()
         self._heard = asyncio.Event()
 

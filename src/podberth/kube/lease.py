@@ -3,6 +3,7 @@
 import asyncio
 import math
 import time
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -14,12 +15,20 @@ from podberth.kube.resources import LEASES
 
 log = structlog.get_logger()
 
+SEIZED = "podberth.dev/seized-at"
+"""On the Lease, changed by each write of whoever seized it. Unlike the holder, it still shows after they are done."""
+
 
 class Elector:
     def __init__(self, client: Client, namespace: str, name: str, identity: str, duration: float) -> None:
         self.identity = identity
         self.leader_seen_alive = False
         """Whether another replica has written the Lease while this one looked on."""
+        self.dismissed = asyncio.Event()
+        """Set once someone has seized the Lease, or kept it, since this one first looked. It never leads again."""
+        self._seizing = False
+        self._seized_at: str | None = None
+        self._complaint = ""
         self._client, self._namespace, self._name, self._duration = client, namespace, name, duration
         self._lease: Json = {}
         self._taken_until = 0.0
@@ -37,15 +46,28 @@ class Elector:
         if not self.leading:
             raise FencedError("this replica does not hold the Lease")
 
+    async def look(self) -> None:
+        """Read the Lease for the first time. Whoever seizes it from then on dismisses this one."""
+        await self._keep_trying(self._try_read)
+
     async def acquire(self) -> None:
+        await self._keep_trying(self._try_acquire)
+
+    async def seize(self) -> float:
+        """Take the Lease whoever holds it, and dismiss them all. Returns how long the last holder may go on writing."""
+        self._seizing = True
         while True:
+            while not self._lease:
+                await self._read_or_create()
+            term = self._lease.get("spec", {}).get("leaseDurationSeconds", self._duration) if self.holder else 0
             try:
-                if await self._try_acquire():
-                    return
-            except KubeError as error:
-                if not (isinstance(error, ApiError) and error.status == 409):
-                    log.warning("cannot take part in the election; retrying", error=str(error))
-            await asyncio.sleep(self._duration / 15)
+                await self._write(self.identity)
+            except ApiError as error:
+                if error.status != 409:
+                    raise
+                await self._read()
+            else:
+                return float(term)
 
     async def hold(self) -> None:
         """Renew the Lease, and return when it is lost."""
@@ -56,36 +78,66 @@ class Elector:
             try:
                 await self._write(self.identity)
             except KubeError as error:
-                log.warning("cannot renew the Lease", error=str(error))
+                if not (isinstance(error, ApiError) and error.status == 409):
+                    log.warning("cannot renew the Lease", error=str(error))
                 # A conflict may be a change to its metadata, or a renewal whose answer was lost.
                 with suppress(KubeError):
                     await self._read()
-                if self.holder != self.identity:
+                if self.holder != self.identity or self.dismissed.is_set():
                     self._valid_until = 0.0
                     return
 
     async def release(self) -> None:
         """Hand over at once, so that the next leader need not wait for the Lease to run out."""
         self._valid_until = 0.0
+        if self._seized_at is None:
+            return  # It never reached the API server, so there is nothing to wait for.
         with suppress(KubeError):
             await self._read()
             if self.holder == self.identity:
                 await self._write("")
 
+    async def _keep_trying(self, attempt: Callable[[], Awaitable[bool]]) -> None:
+        while True:
+            pause = self._duration / 15
+            try:
+                if await attempt():
+                    return
+                self._complaint = ""
+            except KubeError as error:
+                pause = max(pause, getattr(error, "retry_after", None) or 0)
+                if not (isinstance(error, ApiError) and error.status == 409) and str(error) != self._complaint:
+                    self._complaint = str(error)
+                    log.warning("cannot take part in the election; retrying", error=str(error))
+            await asyncio.sleep(pause)
+
+    async def _try_read(self) -> bool:
+        await self._read()
+        return True
+
     async def _try_acquire(self) -> bool:
+        await self._read_or_create()
+        if not self._lease or self.dismissed.is_set() or time.monotonic() < self._taken_until:
+            return False
+        await self._write(self.identity)
+        return True
+
+    async def _read_or_create(self) -> None:
         await self._read()
         if not self._lease:
             await self._client.apply(LEASES, {"metadata": {"name": self._name, "namespace": self._namespace}})
             await self._read()
-        if not self._lease or time.monotonic() < self._taken_until:
-            return False
-        await self._write(self.identity)
-        return True
 
     async def _read(self) -> None:
         lease = await self._client.get(LEASES, self._namespace, self._name, seconds=self._duration / 3) or {}
         before, spec = self._lease.get("spec"), lease.get("spec") or {}
         self._lease = lease
+        seized_at = lease.get("metadata", {}).get("annotations", {}).get(SEIZED, "")
+        if self._seized_at is None:
+            self._seized_at = seized_at
+        elif seized_at not in ("", self._seized_at) and not self._seizing:
+            self._valid_until = 0.0
+            self.dismissed.set()
         # A Lease that was deleted has no spec to go by, and its holder may not know yet: the earlier term stands.
         if spec and spec != before:
             self.leader_seen_alive = before is not None and self.holder not in ("", self.identity)
@@ -102,7 +154,12 @@ class Elector:
         }
         if holder and holder != self.holder:
             spec |= {"acquireTime": now, "leaseTransitions": spec.get("leaseTransitions", -1) + 1}
-        self._lease = await self._client.replace(LEASES, self._lease | {"spec": spec}, seconds=self._duration / 3)
+        body = self._lease | {"spec": spec}
+        if self._seizing:
+            body["metadata"] = body["metadata"] | {
+                "annotations": body["metadata"].get("annotations", {}) | {SEIZED: now}
+            }
+        self._lease = await self._client.replace(LEASES, body, seconds=self._duration / 3)
         if holder:
             # The last third is the margin in which writes already on their way must land.
             self._valid_until = sent_at + self._duration * 2 / 3

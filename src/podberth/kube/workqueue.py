@@ -8,12 +8,13 @@ from typing import Any, Generic, TypeVar
 
 import structlog
 
-from podberth.kube.errors import KubeError
+from podberth.kube.errors import ApiError, KubeError
 
 log = structlog.get_logger()
 K = TypeVar("K", bound=Hashable)
 
 _SLICE_SECONDS = 0.001
+_ROUTINE_BACKOFF_SECONDS = 1.0
 
 
 class WorkQueue(Generic[K]):
@@ -103,9 +104,13 @@ class WorkQueue(Generic[K]):
     def _retry(self, key: K, error: Exception) -> None:
         delay = self._backoff.get(key, self._first_backoff)
         self._backoff[key] = min(delay * 2, self._max_backoff)
-        self._on_error(self.name)
-        unexpected = not isinstance(error, KubeError)
-        log.warning("reconcile failed; retrying", queue=self.name, key=str(key), error=str(error), exc_info=unexpected)
+        # Losing a race for an object is routine, unless it keeps happening.
+        if isinstance(error, ApiError) and error.status == 409 and delay < _ROUTINE_BACKOFF_SECONDS:
+            log.debug("conflict; retrying", queue=self.name, key=str(key))
+        else:
+            self._on_error(self.name)
+            details = {"queue": self.name, "key": str(key), "error": str(error)}
+            log.warning("reconcile failed; retrying", **details, exc_info=not isinstance(error, KubeError))
         self.add_after(key, max(delay, getattr(error, "retry_after", None) or 0))
 
 

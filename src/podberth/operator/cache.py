@@ -23,6 +23,8 @@ from podberth.scheduling.cluster import Cluster, key_of
 log = structlog.get_logger()
 T = TypeVar("T", bound=Object)
 
+_NO_CRDS = "podberth's CRDs are not installed; install them with: podberth crds | kubectl apply --server-side -f -"
+
 WATCHED: dict[Resource, type[Object]] = {
     resources.PODS: objects.Pod,
     resources.NODES: objects.Node,
@@ -121,6 +123,9 @@ def observed_informer(client: Client, resource: Resource, store: Store, **scope:
     def count(resource_name: str, kind: str) -> None:
         metrics.WATCH_PROBLEMS.labels(resource_name, kind).inc()
 
-    informer = Informer(client, resource, store, on_problem=partial(count, resource.plural), **scope)
+    hint = _NO_CRDS if WATCHED.get(resource) is Policy else ""
+    informer = Informer(
+        client, resource, store, on_problem=partial(count, resource.plural), if_not_served=hint, **scope
+    )
     metrics.WATCH_LIVE.labels(resource.plural).set_function(lambda: informer.live)
     return informer

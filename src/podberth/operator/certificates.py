@@ -23,6 +23,7 @@ log = structlog.get_logger()
 
 _SETTLE_SECONDS = 3.0
 _POLL_SECONDS = 1.0
+_SWITCH_POLL_SECONDS = 0.2
 _GENERATIONS = ("tls", "previous")  # In the Secret, as NAME.crt and NAME.key.
 
 _Material = tuple[bytes, bytes, bytes]
@@ -34,6 +35,8 @@ class Certificates(Notifier):
         self.serving: KeyPair | None = None
         self.offered: list[KeyPair] = []
         """Newest first."""
+        self.problem = ""
+        """Why the last certificate that was read cannot be used."""
         self.tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
         self.tls.sni_callback = self._choose
         self._source, self._configuration = source, configuration
@@ -62,9 +65,10 @@ class Certificates(Notifier):
                 self._switch()
                 if (self.bundle, self.serving) != before:
                     self.notify()
-                polling = isinstance(self._source, Path) or self.offered[:1] != [self.serving]
+                idle = _POLL_SECONDS if isinstance(self._source, Path) else None
+                switching = self.offered and self.offered[0] != self.serving
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(changed.wait(), _POLL_SECONDS if polling else None)
+                    await asyncio.wait_for(changed.wait(), _SWITCH_POLL_SECONDS if switching else idle)
                 changed.clear()
 
     def _choose(self, connection: ssl.SSLSocket | ssl.SSLObject, _name: str | None, _context: ssl.SSLContext) -> None:
@@ -76,12 +80,15 @@ class Certificates(Notifier):
         if material == self._material:
             return
         self._material = material
-        pairs = []
-        for parts in material:
+        pairs, self.problem = [], ""
+        for certificate, key, authority in material:
             try:
-                pairs.append(load_pair(*parts))
+                if not authority and self.serving and self.serving.authority:
+                    raise ValueError("the CA certificate has gone missing")
+                pairs.append(load_pair(certificate, key, authority))
             except ValueError as error:
-                log.warning("ignoring a certificate that cannot be used", error=str(error))
+                self.problem = str(error)
+                log.warning("ignoring a certificate that cannot be used", error=self.problem)
         if isinstance(self._source, Path):
             # The files hold one pair only, and another replica may still be serving the one before.
             pairs = [*pairs, *(pair for pair in self.offered if pair not in pairs)][:2]
@@ -97,8 +104,11 @@ class Certificates(Notifier):
             self._trusted_since = None
         elif not self._trusted_since or self._trusted_since[0] != newest:
             self._trusted_since = newest, time.monotonic()
-        elif time.monotonic() - self._trusted_since[1] >= _SETTLE_SECONDS:
+        elif time.monotonic() - self._trusted_since[1] >= min(_SETTLE_SECONDS, self._life_left()):
             self._serve(newest)
+
+    def _life_left(self) -> float:
+        return self.serving.expires - time.time() if self.serving else 0.0
 
     def _serve(self, pair: KeyPair) -> None:
         if pair.expires < time.time() and self.offered[0].expires > pair.expires:

@@ -4,6 +4,7 @@ import ipaddress
 import secrets
 import ssl
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -14,6 +15,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID
 
 _CLOCK_SKEW = timedelta(hours=1)
+_NO_CHECK_TIME = 0x200000  # OpenSSL's X509_V_FLAG_NO_CHECK_TIME, which the ssl module does not name.
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,10 @@ class KeyPair:
 
 
 def load_pair(certificate: bytes, key: bytes, authority: bytes) -> KeyPair:
-    """Raises ValueError unless all three are whole, and the key belongs to the certificate."""
-    parsed = x509.load_pem_x509_certificate(certificate)
+    """Raises ValueError unless all three are whole, and belong together."""
+    parsed = _first_certificate(certificate, "the certificate")
     if authority:
-        x509.load_pem_x509_certificates(authority)
+        _first_certificate(authority, "the CA certificate")
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     with tempfile.TemporaryDirectory(prefix="podberth-") as folder:  # The ssl module reads files only.
         paths = Path(folder, "tls.crt"), Path(folder, "tls.key")
@@ -47,7 +49,32 @@ def load_pair(certificate: bytes, key: bytes, authority: bytes) -> KeyPair:
             context.load_cert_chain(*paths, password=b"")
         except ssl.SSLError as error:
             raise ValueError(f"the key is incomplete or does not belong to the certificate ({error.reason})") from error
+    if authority:
+        _check_chain(context, authority)
     return KeyPair(certificate, key, authority, parsed, context)
+
+
+def _first_certificate(text: bytes, what: str) -> x509.Certificate:
+    try:
+        return x509.load_pem_x509_certificates(text)[0]
+    except ValueError as error:
+        raise ValueError(f"{what} is missing, incomplete or not PEM") from error
+
+
+def _check_chain(serving: ssl.SSLContext, authority: bytes) -> None:
+    """Shake hands in memory, as the API server will. Not by date: a clock that lags would reject it for good."""
+    trusting = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    trusting.check_hostname = False
+    trusting.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN | _NO_CHECK_TIME
+    to_server, to_client = ssl.MemoryBIO(), ssl.MemoryBIO()
+    try:
+        trusting.load_verify_locations(cadata=authority.decode("ascii", "ignore"))
+        client, server = trusting.wrap_bio(to_client, to_server), serving.wrap_bio(to_server, to_client, True)
+        for side in (client, server) * 3:
+            with suppress(ssl.SSLWantReadError):
+                side.do_handshake()
+    except ssl.SSLError as error:
+        raise ValueError(f"the CA certificate does not vouch for the certificate ({error.reason})") from error
 
 
 def issue_pair(host: str, lifetime: float) -> KeyPair:

@@ -39,6 +39,7 @@ class Registration:
         self._queue = context.queue("webhook", self._reconcile, max_backoff=5)
         self._covered: set[tuple[str, int]] = set()
         self._written: list[Json] = []
+        self._written_bundle = ""
         self._probed_at = self._repaired_at = self._repair_pause = 0.0
         context.cache.listen(Policy, lambda old, new: self.refresh() if policy_changed(old, new) else None)
 
@@ -91,13 +92,13 @@ class Registration:
         bundle = base64.b64encode(self._certificates.bundle).decode() or _injected_bundle(live)
         wanted = [_completed(webhook, present.get(webhook["name"], {}), bundle) for webhook in desired]
         if {webhook["name"]: webhook for webhook in wanted} != present:
-            if desired == self._written and (pause := self._pause_before_repair()):
+            if (desired, bundle) == (self._written, self._written_bundle) and (pause := self._pause_before_repair()):
                 self._report("another writer keeps changing the webhook configuration")
                 self._queue.add_after(NAME, pause)
                 return False
             await self._configuration.write(self._context.client, {"webhooks": wanted})
             log.info("webhook configuration written", webhooks=len(wanted))
-        self._written = desired
+        self._written, self._written_bundle = desired, bundle
         return True
 
     def _pause_before_repair(self) -> float:

@@ -13,7 +13,7 @@ import structlog
 
 from podberth import __version__
 from podberth.kube import resources
-from podberth.kube.client import Client
+from podberth.kube.client import Client, Json
 from podberth.kube.config import Connection
 from podberth.kube.errors import KubeError
 from podberth.kube.events import EventRecorder
@@ -21,6 +21,7 @@ from podberth.kube.lease import Elector
 from podberth.kube.workqueue import run_together
 from podberth.operator import metrics
 from podberth.operator.admission import Admission
+from podberth.operator.admission_request import Request
 from podberth.operator.cache import Cache
 from podberth.operator.certificates import Certificates, Issuer
 from podberth.operator.checker import Checker
@@ -42,6 +43,7 @@ from podberth.scheduling.owner_index import OwnerIndex
 log = structlog.get_logger()
 
 _FLUSH_EVENTS_SECONDS = 1.0
+_STOOD_DOWN = "stood down for podberth uninstall; restart this replica to resume"
 
 
 async def run_operator(connection: Connection, settings: Settings) -> None:
@@ -52,6 +54,13 @@ async def run_operator(connection: Connection, settings: Settings) -> None:
     await connection.access()
     async with Client(connection) as client:
         await Replica(client, settings).run(stop)
+
+
+class _Admission(Admission):
+    stood_down = False
+
+    async def operations(self, request: Request) -> list[Json]:
+        return [] if self.stood_down else await super().operations(request)
 
 
 class Replica:
@@ -66,7 +75,8 @@ class Replica:
         self._informers = [*self._cache.informers, *own]
         identity = f"{socket.gethostname()}_{secrets.token_hex(4)}"
         self._elector = Elector(client, settings.namespace, NAME, identity, settings.lease_duration)
-        self._server = WebhookServer(Admission(self._cache, self._owners, settings))
+        self._admission = _Admission(self._cache, self._owners, settings)
+        self._server = WebhookServer(self._admission)
         self._registration: Registration | None = None
 
     async def run(self, stop: asyncio.Event) -> None:
@@ -86,11 +96,15 @@ class Replica:
                     await servers.enter_async_context(serving(health, settings.metrics_address))
                 webhook = serving(self._server.application(), settings.webhook_address, self._certificates.tls)
                 await servers.enter_async_context(webhook)
-                await _first_of(stop.wait(), self._take_part(), _outcome(watching))
-                log.info("stopping")
-                self._server.draining = True
-                await self._elector.release()
-                await asyncio.sleep(settings.shutdown_delay)
+                try:
+                    await _first_of(stop.wait(), self._work_until_uninstalled(), _outcome(watching))
+                    log.info("stopping")
+                except Exception:
+                    log.exception("stopping after an unexpected error")
+                    raise
+                finally:
+                    self._server.draining = True
+                    await asyncio.gather(self._elector.release(), asyncio.sleep(settings.shutdown_delay))
         finally:
             watching.cancel()
             await asyncio.wait([watching])
@@ -100,7 +114,14 @@ class Replica:
         for informer in self._informers:
             informer.relist()
 
+    async def _work_until_uninstalled(self) -> None:
+        await _first_of(self._elector.dismissed.wait(), self._take_part())
+        self._admission.stood_down = True
+        log.warning(_STOOD_DOWN)
+        await asyncio.Event().wait()  # To exit would be to be restarted, and to undo the uninstall.
+
     async def _take_part(self) -> None:
+        await self._elector.look()
         await self._ensure_namespace()
         for informer in self._informers:
             await informer.synced.wait()
@@ -148,6 +169,8 @@ class Replica:
                 await self._client.create(resources.NAMESPACES, "", {"metadata": {"name": name}})
 
     def _unhealthy(self) -> str:
+        if self._admission.stood_down:
+            return ""
         limit = self._settings.watch_failure_limit
         dead = (informer for informer in self._informers if informer.seconds_lost > limit)
         return "; ".join(f"the watch on {i.resource.plural} is down: {i.error}" for i in dead)
@@ -155,18 +178,21 @@ class Replica:
     def _unready(self) -> str:
         if self._server.draining:
             return "stopping"
-        for informer in self._informers:
+        if self._admission.stood_down:
+            return _STOOD_DOWN
+        for informer in sorted(self._informers, key=lambda informer: not informer.error):
             if not informer.synced.is_set():
                 return f"{informer.resource.plural} are not synced" + (f": {informer.error}" if informer.error else "")
+        if not self._certificates.serving:
+            return f"there is no certificate to serve: {self._certificates.problem or 'the leader has not issued one'}"
         if self._registration:
             registered = self._registration.registered
         else:
             registered = self._elector.leader_seen_alive or self._webhooks_point_here()
-        return (
-            ""
-            if registered and self._certificates.is_trusted(self._certificates.serving)
-            else "the webhook is not registered"
-        )
+        if registered and self._certificates.is_trusted(self._certificates.serving):
+            return ""
+        cause = self._registration and self._registration.problem
+        return "the webhook is not registered" + (f": {cause}" if cause else "")
 
     def _webhooks_point_here(self) -> bool:
         here = client_config(self._settings, "")

@@ -1,0 +1,66 @@
+"""`uninstall`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from podberth.cli.errors import CommandError
+from podberth.cli.operate import duration_of
+from podberth.cli.options import DEFAULT_OWN_NAMESPACE, Kubeconfig, KubeContext, OwnNamespace
+
+_QUESTION = """\
+This stops podberth on {server}, releases the pods that it holds, and removes its DaemonSet
+template keys, node labels and webhook configuration. Steered DaemonSets then roll, and spread to every node that
+their own templates allow.
+Go on? [y/N] """
+
+
+def uninstall(
+    kubeconfig: Kubeconfig = None,
+    context: KubeContext = None,
+    namespace: OwnNamespace = DEFAULT_OWN_NAMESPACE,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    timeout: Annotated[str, typer.Option(metavar="DURATION", help="Give up after this long without progress.")] = "1m",
+) -> None:
+    """Undo podberth's changes to the cluster.
+
+    Running replicas stand down until they are restarted. Held pods are released, and DaemonSet template keys, node
+    labels and the webhook configuration are removed. Policies and CRDs stay. It is safe to repeat.
+
+    \b
+    Example:
+      podberth uninstall -n podberth-system
+    """
+    import asyncio
+
+    from podberth.kube.client import Client
+    from podberth.kube.config import find_connection
+    from podberth.kube.errors import KubeError
+    from podberth.operator.logs import configure_logging
+    from podberth.operator.uninstall import Uninstaller
+
+    patience = duration_of("--timeout", timeout, least=1)
+    configure_logging("warning", as_json=False)
+
+    async def undo() -> None:
+        async with Client(find_connection(kubeconfig, context)) as client:
+            await Uninstaller(client, namespace, patience, _say).run()
+
+    try:
+        if not yes:
+            _ask(asyncio.run(find_connection(kubeconfig, context).access()).server)
+        asyncio.run(undo())
+    except KubeError as error:
+        raise CommandError(str(error)) from error
+    _say("no gate, template key, node label or webhook of podberth's is left")
+
+
+def _ask(server: str) -> None:
+    print(_QUESTION.format(server=server), end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise CommandError("nothing was changed: answer y, or give --yes")
+
+
+def _say(text: str) -> None:
+    print(text, flush=True)

@@ -1,0 +1,193 @@
+"""Undoing what podberth did to a cluster. The order is the safety, and every step can be repeated."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+
+import msgspec
+from msgspec.structs import replace
+
+from podberth.decisions.roster import steer_key
+from podberth.decisions.template import Template, unsteered_template
+from podberth.kube import resources
+from podberth.kube.client import FIELD_MANAGER, METADATA_ONLY_LIST, Client, Json
+from podberth.kube.errors import ApiError, KubeError
+from podberth.kube.lease import Elector
+from podberth.model import names
+from podberth.model.decoding import decode_daemon_set
+from podberth.model.verdicts import counted, some
+from podberth.operator.node_labels import write_labels
+from podberth.operator.patches import annotation_operations, placement_operations, template_annotations
+from podberth.operator.settings import NAME
+
+IDENTITY = "podberth-uninstall"
+
+_LEASE_SECONDS = 15.0
+_UNLOAD_SECONDS = 1.0  # For every API server to stop calling the webhooks.
+_PASS_PAUSE_SECONDS = 0.25
+_STRATEGIC_PATCH = "application/strategic-merge-patch+json"
+_OWN_ANNOTATIONS = (names.STEER_KEY, names.STEER_TOLERATIONS)
+
+
+class UninstallError(KubeError):
+    """Something of podberth's is left in the cluster."""
+
+
+class Uninstaller:
+    def __init__(self, client: Client, namespace: str, patience: float, say: Callable[[str], None]) -> None:
+        """It gives up after `patience` seconds without progress. `say` hears each thing that was done."""
+        self._client, self._namespace, self._patience, self._say = client, namespace, patience, say
+        self._progress_at = 0.0
+        self._left: list[str] = []
+
+    async def run(self) -> None:
+        await self._check_namespace()
+        async with self._sole_writer():
+            # A replica that is cut off from the Lease would go on gating pods and putting keys back.
+            await self._switch_off_webhooks()
+            self._progress_at = time.monotonic()
+            while not await self._clean_pass():
+                if time.monotonic() - self._progress_at > self._patience:
+                    raise UninstallError(
+                        f"the uninstall is not complete: {'; '.join(self._left[:10])}. Run it again to finish, "
+                        "or restart podberth's pods to go back"
+                    )
+                await asyncio.sleep(_PASS_PAUSE_SECONDS)
+            if await self._configuration():
+                await self._client.request("DELETE", resources.WEBHOOK_CONFIGURATIONS.path("", NAME))
+                self._say(f"deleted MutatingWebhookConfiguration {NAME}")
+
+    async def _configuration(self) -> Json:
+        return await self._client.get(resources.WEBHOOK_CONFIGURATIONS, "", NAME) or {}
+
+    async def _check_namespace(self) -> None:
+        for webhook in (await self._configuration()).get("webhooks") or ():
+            home = webhook["clientConfig"].get("service", {}).get("namespace", self._namespace)
+            if home != self._namespace:
+                raise UninstallError(f"podberth runs in namespace {home}, not {self._namespace}: give -n {home}")
+
+    @asynccontextmanager
+    async def _sole_writer(self) -> AsyncIterator[None]:
+        namespace = await self._client.get(resources.NAMESPACES, "", self._namespace)
+        if not namespace or "deletionTimestamp" in namespace["metadata"]:
+            yield  # No Lease can be held there.
+            return
+        client = self._client
+        elector = Elector(client, self._namespace, NAME, IDENTITY, _LEASE_SECONDS)
+        wait = await elector.seize()
+        holding, waited = asyncio.create_task(elector.hold()), False
+        try:
+            if wait:
+                self._say(f"took the Lease; waiting {wait:g}s for the leader to stand down")
+                await asyncio.sleep(wait)
+            self._client, waited = client.fenced(elector.fence), True
+            yield
+        finally:
+            self._client = client
+            holding.cancel()
+            await asyncio.wait([holding])
+            if waited:  # Otherwise the next attempt must wait as well.
+                await elector.release()
+
+    async def _switch_off_webhooks(self) -> None:
+        if (await self._configuration()).get("webhooks"):
+            await self._client.patch(resources.WEBHOOK_CONFIGURATIONS, "", NAME, {"webhooks": None})
+            await asyncio.sleep(_UNLOAD_SECONDS)
+            if (await self._configuration()).get("webhooks"):
+                raise UninstallError(
+                    f"a podberth outside namespace {self._namespace} has restored the webhook configuration: "
+                    "give its namespace with -n"
+                )
+
+    async def _clean_pass(self) -> bool:
+        """Undo what can be undone now. Returns whether there was nothing to do."""
+        self._left, before = [], self._progress_at
+        try:
+            await self._release_pods()
+            await self._remove_labels(needed=await self._restore_templates())
+        except KubeError as error:
+            self._left.append(str(error))
+            await asyncio.sleep(getattr(error, "retry_after", None) or 0)
+        return not self._left and self._progress_at == before
+
+    def _done(self, what: str) -> None:
+        self._progress_at = time.monotonic()
+        self._say(what)
+
+    def _failed(self, what: str, error: Exception) -> None:
+        if not (isinstance(error, ApiError) and error.status == 404):
+            self._left.append(f"{what}: {error}")
+
+    async def _release_pods(self) -> None:
+        patch = {"spec": {"schedulingGates": [{"name": names.GATE, "$patch": "delete"}]}}
+        for pod in await self._client.list(resources.PODS, params={"fieldSelector": "spec.nodeName="}):
+            if {"name": names.GATE} in pod["spec"].get("schedulingGates", ()):
+                namespace, name = pod["metadata"]["namespace"], pod["metadata"]["name"]
+                path = resources.PODS.path(namespace, name)
+                try:
+                    await self._client.request("PATCH", path, body=patch, content_type=_STRATEGIC_PATCH)
+                    self._done(f"released pod {namespace}/{name}")
+                except ApiError as error:
+                    self._failed(f"pod {namespace}/{name} is still held", error)
+
+    async def _restore_templates(self) -> dict[str, str]:
+        """Returns the keys whose labels some DaemonSet may still depend on, each with the reason."""
+        needed: dict[str, str] = {}
+        for body in await self._client.list(resources.DAEMON_SETS):
+            metadata = body["metadata"]
+            name = f"DaemonSet {metadata['namespace']}/{metadata['name']}"
+            keys = _steering_keys(body["spec"]["template"]["spec"].get("nodeSelector"))
+            if keys or any(key in metadata.get("annotations", ()) for key in _OWN_ANNOTATIONS):
+                needed |= dict.fromkeys(keys, f"{name} selects it")
+                try:
+                    await self._restore_template(body)
+                    self._done(f"restored the template of {name}")
+                except (ApiError, UninstallError, ValueError) as error:
+                    self._failed(f"{name} is still steered", error)
+            if body.get("status", {}).get("observedGeneration", 0) < metadata["generation"]:
+                reason = f"the DaemonSet controller has not yet seen the template of {name}"
+                needed.setdefault(steer_key(metadata["namespace"], metadata["name"]), reason)
+        return needed
+
+    async def _restore_template(self, body: Json) -> None:
+        daemon_set, metadata = decode_daemon_set(msgspec.json.encode(body)), body["metadata"]
+        own = unsteered_template(daemon_set).placement
+        # Every steering label is about to go, so a key that was copied from another DaemonSet goes too.
+        selector = {key: value for key, value in own.node_selector.items() if not key.startswith(names.STEER_PREFIX)}
+        wanted = Template(replace(own, node_selector=selector))
+        patch = [
+            {"op": "replace", "path": "/metadata/resourceVersion", "value": metadata["resourceVersion"]},
+            *placement_operations("/spec/template/spec", daemon_set.template.traits.placement, wanted.placement),
+            *annotation_operations(metadata.get("annotations"), template_annotations(wanted)),
+        ]
+        written = await self._client.patch(resources.DAEMON_SETS, daemon_set.namespace, daemon_set.name, patch)
+        if _steering_keys(written["spec"]["template"]["spec"].get("nodeSelector")):
+            raise UninstallError("a webhook put its key back")
+        # That made podberth the manager of the selector and tolerations, and the owner's next apply would conflict.
+        if managers := [entry for entry in metadata.get("managedFields", ()) if entry.get("manager") != FIELD_MANAGER]:
+            patch = [
+                {"op": "test", "path": "/metadata/generation", "value": written["metadata"]["generation"]},
+                {"op": "add", "path": "/metadata/managedFields", "value": managers},
+            ]
+            with suppress(ApiError):  # Someone has written it since, and their record must stand.
+                await self._client.patch(resources.DAEMON_SETS, daemon_set.namespace, daemon_set.name, patch)
+
+    async def _remove_labels(self, needed: dict[str, str]) -> None:
+        labelled: dict[str, list[str]] = {}
+        for node in await self._client.list(resources.NODES, accept=METADATA_ONLY_LIST):
+            for key in _steering_keys(node["metadata"].get("labels")):
+                labelled.setdefault(key, []).append(node["metadata"]["name"])
+        for key, nodes in labelled.items():
+            if key in needed:
+                self._left.append(f"label {key} stays, as {needed[key]}")
+                continue
+            try:
+                await write_labels(self._client, key, nodes, present=False)
+                self._done(f"removed label {key} from {counted(len(nodes), 'node')}")
+            except ApiError as error:
+                self._failed(f"label {key} may still be on {some(nodes)}", error)
+
+
+def _steering_keys(labels: dict[str, str] | None) -> list[str]:
+    return [key for key in labels or () if key.startswith(names.STEER_PREFIX)]
