@@ -28,12 +28,17 @@ class Applied(NamedTuple):
     placement: Placement
     pin: str
     notes: list[Note]
+    tied_to: str
 
 
 class _Source(NamedTuple):
     policy: Policy
     rules: Placement
     yields: bool
+
+
+def pin_to(node: str) -> Requirement:
+    return Requirement("metadata.name", "In", (node,))
 
 
 def apply_node_rules(own: Placement, placing: Placing, where: Whereabouts, nodes: NodeIndex, *, gated: bool) -> Applied:
@@ -69,7 +74,7 @@ class _Application:
             preferred = extended(preferred, preferred_node_terms(source.rules))
             placement = with_tolerations(placement, source.rules.tolerations)
         pin = tie.node if tie and tie.needs_pin else ""
-        added: Terms = (NodeTerm(match_fields=(Requirement("metadata.name", "In", (pin,)),)),) if pin else None
+        added: Terms = (NodeTerm(match_fields=(pin_to(pin),)),) if pin else None
         if self._where.domain:
             added = cross(added, (self._where.domain,))
         for source in sources:
@@ -79,9 +84,9 @@ class _Application:
             placement = replace(placement, node_selector=self._selector)
         if tie and self._tied:
             placement = with_tolerations(placement, list(self._borrowed_tolerations(tie, placement)))
-            if pin and not self._notes:
+            if pin and not any(note.rule == tie.rule or note.warning for note in self._notes):
                 self._notes.append(Note(tie.rule, "Pinned", f"runs on {pin}: {tie.why}"))
-        return Applied(with_node_affinity(placement, required, preferred), pin, self._notes)
+        return Applied(with_node_affinity(placement, required, preferred), pin, self._notes, tie.node if tie else "")
 
     def _add_selector(self, source: _Source) -> None:
         for key, value in source.rules.node_selector.items():
@@ -128,7 +133,7 @@ class _Application:
             return cross(own, added)
         among = self._nodes.with_labels(self._selector) & self._where.reachable & (self._tied or -1)
         chosen = cross_in_place(own, added, lambda term: (self._nodes.with_terms((term,)) & among).bit_count())
-        if len(added) > 1 and chosen != own:
+        if len(added) > 1 and chosen != own and not self._tied:
             message = (
                 "can take only one alternative of its policies' node affinity, and has the one that most nodes meet"
             )

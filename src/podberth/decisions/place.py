@@ -1,15 +1,16 @@
 """Place: what policies make of a pod, or why it must wait."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from podberth.decisions.merge import with_pod_rules, with_tolerations
-from podberth.decisions.node_rules import apply_node_rules
-from podberth.decisions.ties import Placing, Wait, Whereabouts, locate
+from podberth.decisions.merge import with_pod_rules
+from podberth.decisions.node_rules import apply_node_rules, pin_to
+from podberth.decisions.originals import without_additions
+from podberth.decisions.ties import Placing, Wait, Whereabouts, is_resident, locate
 from podberth.model.objects import Pod
 from podberth.model.policy import DEFAULT_WAIT, Policy
 from podberth.model.rules import Placement, describe_terms, label_pairs
@@ -38,10 +39,22 @@ class Outcome(NamedTuple):
     pin: str = ""
     hold: str = ""  # Why it must wait, if it must.
     hold_until: float = 0.0
+    tied_to: str = ""  # The one node that it can run on, with or without a pin.
 
 
-def place(pod: Pod, policies: Sequence[Policy], cluster: Cluster, stage: Stage, now: float = 0.0) -> Outcome:
-    """`pod.node`, if set, is a preset nodeName. `now` matters for a release only."""
+def place(
+    pod: Pod,
+    policies: Sequence[Policy],
+    cluster: Cluster,
+    stage: Stage,
+    now: float = 0.0,
+    *,
+    vacated: Mapping[str, float] | None = None,
+) -> Outcome:
+    """`pod.node`, if set, is a preset nodeName. `now` and `vacated` matter for a release only.
+
+    `vacated` gives the claims whose holder has just gone, each with the time until which a replacement is expected.
+    """
     placing: Placing = [(policy, policy.spec.place) for policy in policies if policy.spec.place]
     applied_policies = tuple(policy for policy, _ in placing)
     placement = pod.traits.placement
@@ -56,12 +69,29 @@ def place(pod: Pod, policies: Sequence[Policy], cluster: Cluster, stage: Stage, 
     if not pod.node:
         started = pod.created if stage == Stage.RELEASE else now
         waits = [(started + _patience(wait.policy), wait) for wait in _waits(pod, placing, where, stage)]
+        if vacated:
+            waits += _waits_for_replacements(pod, where, vacated)
         if pending := [(deadline, wait) for deadline, wait in waits if deadline > now]:
             why = "; ".join(dict.fromkeys(wait.why for _, wait in pending))
             return Outcome(applied_policies, placement, tuple(notes), hold=why, hold_until=min(d for d, _ in pending))
         notes += [_gave_up(wait) for _, wait in waits if not wait.only_to_be_sure]
     applied = apply_node_rules(placement, placing, where, cluster.nodes, gated=stage == Stage.RELEASE)
-    return Outcome(applied_policies, applied.placement, (*notes, *where.notes, *applied.notes), applied.pin)
+    notes += where.notes + applied.notes
+    return Outcome(applied_policies, applied.placement, tuple(notes), applied.pin, tied_to=applied.tied_to)
+
+
+def _waits_for_replacements(pod: Pod, where: Whereabouts, vacated: Mapping[str, float]) -> list[tuple[float, Wait]]:
+    """A StatefulSet makes the new holder only after the old one has gone. In between, the claim looks unused."""
+    if is_resident(pod) or (where.tie and where.tie.rule != Rule.FOLLOW):
+        return []
+    return [
+        (
+            min(vacated[claim], pod.created + _patience(wait.policy)),
+            wait._replace(why=f'claim "{claim}" has just lost its holder, which may be replaced'),
+        )
+        for wait in where.waits
+        if (claim := wait.unused_claim) in vacated
+    ]
 
 
 def _policies_gone(pod: Pod, policies: Sequence[Policy]) -> list[Note]:
@@ -114,7 +144,7 @@ def original_placement(pod: Pod) -> Placement:
 def _decode_original(annotation: str) -> Placement | None:
     try:
         return decode(annotation.encode(), Placement) if annotation else None
-    except ValueError:
+    except (ValueError, RecursionError):
         return None
 
 
@@ -124,14 +154,9 @@ def placement_to_record(pod: Pod, policies: Sequence[Policy], cluster: Cluster) 
     original = _decode_original(pod.traits.marks.original)
     if original is None:
         return current
-    ours = place(resubmitted(pod), policies, cluster, Stage.ADMISSION).placement
-    selector = {key: value for key, value in current.node_selector.items() if ours.node_selector.get(key) != value}
-    recorded = replace(original, node_selector=original.node_selector | selector)
-    if current.affinity != ours.affinity:
-        recorded = replace(recorded, affinity=current.affinity)
-    spreads = tuple(s for s in current.topology_spread_constraints if s not in ours.topology_spread_constraints)
-    recorded = with_pod_rules(recorded, Placement(topology_spread_constraints=spreads))
-    return with_tolerations(recorded, (t for t in current.tolerations if t not in ours.tolerations))
+    submitted = replace(resubmitted(pod), node=pod.node)
+    placed = place(submitted, policies, cluster, Stage.ADMISSION if pod.held else Stage.AFRESH).placement
+    return without_additions(current, original, placed)
 
 
 def resubmitted(pod: Pod) -> Pod:
@@ -146,15 +171,20 @@ def as_placed(pod: Pod, outcome: Outcome) -> Pod:
     return as_stored(pod if outcome.placement is pod.traits.placement else pod.with_placement(outcome.placement))
 
 
+def pin_of(pod: Pod) -> str:
+    """The node that podberth pinned it to. An annotation that was merely copied from another pod does not count."""
+    node = pod.traits.marks.pinned_to
+    return node if node and any(pin_to(node) in t.match_fields for t in pod.traits.placement.node_terms or ()) else ""
+
+
 def wrong_pin(pod: Pod, policies: Sequence[Policy], cluster: Cluster) -> str:
     """Why a pod that still waits for the node of its pin would not be pinned there today; empty if it would."""
-    pinned = pod.traits.marks.pinned_to
-    if not pinned or pod.node or pod.held or pod.terminating or pod.finished:
+    if pod.node or pod.held or pod.terminating or pod.finished or not (pinned := pin_of(pod)):
         return ""
     fresh = place(resubmitted(pod), policies, cluster, Stage.AFRESH)
-    if fresh.pin == pinned:
+    if fresh.tied_to == pinned:
         return ""
-    return fresh.hold or (f"it now belongs on {fresh.pin}" if fresh.pin else "nothing ties it there any more")
+    return fresh.hold or (f"it now belongs on {fresh.tied_to}" if fresh.tied_to else "nothing ties it there any more")
 
 
 def patience(policies: Sequence[Policy]) -> float:

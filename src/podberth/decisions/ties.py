@@ -18,6 +18,9 @@ from podberth.scheduling.volumes import holders, other_users, reach
 CONFLICT = "PlacementConflict"
 YIELDED = "RuleYielded"
 
+# Node autoscalers drain under a taint of their own, without a cordon.
+_DRAIN_TAINTS = (names.CORDON_TAINT, "ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted")
+
 Placing = list[tuple[Policy, Place]]
 
 
@@ -33,6 +36,7 @@ class Wait(NamedTuple):
     policy: Policy
     why: str
     only_to_be_sure: bool = False  # Nothing is in the way, unless the index has yet to hear of it.
+    unused_claim: str = ""
 
 
 @dataclass
@@ -55,14 +59,20 @@ def locate(pod: Pod, placing: Placing, cluster: Cluster) -> Whereabouts:
         _tie_to_local_volume(pod, claims, cluster, found)
         if follower := next((policy for policy, place in placing if place.follow_volumes), None):
             _tie_to_holders(pod, claims, follower, cluster, found)
-    if following := next(((policy, place.follow) for policy, place in placing if place.follow), None):
-        _follow(pod, *following, cluster, found)
+    # The volume outranks `follow` even while its node is in doubt.
+    in_doubt = not found.tie and (found.notes or any(not wait.only_to_be_sure for wait in found.waits))
+    following = next(((policy, place.follow) for policy, place in placing if place.follow), None)
+    if following and not in_doubt:
+        _follow(pod, *following, placing, cluster, found)
     for policy, place in placing:
         if place.inherit_from:
-            if source := find_peer(pod, place.inherit_from, cluster):
-                found.inherited[policy.key] = _heritable(source)
-            else:
+            source = find_peer(pod, place.inherit_from, cluster)
+            if source is None:
                 found.waits.append(Wait(policy, _absence("inherit from", place.inherit_from, pod)))
+                continue
+            found.inherited[policy.key] = _heritable(source)
+            if source.held:
+                found.waits.append(Wait(policy, f"it inherits from {source}, which is held and has no node rules yet"))
     if found.tie and not found.tie.node and not pod.node and not found.notes:
         found.conflict(Rule.NODE_SELECTOR, f"can run nowhere: {found.tie.why}{_hostname_hint(pod, cluster)}")
     return found
@@ -154,16 +164,24 @@ def _tie_to_holders(pod: Pod, claims: list[str], policy: Policy, cluster: Cluste
         _tie(pod, Tie(holder.node, Rule.VOLUME_IN_USE, why, tuple(in_use.values()), needs_pin=True), cluster, found)
 
 
+def is_resident(pod: Pod) -> bool:
+    """Whether a controller keeps it running, as with the application that a backup Job only visits."""
+    return pod.traits.controller is not None and not pod.traits.controller.is_a("batch", "Job")
+
+
+def turn(pod: Pod) -> tuple[bool, float, str]:
+    """The order in which held pods get to choose a node for a claim, so that none waits for another for ever."""
+    return not is_resident(pod), pod.created if pod.uid else float("inf"), pod.name
+
+
 def _wait_for_first_user(pod: Pod, claim: str, policy: Policy, cluster: Cluster) -> Wait:
-    # Among held pods the oldest goes first, so that none waits for another for ever. One that is not held is
-    # already on its way to a node, whatever its age.
-    age = (pod.created if pod.uid else float("inf"), pod.name)
-    ahead = [user for user in other_users(pod, claim, cluster) if not user.terminating]
-    ahead = [user for user in ahead if not user.held or (user.created, user.name) < age]
-    if ahead:
-        first = min(ahead, key=lambda user: (user.created, user.name))
+    # A user that is not held is already on its way to a node, whatever its turn.
+    users = other_users(pod, claim, cluster)
+    if ahead := [user for user in users if not user.terminating and (not user.held or turn(user) < turn(pod))]:
+        first = min(ahead, key=turn)
         return Wait(policy, f'claim "{claim}" is also used by {first}, which is not bound to a node yet')
-    return Wait(policy, f'claim "{claim}" may have a user that was created a moment ago', only_to_be_sure=True)
+    why = f'claim "{claim}" may have a user that was created a moment ago'
+    return Wait(policy, why, only_to_be_sure=True, unused_claim=claim)
 
 
 def _trouble(pod: Pod, cluster: Cluster) -> str:
@@ -175,10 +193,13 @@ def _trouble(pod: Pod, cluster: Cluster) -> str:
         return "is terminating"
     if node is None or not node.ready:
         return f"is on {pod.node}, a node that is not ready"
-    return f"is on {pod.node}, a node that is cordoned" if node.cordoned else ""
+    if node.cordoned:
+        return f"is on {pod.node}, a node that is cordoned"
+    draining = any(taint.key in _DRAIN_TAINTS for taint in node.taints)
+    return f"is on {pod.node}, a node that is being drained" if draining else ""
 
 
-def _follow(pod: Pod, policy: Policy, peer: Peer, cluster: Cluster, found: Whereabouts) -> None:
+def _follow(pod: Pod, policy: Policy, peer: Peer, placing: Placing, cluster: Cluster, found: Whereabouts) -> None:
     target, key = find_peer(pod, peer, cluster), peer.topology_key
     node = target and cluster.nodes.by_name.get(target.node)
     domain = 0
@@ -200,25 +221,43 @@ def _follow(pod: Pod, policy: Policy, peer: Peer, cluster: Cluster, found: Where
         found.conflict(Rule.FOLLOW, f"cannot follow {target} to {node.name}: its volumes cannot be reached there")
     elif key == names.HOSTNAME:
         _tie(pod, Tie(node.name, Rule.FOLLOW, f"it follows {target}", (target,), needs_pin=True), cluster, found)
+    elif objector := _rules_out(key, domain, pod, placing, cluster):
+        found.conflict(Rule.FOLLOW, f"cannot follow {target} to {key}={node.labels[key]}: {objector} rules that out")
     else:
         found.domain = NodeTerm((Requirement(key, "In", (node.labels[key],)),))
         found.notes.append(Note(Rule.FOLLOW, "Pinned", f"runs in {found.domain}: it follows {target}"))
+
+
+def _rules_out(key: str, domain: int, pod: Pod, placing: Placing, cluster: Cluster) -> str:
+    """Whose rule on this very label excludes the domain. Other labels do not: a pool may yet grow there."""
+    for whose, rules in (("its own spec", pod.traits.placement), *((f"policy {p}", place) for p, place in placing)):
+        parts = [NodeTerm(tuple(r for r in term.match_expressions if r.key == key)) for term in rules.node_terms or ()]
+        allowed = cluster.nodes.with_terms(parts if parts and not any(part.is_empty for part in parts) else None)
+        if key in rules.node_selector:
+            allowed &= cluster.nodes.labelled(key, rules.node_selector[key])
+        if not allowed & domain:
+            return whose
+    return ""
 
 
 def _tie(pod: Pod, tie: Tie, cluster: Cluster, found: Whereabouts) -> None:
     """Adopt a tie, unless the pod's own rules or an earlier tie point elsewhere."""
     earlier = found.tie
     if earlier and earlier.node == tie.node:
-        found.tie = tie._replace(needs_pin=False)
-    elif objection := next(_objections(pod, tie.node, earlier, cluster), None):
+        if tie.needs_pin:
+            # A zonal volume may be within reach of one node today and of two tomorrow.
+            found.tie = tie._replace(needs_pin=earlier.rule == Rule.VOLUME_AFFINITY)
+    elif objection := next(_objections(pod, tie.node, found, cluster), None):
         found.conflict(tie.rule, f"should run on {tie.node}, as {tie.why}, but {objection}")
     else:
         found.tie = tie
 
 
-def _objections(pod: Pod, node: str, earlier: Tie | None, cluster: Cluster) -> Iterator[str]:
-    if earlier:
-        yield earlier.why + _hostname_hint(pod, cluster)
+def _objections(pod: Pod, node: str, found: Whereabouts, cluster: Cluster) -> Iterator[str]:
+    if found.tie:
+        yield found.tie.why + _hostname_hint(pod, cluster)
+    if not found.reachable & cluster.nodes.bit(node):
+        yield "that node cannot reach all of its volumes"
     for exclusion in selector_exclusions(pod.traits.placement, cluster.nodes):
         if exclusion.nodes & cluster.nodes.bit(node):
             yield f"its own rules forbid it: the node {exclusion.message}"

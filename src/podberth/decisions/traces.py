@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from podberth.decisions.matching import Matched
-from podberth.decisions.place import Stage, describe_additions, place, resubmitted
+from podberth.decisions.place import Outcome, Stage, describe_additions, pin_of, place, resubmitted
 from podberth.model.objects import Pod
 from podberth.model.policy import Policy
 from podberth.model.verdicts import Note, Rule, some
@@ -17,10 +17,22 @@ _REASONS = ("Pinned", "RuleYielded", "PlacementConflict", "WaitExpired", "Policy
 def recorded_notes(pod: Pod) -> tuple[Note, ...]:
     try:
         notes = msgspec.json.decode(pod.traits.marks.notes or "[]", type=tuple[Note, ...])
-    except ValueError:
+    except (ValueError, RecursionError):
         return ()
     # Anyone can write an annotation, and must not get podberth to announce an eviction with it.
     return tuple(note for note in notes if note.reason in _REASONS)
+
+
+def with_earlier_account(pod: Pod, outcome: Outcome) -> Outcome:
+    """For a pod that was placed before, by an earlier call of the webhook.
+
+    Its pin and its policies' rules now pass for its own, so the earlier account of them is the true one.
+    """
+    if not pod.traits.marks.placed_by:
+        return outcome
+    same_policies = pod.traits.marks.placed_by == ",".join(map(str, outcome.policies))
+    news = () if same_policies and outcome.placement == pod.traits.placement else outcome.notes
+    return outcome._replace(pin=outcome.pin or pin_of(pod), notes=tuple(dict.fromkeys((*recorded_notes(pod), *news))))
 
 
 def missed_policies(pod: Pod, matched: Matched) -> list[Policy]:

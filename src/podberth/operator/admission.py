@@ -7,6 +7,7 @@ import msgspec
 
 from podberth.decisions.matching import match_policies
 from podberth.decisions.place import Stage, place, placement_to_record
+from podberth.decisions.traces import with_earlier_account
 from podberth.kube.client import Json
 from podberth.model import names
 from podberth.model.objects import Pod
@@ -62,16 +63,12 @@ class Admission:
         if outcome.hold and not pod.held:
             gates = [{"name": gate} for gate in (*pod.gates, names.GATE)]
             operations.append({"op": "add", "path": "/spec/schedulingGates", "value": gates})
+        elif pod.held and pod.node:
+            # Another webhook has set nodeName since the first call, and the API server refuses that with a gate.
+            operations.append({"op": "remove", "path": f"/spec/schedulingGates/{pod.gates.index(names.GATE)}"})
 
-        annotations = trace(outcome)
-        if pod.traits.marks.placed_by:
-            # Called again: its pin and our rules now pass for its own, so the first account is the true one.
-            annotations = {names.PLACED_BY: annotations[names.PLACED_BY]} if not operations else annotations
+        annotations = trace(with_earlier_account(pod, outcome))
         annotations[names.ORIGINAL] = msgspec.json.encode(placement_to_record(pod, policies, self._cluster)).decode()
         present = annotations_of(request)
-        if (
-            sum(len(f"{key}{value}".encode()) for key, value in ((present or {}) | annotations).items())
-            > _MAX_ANNOTATION_BYTES
-        ):
-            return operations
-        return operations + annotation_operations(present, annotations)
+        size = sum(len(f"{key}{value}".encode()) for key, value in ((present or {}) | annotations).items())
+        return operations if size > _MAX_ANNOTATION_BYTES else operations + annotation_operations(present, annotations)

@@ -24,6 +24,7 @@ _BUILT_IN = (
 _REQUEST_SECONDS = 5.0
 _RETRY_FORBIDDEN_SECONDS = 10.0
 _PRUNE_SECONDS = 300.0
+_MAX_LOOK_UPS = 32  # For one pod at one time, however many owners it claims.
 
 
 class Owners:
@@ -32,7 +33,8 @@ class Owners:
         self._resources = {(resource.group, resource.kind): resource for resource in _BUILT_IN}
         self._read_at: dict[str, float] = {}
         self._reading: dict[str, asyncio.Task[None]] = {}
-        self._failures: dict[tuple[str, str], tuple[float, str]] = {}  # By group and kind: not before when, and why.
+        # By namespace, group and kind: not before when, and why.
+        self._failures: dict[tuple[str, str, str], tuple[float, str]] = {}
 
     async def resolve(self, pod: Pod, max_age: float = float("inf")) -> None:
         """Read what is unknown of the pod's owner chain, or older than `max_age`. What fails stays as it was."""
@@ -42,6 +44,7 @@ class Owners:
             ancestry = self._index.ancestry(pod)
             stale = [owner for owner in ancestry.owners if self._read_at.get(owner.uid, oldest) < oldest]
             wanted = [owner for owner in (*ancestry.unknown, *stale) if owner.uid not in tried]
+            del wanted[_MAX_LOOK_UPS - len(tried) :]
             if not wanted:
                 return
             tried.update(owner.uid for owner in wanted)
@@ -52,7 +55,7 @@ class Owners:
         """Why the pod's owner chain is not known to its end."""
         ancestry = self._index.ancestry(pod)
         for owner in ancestry.unknown:
-            if failure := self._failures.get((owner.group, owner.kind)):
+            if failure := self._failures.get((pod.namespace, owner.group, owner.kind)):
                 return f"cannot read {owner.kind} {pod.namespace}/{owner.name}: {failure[1]}"
         for owner in ancestry.owners:
             if owner.group not in self._index.groups:
@@ -64,6 +67,7 @@ class Owners:
         while True:
             started = time.monotonic()
             await asyncio.sleep(_PRUNE_SECONDS)
+            self._failures = {key: failure for key, failure in self._failures.items() if failure[0] > started}
             unused = {uid for uid, read_at in self._read_at.items() if read_at < started}
             pacer = Pacer()
             for namespace in self._cluster.pods.namespaces() if unused else ():
@@ -81,17 +85,21 @@ class Owners:
 
     async def _read(self, namespace: str, owner: OwnerRef) -> None:
         kind = (owner.group, owner.kind)
-        if time.monotonic() < self._failures.get(kind, (0.0, ""))[0]:
+        scope = (namespace, *kind)
+        if time.monotonic() < self._failures.get(scope, (0.0, ""))[0]:
             return
         try:
             resource = self._resources.get(kind) or await self._discover(owner)
             options = {"accept": METADATA_ONLY, "seconds": _REQUEST_SECONDS}
-            body = resource and await self._client.get(resource, namespace, owner.name, **options)
+            # Admission comes before validation, so the name may be missing.
+            body = (
+                await self._client.get(resource, namespace, owner.name, **options) if resource and owner.name else None
+            )
         except KubeError as error:
             forbidden = isinstance(error, ApiError) and error.status == 403
-            self._failures[kind] = (time.monotonic() + forbidden * _RETRY_FORBIDDEN_SECONDS, str(error))
+            self._failures[scope] = (time.monotonic() + forbidden * _RETRY_FORBIDDEN_SECONDS, str(error))
             return
-        self._failures.pop(kind, None)
+        self._failures.pop(scope, None)
         if body is None and resource not in _BUILT_IN:
             self._resources.pop(kind, None)  # Its version may no longer be served.
         metadata = body["metadata"] if body and body["metadata"].get("uid") == owner.uid else {}

@@ -42,7 +42,7 @@ def template_annotations(template: Template) -> dict[str, str]:
     return {names.STEER_KEY: template.key, names.STEER_TOLERATIONS: template.tolerations}
 
 
-def release_patch(pod: Pod, outcome: Outcome | None = None) -> Json:
+def release_patch(pod: Pod, outcome: Outcome | None = None, *, traced: bool = True) -> Json:
     """A merge patch that lifts the gate and, given an outcome, applies its node rules in the same write."""
     spec: Json = {"schedulingGates": [{"name": gate} for gate in pod.gates if gate != names.GATE] or None}
     metadata: Json = {"resourceVersion": pod.version}
@@ -51,6 +51,7 @@ def release_patch(pod: Pod, outcome: Outcome | None = None) -> Json:
         spec |= {key: after[key] for key in ("nodeSelector", "tolerations") if after.get(key) != before.get(key)}
         if after.get("affinity") != before.get("affinity"):
             spec["affinity"] = {"nodeAffinity": after["affinity"]["nodeAffinity"]}
+    if outcome and traced:
         metadata["annotations"] = {key: value or None for key, value in trace(outcome).items()}
     return {"metadata": metadata, "spec": spec}
 

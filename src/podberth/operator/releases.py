@@ -1,35 +1,44 @@
 """Releasing held pods, once what they wait for is known or their time is up."""
 
 import time
+from collections import OrderedDict
 
 import structlog
 
 from podberth.decisions.matching import match_policies
 from podberth.decisions.place import Outcome, Stage, patience, place
+from podberth.decisions.ties import is_resident, turn
+from podberth.decisions.traces import recorded_notes
 from podberth.kube import resources
-from podberth.kube.errors import ApiError, KubeError
+from podberth.kube.client import Json
+from podberth.kube.errors import ApiError
 from podberth.kube.workqueue import Pacer
 from podberth.model.objects import Claim, Namespace, Node, Pod, Volume
 from podberth.model.policy import Policy
 from podberth.model.verdicts import Note, Rule
 from podberth.operator import metrics
 from podberth.operator.changes import node_changed, pod_changed, policy_changed, versions
-from podberth.operator.context import Context
+from podberth.operator.context import Context, Key
 from podberth.operator.patches import release_patch
 
 log = structlog.get_logger()
 
 _RETRY_OWNERS_SECONDS = 1.0
 _ECHO_SECONDS = 5.0
+_REPLACEMENT_SECONDS = 5.0
+_YOUNG_SECONDS = 10.0
+_NO_VERDICT = (401, 404, 408, 409, 429)  # These say nothing of the patch.
 
 
 class Releases:
-    """One namespace at a time and oldest first: whether a pod may go depends on those released before it."""
+    """One namespace at a time and in turn: whether a pod may go depends on those released before it."""
 
     def __init__(self, context: Context) -> None:
         self._context, self._cluster = context, context.cluster
         self._queue = context.queue("release", self._reconcile, workers=8, max_backoff=10)
         self._held: dict[str, dict[str, str]] = {}  # By namespace and name: what the pod was last told.
+        self._vacated: OrderedDict[Key, float] = OrderedDict()  # By claim: until when a new holder is expected.
+        self._confirmed_at = 0.0
         context.cache.listen(Pod, self._on_pod)
         context.cache.listen(Claim, lambda old, new: self._wake(versions(old, new)[0].namespace))
         context.cache.listen(Namespace, lambda old, new: self._wake(versions(old, new)[0].name))
@@ -49,6 +58,8 @@ class Releases:
 
     def _on_pod(self, old: Pod | None, new: Pod | None) -> None:
         pod = versions(old, new)[-1]
+        if old and old.claims and old.node and is_resident(old) and (new is None or new.finished):
+            self._vacate(old)
         if new and new.held and not new.terminating:
             self._held.setdefault(pod.namespace, {}).setdefault(pod.name, "")
         elif pod.namespace in self._held:
@@ -57,6 +68,14 @@ class Releases:
                 del self._held[pod.namespace]
         if pod.held or pod_changed(old, new):
             self._wake(pod.namespace)
+
+    def _vacate(self, holder: Pod) -> None:
+        now = time.time()
+        while self._vacated and next(iter(self._vacated.values())) < now:
+            self._vacated.popitem(last=False)
+        for claim in holder.claims:
+            self._vacated[holder.namespace, claim] = now + _REPLACEMENT_SECONDS
+            self._vacated.move_to_end((holder.namespace, claim))
 
     def _wake(self, namespace: str) -> None:
         if namespace in self._held:
@@ -69,10 +88,10 @@ class Releases:
     async def _reconcile(self, namespace: str) -> None:
         held = filter(None, (self._cluster.pods.get(namespace, name) for name in self._held.get(namespace, ())))
         failure, pacer = None, Pacer()
-        for pod in sorted(held, key=lambda pod: (pod.created, pod.name)):
+        for pod in sorted(held, key=turn):
             try:
                 await self._consider(pod)
-            except KubeError as error:
+            except Exception as error:  # One bad pod must not hold the others.
                 failure = error
             await pacer.breathe()
         if failure:
@@ -82,6 +101,7 @@ class Releases:
         await self._context.cache.until_live()
         if match_policies(pod, self._cluster).undecided:
             await self._context.owners.resolve(pod)
+        await self._catch_up_with_policies(pod)
         if pod is not self._cluster.pods.get(pod.namespace, pod.name):
             return  # Its change has queued the namespace again.
         matched, now = match_policies(pod, self._cluster), time.time()
@@ -89,9 +109,10 @@ class Releases:
             self._queue.add_after(pod.namespace, _RETRY_OWNERS_SECONDS)
             return
         policies = () if self._context.settings.dry_run else matched.placing
-        outcome = place(pod, policies, self._cluster, Stage.RELEASE, now)
+        vacated = {claim: self._vacated.get((pod.namespace, claim), 0.0) for claim in pod.claims}
+        outcome = place(pod, policies, self._cluster, Stage.RELEASE, now, vacated=vacated)
         if not outcome.hold:
-            await self._release(pod, outcome)
+            await self._release(pod, outcome._replace(notes=(*recorded_notes(pod), *outcome.notes)))
             return
         self._queue.add_after(pod.namespace, outcome.hold_until - now)
         told = self._held.get(pod.namespace, {})
@@ -99,17 +120,34 @@ class Releases:
             told[pod.name] = outcome.hold
             self._context.tell(pod, Note(Rule.HELD, "Held", f"is held: {outcome.hold}"))
 
+    async def _catch_up_with_policies(self, pod: Pod) -> None:
+        """The replica that held a new pod may have heard of a policy before this one has."""
+        now = time.time()
+        if now < pod.created + _YOUNG_SECONDS and self._confirmed_at < pod.created + 1:
+            keys = (name.rpartition("/")[::2] for name in pod.traits.marks.placed_by.split(",") if name)
+            if any(key not in self._cluster.policies.by_key for key in keys):
+                await self._context.cache.confirm()
+                self._confirmed_at = now
+
+    async def _rejection(self, pod: Pod, patch: Json) -> ApiError | None:
+        try:
+            await self._context.client.patch(resources.PODS, pod.namespace, pod.name, patch)
+        except ApiError as error:
+            if error.status >= 500 or error.status in _NO_VERDICT:
+                raise
+            return error
+        return None
+
     async def _release(self, pod: Pod, outcome: Outcome) -> None:
-        patch = self._context.client.patch
         result = "pinned" if outcome.pin else "unpinned"
         try:
-            try:
-                await patch(resources.PODS, pod.namespace, pod.name, release_patch(pod, outcome))
-            except ApiError as error:
-                if error.status not in (400, 403, 422):
-                    raise
-                await patch(resources.PODS, pod.namespace, pod.name, release_patch(pod))
-                result, message = "rejected", f"is released without its node rules, which were rejected: {error}"
+            rejection = await self._rejection(pod, release_patch(pod, outcome))
+            if rejection and any(cause.get("field") == "metadata.annotations" for cause in rejection.causes):
+                # They are full, and the rules matter more than the trace.
+                rejection = await self._rejection(pod, release_patch(pod, outcome, traced=False))
+            if rejection:
+                await self._context.client.patch(resources.PODS, pod.namespace, pod.name, release_patch(pod))
+                result, message = "rejected", f"is released without its node rules, which were rejected: {rejection}"
                 self._context.tell(pod, Note(Rule.HELD, "ReleaseRejected", message, warning=True))
         except ApiError as error:
             if error.status not in (404, 409):

@@ -88,7 +88,7 @@ class Status:
                     await self._context.owners.resolve(pod)
                     verdict = applies(policy, pod, self._cluster)
                 if verdict is None:
-                    problem = problem or self._context.owners.obstacle(pod)
+                    problem = problem or self._context.owners.obstacle(pod) or f"{pod} has owners yet to be read"
                 await pacer.breathe()
             matched += bool(verdict)
         self._counts[key] = _Count((policy.uid, policy.generation), matched, problem)

@@ -105,13 +105,16 @@ def _pod_condition(policies: list[Policy], homes: tuple[str, ...]) -> str:
     for (namespace, key, rest_tests), allowed in values.items():
         tests = (_test(Requirement(key, "In", tuple(sorted(set(allowed))))), *rest_tests) if key else rest_tests
         namespaces.setdefault(tests, []).append(namespace)
-    clauses = [
-        _all(
-            tests if "" in where or len(where) == len(homes) else (f"request.namespace in {json.dumps(where)}", *tests)
-        )
-        for tests, where in namespaces.items()
-    ]
+    clauses = [_all((*_scope(where, homes), *tests)) for tests, where in namespaces.items()]
     return "true" if "true" in clauses else " || ".join(f"({clause})" for clause in clauses)
+
+
+def _scope(where: list[str], homes: tuple[str, ...]) -> list[str]:
+    """What the webhook's namespace selector, which serves all of `homes`, leaves to a clause for just `where`."""
+    if "" not in where:
+        return [f"request.namespace in {json.dumps(where)}"] if len(where) < len(homes) else []
+    unreached = [name for name in names.SYSTEM_NAMESPACES if name in homes and name not in where]
+    return [f"!(request.namespace in {json.dumps(unreached)})"] if unreached else []
 
 
 def _by_labels(match: Match) -> bool:
