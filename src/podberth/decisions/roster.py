@@ -2,7 +2,8 @@
 
 import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -17,7 +18,8 @@ from podberth.model.rules import Affinity, Placement, PodAffinity, PodTerm, Tole
 from podberth.model.units import parse_duration
 from podberth.model.verdicts import Note, Rule
 from podberth.scheduling.cluster import Cluster
-from podberth.scheduling.pod_terms import as_stored, picks
+from podberth.scheduling.pod_terms import as_stored, picks, scopes
+from podberth.scheduling.selectors import SelectorIndex
 from podberth.scheduling.taints import daemon_tolerations
 
 DEFAULT_REMOVE_AFTER = 60.0
@@ -45,8 +47,26 @@ class Roster(NamedTuple):
     steered: dict[str, Steering]  # Oldest first.
     ignored: dict[str, frozenset[str]]  # The uids of the DaemonSets whose pods do not count for it, its own included.
     notes: dict[str, list[Note]]
+    heeded: Mapping[str, tuple[str, ...]] = {}  # The steered ones whose pods do count for it. These form no cycle.
 
 
+class TermIndex:
+    """Finds the steered DaemonSets whose required terms pick a pod, without trying them all."""
+
+    def __init__(self, steered: Mapping[str, Steering], cluster: Cluster) -> None:
+        self._namespaces = cluster.namespaces
+        self._terms: SelectorIndex[tuple[str, str, PodTerm]] = SelectorIndex()
+        for key, steering in steered.items():
+            home = steering.daemon_set.namespace
+            for term in dict.fromkeys(steering.rules.affinity_terms + steering.rules.anti_affinity_terms):
+                self._terms.add((key, home, term), scopes(term, home), term.label_selector)
+
+    def picking(self, pod: Pod) -> set[str]:
+        candidates = self._terms.candidates(pod.namespace, pod.labels)
+        return {key for key, home, term in candidates if picks(term, home, pod, self._namespaces)}
+
+
+@lru_cache(maxsize=4096)
 def steer_key(namespace: str, name: str) -> str:
     """A namespace has no dot, so no two DaemonSets share a key."""
     label = f"{namespace}.{name}"
@@ -67,6 +87,26 @@ def has_key(daemon_set: DaemonSet) -> bool:
     return steer_key(daemon_set.namespace, daemon_set.name) in daemon_set.template.traits.placement.node_selector
 
 
+def steer_keys(daemon_set: DaemonSet) -> set[str]:
+    """Its own key, and the one that a manifest exported from another DaemonSet carries along."""
+    keys = {steer_key(daemon_set.namespace, daemon_set.name), daemon_set.marks.key}
+    return {key for key in keys if key.startswith(names.STEER_PREFIX)}
+
+
+def opt_in_annotation(daemon_set: DaemonSet) -> str | None:
+    return daemon_set.marks.steer and daemon_set.marks.steer.strip().lower()
+
+
+def steered_ahead_of(daemon_set: DaemonSet, cluster: Cluster, *, was_steered: bool) -> int:
+    """How many rank before it under the limit, as in the roster: those that are steered already, oldest first."""
+    return sum(
+        (other.namespace, other.name) != (daemon_set.namespace, daemon_set.name)
+        and (not was_steered or _age(other) < _age(daemon_set))
+        for other in cluster.daemon_sets.values()
+        if has_key(other)
+    )
+
+
 def draw_roster(cluster: Cluster, limits: Limits) -> Roster:
     steered: list[Steering] = []
     notes: dict[str, list[Note]] = {}
@@ -77,7 +117,9 @@ def draw_roster(cluster: Cluster, limits: Limits) -> Roster:
         if found:
             notes[steer_key(daemon_set.namespace, daemon_set.name)] = found
     steered.sort(key=lambda steering: _age(steering.daemon_set))
-    return Roster({steering.key: steering for steering in steered}, _ignored(steered, cluster), notes)
+    by_key = {steering.key: steering for steering in steered}
+    ignored, heeded = _precedence(by_key, cluster)
+    return Roster(by_key, ignored, notes, heeded)
 
 
 def consider(
@@ -85,14 +127,17 @@ def consider(
 ) -> tuple[Steering | None, list[Note]]:
     """Whether and how one DaemonSet is steered, given how many others are ahead of it."""
     notes: list[Note] = []
-    asked = daemon_set.marks.steer and daemon_set.marks.steer.strip().lower()
+    asked = opt_in_annotation(daemon_set)
     if asked == "false" or out_of_reach(daemon_set.template):
         return None, notes
     policies = [policy for policy in steering_policies(daemon_set, cluster) if policy.active]
     if asked not in (None, "true"):
-        message = f'{names.STEER} is "{asked[:60]}", but must be "true" or "false"; nothing changes until it is'
+        stays = "steered" if was_steered else "unsteered"
+        message = f'stays {stays}: {names.STEER} is "{asked[:60]}", but must be "true" or "false"'
         notes.append(Note(Rule.ANNOTATION, "InvalidAnnotation", message, warning=True))
-    if not (policies or asked == "true" or (asked is not None and was_steered)):
+        if not was_steered:
+            return None, notes
+    elif not (policies or asked):
         return None, notes
     if limits.namespaces is not None and daemon_set.namespace not in limits.namespaces:
         refusal = f"--steer-namespaces does not list {daemon_set.namespace}"
@@ -106,7 +151,8 @@ def consider(
 def steering_under(daemon_set: DaemonSet, policies: Sequence[Policy], notes: list[Note]) -> Steering:
     key, template = steer_key(daemon_set.namespace, daemon_set.name), daemon_set.template
     rules = template.traits.placement
-    selector = {label: value for label, value in rules.node_selector.items() if label != key}
+    keys = steer_keys(daemon_set)
+    selector = {label: value for label, value in rules.node_selector.items() if label not in keys}
     lent = Placement()
     for place in filter(None, (policy.spec.place for policy in policies)):
         selector = place.node_selector | selector
@@ -126,7 +172,7 @@ def _remove_after(daemon_set: DaemonSet, notes: list[Note]) -> float:
         annotation = daemon_set.marks.remove_after
         return DEFAULT_REMOVE_AFTER if annotation is None else parse_duration(annotation[:60])
     except ValueError as error:
-        message = f"{names.REMOVE_AFTER}: {error}; until it is, no daemon is removed after a delay"
+        message = f"keeps the daemons that a delay would remove, as {names.REMOVE_AFTER} cannot be read: {error}"
         notes.append(Note(Rule.ANNOTATION, "InvalidAnnotation", message, warning=True))
         return math.inf
 
@@ -135,24 +181,24 @@ def _age(daemon_set: DaemonSet) -> tuple[float, str, str]:
     return daemon_set.created, daemon_set.namespace, daemon_set.name
 
 
-def picks_pod(steering: Steering, pod: Pod, cluster: Cluster) -> bool:
-    terms = steering.rules.affinity_terms + steering.rules.anti_affinity_terms
-    return any(picks(term, steering.daemon_set.namespace, pod, cluster.namespaces) for term in terms)
-
-
-def watches(steering: Steering, other: Steering, cluster: Cluster) -> bool:
-    return picks_pod(steering, other.daemon_set.template, cluster)
-
-
-def _ignored(steered: list[Steering], cluster: Cluster) -> dict[str, frozenset[str]]:
+def _precedence(
+    steered: dict[str, Steering], cluster: Cluster
+) -> tuple[dict[str, frozenset[str]], dict[str, tuple[str, ...]]]:
     """Break every cycle of dependence at its oldest member, which takes no notice of the younger ones in it."""
-    watchers = [[i for i, other in enumerate(steered) if watches(other, one, cluster)] for one in steered]
-    ignored = {}
-    for age, steering in enumerate(steered):
-        dependants, frontier = {age}, [age]
-        while frontier:
-            younger = [i for i in watchers[frontier.pop()] if i > age and i not in dependants]
-            dependants.update(younger)
-            frontier += younger
-        ignored[steering.key] = frozenset(steered[i].daemon_set.uid for i in dependants)
-    return ignored
+    terms = TermIndex(steered, cluster)
+    watchers = {key: terms.picking(steering.daemon_set.template) for key, steering in steered.items()}
+    ignored, younger = {}, set(steered)
+    heeded: dict[str, list[str]] = {key: [] for key in steered}
+    for key in steered:
+        younger.remove(key)
+        unreached, dependants = set(younger), [key]
+        for dependant in dependants:
+            found = watchers[dependant] & unreached
+            unreached -= found
+            dependants += found
+        ignored[key] = frozenset(steered[dependant].daemon_set.uid for dependant in dependants)
+    for key, steering in steered.items():
+        for watcher in watchers[key]:
+            if steering.daemon_set.uid not in ignored[watcher]:
+                heeded[watcher].append(key)
+    return ignored, {key: tuple(others) for key, others in heeded.items()}

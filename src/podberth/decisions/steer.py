@@ -25,6 +25,7 @@ class Choice(NamedTuple):
     bare_domains: list[str]  # As key=value: the daemon belongs there, but no node is eligible.
     timers: Timers
     recheck_at: float | None
+    waiting: int = 0  # Nodes that could be chosen, once the daemon elsewhere in their domain is gone.
 
 
 def choose(
@@ -44,6 +45,8 @@ def choose(
     settled = running & ~nodes.untolerated(rules.tolerations, ("NoExecute",))
     unfit = [*selector_exclusions(rules, nodes)]
     unfit += [exclusion._replace(nodes=exclusion.nodes & ~settled) for exclusion in taint_exclusions(rules, nodes)]
+    if preset := steering.daemon_set.template.node:
+        unfit.append(Exclusion(Rule.NODE_NAME, f"is not the template's nodeName, {preset}", ~nodes.bit(preset)))
     eligible = remaining(nodes.all, unfit)
     unwanted = [*_repelled(steering, roster, cluster, claimed or {})]
     wanted = remaining(nodes.all, unwanted)
@@ -56,16 +59,23 @@ def choose(
         wanted &= near
 
     chosen = covering = eligible & wanted | lingering
-    keys = [key for key in exclusive_keys(steering, cluster) if not nodes.is_unique(key)]
+    waiting = 0
+    # Many charts keep their pods apart by hostname, which a DaemonSet does anyway.
+    keys = [key for key in exclusive_keys(steering, cluster) if key != names.HOSTNAME or not nodes.is_unique(key)]
     if keys:
         overdue = labelled & nodes.unready & ~clock.still_within_delay("unready", labelled & nodes.unready)
         covering &= ~nodes.unready | labelled & ~overdue
-        candidates, chosen = chosen, _one_per_domain(steering, keys, chosen, labelled, overdue, running, cluster)
-        message = f"is not the one that was chosen in its {' and '.join(keys)}"
-        unwanted.append(Exclusion(Rule.POD_ANTI_AFFINITY, message, candidates & ~chosen))
+        candidates = chosen
+        chosen, waiting = _one_per_domain(steering, keys, candidates, labelled, overdue, running, cluster)
+        domain, passed_over = " and ".join(keys), candidates & ~chosen & ~waiting
+        unwanted += [
+            Exclusion(Rule.POD_ANTI_AFFINITY, f"waits for the daemon in its {domain} to be gone", waiting),
+            Exclusion(Rule.STEERING, "is not ready", passed_over & nodes.unready),
+            Exclusion(Rule.POD_ANTI_AFFINITY, f"is not the one chosen in its {domain}", passed_over & ~nodes.unready),
+        ]
     exclusions = [e._replace(nodes=out) for e in unfit + unwanted if (out := e.nodes & nodes.all)]
     bare = _bare_domains(keys or [term.topology_key for term in terms], wanted, covering, cluster)
-    return Choice(chosen, exclusions, bare, clock.timers, clock.next_deadline)
+    return Choice(chosen, exclusions, bare, clock.timers, clock.next_deadline, waiting)
 
 
 def labelled_nodes(key: str, cluster: Cluster) -> int:
@@ -87,7 +97,7 @@ def exclusive_keys(steering: Steering, cluster: Cluster) -> list[str]:
 
 def would_strand(daemon_set: DaemonSet, choice: Choice, cluster: Cluster) -> bool:
     """Whether opting in would take every one of its running daemons away, which is nearly always a mistake."""
-    return not choice.nodes and not has_key(daemon_set) and bool(daemon_nodes(daemon_set, cluster))
+    return not (choice.nodes or choice.waiting) and not has_key(daemon_set) and bool(daemon_nodes(daemon_set, cluster))
 
 
 def is_daemon_of(pod: Pod, daemon_set: DaemonSet) -> bool:
@@ -115,8 +125,9 @@ def _repelled(steering: Steering, roster: Roster, cluster: Cluster, claimed: Map
     home, ignored = steering.daemon_set.namespace, roster.ignored[steering.key]
     for term in steering.rules.anti_affinity_terms:
         taken = cluster.pods.presence(Query((term,), home, ignored)).nodes
-        for key, other in roster.steered.items():
-            if other.daemon_set.uid not in ignored and picks(term, home, other.daemon_set.template, cluster.namespaces):
+        for key in roster.heeded.get(steering.key, roster.steered):
+            other = roster.steered[key].daemon_set
+            if other.uid not in ignored and picks(term, home, other.template, cluster.namespaces):
                 taken |= labelled_nodes(key, cluster) | claimed.get(key, 0)
         message = f"has a {describe_affinity((term,))}"
         yield Exclusion(Rule.POD_ANTI_AFFINITY, message, cluster.nodes.widen(taken, term.topology_key))
@@ -124,38 +135,36 @@ def _repelled(steering: Steering, roster: Roster, cluster: Cluster, claimed: Map
 
 def _one_per_domain(
     steering: Steering, keys: list[str], candidates: int, labelled: int, overdue: int, running: int, cluster: Cluster
-) -> int:
+) -> tuple[int, int]:
+    """The chosen nodes, and those that wait for a daemon to go."""
     nodes = cluster.nodes
-    chosen, vacant = 0, candidates
-
-    def rivals(some: int) -> int:
-        for_each_key = 0
-        for key in keys:
-            for_each_key |= nodes.widen(some, key)
-        return for_each_key
+    keyed = 0
+    for key in keys:
+        keyed |= nodes.by_key.get(key, 0)
+    # The scheduler would let every node without the key have one.
+    chosen, vacant = candidates & ~keyed, candidates & keyed
 
     def fill(tier: int) -> None:
         nonlocal chosen, vacant
         for name in sorted(nodes.names(tier & vacant)):
             if (bit := nodes.bit(name)) & vacant:
                 chosen |= bit
-                vacant &= ~bit
                 for key in keys:
                     vacant &= ~nodes.domain_of(name, key)
 
-    keyless = candidates & ~rivals(nodes.all)  # The scheduler would let each of these have one.
-    chosen, vacant = keyless, vacant & ~keyless
     ready = ~nodes.unready
     for tier in (labelled & running & ~overdue, labelled & ~overdue, running & ready):
         fill(tier)
     # A daemon that is still on a healthy node, or may yet start there, must be gone before the next one starts.
-    busy = rivals((running | labelled) & ready & ~chosen)
+    busy = 0
+    for key in keys if vacant else ():
+        busy |= nodes.widen((running | labelled) & ready & ~chosen, key)
     if starters := vacant & ready & ~busy:
         fitting = check_fit(_daemon_pod(steering), cluster, starters).nodes
         for tier in (fitting & ~nodes.cordoned, fitting, starters & ~nodes.cordoned, starters):
             fill(tier)
     fill(overdue)  # Better than nothing: the node may come back.
-    return chosen
+    return chosen, vacant & ready
 
 
 def _daemon_pod(steering: Steering) -> Pod:
@@ -164,9 +173,12 @@ def _daemon_pod(steering: Steering) -> Pod:
 
 def _bare_domains(keys: list[str], wanted: int, covering: int, cluster: Cluster) -> list[str]:
     nodes = cluster.nodes
-    bare = {
-        f"{key}={nodes.by_name[name].labels[key]}"
-        for key in keys
-        for name in nodes.names(wanted & nodes.by_key.get(key, 0) & ~nodes.widen(covering, key))
-    }
+    bare = []
+    for key in dict.fromkeys(keys):
+        if nodes.is_unique(key):
+            uncovered = nodes.names(wanted & nodes.by_key.get(key, 0) & ~covering)
+            bare += [f"{key}={nodes.by_name[name].labels[key]}" for name in uncovered]
+        else:
+            domains = nodes.domains(key).items()
+            bare += [f"{key}={value}" for value, domain in domains if not domain & covering and domain & wanted]
     return sorted(bare)

@@ -6,12 +6,14 @@ import msgspec
 from msgspec.structs import replace
 
 from podberth.decisions.merge import with_tolerations
-from podberth.decisions.roster import Steering, has_key, steer_key
-from podberth.decisions.steer import daemon_nodes, labelled_nodes
+from podberth.decisions.roster import Limits, Steering, draw_roster, has_key, steer_key, steer_keys
+from podberth.decisions.steer import choose, daemon_nodes, labelled_nodes, would_strand
 from podberth.model import names
 from podberth.model.objects import DaemonSet
 from podberth.model.rules import Placement, Toleration
 from podberth.scheduling.cluster import Cluster
+
+_DEFAULT_LIMITS = Limits()
 
 
 class Template(NamedTuple):
@@ -26,8 +28,7 @@ def current_template(daemon_set: DaemonSet) -> Template:
 
 def unsteered_template(new: DaemonSet, old: DaemonSet | None = None) -> Template:
     placement = new.template.traits.placement
-    # A manifest that was exported from another DaemonSet carries that one's key.
-    keys = (steer_key(new.namespace, new.name), new.marks.key if new.marks.key.startswith(names.STEER_PREFIX) else "")
+    keys = steer_keys(new) | (steer_keys(old) if old else set())
     lent = _lent_tolerations(new) + (_lent_tolerations(old) if old else ())
     return Template(
         replace(
@@ -39,25 +40,38 @@ def unsteered_template(new: DaemonSet, old: DaemonSet | None = None) -> Template
 
 
 def steered_template(steering: Steering, old: DaemonSet | None = None) -> Template:
-    own = unsteered_template(steering.daemon_set, old).placement
-    keyed = replace(own, node_selector=own.node_selector | {steering.key: names.STEER_VALUE})
-    placement = with_tolerations(keyed, steering.tolerations)
-    lent = placement.tolerations[len(own.tolerations) :]
-    return Template(placement, steering.key, msgspec.json.encode(lent).decode() if lent else "")
+    return _keyed(steering.daemon_set, old, steering.tolerations)
 
 
-def may_inject(steering: Steering, old: DaemonSet | None, cluster: Cluster) -> bool:
-    """A key that arrives before the node labels makes the DaemonSet controller delete every daemon at once."""
+def carried_over(new: DaemonSet, old: DaemonSet) -> Template:
+    """Steered as it was, for when the policies are not known."""
+    return _keyed(new, old, _lent_tolerations(old))
+
+
+def may_inject(steering: Steering, old: DaemonSet | None, cluster: Cluster, limits: Limits = _DEFAULT_LIMITS) -> bool:
+    """A key that arrives before the node labels makes the DaemonSet controller delete those daemons at once."""
     new = steering.daemon_set
     if old and has_key(old):
         return True
+    labelled = labelled_nodes(steering.key, cluster)
     if old is None:
         # Pods that were orphaned by an earlier DaemonSet of this name are about to be adopted.
-        return not any(
-            pod.occupies and not pod.traits.controller for pod in cluster.pods.select(new.namespace, new.selector)
-        )
-    invited = steering.key in (new.marks.key, old.marks.key)
-    return invited and bool(labelled_nodes(steering.key, cluster) or not daemon_nodes(old, cluster))
+        pods = cluster.pods.select(new.namespace, new.selector)
+        return not cluster.nodes.set_of(p.node for p in pods if p.occupies and not p.traits.controller) & ~labelled
+    if steering.key not in (new.marks.key, old.marks.key):
+        return False
+    # Anyone can write the annotation, or bring it along in an exported manifest, so it is no proof of the labels.
+    roster = draw_roster(cluster, limits)
+    roster = roster._replace(ignored={steering.key: frozenset({old.uid})} | roster.ignored)
+    choice = choose(steering, roster, cluster, {}, 0.0)
+    return not would_strand(old, choice, cluster) and not choice.nodes & daemon_nodes(old, cluster) & ~labelled
+
+
+def _keyed(new: DaemonSet, old: DaemonSet | None, tolerations: tuple[Toleration, ...]) -> Template:
+    key, own = steer_key(new.namespace, new.name), unsteered_template(new, old).placement
+    placement = with_tolerations(replace(own, node_selector=own.node_selector | {key: names.STEER_VALUE}), tolerations)
+    lent = placement.tolerations[len(own.tolerations) :]
+    return Template(placement, key, msgspec.json.encode(lent).decode() if lent else "")
 
 
 def _lent_tolerations(daemon_set: DaemonSet) -> tuple[Toleration, ...]:

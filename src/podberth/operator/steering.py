@@ -1,41 +1,38 @@
 """Keeps each steered DaemonSet's node labels, and its template, as decided. The order of the writes is the safety."""
 
+import math
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 
 import structlog
 
-from podberth.decisions.roster import (
-    Roster,
-    Steering,
-    draw_roster,
-    find_daemon_set,
-    has_key,
-    picks_pod,
-    steer_key,
-    watches,
-)
-from podberth.decisions.steer import Choice, Timers, choose, is_daemon_of, labelled_nodes, would_strand
+from podberth.decisions.matching import named_daemon_sets, steering_policies
+from podberth.decisions.roster import Roster, Steering, draw_roster, find_daemon_set, has_key, steer_key
+from podberth.decisions.steer import Choice, Timers, choose, labelled_nodes, would_strand
 from podberth.decisions.template import Template, current_template, steered_template, unsteered_template
 from podberth.kube import resources
 from podberth.kube.client import MERGE_PATCH, METADATA_ONLY_LIST
-from podberth.kube.errors import KubeError
+from podberth.kube.errors import ApiError, KubeError
 from podberth.kube.workqueue import run_together
 from podberth.model import names
 from podberth.model.decoding import decode_daemon_set
 from podberth.model.objects import DaemonSet, Namespace, Node, Pod
 from podberth.model.policy import Policy
-from podberth.operator.changes import daemon_set_changed, node_state_changed, pod_moved, policy_changed, versions
+from podberth.operator.changes import daemon_set_changed, pod_moved, policy_changed, versions
 from podberth.operator.context import Context
 from podberth.operator.node_labels import write_labels
 from podberth.operator.steering_reports import SteeringReports
+from podberth.operator.steering_triggers import Triggers, differing
 
 log = structlog.get_logger()
 
 _BATCH = 200  # Then the choice is made again, so that a long run of writes does not act on old news.
 _ECHO_SECONDS = 2.0
 _SETTLE_SECONDS = 1.0  # For the DaemonSet controller's own watch to show it the labels.
+_UNREAD_SECONDS = 30.0
+_ROSTER = ""  # In the queue: draw the roster again.
 
 
 class TemplateNotChanged(KubeError):
@@ -46,8 +43,7 @@ class TemplateNotChanged(KubeError):
 class _Progress:
     timers: Timers = field(default_factory=dict)
     labelled_at: float = 0.0
-    doomed: set[str] = field(default_factory=set)  # Nodes whose label should go.
-    confirmed: set[str] = field(default_factory=set)  # Those that were doomed before the watches were last confirmed.
+    doomed: dict[str, float] = field(default_factory=dict)  # Since when the label of a node should go.
 
 
 class SteeringController:
@@ -56,103 +52,140 @@ class SteeringController:
         self._queue = context.queue("steer", self._reconcile, workers=32, max_backoff=10)
         self._confirmations = context.queue("steer-confirm", self._confirm, workers=32)
         self._reports = SteeringReports(context, self._current_roster)
-        self._roster: Roster | None = None
+        self._roster, self._roster_outdated = Roster({}, {}, {}), True
+        # These may lag with the roster: whoever the next one changes is decided afresh anyway.
+        self._triggers = Triggers(self._roster, self._cluster)
         self._progress: dict[str, _Progress] = {}
         self._claimed: dict[str, int] = {}
+        self._stale_claims: set[str] = set()
+        self._confirmed_at = 0.0
         context.cache.listen(Pod, self._on_pod)
         context.cache.listen(Node, self._on_node)
         context.cache.listen(DaemonSet, self._on_daemon_set)
-        context.cache.listen(Namespace, lambda _old, _new: self._start_over())
-        context.cache.listen(Policy, lambda old, new: self._start_over() if policy_changed(old, new) else None)
+        context.cache.listen(Namespace, self._on_namespace)
+        context.cache.listen(Policy, self._on_policy)
 
     async def run(self) -> None:
-        self._start_over()
-        for key in self._cluster.nodes.by_key:
-            if key.startswith(names.STEER_PREFIX):
-                self._queue.add(key)
+        self._outdate_roster()
+        self._reconsider(steer_key(*name) for name in self._cluster.daemon_sets)
+        self._reconsider(key for key in self._cluster.nodes.by_key if key.startswith(names.STEER_PREFIX))
         await run_together(self._queue.run(), self._confirmations.run(), self._reports.run())
 
     def _current_roster(self) -> Roster:
-        self._roster = self._roster or draw_roster(self._cluster, self._context.settings.steering)
+        if self._roster_outdated:
+            before, self._roster = self._roster, draw_roster(self._cluster, self._context.settings.steering)
+            self._triggers, self._roster_outdated = Triggers(self._roster, self._cluster), False
+            for key in differing(before, self._roster):
+                self._reconsider((key, *self._triggers.followers(key)))
+                self._reports.refresh(key)
         return self._roster
 
-    def _start_over(self) -> None:
-        self._roster = None
-        for daemon_set in sorted(self._cluster.daemon_sets.values(), key=lambda d: (d.created, d.namespace, d.name)):
-            self._queue.add(steer_key(daemon_set.namespace, daemon_set.name))
+    def _outdate_roster(self) -> None:
+        self._roster_outdated = True
+        self._queue.add(_ROSTER)
+
+    def _reconsider(self, keys: Iterable[str]) -> None:
+        for key in keys:
+            self._stale_claims.add(key)
+            self._queue.add(key)
 
     def _on_daemon_set(self, old: DaemonSet | None, new: DaemonSet | None) -> None:
+        daemon_set = versions(old, new)[-1]
+        key = steer_key(daemon_set.namespace, daemon_set.name)
         if daemon_set_changed(old, new):
-            self._start_over()
-        daemon_set = versions(old, new)[0]
-        self._queue.add(steer_key(daemon_set.namespace, daemon_set.name))
+            listed = key in self._roster.steered or key in self._roster.notes
+            if listed or daemon_set.marks.steer is not None or steering_policies(daemon_set, self._cluster):
+                self._outdate_roster()
+        self._queue.add(key)
+
+    def _on_policy(self, old: Policy | None, new: Policy | None) -> None:
+        named = {name for policy in versions(old, new) for name in named_daemon_sets(policy)}
+        if named and policy_changed(old, new):
+            self._outdate_roster()
+            self._reconsider(steer_key(home, name) for home, name in self._cluster.daemon_sets if name in named)
+
+    def _on_namespace(self, old: Namespace | None, new: Namespace | None) -> None:
+        name = versions(old, new)[0].name
+        if any(home == name for home, _ in self._cluster.daemon_sets):
+            self._outdate_roster()
+        self._reconsider(self._triggers.selecting_namespaces)
 
     def _on_pod(self, old: Pod | None, new: Pod | None) -> None:
-        if pod_moved(old, new):
-            for key, steering in self._current_roster().steered.items():
-                for pod in versions(old, new):
-                    if is_daemon_of(pod, steering.daemon_set) or (pod.node and picks_pod(steering, pod, self._cluster)):
-                        self._queue.add(key)
+        if self._roster.steered and pod_moved(old, new):
+            for pod in versions(old, new):
+                self._reconsider(self._triggers.for_pod(pod))
+                if key := self._triggers.owner(pod):
+                    self._reconsider((key,))
+                    self._reports.refresh(key)
 
     def _on_node(self, old: Node | None, new: Node | None) -> None:
-        before, after = (node.labels if node else {} for node in (old, new))
-        changed = {key for key, _ in before.items() ^ after.items()}
-        ours = {key for key in changed if key.startswith(names.STEER_PREFIX)}
-        steered = self._current_roster().steered
-        if not (old and new):
-            self._claimed.clear()  # A node's place in the sets is used again.
-        everything = not (old and new) or changed != ours or node_state_changed(old, new)
-        for key, steering in steered.items():
-            if everything or any(watches(steering, steered[other], self._cluster) for other in ours & steered.keys()):
-                self._queue.add(key)
-        for key in ours:
-            self._queue.add(key)
+        self._reconsider(self._triggers.for_node(old, new))
 
     async def _reconcile(self, key: str) -> None:
         await self._context.cache.until_live()
-        roster = self._current_roster()
-        steering = roster.steered.get(key)
-        if steering is None:
-            self._claimed.pop(key, None)
-            self._reports.update(key, None)
-            if not self._context.settings.dry_run:
-                await self._wind_down(key)
+        steering = self._current_roster().steered.get(key)
+        if key == _ROSTER:
             return
-        progress, now = self._progress.setdefault(key, _Progress()), time.monotonic()
-        choice = choose(steering, roster, self._cluster, progress.timers, now, self._claimed)
-        progress.timers, self._claimed[key] = choice.timers, choice.nodes
-        if choice.recheck_at is not None and choice.recheck_at != float("inf"):
-            self._queue.add_after(key, choice.recheck_at - now)
+        try:
+            await (self._steer(steering) if steering else self._wind_down(key))
+        except (ApiError, TemplateNotChanged) as error:
+            self._reports.failed(key, error)
+            raise
+        self._reports.succeeded(key)
+
+    async def _steer(self, steering: Steering) -> None:
+        key, choice = steering.key, self._decide(steering)
+        progress = self._progress[key]
+        if choice.recheck_at is not None and choice.recheck_at < math.inf:
+            self._queue.add_after(key, choice.recheck_at - time.monotonic())
         self._reports.update(key, choice)
         if not self._context.settings.dry_run and await self._label(key, choice.nodes, progress):
             await self._inject(steering, choice, progress)
 
+    def _decide(self, steering: Steering) -> Choice:
+        """Those that it gives way to are decided first, so that it never starts where it must leave again."""
+        key = steering.key
+        self._stale_claims.discard(key)
+        for other in self._roster.heeded[key]:
+            if other in self._stale_claims:
+                self._decide(self._roster.steered[other])
+        progress = self._progress.setdefault(key, _Progress())
+        choice = choose(steering, self._roster, self._cluster, progress.timers, time.monotonic(), self._claimed)
+        if self._claimed.get(key) != choice.nodes:
+            self._reconsider(self._triggers.followers(key))
+        progress.timers, self._claimed[key] = choice.timers, choice.nodes
+        return choice
+
     async def _label(self, key: str, chosen: int, progress: _Progress) -> bool:
-        """Returns whether every chosen node had its label already."""
-        nodes = self._cluster.nodes
+        """Returns whether there was nothing to write."""
+        nodes, now = self._cluster.nodes, time.monotonic()
         missing = list(islice(nodes.names(chosen & ~labelled_nodes(key, self._cluster)), _BATCH))
-        progress.doomed = set(nodes.names(nodes.by_key.get(key, 0) & ~chosen))
-        progress.confirmed &= progress.doomed
-        if progress.doomed - progress.confirmed:
+        surplus = nodes.names(nodes.by_key.get(key, 0) & ~chosen)
+        progress.doomed = {name: progress.doomed.get(name, now) for name in surplus}
+        leaving = [name for name, since in progress.doomed.items() if since < self._confirmed_at]
+        if len(leaving) < len(progress.doomed):
             self._confirmations.add(key)
         try:
             if missing:
                 await self._write(key, missing, present=True)
-                progress.labelled_at = time.monotonic()
         finally:
+            if missing:
+                progress.labelled_at = time.monotonic()
             # A node that cannot be labelled must not keep the daemon on nodes that it should leave.
-            if leaving := list(islice(progress.confirmed, _BATCH)):
-                progress.confirmed.difference_update(leaving)
+            if leaving := leaving[:_BATCH]:
+                for name in leaving:
+                    del progress.doomed[name]  # A second attempt needs evidence of its own.
                 await self._write(key, leaving, present=False)
-        return not missing
+        return not (missing or leaving)
 
     async def _confirm(self, key: str) -> None:
         """A label is removed only on evidence that no stalled watch could be hiding the answer to."""
-        if progress := self._progress.get(key):
-            doomed = set(progress.doomed)
+        asked_at = time.monotonic()
+        progress = self._progress.get(key)
+        if progress and any(since >= self._confirmed_at for since in progress.doomed.values()):
             await self._context.cache.confirm()
-            progress.confirmed |= doomed
-            self._queue.add(key)
+            self._confirmed_at = max(self._confirmed_at, asked_at)
+        self._queue.add(key)
 
     async def _write(self, key: str, batch: list[str], *, present: bool) -> None:
         cache, nodes = self._context.cache, self._cluster.nodes
@@ -168,7 +201,7 @@ class SteeringController:
 
     async def _inject(self, steering: Steering, choice: Choice, progress: _Progress) -> None:
         daemon_set = self._cluster.daemon_sets.get((steering.daemon_set.namespace, steering.daemon_set.name))
-        if steering is not self._current_roster().steered.get(steering.key) or not daemon_set or daemon_set.terminating:
+        if not daemon_set or daemon_set.terminating:
             return
         wanted = steered_template(steering)
         if current_template(daemon_set) == wanted or would_strand(daemon_set, choice, self._cluster):
@@ -180,12 +213,20 @@ class SteeringController:
 
     async def _wind_down(self, key: str) -> None:
         """The key leaves the template first, and the labels go once the DaemonSet controller has seen that."""
+        self._claimed.pop(key, None)
+        self._stale_claims.discard(key)
+        self._reports.update(key, None)
+        if self._context.settings.dry_run:
+            self._progress.pop(key, None)
+            return
         daemon_set = find_daemon_set(key, self._cluster)
         if daemon_set and current_template(daemon_set) != (wanted := unsteered_template(daemon_set)):
             await self._send_through_webhook(daemon_set, wanted)
         elif not self._cluster.nodes.by_key.get(key):
             self._progress.pop(key, None)
-        elif daemon_set.observed if daemon_set else not await self._exists_unread(key):
+        elif not daemon_set and await self._exists_unread(key):
+            self._queue.add_after(key, _UNREAD_SECONDS)
+        elif not daemon_set or daemon_set.observed:
             await self._label(key, 0, self._progress.setdefault(key, _Progress()))
 
     async def _exists_unread(self, key: str) -> bool:
@@ -199,9 +240,14 @@ class SteeringController:
             "metadata": {"resourceVersion": daemon_set.version, "annotations": {names.STEER_KEY: wanted.key or None}}
         }
         path = resources.DAEMON_SETS.path(daemon_set.namespace, daemon_set.name)
-        reply = await self._context.client.request("PATCH", path, body=patch, content_type=MERGE_PATCH)
+        try:
+            reply = await self._context.client.request("PATCH", path, body=patch, content_type=MERGE_PATCH)
+        except ApiError as error:
+            if error.status in (404, 409):
+                return  # The watch brings the newer state.
+            raise
         if current_template(decode_daemon_set(reply.body)) != wanted:
-            raise TemplateNotChanged(f"the webhook did not change the template of DaemonSet {daemon_set}")
+            raise TemplateNotChanged("the webhook did not change the template; check that the API server can call it")
         log.info("template changed", daemonset=str(daemon_set), steered=bool(wanted.key))
         key = (daemon_set.namespace, daemon_set.name)
         await self._context.cache.until(lambda: self._cluster.daemon_sets.get(key) is not daemon_set, _ECHO_SECONDS)
