@@ -13,6 +13,7 @@ from pathlib import Path
 from podberth.sandbox.errors import SandboxError
 
 DEFAULT_VERSION = "1.34"
+_OWN_BINARIES = "name a folder with etcd and the Kubernetes programs, by --binaries or PODBERTH_BINARIES"
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ def _fetch(version: str, prefix: Path) -> None:
     if importlib.util.find_spec("rattler") is None:
         raise SandboxError(
             "fetching Kubernetes needs podberth's `sandbox` extra: run `pip install '.[sandbox]'` in its source "
-            "folder, or set PODBERTH_BINARIES to a folder with etcd and the Kubernetes programs"
+            f"folder, or {_OWN_BINARIES}"
         )
     prefix.parent.mkdir(parents=True, exist_ok=True)
     with (prefix.parent / "lock").open("w") as lock:
@@ -79,6 +80,6 @@ def _fetch(version: str, prefix: Path) -> None:
         if result.returncode:
             raise SandboxError(
                 f"cannot fetch Kubernetes {version} from conda-forge: {result.stdout.strip() or 'interrupted'}\n"
-                "Choose another version, or set PODBERTH_BINARIES to a folder with etcd and the Kubernetes programs"
+                f"Choose another version, or {_OWN_BINARIES}"
             )
         (prefix / "complete").touch()

@@ -70,6 +70,15 @@ class Operator:
     def wait_ready(self, seconds: float = 90) -> None:
         self._started.wait_until(self.ready, seconds)
 
+    def check(self) -> None:
+        """Raise SandboxError, with the end of its log, if it has ended."""
+        if not self.running:
+            self._started.wait_until(lambda: False, 0)
+
+    @property
+    def log_file(self) -> Path:
+        return self._started.log_file
+
     def ready(self) -> bool:
         return self.http_get("/readyz")[0] == 200
 

@@ -1,0 +1,1 @@
+"""What `demo` and `sandbox` do with a local control plane."""

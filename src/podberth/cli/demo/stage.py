@@ -1,0 +1,92 @@
+"""What a scene can do and say. Every table and every reason is read back from the API server."""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+
+import yaml
+from rich.console import Console
+from rich.syntax import Syntax
+from rich.text import Text
+
+from podberth.cli.demo.picture import Picture, print_wrapped
+from podberth.kube.client import Json
+from podberth.model import names
+from podberth.sandbox import objects
+from podberth.sandbox.cluster import Cluster, is_ready, is_terminating, name_of, node_of
+from podberth.sandbox.waiting import wait_for
+
+_LABEL_WIDTH = 10
+
+
+class Stage:
+    """One scene's namespace and nodes. `keys` are the node labels worth showing."""
+
+    def __init__(self, cluster: Cluster, console: Console, namespace: str, keys: Collection[str]) -> None:
+        self.cluster, self._console, self._picture = cluster, console, Picture(keys)
+        self._props: list[Json] = []
+        cluster.namespace = cluster.add_namespace(namespace)
+
+    def add(self, body: Json) -> Json:
+        self._props.append(self.cluster.create(body))
+        return self._props[-1]
+
+    def add_node(self, name: str, labels: Mapping[str, str], *taints: str) -> None:
+        self.add(objects.node(name, labels, taints=taints))
+
+    def add_policy(self, policy: Json) -> None:
+        """Shows it, and returns once the API server sends its pods to the webhook."""
+        self.quote(policy)
+        self._props.append(self.cluster.apply_policy(policy))
+        trial = objects.pod("trial", labels=policy["spec"]["match"]["podSelector"]["matchLabels"])
+        wait_for(
+            lambda: names.PLACED_BY in self.cluster.create(trial, dry_run=True)["metadata"].get("annotations", ()),
+            f"policy {name_of(policy)} to take effect",
+        )
+
+    def clear(self) -> None:
+        """Leave nothing that could get into the next scene."""
+        for body in reversed(self._props):
+            self.cluster.delete(body)
+
+    def await_pods(self, workload: Json, settled: Callable[[list[str]], object] = len) -> list[Json]:
+        """Its pods, once all are Ready and the sorted names of their nodes are as expected."""
+
+        def probe() -> list[Json] | None:
+            pods = self.cluster.pods(workload, terminating=True)
+            steady = all(is_ready(pod) and not is_terminating(pod) for pod in pods)
+            return pods if steady and settled(sorted(node_of(pod) or "" for pod in pods)) else None
+
+        return wait_for(probe, f"the pods of {workload['kind']} {name_of(workload)} to settle")
+
+    def say(self, text: str) -> None:
+        print_wrapped(self._console, Text(text))
+
+    def change(self, text: str) -> None:
+        self._console.line()
+        self._labelled("Change", "bold yellow", Text(text, "bold"))
+
+    def quote(self, manifest: Any) -> None:
+        text = yaml.safe_dump(manifest, sort_keys=False, default_flow_style=None).rstrip()
+        coloured = Syntax("", "yaml", theme="ansi_dark", background_color="default").highlight(text)
+        coloured.rstrip()
+        self._labelled("", "", coloured)
+
+    def show(self) -> None:
+        self._console.print(self._picture.draw(self.cluster.list("Node"), self.cluster.pods()))
+
+    def report(self, about: Json, reason: str = "", naming: str = "") -> None:
+        """Print podberth's latest Event on this object with this reason and these words, once there is one."""
+
+        def latest() -> Json | None:
+            events = reversed(self.cluster.events(about, reason))
+            ours = (event for event in events if event.get("reportingComponent") == names.APP_NAME)
+            return next((event for event in ours if naming in event["message"]), None)
+
+        event = wait_for(latest, f"podberth's Event on {about['kind']} {name_of(about)} {reason}".strip())
+        self.explain(event["reason"], event["message"])
+
+    def explain(self, heading: str, text: str) -> None:
+        self._labelled("podberth", "bold cyan", Text.assemble((f"{heading}: ", "cyan"), text))
+
+    def _labelled(self, label: str, style: str, content: Text) -> None:
+        print_wrapped(self._console, content, Text(label.ljust(_LABEL_WIDTH), style))
