@@ -1,18 +1,30 @@
 """The entry point of `podberth` and `kubectl berth`. Commands import what they need late, so that help is quick."""
 
+import io
 import os
+import re
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from podberth import __version__
-from podberth.cli import operate, try_out
+from podberth.cli import inspect, operate, try_out
 from podberth.cli.errors import ERROR, CommandError
+from podberth.cli.render.terminal import notice
 from podberth.cli.uninstall import uninstall
 
-app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True)
+app = typer.Typer(
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    no_args_is_help=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+)
+app.command()(inspect.explain)
+app.command()(inspect.audit)
+app.command()(inspect.plan)
+app.command()(inspect.snapshot)
 app.command()(operate.crds)
 app.command()(operate.run)
 app.command()(try_out.demo)
@@ -32,20 +44,43 @@ def _root(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Put pods where they must run, and keep them there."""
+    """Put pods where they must run, and keep them there.
+
+    Exit status: 0 clean, 1 findings, 2 error.
+
+    \b
+    Examples:
+      podberth audit -A
+      podberth explain deploy/web
+      podberth plan -f policy.yaml
+    """
+
+
+def command_line(name: str) -> Any:
+    """The commands, with help that calls the program by this name."""
+    root: Any = typer.main.get_command(app)
+    if name != "podberth":
+        for command in (root, *root.commands.values()):
+            command.help = re.sub(r"(?<=[ |] )podberth(?= )", name, command.help)
+        # kubectl does its plugins' completion itself, through kubectl_complete-berth.
+        root.params = [parameter for parameter in root.params if not parameter.name.endswith("_completion")]
+    return root
 
 
 def main() -> None:
     name = "kubectl berth" if Path(sys.argv[0]).stem == "kubectl-berth" else "podberth"
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name=name)
+        command_line(name)(prog_name=name)
     except CommandError as error:
-        print(f"error: {error}", file=sys.stderr)
+        for line in f"error: {error}".split("\n"):
+            notice(line)
         sys.exit(ERROR)
     except Exception as error:  # Exit status 1 means findings, which a crash must not pass for.
         if os.environ.get("PODBERTH_DEBUG"):
             import traceback
 
             traceback.print_exc()
-        print(f"error: unexpected {type(error).__name__}: {error} (PODBERTH_DEBUG=1 shows where)", file=sys.stderr)
+        notice(f"error: unexpected {type(error).__name__}: {error} (PODBERTH_DEBUG=1 shows where)")
         sys.exit(ERROR)

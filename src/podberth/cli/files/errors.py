@@ -1,7 +1,9 @@
 """What reading a file can raise."""
 
+from podberth.cli.errors import CommandError
 
-class InputError(Exception):
+
+class InputError(CommandError):
     """A file cannot be used. The text names the file, the place, the cause and the way out."""
 
 

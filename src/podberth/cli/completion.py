@@ -1,0 +1,31 @@
+"""`kubectl_complete-berth`, which kubectl runs to complete `kubectl berth ...`. It asks no cluster."""
+
+import sys
+from collections.abc import Sequence
+
+from podberth.cli.main import command_line
+
+_FILES, _NO_FILES, _NO_SPACE = 0, 4, 6  # kubectl's directives, printed last.
+_TYPES = ("pod/", "deployment/", "statefulset/", "daemonset/", "job/", "cronjob/", "policy/")
+
+
+def candidates(earlier: Sequence[str], begun: str) -> tuple[list[str], int]:
+    root = command_line("kubectl berth")
+    command = next((root.commands[word] for word in earlier if word in root.commands), root)
+    options = {flag: option for option in command.params for flag in option.opts if flag.startswith("-")}
+    option = options.get(earlier[-1]) if earlier else None
+    if option and not option.is_flag:
+        if option.metavar in ("FILE", "DIR"):
+            return [], _FILES
+        return [str(choice) for choice in getattr(option.type, "choices", ())], _NO_FILES
+    if begun.startswith("-"):
+        return [*options, "--help"], _NO_FILES
+    if command.name == "explain":
+        return list(_TYPES), _NO_SPACE
+    return list(root.commands) if command is root else [], _NO_FILES
+
+
+def main() -> None:
+    *earlier, begun = sys.argv[1:] or [""]
+    words, directive = candidates(earlier, begun)
+    print(*(word for word in words if word.startswith(begun)), f":{directive}", sep="\n")

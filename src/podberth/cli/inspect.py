@@ -1,0 +1,165 @@
+"""The flags and help of `explain`, `audit`, `plan` and `snapshot`."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from podberth.cli.options import Kubeconfig, KubeContext
+from podberth.model.names import OWNER_GROUPS
+
+_OWNER_GROUPS = ",".join(OWNER_GROUPS)
+
+Namespace = Annotated[
+    str | None, typer.Option("--namespace", "-n", metavar="NAME", help="The namespace, instead of the context's.")
+]
+AllNamespaces = Annotated[bool, typer.Option("--all-namespaces", "-A", help="Look in every namespace.")]
+AlwaysAll = Annotated[bool, typer.Option("--all-namespaces", "-A", help="Changes nothing: all are always covered.")]
+Selector = Annotated[
+    str | None,
+    typer.Option("--selector", "-l", metavar="LABELS", help="Only pods, and their workloads, with these labels."),
+]
+Snapshots = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--snapshot",
+        metavar="FILE",
+        help="Read a snapshot or `kubectl get` output instead of a cluster. Repeatable; - is standard input.",
+    ),
+]
+Files = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--filename", "-f", metavar="FILE", help="Manifests, or a folder of them. Repeatable; - is standard input."
+    ),
+]
+OwnerGroups = Annotated[
+    str, typer.Option("--owner-groups", metavar="A,B", help="The API groups of owner chains, as given to the operator.")
+]
+_OUTPUT = typer.Option("--output", "-o", help="The form of the answer. wide is text with nothing left out.")
+Output = Annotated[Literal["text", "wide", "json", "yaml"], _OUTPUT]
+
+
+def explain(
+    target: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[TYPE/NAME]", help="A pod, deploy, sts, ds, job, cj or policy.", show_default=False),
+    ] = None,
+    files: Files = None,
+    snapshots: Snapshots = None,
+    namespace: Namespace = None,
+    all_namespaces: AllNamespaces = False,
+    selector: Selector = None,
+    output: Output = "text",
+    kubeconfig: Kubeconfig = None,
+    context: KubeContext = None,
+    owner_groups: OwnerGroups = _OWNER_GROUPS,
+) -> None:
+    """Say where a pod or workload can run, and why not elsewhere.
+
+    Exits with 1 if it is stuck or breaks a rule.
+
+    \b
+    Examples:
+      podberth explain pod/db-backup-x7k2p -n shop
+      podberth explain deploy/web --snapshot cluster.json
+      helm template ./chart | podberth explain -f -
+    """
+    from podberth.cli.answers import answer_explain
+    from podberth.cli.sources.survey import Origin
+
+    origin = Origin(snapshots or (), kubeconfig, context, namespace, owner_groups)
+    raise typer.Exit(answer_explain(origin, target or (), files or (), selector, all_namespaces, output))
+
+
+def audit(
+    snapshots: Snapshots = None,
+    namespace: Namespace = None,
+    all_namespaces: AllNamespaces = False,
+    selector: Selector = None,
+    output: Annotated[Literal["text", "wide", "json", "yaml", "html"], _OUTPUT] = "text",
+    kubeconfig: Kubeconfig = None,
+    context: KubeContext = None,
+    owner_groups: OwnerGroups = _OWNER_GROUPS,
+) -> None:
+    """Find every pod that breaks a rule or is stuck, with the fix.
+
+    Exits with 1 if there are findings, and with 2 if there are none but something could not be read. A snapshot is
+    audited in all namespaces, unless -n names one.
+
+    \b
+    Examples:
+      podberth audit -A
+      podberth audit -A -o html > audit.html
+      kubectl get nodes,pods,pvc,pv,ds -A -o json | podberth audit --snapshot -
+    """
+    from podberth.cli.answers import answer_audit
+    from podberth.cli.sources.survey import Origin
+
+    origin = Origin(snapshots or (), kubeconfig, context, namespace, owner_groups)
+    raise typer.Exit(answer_audit(origin, selector, all_namespaces, output))
+
+
+def plan(
+    files: Files = None,
+    labels: Annotated[
+        list[str] | None,
+        typer.Option("--label", metavar="NODE:KEY=VALUE", help="Set a node's label; NODE:KEY- removes it. Repeatable."),
+    ] = None,
+    taints: Annotated[
+        list[str] | None,
+        typer.Option("--taint", metavar="NODE:TAINT", help="Add KEY[=VALUE]:EFFECT; a final - removes it. Repeatable."),
+    ] = None,
+    removed: Annotated[
+        list[str] | None, typer.Option("--remove-node", metavar="NODE", help="Delete a node. Repeatable.")
+    ] = None,
+    snapshots: Snapshots = None,
+    namespace: Annotated[
+        str | None, typer.Option("--namespace", "-n", metavar="NAME", help="For manifests that name no namespace.")
+    ] = None,
+    all_namespaces: AlwaysAll = False,
+    selector: Selector = None,
+    output: Output = "text",
+    kubeconfig: Kubeconfig = None,
+    context: KubeContext = None,
+    owner_groups: OwnerGroups = _OWNER_GROUPS,
+) -> None:
+    """Preview what a policy, a manifest or a node change would do.
+
+    Changes nothing. Exits with 1 if anything would be placed differently, evicted or held, in any namespace.
+
+    \b
+    Examples:
+      podberth plan -f policy.yaml
+      podberth plan --label node-1:disk- --taint node-2:gpu=true:NoSchedule
+      podberth plan --remove-node node-3 --snapshot cluster.json
+    """
+    from podberth.cli.answers import answer_plan
+    from podberth.cli.sources.survey import Origin
+
+    origin = Origin(snapshots or (), kubeconfig, context, namespace, owner_groups)
+    raise typer.Exit(answer_plan(origin, files or (), labels or (), taints or (), removed or (), selector, output))
+
+
+def snapshot(
+    output: Annotated[Literal["json", "yaml"], typer.Option("--output", "-o", help="JSON is read fastest.")] = "json",
+    namespace: Annotated[
+        str | None,
+        typer.Option("--namespace", "-n", metavar="NAME", help="The one to read where RBAC forbids reading all."),
+    ] = None,
+    all_namespaces: AlwaysAll = False,
+    kubeconfig: Kubeconfig = None,
+    context: KubeContext = None,
+    owner_groups: OwnerGroups = _OWNER_GROUPS,
+) -> None:
+    """Write what explain, audit and plan need, to use without the cluster.
+
+    It holds names, labels and placement fields, and no env value, command, argument, image or secret.
+
+    \b
+    Example:
+      podberth snapshot > cluster.json
+    """
+    from podberth.cli.snapshot import take_snapshot
+    from podberth.cli.sources.survey import Origin
+
+    take_snapshot(Origin((), kubeconfig, context, namespace, owner_groups), output)

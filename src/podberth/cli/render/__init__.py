@@ -1,0 +1,1 @@
+"""Answers as text, JSON, YAML and HTML. Whatever came from a cluster or a file stays text in all of them."""

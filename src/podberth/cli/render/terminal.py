@@ -1,0 +1,50 @@
+"""Lines for a terminal. All text passes `printable`, so that no object can move the cursor or hide a line."""
+
+import os
+import shutil
+import sys
+import textwrap
+from enum import StrEnum
+
+
+class Style(StrEnum):
+    PLAIN = ""
+    BOLD = "1"
+    DIM = "2"
+    BAD = "31"
+    GOOD = "32"
+    WARNING = "33"
+
+
+def printable(text: str) -> str:
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def notice(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+class Screen:
+    """Wraps and colours only on a terminal, so that a pipe gets one plain line for each statement."""
+
+    def __init__(self) -> None:
+        terminal = sys.stdout.isatty()
+        self._colour = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        self._width = shutil.get_terminal_size().columns if terminal else 0
+
+    def line(self, text: str = "", style: Style = Style.PLAIN) -> None:
+        self.entry("", Style.PLAIN, text, style)
+
+    def heading(self, text: str) -> None:
+        self.line()
+        self.line(text, Style.BOLD)
+
+    def entry(self, label: str, label_style: Style, text: str, style: Style = Style.PLAIN) -> None:
+        label, text = printable(label), printable(text)
+        room = self._width - len(label)
+        rows = textwrap.wrap(text, room, break_long_words=False, break_on_hyphens=False) if room >= 30 else []
+        body = f"\n{' ' * len(label)}".join(rows or [text])
+        print(self._styled(label, label_style) + self._styled(body, style))
+
+    def _styled(self, text: str, style: Style) -> str:
+        return f"\x1b[{style}m{text}\x1b[0m" if self._colour and style and text else text

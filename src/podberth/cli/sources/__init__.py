@@ -1,0 +1,1 @@
+"""Where objects come from: a live cluster, snapshots and manifests. Only `live` imports an HTTP client."""

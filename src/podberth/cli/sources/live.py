@@ -1,0 +1,134 @@
+"""Reading a cluster, with list requests only. What RBAC forbids becomes a gap, not a failure."""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+import msgspec
+
+from podberth.cli.errors import CommandError
+from podberth.cli.progress import Progress
+from podberth.cli.sources.items import RESOURCES, add_item, add_owner
+from podberth.decisions.inspection.inventory import Inventory, qualified
+from podberth.kube import resources
+from podberth.kube.client import JSON, METADATA_ONLY_LIST, Client
+from podberth.kube.config import Connection, find_connection
+from podberth.kube.errors import ApiError, ConfigError, KubeError
+from podberth.kube.resources import Resource
+from podberth.model.objects import OwnerRef
+from podberth.operator.owners import discover
+
+Keep = Callable[[Resource, msgspec.Raw], None]
+
+
+def read_cluster(
+    kubeconfig: str | None,
+    context: str | None,
+    namespace: str | None,
+    inventory: Inventory,
+    progress: Progress,
+    keep: Keep | None = None,
+) -> str:
+    """Returns the namespace in effect. `keep` is given every object that could be read."""
+    try:
+        connection = find_connection(kubeconfig, context)
+    except ConfigError as error:
+        raise CommandError(f"{error}" + ("" if keep else ", or read a file with --snapshot")) from error
+    namespace = namespace or connection.namespace
+    try:
+        asyncio.run(_read(connection, namespace, inventory, progress, keep))
+    except KubeError as error:
+        raise CommandError(str(error)) from error
+    return namespace
+
+
+async def _read(
+    connection: Connection, namespace: str, inventory: Inventory, progress: Progress, keep: Keep | None
+) -> None:
+    async with Client(connection) as client:
+        reader = _Reader(client, namespace, inventory, progress, keep)
+        for resource in RESOURCES.values():
+            await reader.read(resource)
+        inventory.now = time.time()
+        await reader.read_owners()
+
+
+class _Reader:
+    def __init__(
+        self, client: Client, namespace: str, inventory: Inventory, progress: Progress, keep: Keep | None
+    ) -> None:
+        self._client, self._namespace, self._inventory = client, namespace, inventory
+        self._progress, self._keep = progress, keep
+
+    async def read(self, resource: Resource) -> None:
+        if await self._list(resource, ""):
+            self._inventory.listed.add(qualified(resource.kind, resource.group))
+            return
+        at_home = resource.namespaced and await self._list(resource, self._namespace)
+        if resource == resources.NODES or (resource == resources.PODS and not at_home):
+            raise CommandError(
+                f"listing {resource.plural} is forbidden, and nothing can be said without them: "
+                f"ask for `list` on {resource.plural}, or for a file from `podberth snapshot`"
+            )
+        if resource in RESOURCES.values():  # Other owners are a gap only if a policy depends on them.
+            where = f" outside namespace {self._namespace}" if at_home else ""
+            self._inventory.gaps.append(f"listing {resource.plural} is forbidden{where}")
+
+    async def read_owners(self) -> None:
+        tried = {(resource.group, resource.kind) for resource in RESOURCES.values()}
+        while wanted := sorted(self._unread_owners(tried).items()):
+            for kind, owner in wanted:
+                tried.add(kind)
+                try:
+                    resource = await discover(self._client, owner)
+                except ApiError:
+                    continue
+                if resource:
+                    await self.read(resource)
+                else:
+                    self._inventory.listed.add(qualified(owner.kind, owner.group))
+
+    def _unread_owners(self, tried: set[tuple[str, str]]) -> dict[tuple[str, str], OwnerRef]:
+        owners = (owner for owner in self._inventory.owners() if owner.group in self._inventory.owner_groups)
+        return {(owner.group, owner.kind): owner for owner in owners if (owner.group, owner.kind) not in tried}
+
+    async def _list(self, resource: Resource, namespace: str) -> bool:
+        """Returns whether it was allowed."""
+        in_full, count = resource in RESOURCES.values(), 0
+
+        def take(raw: msgspec.Raw) -> None:
+            nonlocal count
+            count += 1
+            if not count % 1000:
+                self._progress.show(f"reading {resource.plural}: {count:,}")
+            try:
+                if in_full:
+                    add_item(self._inventory, resource.kind, raw)
+                else:
+                    add_owner(self._inventory, resource.api_version, raw)
+                if self._keep:
+                    self._keep(resource, raw)
+            except ValueError as error:
+                metadata = msgspec.json.decode(raw)["metadata"]
+                name = "/".join(filter(None, (metadata.get("namespace"), metadata.get("name"))))
+                self._inventory.gaps.append(f"{resource.kind} {name} cannot be read: {error}")
+
+        self._progress.show(f"reading {resource.plural}")
+        try:
+            await self._client.list_each(
+                resource, take, namespace=namespace, accept=JSON if in_full else METADATA_ONLY_LIST
+            )
+        except ApiError as error:
+            if error.status == 403:
+                # RBAC is checked first, so it also forbids what is not installed.
+                return resource.group == resources.POLICIES.group and not await self._is_served(resource)
+            if error.status != 404 or "." not in resource.group:  # A CRD that is not installed has no objects.
+                raise
+        return True
+
+    async def _is_served(self, resource: Resource) -> bool:
+        try:
+            await self._client.json("GET", resources.group_path(resource.api_version))
+        except ApiError as error:
+            return error.status != 404
+        return True

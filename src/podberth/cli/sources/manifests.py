@@ -1,0 +1,80 @@
+"""Reading `-f` files: objects that are not in the cluster yet, or not in this form."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from difflib import get_close_matches
+from functools import partial
+from typing import Any, NamedTuple
+
+from podberth.cli.files import Document, EmptyInputError, InputError, expand, read_file
+from podberth.cli.sources.items import RESOURCES, completed, decode_item, is_known, located, refuse_invalid, type_of
+from podberth.decisions.inspection.changes import Changes
+from podberth.decisions.inspection.inventory import Inventory
+from podberth.model.policy import Policy
+
+_CASELESS_KINDS = {kind.lower(): kind for kind in RESOURCES}
+_POLICY_KINDS = [kind for kind in RESOURCES if kind.endswith("Policy")]
+
+
+class Manifest(NamedTuple):
+    kind: str
+    document: Document
+    position: int
+
+
+class Manifests(NamedTuple):
+    known: list[Manifest]
+    other_kinds: set[str]
+
+
+def read_manifests(paths: Sequence[str]) -> Manifests:
+    """Checks them all, so that a mistake shows before a large cluster is read."""
+    manifests = Manifests([], set())
+    for path in expand(paths):
+        try:
+            documents = list(read_file(path))
+        except EmptyInputError:
+            if path in paths:
+                raise
+            continue  # Helm leaves such files in a folder, for templates that are switched off.
+        for document in documents:
+            for index in range(len(document.items)):
+                _check(document, index, manifests)
+    return manifests
+
+
+def _check(document: Document, index: int, manifests: Manifests) -> None:
+    api_version, kind = type_of(document, index)
+    if is_known(api_version, kind):
+        with located(document, index):
+            item, _ = decode_item(kind, completed(kind, document.items[index], "default"))
+        if isinstance(item, Policy):
+            refuse_invalid(item, document, index)
+        manifests.known.append(Manifest(kind, document, index))
+        return
+    meant = _CASELESS_KINDS.get(kind.lower())
+    if api_version.startswith("podberth.dev/"):
+        meant = get_close_matches(kind, _POLICY_KINDS, n=1, cutoff=0)[0]
+    if meant and is_known(api_version, meant):
+        raise InputError(f'{document.locate(index, "kind")}: {api_version} has no kind "{kind}". Did you mean {meant}?')
+    manifests.other_kinds.add(kind)
+
+
+def as_changes(manifests: Manifests, inventory: Inventory, namespace: str) -> Changes:
+    changes = Changes()
+    for kind, document, index in manifests.known:
+        with located(document, index):
+            raw = completed(kind, document.items[index], namespace, partial(_identity, inventory, kind))
+            item, workload = decode_item(kind, raw)
+        changes.objects += [(kind, item)] if item else []
+        changes.workloads += [workload] if workload else []
+    return changes
+
+
+def _identity(inventory: Inventory, kind: str, namespace: str, name: str) -> dict[str, Any]:
+    """That of the object which the manifest updates, or else of one that is created now."""
+    old = inventory.workloads.get((kind, namespace, name)) or inventory.objects[kind].get((namespace, name))
+    # Just after everything else, even where `now` is the age of a dump's youngest pod.
+    created = getattr(old, "created", inventory.now + 1)
+    uid = getattr(old, "uid", f"{kind}/{namespace}/{name}")
+    return {"uid": uid, "creationTimestamp": datetime.fromtimestamp(created, UTC).isoformat()}

@@ -1,0 +1,63 @@
+"""Reading `--snapshot` files: podberth's own, or whatever `kubectl get` printed."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from podberth import __version__
+from podberth.cli.files import Document, InputError, expand, read_file
+from podberth.cli.progress import Progress
+from podberth.cli.sources.items import add_item, add_owner, is_known, item_error, refuse_invalid, type_of
+from podberth.cli.sources.snapshot_format import HEADER, VERSION, Header
+from podberth.decisions.inspection.inventory import Inventory
+from podberth.model.policy import Policy
+
+
+def read_snapshots(paths: Sequence[str], inventory: Inventory, progress: Progress) -> str:
+    """Returns the namespace of the context that a snapshot was taken in, if it says."""
+    headers: list[Header] = []
+    for path in expand(paths):
+        name = "<stdin>" if path == "-" else path
+        progress.show(f"reading {name}")
+        for document in read_file(path):
+            if HEADER in document.header:
+                headers.append(_header(name, document.header[HEADER]))
+            metadata = document.header.get("metadata")
+            if isinstance(metadata, dict) and metadata.get("continue"):
+                inventory.gaps.append(f"{name} is one page of a longer list (it has metadata.continue)")
+            _add_items(document, inventory)
+    for header in headers:
+        inventory.listed.update(header.listed)
+        inventory.gaps += header.gaps
+    # A dump has no date, but is no older than its youngest pod.
+    times = [header.taken_at for header in headers] or (pod.created for pod in inventory.pods())
+    inventory.now = max(times, default=0.0)
+    return min((header.namespace for header in headers), default="")
+
+
+def _header(name: str, fields: object) -> Header:
+    version = fields.get("version") if isinstance(fields, dict) else None
+    if isinstance(version, int) and version > VERSION:
+        raise InputError(
+            f"{name}: the snapshot has format version {version}, and podberth {__version__} reads up to {VERSION}. "
+            "Upgrade podberth, or take the snapshot again with this one."
+        )
+    try:
+        return msgspec.convert(fields, Header)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{name}: `{HEADER}` is damaged: {error}. Take the snapshot again.") from error
+
+
+def _add_items(document: Document, inventory: Inventory) -> None:
+    for index, raw in enumerate(document.items):
+        api_version, kind = type_of(document, index)
+        if not is_known(api_version, kind):
+            add_owner(inventory, api_version, raw)
+            continue
+        try:
+            item = add_item(inventory, kind, raw)
+        except (ValueError, RecursionError) as error:
+            raise item_error(document, index, error) from error
+        # In podberth's own snapshot it is a fact about the cluster, which `audit` reports.
+        if isinstance(item, Policy) and HEADER not in document.header:
+            refuse_invalid(item, document, index)

@@ -1,0 +1,109 @@
+"""The snapshot: a List of objects cut down to the fields named here, and a header with the format's version.
+
+Fields are allowed by name, never removed by name, so nothing that a later Kubernetes adds can leak.
+"""
+
+from functools import cache
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from podberth.model.objects import Marks, SteerMarks
+from podberth.model.wire import Source, decode
+
+HEADER = "podberthSnapshot"
+VERSION = 1
+
+
+class Header(Struct, rename="camel"):
+    version: int
+    taken_at: float = 0.0
+    namespace: str = ""  # The context's, for objects that name none.
+    listed: list[str] = []
+    gaps: list[str] = []
+
+
+def _whole(names: str) -> dict[str, Any]:
+    return dict.fromkeys(names.split(), Any)
+
+
+_ANNOTATIONS = {field.encode_name: Any for marks in (Marks, SteerMarks) for field in msgspec.structs.fields(marks)}
+_OWNED = _whole("name namespace uid ownerReferences")
+_METADATA = _OWNED | _whole("resourceVersion generation creationTimestamp deletionTimestamp labels")
+_METADATA |= {"annotations": _ANNOTATIONS}
+_CONTAINERS = [_whole("name resources restartPolicy") | {"ports": [_whole("containerPort hostPort hostIP protocol")]}]
+_PRESENCE_ONLY: dict[str, Any] = {
+    name: {} for name in ("ephemeral", "gcePersistentDisk", "awsElasticBlockStore", "azureDisk", "iscsi", "rbd")
+}
+_POD_SPEC = _whole(
+    "nodeName nodeSelector affinity tolerations topologySpreadConstraints priorityClassName priority schedulerName "
+    "schedulingGates resources overhead hostNetwork"
+) | {
+    "containers": _CONTAINERS,
+    "initContainers": _CONTAINERS,
+    "resourceClaims": [_whole("name")],
+    "volumes": [_whole("name persistentVolumeClaim") | _PRESENCE_ONLY],
+}
+_CONTAINER_STATUSES = [_whole("name resources allocatedResources")]
+_CONDITIONS = [_whole("type status reason")]
+_POD_MAKER = _whole("replicas parallelism suspend selector") | {
+    "template": {"metadata": {"labels": Any, "annotations": _ANNOTATIONS}, "spec": _POD_SPEC},
+    "volumeClaimTemplates": [{"metadata": _whole("name")}],
+}
+_KEPT: dict[str, dict[str, Any]] = {
+    "Pod": {
+        "spec": _POD_SPEC,
+        "status": {
+            "phase": Any,
+            "conditions": _CONDITIONS,
+            "containerStatuses": _CONTAINER_STATUSES,
+            "initContainerStatuses": _CONTAINER_STATUSES,
+        },
+    },
+    "Node": {
+        "spec": _whole("taints unschedulable"),
+        "status": _whole("allocatable capacity") | {"conditions": _CONDITIONS},
+    },
+    "Namespace": {},
+    "PersistentVolumeClaim": {"spec": _whole("accessModes volumeName"), "status": _whole("accessModes phase")},
+    "PersistentVolume": {"spec": {"nodeAffinity": Any, "csi": _whole("driver"), "claimRef": _whole("namespace name")}},
+    "CSINode": {"spec": {"drivers": [_whole("name allocatable")]}},
+    "PriorityClass": _whole("value globalDefault"),
+    "PodDisruptionBudget": {
+        "spec": _whole("selector unhealthyPodEvictionPolicy"),
+        "status": _whole("disruptionsAllowed currentHealthy desiredHealthy observedGeneration"),
+    },
+    "DaemonSet": {"spec": _POD_MAKER, "status": _whole("observedGeneration")},
+    "Deployment": {"spec": _POD_MAKER},
+    "StatefulSet": {"spec": _POD_MAKER},
+    "Job": {"spec": _POD_MAKER},
+    "CronJob": {"spec": {"jobTemplate": {"spec": _POD_MAKER}}},
+    "PlacementPolicy": _whole("spec status"),
+    "ClusterPlacementPolicy": _whole("spec status"),
+}
+
+
+def cut_down(api_version: str, kind: str, raw: Source, *, owner_only: bool) -> bytes:
+    """Raises ValueError."""
+    kept: Any = decode(raw, _shape_of("" if owner_only else kind))
+    kept.field0, kept.field1 = api_version, kind  # The API server leaves these out of the items of a list.
+    return msgspec.json.encode(kept)
+
+
+@cache
+def _shape_of(kind: str) -> Any:
+    return _shape(
+        _whole("apiVersion kind") | ({"metadata": _METADATA, **_KEPT[kind]} if kind else {"metadata": _OWNED})
+    )
+
+
+def _shape(kept: Any) -> Any:
+    """A type that msgspec decodes just the kept fields into, skipping the rest unbuilt."""
+    if kept is Any:
+        return Any
+    if isinstance(kept, list):
+        return list[_shape(kept[0])]  # type: ignore[misc]
+    names = {f"field{position}": name for position, name in enumerate(kept)}
+    fields: list[Any] = [(field, _shape(kept[name]), None) for field, name in names.items()]
+    return msgspec.defstruct("Kept", fields, rename=names, omit_defaults=True)

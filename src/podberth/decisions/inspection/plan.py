@@ -1,0 +1,153 @@
+"""Plan: what a change would set off, beyond what would happen without it."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from podberth.decisions.inspection.actions import Action, Verb
+from podberth.decisions.inspection.changes import Changes, changed
+from podberth.decisions.inspection.inventory import Inventory
+from podberth.decisions.inspection.prospects import Prospect, describe_room, prospect_of
+from podberth.decisions.inspection.rehearsal import Rehearsal
+from podberth.decisions.inspection.workloads import Workload, next_pod, pods_of, workload_name
+from podberth.decisions.matching import match_policies
+from podberth.decisions.place import Outcome, Stage, describe_additions, place, resubmitted
+from podberth.decisions.roster import steer_key
+from podberth.decisions.steer import daemon_nodes
+from podberth.model.objects import Pod
+from podberth.model.rules import LabelSelector
+from podberth.model.verdicts import counted
+from podberth.scheduling.cluster import Cluster
+from podberth.scheduling.selectors import selects
+
+_MAX_REPLICAS = 1000  # Of one manifest, tried one by one.
+
+
+def plan(inventory: Inventory, changes: Changes, selector: LabelSelector | None = None) -> list[Action]:
+    """Raises UnknownNode."""
+    future = changed(inventory, changes)
+    before, after = Rehearsal(inventory.index(), inventory.now), Rehearsal(future.index(), inventory.now)
+    wanted = _selected(selector, future, after.cluster, changes) if selector else None
+    running = {
+        key: set(before.cluster.nodes.names(daemon_nodes(d, before.cluster)))
+        for key, d in before.cluster.daemon_sets.items()
+    }
+    after.lose(changes.removed_nodes, [(node, taint) for node, taint, added in changes.taints if added])
+    actions = list(_placed_differently(inventory, changes, before.cluster, after.cluster))
+    actions += _created(changes, after, inventory.now)
+    before.run()
+    after.run()
+    anyway = {action.identity for action in before.actions}
+    actions += (action for action in after.actions if action.identity not in anyway)
+    actions += _daemon_actions(before, after, running)
+    chosen = (a for a in actions if wanted is None or (a.namespace, a.workload) in wanted)
+    return sorted(set(chosen), key=lambda action: action.order)
+
+
+def _selected(selector: LabelSelector, future: Inventory, cluster: Cluster, changes: Changes) -> set[tuple[str, str]]:
+    """The workloads that have a pod, or a template, with such labels."""
+    pods = (*cluster.pods, *changes.pods, *(workload.template for workload in future.workloads.values()))
+    return {(pod.namespace, "/".join(workload_name(pod, cluster))) for pod in pods if selects(selector, pod.labels)}
+
+
+def _placed_differently(inventory: Inventory, changes: Changes, before: Cluster, after: Cluster) -> Iterator[Action]:
+    """The workloads whose next pod would come out of admission changed."""
+    seen = {(workload.namespace, workload.kind, workload.name) for workload in changes.workloads}
+    for pod in _samples(inventory, before):
+        kind, name = workload_name(pod, before)
+        if (pod.namespace, kind, name) in seen:
+            continue
+        old, new = _admitted(pod, before), _admitted(pod, after)
+        if (old.placement, old.hold) != (new.placement, new.hold):
+            seen.add((pod.namespace, kind, name))
+            lost = describe_additions(new.placement, old.placement)
+            subject = f"Created again, {pod}" if kind == "Pod" else f"The next pod of {kind} {pod.namespace}/{name}"
+            yield _placement(kind, name, subject, pod, prospect_of(pod, after, inventory.now), after, lost)
+
+
+def _samples(inventory: Inventory, cluster: Cluster) -> Iterator[Pod]:
+    """A pod of every kind that may be created: each template's, then those of existing pods."""
+    for _, workload in sorted(inventory.workloads.items()):
+        if workload.kind != "DaemonSet":
+            yield next_pod(workload, cluster)
+    unlike = {(pod.traits, id(pod.labels), pod.claims): pod for pod in cluster.pods if not pod.traits.is_daemon}
+    for pod in unlike.values():
+        kind, name = workload_name(pod, cluster)
+        if pod.node and (pod.claims or (kind, pod.namespace, name) not in inventory.workloads):
+            yield resubmitted(pod)
+
+
+def _admitted(pod: Pod, cluster: Cluster) -> Outcome:
+    return place(pod, match_policies(pod, cluster).placing, cluster, Stage.AFRESH)
+
+
+def _placement(
+    kind: str, name: str, subject: str, pod: Pod, prospect: Prospect, cluster: Cluster, lost: list[str] | None = None
+) -> Action:
+    def action(verb: Verb, node: str, reason: str, message: str) -> Action:
+        return Action(verb, kind, pod.namespace, name, node, f"{subject} {message}.", reason, f"{kind}/{name}")
+
+    if prospect.hold:
+        return action(Verb.HOLD, "", "Held", f"is held: {prospect.hold}")
+    outcome, usable = prospect.outcome, prospect.usable
+    added = describe_additions(pod.traits.placement, outcome.placement) if outcome else []
+    parts = [f"gets {', '.join(added)}"] if added else []
+    parts += [f"no longer gets {', '.join(lost)}"] if lost else []
+    parts += [note.message for note in (outcome.notes if outcome else ())]
+    node = next(cluster.nodes.names(usable)) if usable.bit_count() == 1 else ""
+    message = "; it ".join([*parts, describe_room(prospect, cluster)])
+    return action(Verb.PLACE, node, "Placed" if usable else "Stuck", message)
+
+
+def _created(changes: Changes, after: Rehearsal, now: float) -> Iterator[Action]:
+    cluster = after.cluster
+    for pod in changes.pods:
+        if not cluster.pods.get(pod.namespace, pod.name):
+            yield _placement("Pod", pod.name, str(pod), pod, after.create(pod), cluster)
+    for workload in changes.workloads:
+        if workload.kind != "DaemonSet":
+            yield from _rolled_out(workload, after, now)
+
+
+def _rolled_out(workload: Workload, after: Rehearsal, now: float) -> Iterator[Action]:
+    cluster = after.cluster
+    existing = [pod for pod in pods_of(workload, cluster) if not pod.terminating]
+    pod = next_pod(workload, cluster)
+    if existing and workload.replicas <= len(existing):
+        pod = replace(pod, name=existing[0].name)  # It takes that one's place, and so is not in its way.
+    subject = f"A new pod of {workload}"
+    action = _placement(workload.kind, workload.name, subject, pod, prospect_of(pod, cluster, now), cluster)
+    wanted, fitting = min(workload.replicas - len(existing), _MAX_REPLICAS), 0
+    while fitting < wanted:
+        prospect = after.create(next_pod(workload, cluster, fitting))
+        if prospect.hold or not prospect.usable:
+            if fitting:
+                why = f"is held: {prospect.hold}" if prospect.hold else describe_room(prospect, cluster)
+                message = f"{action.message} Only {fitting} of {wanted} new pods can start: the next {why}."
+                action = replace(action, message=message, reason="Stuck")
+            break
+        fitting += 1
+    yield action
+
+
+def _daemon_actions(before: Rehearsal, after: Rehearsal, running: dict[tuple[str, str], set[str]]) -> Iterator[Action]:
+    nodes = after.cluster.nodes
+    for key, choice in after.choices.items():
+        old = set(before.cluster.nodes.names(before.choices[key].nodes)) if key in before.choices else set()
+        new = set(nodes.names(choice.nodes))
+        found = [(Verb.ADD_DAEMON, node, "Added", f"gets a pod on {node}") for node in new - old]
+        for node in old - new:
+            why = " and ".join(e.message for e in choice.exclusions if e.nodes & nodes.bit(node)) or "is removed"
+            found.append((Verb.REMOVE_DAEMON, node, "Removed", f"loses its pod on {node}, which {why}"))
+        if key in after.stranded and key not in before.stranded:
+            found.append((Verb.HOLD, "", "SteeringHeld", after.stranded[key]))
+        staying = running.get(key, set()) & new
+        if staying and before.templates[key] != after.templates[key]:
+            was, is_now = (steer_key(*key) in side.templates[key].node_selector for side in (before, after))
+            change = "changes" if was == is_now else f"{'gets' if is_now else 'loses'} the steering key"
+            message = f"restarts {counted(len(staying), 'pod')} by its update strategy, as its template {change}"
+            found.append((Verb.PLACE, "", "Restarted", message))
+        namespace, name = key
+        for verb, node, reason, message in found:
+            message = f"DaemonSet {namespace}/{name} {message}."
+            yield Action(verb, "DaemonSet", namespace, name, node, message, reason, f"DaemonSet/{name}")
