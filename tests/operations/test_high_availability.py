@@ -93,11 +93,11 @@ def test_sigterm_hands_the_lease_over_and_answers_the_request_under_way(cluster,
     eventually(lambda: is_placed(cluster))
 
     with no_request_missed(cluster), Journal(cluster, "Pod", evicted) as evictions:
-        # Sooner than the Lease could run out.
         leader.signal(signal.SIGTERM)
-        eventually(lambda: leads(follower), seconds=9)
+        eventually(lambda: not leads(leader))
         slow.send(review[10:])
         assert "patch" in json.load(slow.getresponse())["response"]
+        eventually(lambda: leads(follower), seconds=9)  # Sooner than the Lease could run out.
         assert leader.wait() == 0
         cluster.label("a", {"disk": None})
         eventually(lambda: names_in(evictions), equals=["web"])

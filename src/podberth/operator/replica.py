@@ -105,6 +105,7 @@ class Replica:
                 finally:
                     self._server.draining = True
                     await asyncio.gather(self._elector.release(), asyncio.sleep(settings.shutdown_delay))
+                    await self._server.finish_receiving()
         finally:
             watching.cancel()
             await asyncio.wait([watching])

@@ -1,5 +1,6 @@
 """The two HTTP servers: the webhook over TLS, and health and metrics in the clear."""
 
+import asyncio
 import ssl
 import time
 from collections.abc import AsyncIterator, Callable
@@ -39,6 +40,7 @@ _decode_review = msgspec.json.Decoder(_Review).decode
 class WebhookServer:
     def __init__(self, admission: Admission) -> None:
         self.draining = False
+        self._receiving = 0
         self._admission = admission
 
     def application(self) -> web.Application:
@@ -46,10 +48,23 @@ class WebhookServer:
         application.router.add_post("/{path:.*}", self._handle)
         return application
 
+    async def finish_receiving(self) -> None:
+        """Once it shuts down, aiohttp finishes handlers but reads no more, which would cut off a request's body."""
+        deadline = time.monotonic() + _DRAIN_SECONDS
+        while self._receiving and time.monotonic() < deadline:
+            await asyncio.sleep(0.01)
+
+    async def _receive(self, http: web.Request) -> bytes:
+        self._receiving += 1
+        try:
+            return await http.read()
+        finally:
+            self._receiving -= 1
+
     async def _handle(self, http: web.Request) -> web.Response:
         started = time.perf_counter()
         try:
-            request = _decode_review(await http.read()).request
+            request = _decode_review(await self._receive(http)).request
         except web.HTTPRequestEntityTooLarge:
             return _refusal(413, f"the request is larger than the limit of {MAX_REQUEST_BYTES} bytes")
         except (ValueError, RecursionError, OSError, web.RequestPayloadError) as error:
