@@ -13,7 +13,7 @@ from podberth.model import names
 from podberth.model.objects import Labels, Marks, OwnerRef, Pod, Traits
 from podberth.model.requests import ContainerStatus, Demands, host_ports, total_requests
 from podberth.model.rules import Affinity, HostPort, Placement, Spread, Toleration
-from podberth.model.wire import Condition, Decoder, Metadata, Source, Wire, interned
+from podberth.model.wire import Condition, Decoder, Metadata, Source, Wire, blank_nulls, interned
 
 _NULL = Raw(b"null")
 _NO_MARKS = Marks()
@@ -93,7 +93,7 @@ class _Pod(Wire):
 
 
 _decode_pod = Decoder(_Pod).decode
-_decode_strings = Decoder(dict[str, str]).decode
+_decode_strings = Decoder(dict[str, str | None]).decode
 _decode_owners = Decoder(tuple[OwnerRef, ...]).decode
 _decode_affinity = Decoder(Affinity).decode
 _decode_tolerations = Decoder(tuple[Toleration, ...]).decode
@@ -126,7 +126,7 @@ def decode_pod(raw: Source) -> Pod:
     for condition in status.conditions:
         if condition.type == "Ready":
             ready = condition.status == "True"
-        elif condition.reason == "Infeasible":
+        elif condition.reason == "Infeasible" and condition.type == "PodResizePending":
             infeasible = True
 
     statuses = status.container_statuses + status.init_container_statuses
@@ -138,7 +138,9 @@ def decode_pod(raw: Source) -> Pod:
     key = _digest(metadata.labels)
     labels = _labels.get(key)
     if labels is None:
-        labels = _labels[key] = interned({} if metadata.labels == _NULL else _decode_strings(metadata.labels))
+        labels = _labels[key] = interned(
+            {} if metadata.labels == _NULL else blank_nulls(_decode_strings(metadata.labels))
+        )
 
     created, phase = metadata.creation_timestamp, status.phase
     return Pod(
@@ -226,7 +228,7 @@ def _owners(raw: bytes) -> tuple[OwnerRef, ...]:
 
 @lru_cache(maxsize=512)
 def _node_selector(raw: bytes) -> dict[str, str]:
-    return {} if raw == b"null" else _decode_strings(raw)
+    return {} if raw == b"null" else blank_nulls(_decode_strings(raw))
 
 
 @lru_cache(maxsize=512)

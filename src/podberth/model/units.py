@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 _SECONDS = {"ms": 0.001, "s": 1.0, "m": 60.0, "h": 3600.0}
+_MAX_DURATION_LENGTH = 100  # Keeps the result finite.
 _DURATION_PART = re.compile(r"([0-9]+(?:\.[0-9]*)?|\.[0-9]+)(ms|s|m|h)")
 _QUANTITY = re.compile(r"([+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+))(?:[eE]([+-]?[0-9]{1,2})|([KMGTPE]i|[numkMGTPE]))?")
 _BINARY = {f"{prefix}i": 1024**power for power, prefix in enumerate("KMGTPE", 1)}
@@ -18,7 +19,7 @@ def parse_duration(text: str) -> float:
     spelled = text.strip().lower()
     if spelled == "0":
         return 0.0
-    if not spelled or _DURATION_PART.sub("", spelled):
+    if not 0 < len(spelled) <= _MAX_DURATION_LENGTH or _DURATION_PART.sub("", spelled):
         raise ValueError(f'"{text}" is not a duration such as 30s, 2m or 1h30m')
     return sum(float(number) * _SECONDS[unit] for number, unit in _DURATION_PART.findall(spelled))
 
@@ -50,5 +51,5 @@ def scheduler_units(resource: str, thousandths: int) -> int:
 def format_quantity(resource: str, amount: int) -> str:
     if resource == "cpu":
         return f"{amount}m" if amount % 1000 else str(amount // 1000)
-    exact = [(suffix, size) for suffix, size in _BINARY.items() if amount and amount % size == 0]
-    return f"{amount // exact[-1][1]}{exact[-1][0]}" if exact else str(amount)
+    sizes = {"": 1, **_BINARY, **{suffix: 10**power for suffix, power in _DECIMAL_EXPONENTS.items() if power > 0}}
+    return min((f"{amount // size}{suffix}" for suffix, size in sizes.items() if amount % size == 0), key=len)

@@ -14,6 +14,8 @@ Quantities = dict[str, str | float | int]
 Timestamp = datetime | None
 T = TypeVar("T")
 
+_LABEL_MAPS = ("labels", "matchLabels", "nodeSelector")
+
 
 class Wire(msgspec.Struct, rename="camel", gc=False):
     """A short-lived view of an API object. Fields that it does not name are skipped without being built."""
@@ -45,7 +47,7 @@ class Decoder(Generic[T]):
         try:
             return self._decode(raw)
         except msgspec.ValidationError:
-            return self._decode(msgspec.json.encode(without_nulls(msgspec.json.decode(raw))))
+            return self._decode(msgspec.json.encode(without_nulls(msgspec.json.decode(raw), _LABEL_MAPS)))
 
 
 _decoders: dict[type, Decoder[Any]] = {}
@@ -56,12 +58,22 @@ def decode(raw: Source, shape: type[T]) -> T:
     return decoder.decode(raw)
 
 
-def without_nulls(value: Any) -> Any:
+def without_nulls(value: Any, label_maps: tuple[str, ...] = ()) -> Any:
+    """In the fields named by `label_maps`, a null value becomes the empty string instead."""
     if isinstance(value, dict):
-        return {key: without_nulls(item) for key, item in value.items() if item is not None}
+        return {
+            key: blank_nulls(item) if key in label_maps and isinstance(item, dict) else without_nulls(item, label_maps)
+            for key, item in value.items()
+            if item is not None
+        }
     if isinstance(value, list):
-        return [without_nulls(item) for item in value if item is not None]
+        return [without_nulls(item, label_maps) for item in value if item is not None]
     return value
+
+
+def blank_nulls(labels: dict[str, str | None]) -> dict[str, str]:
+    """As the API server reads `node-role.kubernetes.io/worker:` with nothing after the colon."""
+    return {key: "" if value is None else value for key, value in labels.items()}
 
 
 def seconds(timestamp: Timestamp) -> float:
