@@ -27,7 +27,8 @@ def cross(own: Terms, added: Terms) -> Terms:
     """Terms that hold where both sets do. Appending would loosen the rule, since any one term is enough."""
     if own is None or added is None:
         return added if own is None else own
-    return tuple(dict.fromkeys(joined for term in own for joined in _extensions(term, added)))
+    crossed = tuple(joined for term in own for joined in _extensions(term, added))
+    return own if crossed == own else tuple(dict.fromkeys(crossed))
 
 
 def cross_in_place(own: tuple[NodeTerm, ...], added: Terms, score: Callable[[NodeTerm], int]) -> tuple[NodeTerm, ...]:

@@ -74,11 +74,11 @@ class _Application:
             preferred = extended(preferred, preferred_node_terms(source.rules))
             placement = with_tolerations(placement, source.rules.tolerations)
         pin = tie.node if tie and tie.needs_pin else ""
-        added: Terms = (NodeTerm(match_fields=(pin_to(pin),)),) if pin else None
-        if self._where.domain:
-            added = cross(added, (self._where.domain,))
+        added: Terms = (self._where.domain,) if self._where.domain else None
         for source in sources:
             added = self._cross(added, self._kept_terms(source), in_place=False)
+        if pin:
+            added = cross(added, (NodeTerm(match_fields=(pin_to(pin),)),))
         required = self._cross(placement.node_terms, added, in_place=gated)
         if self._selector != placement.node_selector:
             placement = replace(placement, node_selector=self._selector)

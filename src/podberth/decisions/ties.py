@@ -60,7 +60,7 @@ def locate(pod: Pod, placing: Placing, cluster: Cluster) -> Whereabouts:
         if follower := next((policy for policy, place in placing if place.follow_volumes), None):
             _tie_to_holders(pod, claims, follower, cluster, found)
     # The volume outranks `follow` even while its node is in doubt.
-    in_doubt = not found.tie and (found.notes or any(not wait.only_to_be_sure for wait in found.waits))
+    in_doubt = found.notes or (not found.tie and any(not wait.only_to_be_sure for wait in found.waits))
     following = next(((policy, place.follow) for policy, place in placing if place.follow), None)
     if following and not in_doubt:
         _follow(pod, *following, placing, cluster, found)
@@ -95,24 +95,27 @@ def _own_tie(pod: Pod, cluster: Cluster) -> Tie | None:
         return Tie(pod.node if cluster.nodes.bit(pod.node) else "", Rule.NODE_NAME, f"its nodeName is {pod.node}")
     placement = pod.traits.placement
     host = placement.node_selector.get(names.HOSTNAME)
-    if host is not None:
+    named = _host_named_by(placement.node_terms or ())
+    if host is not None and not (named and named.match_fields):
         nodes, rule = cluster.nodes.labelled(names.HOSTNAME, host), Rule.NODE_SELECTOR
         why = f"its own selector asks for {names.HOSTNAME}={host}"
-    elif (terms := placement.node_terms) and len(hosts := set(map(_host_of, terms))) == 1 and None not in hosts:
-        nodes, rule = cluster.nodes.with_terms(filter(None, hosts)), Rule.NODE_AFFINITY
-        why = f"its own node affinity asks for {hosts.pop()}"
+    elif named:
+        nodes, rule = cluster.nodes.with_terms((named,)), Rule.NODE_AFFINITY
+        why = f"its own node affinity asks for {named}"
     else:
         return None
     return None if nodes.bit_count() > 1 else Tie(next(cluster.nodes.names(nodes), ""), rule, why)
 
 
-def _host_of(term: NodeTerm) -> NodeTerm | None:
-    """The part of a term that names a single host."""
-    for requirement in term.match_fields:
-        if requirement.operator == "In":
+def _host_named_by(terms: tuple[NodeTerm, ...]) -> NodeTerm | None:
+    """A requirement for a single host that every alternative has. A pin, which is added last, comes first."""
+    first, *others = [term for term in terms if not term.is_empty] or [NodeTerm()]
+    for requirement in reversed(first.match_fields):
+        if requirement.operator == "In" and all(requirement in term.match_fields for term in others):
             return NodeTerm(match_fields=(requirement,))
-    for requirement in term.match_expressions:
-        if (requirement.key, requirement.operator, len(requirement.values)) == (names.HOSTNAME, "In", 1):
+    for requirement in first.match_expressions:
+        single = (requirement.key, requirement.operator, len(requirement.values)) == (names.HOSTNAME, "In", 1)
+        if single and all(requirement in term.match_expressions for term in others):
             return NodeTerm((requirement,))
     return None
 
