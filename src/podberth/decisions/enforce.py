@@ -12,8 +12,10 @@ from podberth.decisions.matching import Matched, match_policies
 from podberth.decisions.place import Stage, as_placed, patience, place, resubmitted, wrong_pin
 from podberth.model.objects import Budget, Pod
 from podberth.model.verdicts import Breach, Exclusion, Rule, some
+from podberth.scheduling.affinity import beside, pods_on
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import find_node, remaining, summarise, unchecked
+from podberth.scheduling.pod_index import Query
 from podberth.scheduling.selectors import selects
 from podberth.scheduling.volumes import attach_exclusions
 
@@ -109,10 +111,28 @@ def find_room(pod: Pod, matched: Matched, cluster: Cluster) -> Verdict:
     unready = Exclusion(Rule.UNSCHEDULABLE, "is not ready", cluster.nodes.unready)
     futile = [*attach_exclusions(replacement, cluster), unready]
     node, exclusions = find_node(replacement, cluster, remaining(others, futile))
+    if node and _drawn_by_leavers(replacement, cluster, cluster.nodes.bit(node), pod):
+        leavers_only = _drawn_by_leavers(replacement, cluster, others, pod)
+        futile.append(Exclusion(Rule.POD_AFFINITY, "has only terminating pods to run beside", leavers_only))
+        node, exclusions = find_node(replacement, cluster, remaining(others, futile))
     if node:
         return Verdict(why=f"its replacement fits on {node}", replacement=replace(replacement, node=node))
     why = f"no other node fits ({summarise(exclusions + futile, others)})" if others else "there is no other node"
     return Verdict(Hold.NOWHERE_TO_GO, why)
+
+
+def _drawn_by_leavers(replacement: Pod, cluster: Cluster, among: int, absent: Pod) -> int:
+    """Those of these nodes where its pod affinity is met by terminating pods alone. The scheduler counts them."""
+    terms = replacement.traits.placement.affinity_terms
+    if not terms:
+        return 0
+    query, nodes, nearby = Query(terms, replacement.namespace), cluster.nodes, 0
+    for term in terms:
+        nearby |= nodes.widen(among, term.topology_key)
+    anchors = list(pods_on(cluster, query, nearby, absent))
+    staying = nodes.set_of(anchor.node for anchor in anchors if not anchor.terminating)
+    drawn = beside(cluster, terms, nodes.set_of(anchor.node for anchor in anchors))
+    return among & drawn & ~beside(cluster, terms, staying)
 
 
 def _awaited(workload: str, pod: Pod, cluster: Cluster, ledger: Ledger) -> str:
@@ -150,6 +170,8 @@ def _goes_before(peer: Pod, pod: Pod, cluster: Cluster, rehearsal: bool) -> bool
         return False
     if violation.directive.mode == Mode.ALWAYS:
         return True
+    if peer.ready and not pod.ready and cluster.owners.workload(peer) == cluster.owners.workload(pod):
+        return False  # Pacing has it wait for this pod, so neither would ever go.
     return (
         not irreplaceable(peer, cluster) and not find_room(peer, as_seen_by(violation.directive, matched), cluster).hold
     )

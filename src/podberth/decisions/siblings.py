@@ -47,7 +47,7 @@ class Siblings:
                 shelf.discard(old)
             if new and not new.finished and (new.terminating or not new.ready):
                 shelf.add(new)
-            if not shelf.by_controller:
+            if not self._cluster.pods.unsettled(pod.namespace):
                 del self._shelves[pod.namespace]
 
     def unsettled(self, namespace: str, workload: str) -> Iterator[Pod]:

@@ -32,6 +32,7 @@ _TICK_SECONDS = 10.0
 _OWNER_MAX_AGE_SECONDS = 300.0
 _RETRY_OWNERS_SECONDS = 15.0
 _WEBHOOK_LOADING_SECONDS = 5.0
+_LONGEST_TIMER_SECONDS = 600.0  # A timer outlives its pod.
 
 
 class _Cleared(NamedTuple):
@@ -144,7 +145,7 @@ class Evictor:
             self._drop(key)
             return None
         if (remaining := case.seconds_until_due(violation)) > 0:
-            self._queue.add_after(key, remaining)
+            self._queue.add_after(key, min(remaining, _LONGEST_TIMER_SECONDS))
             return None
         return pod, violation
 
@@ -228,7 +229,9 @@ class Evictor:
     async def _last_look(self, turn: _Cleared) -> _Cleared | None:
         """Make sure of the index, and decide again. The caller must begin the move before it next waits."""
         pod, key, context = turn.pod, (turn.pod.namespace, turn.pod.name), self._context
-        quick = depends_on_node_alone(pod, turn.violation)
+        # Room that has only just appeared is evidence too, and a Pending pod may be about to take it.
+        waited_for_room = (case := self._cases.get(key)) and Hold.NOWHERE_TO_GO in case.told
+        quick = depends_on_node_alone(pod, turn.violation) and not waited_for_room
         if quick:
             quick, _ = await asyncio.gather(
                 eviction_api.pod_and_node_are_current(context, pod), context.owners.resolve(pod)

@@ -1,0 +1,29 @@
+"""Objects for the Enforce tests that need no control plane."""
+
+from podberth.model.objects import OwnerRef
+from tests.harness import build
+
+
+def owner(name, kind="ReplicaSet"):
+    api_version = "batch/v1" if kind == "Job" else "apps/v1"
+    return {"apiVersion": api_version, "kind": kind, "name": name, "uid": name, "controller": True}
+
+
+def own(cluster, workload, *controllers):
+    cluster.owners.parents[workload] = ()
+    for controller in controllers:
+        cluster.owners.parents[controller] = (OwnerRef("apps/v1", "Deployment", workload, workload, True),)
+
+
+def pod(name, node="a", *, of="rs", kind="ReplicaSet", born=0, ready=True, state="Running", uid="", **options):
+    """`state` is a phase, or Terminating. `born` is in seconds."""
+    metadata = {"uid": uid or name, "creationTimestamp": f"2026-01-01T00:{born // 60:02}:{born % 60:02}Z"}
+    if of:
+        metadata["ownerReferences"] = [owner(of, kind)]
+    if state == "Terminating":
+        metadata["deletionTimestamp"], state = "2026-01-02T00:00:00Z", "Running"
+    status = {
+        "phase": state if node else "Pending",
+        "conditions": [{"type": "Ready", "status": str(ready and bool(node))}],
+    }
+    return build.pod(name, metadata=metadata, nodeName=node, **options) | {"status": status}
