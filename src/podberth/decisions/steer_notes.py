@@ -29,7 +29,6 @@ def choice_notes(steering: Steering, choice: Choice, cluster: Cluster, *, dry_ru
         yield Note(
             Rule.STEERING, "NoEligibleNode", f"has no eligible node in {some(choice.bare_domains, 10)}", warning=True
         )
-    yield from _keyless_notes(steering, choice, cluster)
     yield from _missed_pod_notes(steering, cluster)
     yield from _pending_pod_notes(steering, cluster)
 
@@ -42,11 +41,11 @@ def rehearsal_notes(daemon_set: DaemonSet, roster: Roster, cluster: Cluster) -> 
         yield from choice_notes(steering, choose(steering, alone, cluster, {}, 0.0), cluster, dry_run=True)
 
 
-def _keyless_notes(steering: Steering, choice: Choice, cluster: Cluster) -> Iterator[Note]:
+def keyless_notes(steering: Steering, choice: Choice, cluster: Cluster) -> Iterator[Note]:
     for key in exclusive_keys(steering, cluster):
         if keyless := choice.nodes & ~cluster.nodes.by_key.get(key, 0):
             message = f"runs on every node that lacks the label {key}: {_named(keyless, cluster)}"
-            yield Note(Rule.STEERING, "MissingTopologyKey", message, warning=True)
+            yield Note(Rule.STEERING, "TopologyKeyMissing", message, warning=True)
 
 
 def _missed_pod_notes(steering: Steering, cluster: Cluster) -> Iterator[Note]:
@@ -80,9 +79,10 @@ def _pending_pod_notes(steering: Steering, cluster: Cluster) -> Iterator[Note]:
             blockers += [holder.name for holder in own if nodes.bit(holder.node) & domains and not holder.terminating]
             targets &= ~nodes.widen(nodes.set_of(holder.node for holder in own), key)
         if blockers:
+            # Deleting them is no way out: the scheduler takes up to five minutes to try the Pending pod again.
             message = (
-                "cannot surge past older pods that still have its anti-affinity; "
-                f"delete {some(sorted(set(blockers)))}, or roll out once with maxUnavailable instead of maxSurge"
+                f"cannot surge past older pods that still have its anti-affinity ({some(sorted(set(blockers)))}); "
+                "set maxSurge to 0 and maxUnavailable to 1 until this rollout has ended"
             )
             yield Note(Rule.POD_ANTI_AFFINITY, "RolloutBlocked", message, warning=True)
         anywhere = pod.with_placement(with_node_affinity(pod.traits.placement, None, ()))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from podberth.decisions.roster import Roster, find_daemon_set
 from podberth.decisions.steer import Choice
-from podberth.decisions.steer_notes import choice_notes, rehearsal_notes
+from podberth.decisions.steer_notes import choice_notes, keyless_notes, rehearsal_notes
 from podberth.kube.errors import KubeError
 from podberth.model.verdicts import Note, Rule
 from podberth.operator import metrics
@@ -58,6 +58,7 @@ class SteeringReports:
         notes = list(roster.notes.get(key, ()))
         if steering and choice:
             notes += choice_notes(steering, choice, cluster, dry_run=self._context.settings.dry_run)
+            notes += keyless_notes(steering, choice, cluster)
             labels = self._measured[key] = (steering.daemon_set.namespace, steering.daemon_set.name)
             metrics.STEERED_NODES.labels(*labels).set(choice.nodes.bit_count())
             metrics.BARE_DOMAINS.labels(*labels).set(len(choice.bare_domains))
