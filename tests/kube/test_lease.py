@@ -73,3 +73,19 @@ def test_deleting_the_lease_does_not_make_two_leaders(cluster, replica, proxy):
     cluster.delete("Lease", "leader")
 
     takes_over(successor, leader)
+
+
+def test_a_seizure_dismisses_those_who_run_during_it_but_nobody_who_starts_later(cluster, connect, replica, background):
+    leader, term = replica("a", 3)
+    eventually(lambda: leader.leading)
+    usurper = Elector(connect(), cluster.namespace, "leader", "usurper", 3)
+    assert background.run(usurper.seize()) == 3
+    holding = background.spawn(usurper.hold())
+    latecomer, _ = replica("b", 3)
+    term.result(30)
+    eventually(lambda: leader.dismissed.is_set() and latecomer.dismissed.is_set())
+
+    holding.cancel()  # As in a crash: the Lease is not given back.
+    eventually(lambda: not usurper.leading)
+    successor, _ = replica("c", 3)
+    takes_over(successor, latecomer)

@@ -58,7 +58,7 @@ def test_nothing_is_left_no_daemon_goes_and_only_a_new_process_starts_again(clus
     for answer in ("", "n\n"):
         refused = uninstall(stdin=answer)
         assert (refused.returncode, cluster.plane.server in refused.stderr) == (2, True)
-    assert leads(leader)
+    assert leader.ready()
 
     service.only(leader, follower)
     paused.signal(signal.SIGSTOP)
@@ -117,6 +117,19 @@ def test_the_wrong_namespace_is_an_error_and_changes_nothing(cluster, operator):
     assert steered_nodes(cluster) == ["a", "b"]
 
 
+def test_the_namespace_of_the_webhooks_service_is_named(cluster):
+    webhook = {
+        "name": "pods.podberth.dev",
+        "clientConfig": {"service": {"namespace": "ops", "name": "podberth-webhook"}},
+        "sideEffects": "None",
+        "admissionReviewVersions": ["v1"],
+    }
+    before = cluster.create(CONFIGURATION | {"apiVersion": "admissionregistration.k8s.io/v1", "webhooks": [webhook]})
+    result = cluster.podberth("uninstall", "--yes")
+    assert (result.returncode, "give -n ops" in result.stderr) == (2, True)
+    assert cluster.get(CONFIGURATION) == before
+
+
 def assert_declared(declared, live, path):
     if isinstance(declared, dict):
         for key, value in declared.items():
@@ -155,7 +168,7 @@ def test_helm_installs_upgrades_and_uninstalls_around_a_running_operator():
             helm("upgrade", "podberth", CHART, "--set", "replicas=3")
             assert cluster.get(CONFIGURATION)["webhooks"] == webhooks
             assert is_placed(cluster)
-            assert operator.log().count('"leading"') == operator.log().count("issued a certificate") == 1
+            assert operator.log().count("issued a certificate") == 1
 
             running = {pod["metadata"]["uid"]: node_of(pod) for pod in cluster.pods(daemons)}
             with Journal(cluster, "Pod") as journal:

@@ -110,11 +110,11 @@ def run(
     from podberth.operator.server import ListenError
     from podberth.operator.settings import Address, Settings
 
-    _check_name("--namespace", namespace)
+    check_name("--namespace", namespace)
     if webhook_service:
-        _check_name("--webhook-service", webhook_service)
+        check_name("--webhook-service", webhook_service)
     for name in _listed(steer_namespaces or ""):
-        _check_name("--steer-namespaces", name)
+        check_name("--steer-namespaces", name)
     if bool(webhook_url) == bool(webhook_service):
         raise CommandError("give either --webhook-url https://HOST:PORT (outside a cluster) or --webhook-service NAME")
     listen = _url_address(webhook_url) if webhook_url else ("", 9443)
@@ -141,7 +141,7 @@ def run(
         raise CommandError(str(error)) from error
 
 
-def _check_name(flag: str, name: str) -> None:
+def check_name(flag: str, name: str) -> None:
     if not re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", name):
         raise CommandError(f'{flag}: "{name}" is not a name of up to 63 lower-case letters, digits and dashes')
 

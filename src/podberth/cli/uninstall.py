@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from podberth.cli.errors import CommandError
-from podberth.cli.operate import duration_of
+from podberth.cli.operate import check_name, duration_of
 from podberth.cli.options import DEFAULT_OWN_NAMESPACE, Kubeconfig, KubeContext, OwnNamespace
 
 _QUESTION = """\
@@ -40,6 +40,7 @@ def uninstall(
     from podberth.operator.logs import configure_logging
     from podberth.operator.uninstall import Uninstaller
 
+    check_name("--namespace", namespace)
     patience = duration_of("--timeout", timeout, least=1)
     configure_logging("warning", as_json=False)
 

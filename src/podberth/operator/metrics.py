@@ -1,6 +1,14 @@
 """Prometheus metrics. Their names and labels are public; no label holds a pod, a node or error text."""
 
-from prometheus_client import Counter, Gauge, Histogram
+from itertools import product
+
+from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
+
+from podberth.decisions.directives import Mode
+from podberth.model.policy import Enforce
+from podberth.model.verdicts import Rule
+
+disable_created_metrics()  # type: ignore[no-untyped-call]
 
 ADMISSIONS = Counter(
     "podberth_admission_requests_total",
@@ -22,6 +30,9 @@ MISSED = Counter("podberth_missed_pods_total", "Pods that were created without t
 
 VIOLATIONS = Gauge("podberth_violations", "Pods that break an enforced rule.")
 EVICTIONS = Counter("podberth_evictions_total", "Pods evicted, by their first broken rule.", ["rule", "mode"])
+# Prometheus sees no increase in a series that begins above zero, and would miss the first wave of evictions.
+for _labels in product((*Enforce().rules, Rule.TAINTS), (Mode.IF_REPLACEABLE, Mode.ALWAYS)):
+    EVICTIONS.labels(*_labels)
 HOLDS = Counter("podberth_eviction_holds_total", "Evictions held back, once for each pod and reason.", ["reason"])
 
 STEERED_NODES = Gauge("podberth_steered_nodes", "Nodes chosen for a steered DaemonSet.", ["namespace", "daemonset"])

@@ -40,6 +40,7 @@ class Uninstaller:
         self._client, self._namespace, self._patience, self._say = client, namespace, patience, say
         self._progress_at = 0.0
         self._left: list[str] = []
+        self._undone: set[str] = set()
 
     async def run(self) -> None:
         await self._check_namespace()
@@ -112,8 +113,12 @@ class Uninstaller:
         return not self._left and self._progress_at == before
 
     def _done(self, what: str) -> None:
-        self._progress_at = time.monotonic()
-        self._say(what)
+        if what in self._undone:
+            self._left.append(f"it {what} more than once, as another writer keeps undoing that")
+        else:
+            self._undone.add(what)
+            self._progress_at = time.monotonic()
+            self._say(what)
 
     def _failed(self, what: str, error: Exception) -> None:
         if not (isinstance(error, ApiError) and error.status == 404):
