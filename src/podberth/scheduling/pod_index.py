@@ -181,9 +181,10 @@ class PodIndex:
                     presence.nodes ^= bit
 
     def namespace_relabelled(self) -> None:
-        for query in [query for query in self._presences if any(term.namespace_selector for term in query.terms)]:
-            del self._presences[query]
-            self._queries.remove(query)
+        for query in list(self._presences):
+            if any(term.namespace_selector and not term.namespace_selector.is_empty for term in query.terms):
+                del self._presences[query]
+                self._queries.remove(query)
 
     def _reached(self, term: PodTerm, home: str) -> Iterable[str]:
         if term.namespace_selector is None:
