@@ -2,11 +2,21 @@
 
 import sys
 from collections.abc import Sequence
+from enum import EnumType
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from podberth.cli.main import command_line
 
 _FILES, _NO_FILES, _NO_SPACE = 0, 4, 6  # kubectl's directives, printed last.
 _TYPES = ("pod/", "deployment/", "statefulset/", "daemonset/", "job/", "cronjob/", "policy/")
+
+
+def choices(command: Any, parameter: str) -> list[str]:
+    """The values that a parameter is limited to, if it is."""
+    hint: Any = get_type_hints(command.callback).get(parameter)
+    if isinstance(hint, EnumType):
+        return [str(member) for member in hint.__members__.values()]
+    return list(get_args(hint)) if get_origin(hint) is Literal else []
 
 
 def candidates(earlier: Sequence[str], begun: str) -> tuple[list[str], int]:
@@ -17,7 +27,7 @@ def candidates(earlier: Sequence[str], begun: str) -> tuple[list[str], int]:
     if option and not option.is_flag:
         if option.metavar in ("FILE", "DIR"):
             return [], _FILES
-        return [str(choice) for choice in getattr(option.type, "choices", ())], _NO_FILES
+        return choices(command, option.name), _NO_FILES
     if begun.startswith("-"):
         return [*options, "--help"], _NO_FILES
     if command.name == "explain":

@@ -75,7 +75,7 @@ class Text:
     def _nodes(self, verdicts: Sequence[NodeVerdict]) -> None:
         groups: dict[tuple[bool, tuple[Reason, ...]], list[str]] = {}
         for verdict in verdicts:
-            groups.setdefault((verdict.fits, (*verdict.reasons, *verdict.warnings)), []).append(verdict.name)
+            groups.setdefault((verdict.fits, tuple(verdict.reasons or verdict.warnings)), []).append(verdict.name)
         # Those that fit, then the near misses, which are the ones that somebody can do something about.
         ranked = sorted(groups.items(), key=lambda g: (not g[0][0], len(g[0][1]), -len(g[1]), g[1][0]))
         screen, width = self._screen, len(str(len(verdicts)))

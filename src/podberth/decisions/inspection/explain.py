@@ -75,8 +75,6 @@ def explain_pod(pod: Pod, inventory: Inventory, cluster: Cluster) -> Explanation
         return told
     told.findings = in_order(PodAuditor(cluster, inventory.now).findings([pod]))
     told.ok, room = not told.findings, describe_room(prospect, cluster)
-    if pod.node and prospect.fit.nodes & cluster.nodes.bit(pod.node):
-        told.fix = ""
     if told.findings:
         first = min(told.findings, key=lambda finding: finding.reason in ("InvalidAnnotation", "PlacementMissed"))
         told.summary = first.message + (f" Once released, it {room}." if pod.gates else "")
@@ -191,7 +189,7 @@ def _explain_daemon_set(
         workload.kind,
         workload.namespace,
         workload.name,
-        f"{summary}, and has pods on {running.bit_count()}.",
+        f"{summary}; it has pods on {running.bit_count()}.",
         ok=not findings and bool(nodes or steering),
         nodes=_verdicts(nodes, exclusions, (), cluster),
         policies=policies,

@@ -55,7 +55,7 @@ def _placed_differently(inventory: Inventory, changes: Changes, before: Cluster,
     seen = {(workload.namespace, workload.kind, workload.name) for workload in changes.workloads}
     for pod in _samples(inventory, before):
         kind, name = workload_name(pod, before)
-        if (pod.namespace, kind, name) in seen:
+        if (pod.namespace, kind, name) in seen or (kind == "Pod" and not changes.policies):
             continue
         old, new = _admitted(pod, before), _admitted(pod, after)
         if (old.placement, old.hold) != (new.placement, new.hold):

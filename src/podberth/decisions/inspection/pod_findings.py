@@ -30,7 +30,7 @@ _SCHEDULING_SECONDS = 60.0  # A younger pod that fits somewhere is just on its w
 class PodAuditor:
     def __init__(self, cluster: Cluster, now: float) -> None:
         self._cluster, self._now = cluster, now
-        self._ledger = Ledger(cluster)
+        self._ledger = Ledger(cluster, watched=True)  # Nothing changes, so it misses nothing.
 
     def findings(self, pods: Iterable[Pod]) -> Iterator[Finding]:
         """Quickest with replicas in a row, which share all that does not depend on their node."""

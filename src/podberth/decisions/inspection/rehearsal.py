@@ -41,7 +41,7 @@ class Rehearsal:
         """Like those two by DaemonSet: why it is not steered yet."""
         self._actions: dict[tuple[str, str], Action] = {}
         self._moved: set[tuple[str, str]] = set()
-        self._ledger = Ledger(cluster)
+        self._ledger = Ledger(cluster, watched=True)
 
     @property
     def actions(self) -> list[Action]:
@@ -62,7 +62,7 @@ class Rehearsal:
                         pod, ("NoExecute", f"is evicted from {name} by Kubernetes{delay}, for taint {taint}")
                     )
         for pod in lost:
-            self.cluster.remove(Pod, pod.namespace, pod.name)
+            self._remove(pod)
         for pod, (reason, what) in sorted(lost.items(), key=lambda item: str(item[0])):
             if not (pod.traits.is_daemon or pod.terminating or pod.traits.marks.mirror is not None):
                 self._record(Verb.EVICT, pod, pod.node, reason, f"{pod} {what}; {self._replace(pod)}.")
@@ -105,9 +105,8 @@ class Rehearsal:
         if verdict.hold:
             self._record(Verb.HOLD, pod, pod.node, verdict.hold, describe(pod, violation, verdict))
             return True
-        cluster.remove(Pod, pod.namespace, pod.name)
+        self._remove(pod)
         if verdict.replacement:
-            self._moved.add((pod.namespace, pod.name))
             self._bind(verdict.replacement, verdict.replacement.node)
         else:
             verdict = Verdict(why=self._replace(pod))
@@ -116,7 +115,6 @@ class Rehearsal:
 
     def _replace(self, pod: Pod) -> str:
         """For a pod that has left the index: start its replacement, and say how that fares."""
-        self._moved.add((pod.namespace, pod.name))
         prospect = self.create(resubmitted(pod)) if pod.traits.controller else None
         if pod.ready and (not prospect or prospect.hold or not prospect.usable):
             for budget in covering_budgets(pod, self.cluster):
@@ -133,7 +131,6 @@ class Rehearsal:
         if prospect.hold:
             self._record(Verb.HOLD, pod, "", "Held", f"{pod} is held: {prospect.hold}.")
         elif pod.held or (prospect.usable and not pod.gates):
-            self._moved.add((pod.namespace, pod.name))
             node = next(self.cluster.nodes.names(prospect.usable)) if prospect.usable.bit_count() == 1 else ""
             reason, what = ("Released", "is released") if pod.held else ("Scheduled", "is no longer stuck")
             self._record(Verb.PLACE, pod, node, reason, f"{pod} {what}: it {room}.")
@@ -145,7 +142,15 @@ class Rehearsal:
 
     def _bind(self, pod: Pod, node: str) -> None:
         uid, up = f"rehearsed/{pod}", bool(node)
-        self.cluster.put(replace(pod, uid=uid, created=self._now, node=node, gates=(), running=up, ready=up))
+        new = replace(pod, uid=uid, created=self._now, node=node, gates=(), running=up, ready=up)
+        self._ledger.siblings.observe(self.cluster.pods.get(pod.namespace, pod.name), new)
+        self.cluster.put(new)
+        self._moved.add((pod.namespace, pod.name))
+
+    def _remove(self, pod: Pod) -> None:
+        self.cluster.remove(Pod, pod.namespace, pod.name)
+        self._ledger.siblings.observe(pod, None)
+        self._moved.add((pod.namespace, pod.name))
 
     def _steer(self) -> bool:
         """Returns whether a daemon or a label came or went."""
@@ -185,7 +190,8 @@ class Rehearsal:
             stand_in = f"{daemon_set.name}-({name})"
             if not chosen & cluster.nodes.bit(name):
                 for pod in [pod for pod in cluster.pods.on_node(name) if is_daemon_of(pod, daemon_set)]:
-                    changed |= bool(cluster.remove(Pod, pod.namespace, pod.name))
+                    self._remove(pod)
+                    changed = True
             elif not cluster.pods.get(daemon_set.namespace, stand_in):
                 self._bind(replace(daemon, name=stand_in), name)
                 changed = True
