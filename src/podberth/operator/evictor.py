@@ -21,6 +21,7 @@ from podberth.operator.cases import Case
 from podberth.operator.changes import versions
 from podberth.operator.context import Context, Key
 from podberth.operator.eviction_reports import REPEAT_SECONDS, report_eviction, report_hold
+from podberth.operator.head_start import HeadStart
 from podberth.operator.held_evictions import HeldEvictions
 from podberth.operator.registration import Registration
 from podberth.operator.throttle import Throttle
@@ -49,6 +50,7 @@ class Evictor:
         self._cases: dict[Key, Case] = {}
         self._queue = context.queue("evict", self._judge, workers=8)
         self._throttle = Throttle(context.settings.max_evictions_per_minute)
+        self._head_start = HeadStart()
         self._queued_untold: dict[Key, None] = {}
         self._cache.listen(Pod, self._on_pod)  # First, so that the other listeners find the ledger current.
         self._cache.listen(Budget, self._on_budget)
@@ -117,11 +119,13 @@ class Evictor:
         if not (due := self._due(key)):
             return
         await self._cache.until_live()
+        await self._head_start.wait(key)
         pod, violation = due
         if violation.directive.mode == Mode.IF_REPLACEABLE:
             await self._context.owners.resolve(pod, _OWNER_MAX_AGE_SECONDS)
             await self._learn_siblings(pod)
         if not (cleared := self._cleared(key)):
+            self._head_start.end(key)
             return
         self._throttle.add(key)
         if self._throttle.exhausted:
@@ -216,6 +220,7 @@ class Evictor:
             evicted = cleared is not None and await self._evict(cleared)
         except Exception as error:
             self._put_off((pod.namespace, pod.name), error)
+        self._head_start.end((pod.namespace, pod.name))
         if not evicted:
             self._ledger.abort(pod)
             self._throttle.refund()
