@@ -158,3 +158,9 @@ def test_written_yaml_reads_back_as_it_was(tmp_path):
     written = {"kind": "Thing", "values": words, "keys": dict.fromkeys(words, 1)}
     (tmp_path / "out.yaml").write_text(as_yaml(written))
     assert next(read_file(str(tmp_path / "out.yaml"))).value(0) == written
+
+
+def test_a_claim_that_was_not_read_is_not_said_to_be_absent(ask):
+    answer = ask([NODE, BROKEN], "explain", manifests=[build.pod("new", claims=["data"])])
+    assert [node["fits"] for node in answer["nodes"]] == [True]
+    assert "persistentvolumeclaims are missing (default/data)" in answer["gaps"][0]

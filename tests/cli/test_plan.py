@@ -102,3 +102,21 @@ def test_a_wrong_change_is_refused(podberth, flags, message):
     result = podberth("plan", *flags.split(), "--snapshot", SHOP)
     assert (result.status, result.out) == (2, "")
     assert message in result.err
+
+
+def test_a_manifest_that_is_applied_already_changes_nothing(ask):
+    again = build.deployment("web", 2, nodeSelector=SSD, annotations={ENFORCE: "IfReplaceable"})
+    assert brief(ask([*NODES, *web("ab")], "plan", manifests=[again])) == []
+
+
+def test_a_rollout_restarts_its_pods_and_takes_their_daemons_along(ask):
+    opted = {"annotations": {"podberth.dev/steer": "true"}}
+    agent = daemons("agent", "a", metadata=opted, affinity=build.pod_affinity({"app": "web"}))
+    moved = build.deployment("web", 2, nodeSelector={build.HOSTNAME: "c"})
+    answer = ask([*NODES, *web("aa"), *agent], "plan", manifests=[moved])
+    assert [(a["action"], a["node"]) for a in answer["actions"]] == [
+        ("add-daemon", "c"),
+        ("remove-daemon", "a"),
+        ("place", "c"),
+    ]
+    assert answer["actions"][-1]["message"].endswith("Its controller replaces 2 pods.")

@@ -1,7 +1,7 @@
 """One object's JSON to its place in an inventory, the same way from a cluster and from a file."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
@@ -12,6 +12,7 @@ from podberth.decisions.inspection.inventory import Inventory
 from podberth.decisions.inspection.workloads import WORKLOAD_GROUPS, Owned, Workload, decode_workload
 from podberth.kube import resources
 from podberth.model.decoding import DECODERS, Object
+from podberth.model.pods import decode_pod
 from podberth.model.policy import Policy
 from podberth.model.wire import Source, Wire, decode
 from podberth.scheduling.cluster import key_of
@@ -44,6 +45,7 @@ _POLICY_KINDS = (resources.POLICIES.kind, resources.CLUSTER_POLICIES.kind)
 _VERSION, _KIND = rb'"apiVersion":\s*"([\w./-]*)"', rb'"kind":\s*"(\w+)"'
 _VERSION_FIRST = re.compile(rb"\{\s*%s,\s*%s" % (_VERSION, _KIND)).match
 _KIND_FIRST = re.compile(rb"\{\s*%s,\s*%s" % (_KIND, _VERSION)).match
+_IS_POD = re.compile(rb'\{\s*"apiVersion":\s*"v1",\s*"kind":\s*"Pod"').match
 
 
 class _Type(Wire):
@@ -130,11 +132,26 @@ def add_item(inventory: Inventory, kind: str, raw: Source, namespace: str = "def
     ):
         item, workload = decode_item(kind, completed(kind, raw, namespace))
     if workload:
-        inventory.add_workload(_newer(inventory.workloads.get((kind, workload.namespace, workload.name)), workload))
+        inventory.add_workload(_newer(inventory.workloads.get(workload.key), workload))
     if item:
         table, key = inventory.objects[kind], key_of(item)
         table[key] = _newer(table.get(key), item)
     return item
+
+
+def add_plain_pods(inventory: Inventory, items: Sequence[msgspec.Raw]) -> Iterator[int]:
+    """The short way for nearly all of a large file. Yields the positions of the items that need `add_item`."""
+    pods = inventory.objects["Pod"]
+    for index, raw in enumerate(items):
+        if _IS_POD(raw):
+            try:
+                pod = decode_pod(raw)
+            except (ValueError, RecursionError):
+                pass
+            else:
+                if pod.name and pod.namespace and pod.uid and pods.setdefault((pod.namespace, pod.name), pod) is pod:
+                    continue
+        yield index
 
 
 def add_owner(inventory: Inventory, api_version: str, raw: Source) -> None:

@@ -7,7 +7,15 @@ import msgspec
 from podberth import __version__
 from podberth.cli.files import Document, InputError, expand, read_file
 from podberth.cli.progress import Progress
-from podberth.cli.sources.items import add_item, add_owner, is_known, item_error, refuse_invalid, type_of
+from podberth.cli.sources.items import (
+    add_item,
+    add_owner,
+    add_plain_pods,
+    is_known,
+    item_error,
+    refuse_invalid,
+    type_of,
+)
 from podberth.cli.sources.snapshot_format import HEADER, VERSION, Header
 from podberth.decisions.inspection.inventory import Inventory
 from podberth.model.policy import Policy
@@ -49,7 +57,8 @@ def _header(name: str, fields: object) -> Header:
 
 
 def _add_items(document: Document, inventory: Inventory) -> None:
-    for index, raw in enumerate(document.items):
+    for index in add_plain_pods(inventory, document.items):
+        raw = document.items[index]
         api_version, kind = type_of(document, index)
         if not is_known(api_version, kind):
             add_owner(inventory, api_version, raw)

@@ -42,6 +42,7 @@ class UnknownNode(Exception):
 def changed(inventory: Inventory, changes: Changes) -> Inventory:
     """Pods of manifests are not added: they have yet to pass admission. Raises UnknownNode."""
     after = inventory.copy()
+    after.arrivals = (*changes.pods, *(workload.template for workload in changes.workloads))
     for workload in changes.workloads:
         after.add_workload(workload)
     for kind, new in changes.objects:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from podberth.decisions.inspection.workloads import WORKLOAD_GROUPS, Workload
 from podberth.model import names
@@ -20,6 +21,8 @@ class Inventory:
     """By kind, then by namespace and name."""
     workloads: dict[tuple[str, str, str], Workload] = field(default_factory=dict)
     """By kind, namespace and name."""
+    arrivals: tuple[Pod, ...] = ()
+    """The pods and templates of manifests, which are in no index."""
     parents: dict[str, tuple[OwnerRef, ...]] = field(default_factory=dict)
     listed: set[str] = field(default_factory=set)
     """The kinds that were read whole, as `Kind.group` or `Kind`: what is not there does not exist."""
@@ -33,7 +36,7 @@ class Inventory:
         return replace(self, objects=objects, workloads=dict(self.workloads), parents=dict(self.parents))
 
     def add_workload(self, workload: Workload) -> None:
-        self.workloads[workload.kind, workload.namespace, workload.name] = workload
+        self.workloads[workload.key] = workload
         if WORKLOAD_GROUPS[workload.kind] in self.owner_groups:
             self.parents |= workload.parents
 
@@ -68,7 +71,11 @@ class Inventory:
         if "PersistentVolumeClaim" in self.listed:
             return set()
         known = self.objects["PersistentVolumeClaim"]
-        users = (pod for pod in self.pods() if pod.claims and not pod.finished and (pod.node or not known))
+        users = (
+            pod
+            for pod in chain(self.pods(), self.arrivals)
+            if pod.claims and not pod.finished and (pod.node or not known)
+        )
         return {(pod.namespace, claim) for pod in users for claim in pod.claims} - known.keys()
 
 

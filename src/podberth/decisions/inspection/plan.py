@@ -1,6 +1,7 @@
 """Plan: what a change would set off, beyond what would happen without it."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -9,7 +10,7 @@ from podberth.decisions.inspection.changes import Changes, changed
 from podberth.decisions.inspection.inventory import Inventory
 from podberth.decisions.inspection.prospects import Prospect, describe_room, prospect_of
 from podberth.decisions.inspection.rehearsal import Rehearsal
-from podberth.decisions.inspection.workloads import Workload, next_pod, pods_of, workload_name
+from podberth.decisions.inspection.workloads import Workload, next_pod, pods_of, successor, workload_name
 from podberth.decisions.matching import match_policies
 from podberth.decisions.place import Outcome, Stage, describe_additions, place, resubmitted
 from podberth.decisions.roster import steer_key
@@ -33,8 +34,9 @@ def plan(inventory: Inventory, changes: Changes, selector: LabelSelector | None 
         for key, d in before.cluster.daemon_sets.items()
     }
     after.lose(changes.removed_nodes, [(node, taint) for node, taint, added in changes.taints if added])
-    actions = list(_placed_differently(inventory, changes, before.cluster, after.cluster))
-    actions += _created(changes, after, inventory.now)
+    news = [workload for workload in changes.workloads if _is_news(workload, inventory.workloads.get(workload.key))]
+    actions = list(_placed_differently(inventory, changes, news, before.cluster, after.cluster))
+    actions += _created(inventory, changes.pods, news, after)
     before.run()
     after.run()
     anyway = {action.identity for action in before.actions}
@@ -50,9 +52,11 @@ def _selected(selector: LabelSelector, future: Inventory, cluster: Cluster, chan
     return {(pod.namespace, "/".join(workload_name(pod, cluster))) for pod in pods if selects(selector, pod.labels)}
 
 
-def _placed_differently(inventory: Inventory, changes: Changes, before: Cluster, after: Cluster) -> Iterator[Action]:
+def _placed_differently(
+    inventory: Inventory, changes: Changes, news: list[Workload], before: Cluster, after: Cluster
+) -> Iterator[Action]:
     """The workloads whose next pod would come out of admission changed."""
-    seen = {(workload.namespace, workload.kind, workload.name) for workload in changes.workloads}
+    seen = {(workload.namespace, workload.kind, workload.name) for workload in news}
     for pod in _samples(inventory, before):
         kind, name = workload_name(pod, before)
         if (pod.namespace, kind, name) in seen or (kind == "Pod" and not changes.policies):
@@ -99,35 +103,50 @@ def _placement(
     return action(Verb.PLACE, node, "Placed" if usable else "Stuck", message)
 
 
-def _created(changes: Changes, after: Rehearsal, now: float) -> Iterator[Action]:
-    cluster = after.cluster
-    for pod in changes.pods:
-        if not cluster.pods.get(pod.namespace, pod.name):
-            yield _placement("Pod", pod.name, str(pod), pod, after.create(pod), cluster)
-    for workload in changes.workloads:
+def _is_news(new: Workload, old: Workload | None) -> bool:
+    return old is None or new.replicas > old.replicas or _is_retemplated(new, old)
+
+
+def _is_retemplated(new: Workload, old: Workload) -> bool:
+    """In a way that bears on placement. The API server adds labels to a Job's template."""
+
+    def needs(pod: Pod) -> tuple[object, ...]:
+        return pod.traits.placement, pod.traits.marks, pod.traits.requests, pod.traits.host_ports, pod.claims, pod.node
+
+    return needs(new.template) != needs(old.template) or not new.template.labels.items() <= old.template.labels.items()
+
+
+def _created(inventory: Inventory, pods: list[Pod], workloads: list[Workload], after: Rehearsal) -> Iterator[Action]:
+    for pod in pods:
+        if not after.cluster.pods.get(pod.namespace, pod.name):
+            yield _placement("Pod", pod.name, str(pod), pod, after.create(pod), after.cluster)
+    for workload in workloads:
         if workload.kind != "DaemonSet":
-            yield from _rolled_out(workload, after, now)
+            yield _rolled_out(workload, inventory.workloads.get(workload.key), after, inventory.now)
 
 
-def _rolled_out(workload: Workload, after: Rehearsal, now: float) -> Iterator[Action]:
+def _rolled_out(workload: Workload, old: Workload | None, after: Rehearsal, now: float) -> Action:
     cluster = after.cluster
     existing = [pod for pod in pods_of(workload, cluster) if not pod.terminating]
-    pod = next_pod(workload, cluster)
-    if existing and workload.replicas <= len(existing):
-        pod = replace(pod, name=existing[0].name)  # It takes that one's place, and so is not in its way.
+    rolls = old and workload.kind in ("Deployment", "StatefulSet") and _is_retemplated(workload, old)
+    successors = [successor(workload, pod) for pod in existing] if rolls else []
+    first = successors[0] if successors else next_pod(workload, cluster)
     subject = f"A new pod of {workload}"
-    action = _placement(workload.kind, workload.name, subject, pod, prospect_of(pod, cluster, now), cluster)
-    wanted, fitting = min(workload.replicas - len(existing), _MAX_REPLICAS), 0
-    while fitting < wanted:
-        prospect = after.create(next_pod(workload, cluster, fitting))
+    action = _placement(workload.kind, workload.name, subject, first, prospect_of(first, cluster, now), cluster)
+    if successors and action.reason == "Placed":
+        message = f"{action.message} Its controller replaces {counted(len(successors), 'pod')}."
+        action = replace(action, message=message, reason="Restarted")
+    added = max(min(workload.replicas - len(existing), _MAX_REPLICAS), 0)
+    for started, pod in enumerate(chain(successors, (next_pod(workload, cluster, i) for i in range(added)))):
+        prospect = prospect_of(pod, cluster, now)
         if prospect.hold or not prospect.usable:
-            if fitting:
-                why = f"is held: {prospect.hold}" if prospect.hold else describe_room(prospect, cluster)
-                message = f"{action.message} Only {fitting} of {wanted} new pods can start: the next {why}."
-                action = replace(action, message=message, reason="Stuck")
-            break
-        fitting += 1
-    yield action
+            why = f"is held: {prospect.hold}" if prospect.hold else describe_room(prospect, cluster)
+            message = (
+                f"{action.message} Only {started} of {len(successors) + added} new pods can start: the next {why}."
+            )
+            return replace(action, message=message, reason="Stuck") if started else action
+        after.start(prospect)
+    return action
 
 
 def _daemon_actions(before: Rehearsal, after: Rehearsal, running: dict[tuple[str, str], set[str]]) -> Iterator[Action]:

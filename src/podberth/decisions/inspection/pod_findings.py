@@ -75,13 +75,15 @@ class PodAuditor:
         if pod.traits.is_daemon or pod.traits.marks.mirror is not None:
             return
         for breach in find_breaches(pod, _ALL_RULES, matched, cluster):
-            message = f"runs on {pod.node}, but {breach.message}"
+            message = f"{'runs' if pod.running else 'is'} on {pod.node}, but {breach.message}"
             yield self._finding(pod, breach.rule, "RuleBroken", message, self._mend(pod, breach, matched))
         here = cluster.nodes.bit(pod.node) if pod.claims else 0
         # Without its name it is not left out of the holders, so the one with the best claim is never blamed.
         for exclusion in attach_exclusions(replace(pod, name=""), cluster) if here else ():
             if exclusion.nodes & here:
-                fix = "match it with a policy that has `place` (followVolumes is its default), then replace the pod"
+                follows = any(policy.spec.place and policy.spec.place.follow_volumes for policy in matched.placing)
+                fix = "" if follows else "match it with a policy that has `place.followVolumes`, then "
+                fix += "replace the pod while the operator runs, which pins the new one to the volume's node"
                 message = f"is on {pod.node}, which {exclusion.message}"
                 yield self._finding(pod, exclusion.rule, "AwayFromVolume", message, fix)
         for exclusion in volume_exclusions(pod, cluster) if here else ():
@@ -125,6 +127,8 @@ class PodAuditor:
             remedy = smallest_change(pod, prospect.obstacles, cluster)
             conflicts = "".join(f"; it {note.message}" for note in recorded_notes(pod) if note.warning)
             message = f"is Pending: it {describe_room(prospect, cluster)}{conflicts}"
+            if any(obstacle not in message for obstacle in remedy.obstacles):
+                message += f"; the nearest miss, {remedy.node}, {' and '.join(remedy.obstacles)}"
             yield self._finding(pod, remedy.rule, "Pending", message, remedy.text)
         elif prospect.fit.unchecked or self._now - pod.created > _SCHEDULING_SECONDS:
             unchecked = prospect.fit.unchecked

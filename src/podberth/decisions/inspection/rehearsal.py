@@ -70,7 +70,7 @@ class Rehearsal:
     def create(self, pod: Pod) -> Prospect:
         """Admit a pod, and bind it if it fits."""
         prospect = prospect_of(pod, self.cluster, self._now)
-        self._start(prospect)
+        self.start(prospect)
         return prospect
 
     def run(self) -> None:
@@ -134,9 +134,10 @@ class Rehearsal:
             node = next(self.cluster.nodes.names(prospect.usable)) if prospect.usable.bit_count() == 1 else ""
             reason, what = ("Released", "is released") if pod.held else ("Scheduled", "is no longer stuck")
             self._record(Verb.PLACE, pod, node, reason, f"{pod} {what}: it {room}.")
-            self._start(prospect)
+            self.start(prospect)
 
-    def _start(self, prospect: Prospect) -> None:
+    def start(self, prospect: Prospect) -> None:
+        """Put a pod where it fits, or else leave it Pending. It takes the place of one of the same name."""
         usable = 0 if prospect.hold else prospect.usable
         self._bind(prospect.pod, min(self.cluster.nodes.names(usable), default=""))
 

@@ -25,6 +25,7 @@ class Remedy(NamedTuple):
     node: str
     rule: Rule  # Of the greatest obstacle on that node.
     text: str
+    obstacles: tuple[str, ...] = ()  # All of that node's.
 
 
 def smallest_change(pod: Pod, obstacles: list[Exclusion], cluster: Cluster) -> Remedy:
@@ -46,7 +47,8 @@ def smallest_change(pod: Pod, obstacles: list[Exclusion], cluster: Cluster) -> R
     node = nodes.by_name[min(nodes.names(by_effort[min(by_effort)]))]
     in_the_way = [obstacle for obstacle in obstacles if obstacle.nodes & nodes.bit(node.name)]
     steps = dict.fromkeys(step for obstacle in in_the_way for step in steps_to_clear(obstacle, pod, node, cluster))
-    return Remedy(node.name, max(in_the_way, key=_effort).rule, "; and ".join(steps))
+    messages = tuple(obstacle.message for obstacle in in_the_way)
+    return Remedy(node.name, max(in_the_way, key=_effort).rule, "; and ".join(steps), messages)
 
 
 def _effort(obstacle: Exclusion) -> int:

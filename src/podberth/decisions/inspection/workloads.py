@@ -29,6 +29,10 @@ class Workload(Struct, eq=False, gc=False):
     def __str__(self) -> str:
         return f"{self.kind} {self.namespace}/{self.name}"
 
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.kind, self.namespace, self.name
+
 
 class OwnedMetadata(Metadata):
     owner_references: tuple[OwnerRef, ...] = ()
@@ -119,6 +123,13 @@ def next_pod(workload: Workload, cluster: Cluster, serial: int = 0) -> Pod:
     claims = tuple(f"{template}-{name}" for template in workload.claim_templates)
     unmade = tuple(claim for claim in claims if (namespace, claim) not in cluster.claims)
     return replace(pod, name=name, claims=pod.claims + claims, ephemeral_claims=pod.ephemeral_claims + unmade)
+
+
+def successor(workload: Workload, old: Pod) -> Pod:
+    """The pod that a rollout puts in this one's place. Under the same name, the old one is not in its way."""
+    pod = replace(workload.template, name=old.name)
+    kept = tuple(f"{template}-{old.name}" for template in workload.claim_templates)
+    return replace(pod, claims=pod.claims + kept)
 
 
 def pods_of(workload: Workload, cluster: Cluster) -> list[Pod]:
