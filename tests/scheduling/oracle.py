@@ -8,7 +8,7 @@ are judged against the same cluster, and a probe's PodScheduled message names ex
 import json
 import re
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from podberth.sandbox.cluster import condition, name_of
@@ -24,9 +24,10 @@ class _Extender(BaseHTTPRequestHandler):
     def do_POST(self):
         nodes = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["NodeNames"]
         refusals = {node: f"passed:{node}" for node in nodes}
-        self.send_response(200)
-        self.end_headers()
-        self.wfile.write(json.dumps({"NodeNames": [], "FailedAndUnresolvableNodes": refusals}).encode())
+        with suppress(ConnectionError):  # The scheduler is killed while it retries the probes.
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps({"NodeNames": [], "FailedAndUnresolvableNodes": refusals}).encode())
 
     def log_message(self, *_):
         pass

@@ -215,6 +215,22 @@ def test_a_volume_that_is_yet_to_be_made_is_unchecked():
     assert fit.unchecked == ('provisioning a volume for claim "data"', 'provisioning a volume for claim "p-tmp"')
 
 
+@pytest.mark.parametrize(
+    ("selector", "doubtful"),
+    [
+        (None, False),
+        ({}, False),
+        (term("NotIn", "a") | {"matchLabels": {"env": "prod"}}, False),
+        (term("NotIn", "a"), True),
+        (term("DoesNotExist"), True),
+    ],
+)
+def test_a_namespace_selector_that_only_excludes_is_unchecked(selector, doubtful):
+    for rule in (build.pod_affinity, build.pod_anti_affinity):
+        pod = decoded(build.pod("p", affinity=rule({"app": "db"}, namespaceSelector=selector)))
+        assert bool(check_fit(pod, index(*ZONES)).unchecked) is doubtful
+
+
 def test_a_summary_counts_each_node_under_its_first_reason():
     cluster = index(*ZONES, build.node("t", {ZONE: "2"}, taints=["gpu:NoSchedule"]))
     fit = check_fit(decoded(build.pod("p", nodeSelector={ZONE: "2"}, requests={"cpu": "17"})), cluster)

@@ -53,6 +53,15 @@ def describe_affinity(terms: tuple[PodTerm, ...]) -> str:
     return f"pod with {' and '.join(dict.fromkeys(map(str, terms)))} in the same {keys}"
 
 
+def unchecked_terms(pod: Pod) -> Iterator[str]:
+    """The scheduler of 1.34 lets a selector that a namespace without labels would pass select every namespace."""
+    placement = pod.traits.placement
+    terms = placement.affinity_terms + placement.anti_affinity_terms
+    for selector in dict.fromkeys(term.namespace_selector for term in terms):
+        if selector and not selector.is_empty and selects(selector, {}):
+            yield f'the namespaceSelector "{selector}", which Kubernetes versions read differently'
+
+
 def affinity_exclusions(pod: Pod, cluster: Cluster, absent: Pod | None) -> Iterator[Exclusion]:
     nodes, placement = cluster.nodes, pod.traits.placement
     if terms := placement.affinity_terms:

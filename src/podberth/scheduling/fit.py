@@ -11,7 +11,7 @@ from podberth.model.objects import Pod
 from podberth.model.rules import Placement, describe_terms
 from podberth.model.units import format_quantity
 from podberth.model.verdicts import Exclusion, Rule, counted
-from podberth.scheduling.affinity import affinity_exclusions, spread_exclusions
+from podberth.scheduling.affinity import affinity_exclusions, spread_exclusions, unchecked_terms
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.node_index import NodeIndex
 from podberth.scheduling.room import ATTACHMENTS, lacks
@@ -53,7 +53,7 @@ def find_node(pod: Pod, cluster: Cluster, among: int) -> tuple[str | None, list[
 
 def unchecked(pod: Pod, cluster: Cluster) -> tuple[str, ...]:
     """What the scheduler would consider and podberth does not model."""
-    return (*pod.traits.unchecked, *unchecked_volumes(pod, cluster))
+    return (*pod.traits.unchecked, *unchecked_volumes(pod, cluster), *unchecked_terms(pod))
 
 
 def remaining(nodes: int, exclusions: list[Exclusion]) -> int:
