@@ -30,9 +30,12 @@ def with_earlier_account(pod: Pod, outcome: Outcome) -> Outcome:
     """
     if not pod.traits.marks.placed_by:
         return outcome
-    same_policies = pod.traits.marks.placed_by == ",".join(map(str, outcome.policies))
-    news = () if same_policies and outcome.placement == pod.traits.placement else outcome.notes
-    return outcome._replace(pin=outcome.pin or pin_of(pod), notes=tuple(dict.fromkeys((*recorded_notes(pod), *news))))
+    earlier, news = recorded_notes(pod), outcome.notes
+    if pod.traits.marks.placed_by == ",".join(map(str, outcome.policies)):
+        told = {(note.rule, note.reason) for note in earlier}
+        changed = outcome.placement != pod.traits.placement
+        news = tuple(note for note in news if changed and (note.rule, note.reason) not in told)
+    return outcome._replace(pin=outcome.pin or pin_of(pod), notes=tuple(dict.fromkeys((*earlier, *news))))
 
 
 def missed_policies(pod: Pod, matched: Matched) -> list[Policy]:
