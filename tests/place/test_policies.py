@@ -3,7 +3,9 @@
 import pytest
 
 from podberth.model import names
+from podberth.sandbox.processes import free_port
 from tests.harness import ApiError, build, condition, consistently, eventually, name_of
+from tests.harness.proxy import FaultProxy
 from tests.place.shapes import (
     ARCH,
     BACKUP,
@@ -241,3 +243,16 @@ def test_owner_look_ups_are_bounded_and_a_nameless_owner_harms_no_other_pod(clus
     with pytest.raises(ApiError, match="ownerReferences"):
         placed_by(cluster, metadata={"ownerReferences": [reference | {"name": "", "uid": "nameless"}]})
     assert placed_by(cluster, metadata=owned_by(job))
+
+
+def test_a_policy_is_not_ready_until_the_api_server_can_call_the_webhook(cluster, start_operator):
+    port = free_port()
+    with FaultProxy(port) as link:
+        link.refuse()
+        start_operator("--webhook-url", link.url, "--webhook-address", f"127.0.0.1:{port}")
+        policy = cluster.apply_policy(build.policy("p", place=POOL), ready=False)
+        assert (reason(cluster, policy), placed_by(cluster)) == (("False", "WebhookUnavailable"), None)
+
+        link.resume()
+        eventually(lambda: reason(cluster, policy), equals=("True", "Active"))
+        assert placed_by(cluster) == f"{cluster.namespace}/p"
