@@ -84,10 +84,13 @@ def test_a_stalled_watch_removes_no_daemon(cluster, start_operator, proxy):
     cluster.delete(on_a, grace=0)
     cluster.add_node("c")
     run_app(cluster, "shop", "c")
-    eventually(lambda: "c" in labelled(cluster, agent))  # So it has seen the earlier deletion too.
+    # Once it has labelled c, it has seen the earlier deletion too, and has no write under way.
+    eventually(lambda: operator.metric("podberth_node_label_writes_total", action="add"), equals=3)
     proxy.stall(new=False)
     run_app(cluster, "shop", "a")
-    consistently(lambda: uids(cluster, agent)["a"], equals=before["a"], seconds=6)
+    consistently(lambda: uids(cluster, agent)["a"], equals=before["a"], seconds=4.5)
+    proxy.resume()  # Delivers a removal that was sent on a stalled connection.
+    consistently(lambda: uids(cluster, agent)["a"], equals=before["a"])
     assert operator.metric("podberth_node_label_writes_total", action="remove") == 0
 
 
