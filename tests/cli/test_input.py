@@ -164,3 +164,9 @@ def test_a_claim_that_was_not_read_is_not_said_to_be_absent(ask):
     answer = ask([NODE, BROKEN], "explain", manifests=[build.pod("new", claims=["data"])])
     assert [node["fits"] for node in answer["nodes"]] == [True]
     assert "persistentvolumeclaims are missing (default/data)" in answer["gaps"][0]
+
+
+@pytest.mark.parametrize("kind", ["pod", "POD", "Pod."])
+def test_a_mistyped_kind_does_not_hide_a_pod(podberth, saved, kind):
+    result = podberth("audit", "--snapshot", saved(NODE, running("fine", "a"), BROKEN | {"kind": kind}))
+    assert (result.status, "Did you mean Pod?" in result.err) == (2, True)

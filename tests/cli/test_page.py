@@ -50,3 +50,17 @@ def test_the_filter_and_any_label_work_and_markup_stays_text(podberth, saved, tm
     assert "1 of 2 findings" in page
     assert "&lt;/script&gt;&lt;b id=x&gt;{style}" in page
     assert "<b " not in page
+
+
+def test_a_click_on_one_of_many_nodes_shows_its_findings(podberth, saved, tmp_path):
+    nodes = [build.node(f"n{i}") for i in range(400)]
+    pods = [running(f"p{i}", f"n{i}", nodeSelector={"x": "y"}) for i in range(300)]
+    page = podberth("audit", "-o", "html", "--snapshot", saved(*nodes, *pods)).out
+    # The page's own policy would refuse the script that stands in for the user.
+    page = (
+        re.sub(r"<meta http-equiv[^>]*>", "", page)
+        + "<script>document.querySelector('[data-node=n7]').click()</script>"
+    )
+    page = shown(page, "", tmp_path)
+    assert ('class="dense"' in page, page.count("data-node="), page.count('class="finding"')) == (True, 400, 1)
+    assert "default/p7 runs on n7" in page

@@ -120,3 +120,15 @@ def test_a_rollout_restarts_its_pods_and_takes_their_daemons_along(ask):
         ("place", "c"),
     ]
     assert answer["actions"][-1]["message"].endswith("Its controller replaces 2 pods.")
+
+
+def test_a_steered_daemon_set_keeps_its_key_when_applied_again_and_loses_it_on_opting_out(ask):
+    key, opted = "steer.podberth.dev/default.agent", {"podberth.dev/steer": "true"}
+    options = {"affinity": build.pod_affinity({"app": "db"})}
+    stored = {"annotations": opted | {"podberth.dev/steer-key": key}}
+    agent = daemons("agent", "a", metadata=stored, nodeSelector={key: "true"}, **options)
+    objects = [build.node("a", {key: "true"}), build.node("b"), running("db", "a"), *agent]
+    again = build.daemon_set("agent", metadata={"annotations": opted}, **options)
+    assert brief(ask(objects, "plan", manifests=[again])) == []
+    opted_out = brief(ask(objects, "plan", manifests=[build.daemon_set("agent")]))
+    assert opted_out == ["place agent Restarted", "add-daemon agent Added"]

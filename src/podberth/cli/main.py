@@ -15,11 +15,13 @@ from podberth.cli.errors import ERROR, CommandError
 from podberth.cli.render.terminal import notice
 from podberth.cli.uninstall import uninstall
 
+_SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 120}
+
 app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     no_args_is_help=True,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+    context_settings=_SETTINGS,
 )
 app.command()(inspect.explain)
 app.command()(inspect.audit)
@@ -67,12 +69,21 @@ def command_line(name: str) -> Any:
     return root
 
 
+def _dispatch(name: str, args: list[str]) -> None:
+    root = command_line(name)
+    if args and args[0] in root.commands:
+        # Typer loads pydantic to check the root's flags, even absent ones, which doubles the time of a command's help.
+        root.commands[args[0]](args[1:], prog_name=f"{name} {args[0]}", **_SETTINGS)
+    else:
+        root(args, prog_name=name)
+
+
 def main() -> None:
     name = "kubectl berth" if Path(sys.argv[0]).stem == "kubectl-berth" else "podberth"
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        command_line(name)(prog_name=name)
+        _dispatch(name, sys.argv[1:])
     except CommandError as error:
         for line in f"error: {error}".split("\n"):
             notice(line)

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from difflib import get_close_matches
 from typing import Any, TypeVar
+from unicodedata import normalize
 
 import msgspec
 
@@ -41,6 +43,7 @@ RESOURCES = {
 }
 """All that is read in full. Of other owners only the metadata counts."""
 
+_CASELESS_KINDS = {kind.lower(): kind for kind in RESOURCES}
 _POLICY_KINDS = (resources.POLICIES.kind, resources.CLUSTER_POLICIES.kind)
 _VERSION, _KIND = rb'"apiVersion":\s*"([\w./-]*)"', rb'"kind":\s*"(\w+)"'
 _VERSION_FIRST = re.compile(rb"\{\s*%s,\s*%s" % (_VERSION, _KIND)).match
@@ -75,6 +78,15 @@ def is_known(api_version: str, kind: str) -> bool:
     if api_version in (resource.api_version, "") or api_version.rpartition("/")[0] == resource.group:
         return True
     return kind in _POLICY_KINDS and ("podberth" in api_version.lower() or "/" not in api_version)
+
+
+def refuse_mistyped_kind(api_version: str, kind: str, document: Document, index: int) -> None:
+    """For a kind that is not known: passing over `kind: pod` would hide its findings."""
+    meant = _CASELESS_KINDS.get(normalize("NFKC", kind).strip(" .").lower())
+    if api_version.startswith("podberth.dev/"):
+        meant = get_close_matches(kind, _POLICY_KINDS, n=1, cutoff=0)[0]
+    if meant and is_known(api_version, meant):
+        raise InputError(f'{document.locate(index, "kind")}: there is no kind "{kind}". Did you mean {meant}?')
 
 
 @contextmanager

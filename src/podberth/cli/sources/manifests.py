@@ -2,18 +2,22 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from difflib import get_close_matches
 from functools import partial
 from typing import Any, NamedTuple
 
-from podberth.cli.files import Document, EmptyInputError, InputError, expand, read_file
-from podberth.cli.sources.items import RESOURCES, completed, decode_item, is_known, located, refuse_invalid, type_of
+from podberth.cli.files import Document, EmptyInputError, expand, read_file
+from podberth.cli.sources.items import (
+    completed,
+    decode_item,
+    is_known,
+    located,
+    refuse_invalid,
+    refuse_mistyped_kind,
+    type_of,
+)
 from podberth.decisions.inspection.changes import Changes
 from podberth.decisions.inspection.inventory import Inventory
 from podberth.model.policy import Policy
-
-_CASELESS_KINDS = {kind.lower(): kind for kind in RESOURCES}
-_POLICY_KINDS = [kind for kind in RESOURCES if kind.endswith("Policy")]
 
 
 class Manifest(NamedTuple):
@@ -52,11 +56,7 @@ def _check(document: Document, index: int, manifests: Manifests) -> None:
             refuse_invalid(item, document, index)
         manifests.known.append(Manifest(kind, document, index))
         return
-    meant = _CASELESS_KINDS.get(kind.lower())
-    if api_version.startswith("podberth.dev/"):
-        meant = get_close_matches(kind, _POLICY_KINDS, n=1, cutoff=0)[0]
-    if meant and is_known(api_version, meant):
-        raise InputError(f'{document.locate(index, "kind")}: {api_version} has no kind "{kind}". Did you mean {meant}?')
+    refuse_mistyped_kind(api_version, kind, document, index)
     manifests.other_kinds.add(kind)
 
 

@@ -14,6 +14,7 @@ from podberth.cli.sources.items import (
     is_known,
     item_error,
     refuse_invalid,
+    refuse_mistyped_kind,
     type_of,
 )
 from podberth.cli.sources.snapshot_format import HEADER, VERSION, Header
@@ -61,6 +62,7 @@ def _add_items(document: Document, inventory: Inventory) -> None:
         raw = document.items[index]
         api_version, kind = type_of(document, index)
         if not is_known(api_version, kind):
+            refuse_mistyped_kind(api_version, kind, document, index)
             add_owner(inventory, api_version, raw)
             continue
         try:

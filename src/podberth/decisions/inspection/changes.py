@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from podberth.decisions.inspection.inventory import Inventory
 from podberth.decisions.inspection.workloads import Workload
-from podberth.decisions.roster import has_key, steer_key
-from podberth.model import names
+from podberth.decisions.roster import has_key
+from podberth.decisions.template import carried_over
 from podberth.model.decoding import Object
 from podberth.model.objects import Budget, Claim, DaemonSet, Namespace, Node, Pod, Volume
 from podberth.model.policy import Policy
@@ -81,7 +81,7 @@ def _applied(old: Object | None, new: Object) -> Object | None:
         allocatable, cordoned = new.allocatable or old.allocatable, new.cordoned or old.cordoned
         return replace(old, labels=labels, taints=taints, allocatable=allocatable, cordoned=cordoned)
     if isinstance(old, DaemonSet) and isinstance(new, DaemonSet) and has_key(old):
-        placement = new.template.traits.placement
-        selector = placement.node_selector | {steer_key(new.namespace, new.name): names.STEER_VALUE}
-        return replace(new, template=new.template.with_placement(replace(placement, node_selector=selector)))
+        kept = carried_over(new, old)
+        marks = replace(new.marks, key=kept.key, tolerations=kept.tolerations)
+        return replace(new, marks=marks, template=new.template.with_placement(kept.placement))
     return new

@@ -7,8 +7,8 @@ from podberth.decisions.inspection.findings import Finding
 from podberth.decisions.inspection.prospects import name_nodes
 from podberth.decisions.merge import without_required_pod_rules
 from podberth.decisions.roster import Roster, Steering, has_key, steer_key, steering_under
-from podberth.decisions.steer import Choice, choose, daemon_nodes, exclusive_keys, labelled_nodes, would_strand
-from podberth.decisions.steer_notes import choice_notes
+from podberth.decisions.steer import Choice, choose, daemon_nodes, labelled_nodes, would_strand
+from podberth.decisions.steer_notes import choice_notes, keyless_notes
 from podberth.model import names
 from podberth.model.objects import DaemonSet
 from podberth.model.verdicts import Rule, counted
@@ -19,6 +19,9 @@ _FIXES = {
     "SteeringRefused": "raise the operator's limit",
     "SteeringHeld": "correct its rules, so that some node meets them",
     "NoEligibleNode": "give each of those a ready node that the daemon can run on",
+    "TopologyKeyMissing": "give those nodes the label, or keep the daemon off them with a nodeSelector",
+    "DaemonKeptAffinity": "delete those pods while the operator runs",
+    "RolloutBlocked": "set maxSurge to 0 and maxUnavailable to 1 in its update strategy",
     "DaemonDoesNotFit": "make room on that node, or give the daemon a higher priority",
 }
 
@@ -43,7 +46,7 @@ def daemon_set_findings(daemon_set: DaemonSet, roster: Roster, cluster: Cluster)
     steering, notes = roster.steered.get(key), list(roster.notes.get(key, ()))
     if steering:
         choice = choose(steering, roster, cluster, {}, 0.0)
-        notes += choice_notes(steering, choice, cluster)
+        notes += (*choice_notes(steering, choice, cluster), *keyless_notes(steering, choice, cluster))
         problems = list(_steered_problems(steering, choice, cluster))
     else:
         problems = list(_unsteered_problems(daemon_set, cluster))
@@ -65,10 +68,6 @@ def _steered_problems(steering: Steering, choice: Choice, cluster: Cluster) -> I
             yield "NotSteeredYet", "has opted in to steering, but its template lacks the key", check
     elif wrong := choice.nodes ^ labelled_nodes(steering.key, cluster):
         yield "LabelsOutOfDate", f"has a steering label that is out of date on {name_nodes(wrong, cluster)}", check
-    for key in exclusive_keys(steering, cluster):
-        if keyless := choice.nodes & ~cluster.nodes.by_key.get(key, 0):
-            message = f"runs once in each {key}, and also on every node without that label: "
-            yield "TopologyKeyMissing", message + name_nodes(keyless, cluster), f"give those nodes the label {key}"
 
 
 def _unsteered_problems(daemon_set: DaemonSet, cluster: Cluster) -> Iterator[tuple[str, str, str]]:

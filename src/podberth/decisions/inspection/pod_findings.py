@@ -9,7 +9,7 @@ from podberth.decisions.directives import orders_for
 from podberth.decisions.enforce import budget_objection, decide, find_room, grounds
 from podberth.decisions.inspection.findings import Finding
 from podberth.decisions.inspection.prospects import Prospect, describe_room, prospect_of
-from podberth.decisions.inspection.remedies import smallest_change, steps_to_clear
+from podberth.decisions.inspection.remedies import Remedy, smallest_change, steps_to_clear
 from podberth.decisions.inspection.workloads import workload_name
 from podberth.decisions.ledger import Ledger
 from podberth.decisions.matching import Matched, match_policies
@@ -31,6 +31,7 @@ class PodAuditor:
     def __init__(self, cluster: Cluster, now: float) -> None:
         self._cluster, self._now = cluster, now
         self._ledger = Ledger(cluster, watched=True)  # Nothing changes, so it misses nothing.
+        self._prospects: dict[object, tuple[Prospect, Remedy | None]] = {}
 
     def findings(self, pods: Iterable[Pod]) -> Iterator[Finding]:
         """Quickest with replicas in a row, which share all that does not depend on their node."""
@@ -103,7 +104,7 @@ class PodAuditor:
             policy = violation.directive.policy
             if why := verdict.why if verdict.hold else budget_objection(pod, cluster):
                 ways.append(f"clear what keeps podberth from evicting it: {why}")
-            elif policy and not policy.active:
+            elif violation.directive.rehearsal:
                 ways.append(f"make policy {policy} Active, and podberth evicts it")
             else:
                 ways.append(f"let the operator evict it, {format_duration(violation.directive.after)} after it noticed")
@@ -117,14 +118,13 @@ class PodAuditor:
 
     def _unbound(self, pod: Pod) -> Iterator[Finding]:
         cluster = self._cluster
-        prospect = prospect_of(pod, cluster, self._now)
+        prospect, remedy = self._prospect(pod)
         if pod.gates:
             yield self._gated(pod, prospect)
         elif violation := grounds(pod, cluster, prospect.matched):
             fix = f"let the operator evict it after {format_duration(violation.directive.after)}, or delete it now"
             yield self._finding(pod, Rule.POLICY, "WrongPin", f"is Pending: it {violation}", fix)
-        elif not prospect.usable:
-            remedy = smallest_change(pod, prospect.obstacles, cluster)
+        elif remedy:
             conflicts = "".join(f"; it {note.message}" for note in recorded_notes(pod) if note.warning)
             message = f"is Pending: it {describe_room(prospect, cluster)}{conflicts}"
             if any(obstacle not in message for obstacle in remedy.obstacles):
@@ -136,6 +136,15 @@ class PodAuditor:
             message += f"; podberth does not model {some(unchecked)}" if unchecked else ""
             fix = f"see what the scheduler says: kubectl describe pod -n {pod.namespace} {pod.name}"
             yield self._finding(pod, Rule.UNSCHEDULABLE, "Pending", message, fix)
+
+    def _prospect(self, pod: Pod) -> tuple[Prospect, Remedy | None]:
+        """With a remedy if it is stuck. Replicas that wait for nothing of their own have the same."""
+        key = (pod.namespace, pod.traits, id(pod.labels), pod.name if pod.claims or pod.gates else "")
+        if key not in self._prospects:
+            prospect = prospect_of(pod, self._cluster, self._now)
+            remedy = None if prospect.usable else smallest_change(prospect.pod, prospect.obstacles, self._cluster)
+            self._prospects[key] = prospect, remedy
+        return self._prospects[key]
 
     def _gated(self, pod: Pod, prospect: Prospect) -> Finding:
         if prospect.outcome and prospect.hold:

@@ -98,7 +98,7 @@ class Rehearsal:
             return False
         verdict = decide(pod, violation, cluster, self._ledger, self._now, webhook_up=True)
         policy = violation.directive.policy
-        if not verdict.hold and policy and not policy.active:
+        if not verdict.hold and violation.directive.rehearsal:
             verdict = Verdict(Hold.DRY_RUN, f"it would be evicted, but policy {policy} is a dry run")
         if not verdict.hold and (objection := budget_objection(pod, cluster)):
             verdict = Verdict(Hold.DISRUPTION_BUDGET, objection)

@@ -1,0 +1,50 @@
+"""A field that a decoder reads and a snapshot leaves out would make the answers differ."""
+
+import json
+
+import pytest
+from msgspec import inspect
+
+from podberth.cli.sources.snapshot_format import cut_down
+from podberth.decisions.inspection import workloads
+from podberth.model import decoding, pods
+
+SHAPES = {
+    "Pod": pods._Pod,
+    "Node": decoding._Node,
+    "PersistentVolumeClaim": decoding._Claim,
+    "PersistentVolume": decoding._Volume,
+    "CSINode": decoding._CsiNode,
+    "PriorityClass": decoding._PriorityClass,
+    "PodDisruptionBudget": decoding._Budget,
+    "DaemonSet": decoding._DaemonSet,
+    "StatefulSet": workloads._Workload,
+    "CronJob": workloads._CronJob,
+}
+# Decoded through a shared type, and used for nothing.
+UNUSED = (".claimRef.", ".volumeClaimTemplates.metadata.", ".status.volumeName")
+
+
+def filled(shape):
+    """An object with every field that the shape names."""
+    if isinstance(shape, inspect.UnionType):
+        return filled(shape.types[0])
+    if isinstance(shape, inspect.StructType):
+        return {field.encode_name: filled(field.type) for field in shape.fields}
+    if isinstance(shape, inspect.CollectionType):
+        return [filled(shape.item_type)]
+    return [] if isinstance(shape, inspect.RawType) else {} if isinstance(shape, inspect.DictType) else "x"
+
+
+def paths(value, prefix=""):
+    if isinstance(value, list):
+        return {path for item in value for path in paths(item, prefix)} | {prefix}
+    children = value.items() if isinstance(value, dict) else ()
+    return {path for key, child in children for path in paths(child, f"{prefix}.{key}")} | {prefix}
+
+
+@pytest.mark.parametrize("kind", SHAPES)
+def test_a_snapshot_keeps_every_field_that_a_decoder_reads(kind):
+    whole = filled(inspect.type_info(SHAPES[kind]))
+    kept = json.loads(cut_down("v1", kind, json.dumps(whole).encode(), owner_only=False))
+    assert {path for path in paths(whole) - paths(kept) if not any(part in path for part in UNUSED)} == set()
