@@ -170,3 +170,8 @@ def test_a_claim_that_was_not_read_is_not_said_to_be_absent(ask):
 def test_a_mistyped_kind_does_not_hide_a_pod(podberth, saved, kind):
     result = podberth("audit", "--snapshot", saved(NODE, running("fine", "a"), BROKEN | {"kind": kind}))
     assert (result.status, "Did you mean Pod?" in result.err) == (2, True)
+
+
+def test_a_manifest_does_not_hide_what_a_dump_lacks(ask):
+    answer = ask([NODE, *daemons("agent", "a")[1:]], "plan", manifests=[build.daemon_set("other")])
+    assert "no daemonsets" in answer["gaps"][0]

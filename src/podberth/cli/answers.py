@@ -107,6 +107,8 @@ def answer_plan(
     changes.labels, changes.taints, changes.removed_nodes = [], [], []
     future = changed(inventory, changes)
     gaps = find_gaps(future, future.index())
+    if files and not inventory.listed:  # One DaemonSet in a manifest must not pass for those that a dump lacks.
+        gaps = list(dict.fromkeys(find_gaps(inventory, inventory.index()) + gaps))
     summary = plan_summary(actions, partial=bool(gaps))
     if output in _DATA_FORMATS:
         _print(output, {"summary": summary, "actions": actions, "gaps": gaps})

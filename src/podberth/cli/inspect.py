@@ -151,7 +151,7 @@ def snapshot(
     context: KubeContext = None,
     owner_groups: OwnerGroups = _OWNER_GROUPS,
 ) -> None:
-    """Write what explain, audit and plan need, to use without the cluster.
+    """Save what explain, audit and plan need, for use offline.
 
     It holds names, labels and placement fields, and no env value, command, argument, image or secret.
 
