@@ -7,7 +7,7 @@ import time
 
 import msgspec
 
-from benchmarks import eviction, objects
+from benchmarks import eviction, idle_webhook, objects
 from benchmarks.rig import settled, summary, until
 from podberth.kube import resources
 from podberth.kube.client import MERGE_PATCH, METADATA_ONLY
@@ -34,19 +34,27 @@ async def creations(rig, labels=_MATCHED, *, changed, go_on=None):
 
 
 async def without_podberth(rig):
-    """With no webhook at all, quiet and while the pod list downloads; then with a MutatingAdmissionPolicy."""
+    """With no webhook at all, quiet and while the pod list downloads; then with the simplest ways to make the change."""
     await creations(rig, changed=False)  # Warms the server up.
     figures = {"no_webhook": await creations(rig, changed=False)}
     downloading = asyncio.create_task(eviction.download(rig))
     figures["no_webhook_download"] = await creations(rig, changed=False, go_on=lambda: not downloading.done())
+    async with idle_webhook.registered(rig):
+        await _until_changed(rig, True)
+        figures["idle_webhook"] = await creations(rig, changed=True)
+    await _until_changed(rig, False)
     installed = [rig.plane.cluster.create(obj) for obj in _admission_policy()]
-    probe = objects.new_pod(_MATCHED)
-    probe["metadata"]["namespace"] = _NAMESPACE
-    await until(lambda: "nodeSelector" in rig.plane.cluster.create(probe, dry_run=True)["spec"])
+    await _until_changed(rig, True)
     figures["admission_policy"] = await creations(rig, changed=True)
     for obj in installed:
         rig.plane.cluster.delete(obj)
     return figures
+
+
+async def _until_changed(rig, changed):
+    probe = objects.new_pod(_MATCHED)
+    probe["metadata"]["namespace"] = _NAMESPACE
+    await until(lambda: ("nodeSelector" in rig.plane.cluster.create(probe, dry_run=True)["spec"]) == changed)
 
 
 async def with_podberth(rig, operator):
@@ -117,9 +125,11 @@ def _admission_policy():
         '[JSONPatch{op: "add", path: "/spec/nodeSelector", value: {"pool": "backup"}},'
         ' JSONPatch{op: "add", path: "/spec/tolerations/-", value: {"key": "backups", "operator": "Exists"}}]'
     )
-    rule = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods"]}
     spec = {
-        "matchConstraints": {"resourceRules": [rule], "objectSelector": {"matchLabels": {"team": _MATCHED["team"]}}},
+        "matchConstraints": {
+            "resourceRules": [idle_webhook.POD_CREATION],
+            "objectSelector": {"matchLabels": {"team": _MATCHED["team"]}},
+        },
         "reinvocationPolicy": "Never",
         "mutations": [{"patchType": "JSONPatch", "jsonPatch": {"expression": patch}}],
     }

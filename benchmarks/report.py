@@ -41,6 +41,7 @@ _CREATIONS = [
     ("No webhook", "baselines.no_webhook"),
     ("No webhook, while a client downloads the pod list", "baselines.no_webhook_download"),
     ("A MutatingAdmissionPolicy makes the same change", "baselines.admission_policy"),
+    ("A webhook that decides nothing makes the same change", "baselines.idle_webhook"),
     ("podberth, matched", "admission.matched"),
     ("podberth, matched, with 200 pod events a second", "admission.events"),
     ("podberth, matched, during a relist", "admission.relist"),
