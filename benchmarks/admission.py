@@ -15,27 +15,30 @@ from podberth.sandbox import objects as build
 
 POLICIES = 200
 EVENTS_PER_SECOND = 200
-_SAMPLES = 500
+_SAMPLES = 300
 _NAMESPACE = objects.namespace_of(0)
 _MATCHED = {"app": "job", "team": "team-7"}
 _PLACE = {"nodeSelector": {"pool": "backup"}, "tolerations": [{"key": "backups", "operator": "Exists"}]}
 
 
 async def creations(rig, labels=_MATCHED, *, changed, go_on=None):
-    """Create pods one after another. Also counts those that came back other than `changed` says."""
-    samples, wrong, pod = [], 0, objects.new_pod(labels)
+    """Create pods one after another. Also counts those that came back other than `changed` says.
+
+    The machine's speed drifts, so every other pod is a control, in a namespace that no webhook selects.
+    """
+    samples, controls, wrong, pod = [], [], 0, objects.new_pod(labels)
     while go_on() if go_on else len(samples) < _SAMPLES:
-        started = time.perf_counter()
-        reply = await rig.client.request("POST", resources.PODS.path(_NAMESPACE), body=pod)
-        samples.append(time.perf_counter() - started)
+        for namespace, times in ((idle_webhook.CONTROL_NAMESPACE, controls), (_NAMESPACE, samples)):
+            await asyncio.sleep(0.005)
+            started = time.perf_counter()
+            reply = await rig.client.request("POST", resources.PODS.path(namespace), body=pod)
+            times.append(time.perf_counter() - started)
         wrong += ("nodeSelector" in msgspec.json.decode(reply.body)["spec"]) != changed
-        await asyncio.sleep(0.01)
-    return summary(samples) | {"wrong": wrong}
+    return summary(samples) | {"wrong": wrong, "control": summary(controls)}
 
 
 async def without_podberth(rig):
-    """With no webhook at all, quiet and while the pod list downloads; then with the simplest ways to make the change."""
-    await creations(rig, changed=False)  # Warms the server up.
+    """With no webhook, quiet and while the pod list downloads; then with the simplest ways to make the change."""
     figures = {"no_webhook": await creations(rig, changed=False)}
     downloading = asyncio.create_task(eviction.download(rig))
     figures["no_webhook_download"] = await creations(rig, changed=False, go_on=lambda: not downloading.done())
@@ -61,7 +64,7 @@ async def with_podberth(rig, operator):
     policies = [rig.plane.cluster.create(policy) for policy in _policies(rig.nodes)]
     rig.plane.cluster.apply_policy(_policies(rig.nodes)[-1])
     await settled(operator.pid)
-    await creations(rig, changed=True)
+    await creations(rig, changed=True)  # Warms both servers up.
     figures = {"matched": await creations(rig, changed=True)}
 
     calls = operator.metric("podberth_admission_requests_total")
@@ -128,7 +131,7 @@ def _admission_policy():
     spec = {
         "matchConstraints": {
             "resourceRules": [idle_webhook.POD_CREATION],
-            "objectSelector": {"matchLabels": {"team": _MATCHED["team"]}},
+            "namespaceSelector": idle_webhook.NOT_THE_CONTROL,
         },
         "reinvocationPolicy": "Never",
         "mutations": [{"patchType": "JSONPatch", "jsonPatch": {"expression": patch}}],

@@ -16,6 +16,10 @@ PATCH = [
     {"op": "add", "path": "/spec/tolerations/-", "value": {"key": "backups", "operator": "Exists"}},
 ]
 POD_CREATION = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods"]}
+CONTROL_NAMESPACE = "kube-system"
+NOT_THE_CONTROL = {
+    "matchExpressions": [{"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": [CONTROL_NAMESPACE]}]
+}
 
 
 class _Request(msgspec.Struct):
@@ -27,7 +31,7 @@ class _Review(msgspec.Struct):
 
 
 @asynccontextmanager
-async def registered(rig, **fields):
+async def registered(rig):
     pair, port, folder = issue_pair("127.0.0.1", 3600), free_port(), rig.plane.folder
     (folder / "idle.crt").write_bytes(pair.certificate)
     (folder / "idle.key").write_bytes(pair.key)
@@ -36,12 +40,13 @@ async def registered(rig, **fields):
         "name": "idle.bench.example",
         "rules": [POD_CREATION],
         "clientConfig": {"url": f"https://127.0.0.1:{port}", "caBundle": base64.b64encode(pair.certificate).decode()},
+        "namespaceSelector": NOT_THE_CONTROL,
         "failurePolicy": "Ignore",
         "sideEffects": "None",
         "admissionReviewVersions": ["v1"],
     }
     kind = {"apiVersion": "admissionregistration.k8s.io/v1", "kind": "MutatingWebhookConfiguration"}
-    configuration = rig.plane.cluster.create(kind | {"metadata": {"name": "idle"}, "webhooks": [webhook | fields]})
+    configuration = rig.plane.cluster.create(kind | {"metadata": {"name": "idle"}, "webhooks": [webhook]})
     try:
         yield
     finally:

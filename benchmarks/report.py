@@ -38,8 +38,8 @@ _PLAIN = [
     ("… decoding that file with msgspec", "audit.decode", _time),
 ]
 _CREATIONS = [
-    ("No webhook", "baselines.no_webhook"),
-    ("No webhook, while a client downloads the pod list", "baselines.no_webhook_download"),
+    ("No webhook is registered", "baselines.no_webhook"),
+    ("… while a client downloads the pod list", "baselines.no_webhook_download"),
     ("A MutatingAdmissionPolicy makes the same change", "baselines.admission_policy"),
     ("A webhook that decides nothing makes the same change", "baselines.idle_webhook"),
     ("podberth, matched", "admission.matched"),
@@ -69,7 +69,7 @@ _TARGETS = [
     ("Start ÷ the descheduler's", "podberth.start", "descheduler.start", 0.5),
     ("Start ÷ the download", "podberth.start", "download", 2.5),
     ("Cores with nothing to do", "idle", None, 0.01),
-    ("Matched pod ÷ no webhook, medians", "admission.matched.median", "baselines.no_webhook.median", 1.5),
+    ("Matched pod ÷ no webhook, medians", "admission.matched.median", "admission.matched.control.median", 1.5),
     ("Webhook calls for unmatched pods", "admission.unmatched.calls", None, 0),
     ("p99 under 200 events a second ÷ the quiet median", "admission.events.p99", "admission.matched.median", 10),
     ("p99 during a relist ÷ the quiet median", "admission.relist.p99", "admission.matched.median", 10),
@@ -115,11 +115,11 @@ def tables(results):
         parts.append(_table(f"Targets, at {list(plain)[-1]}", ["", "Measured", "At most", "Met"], _targets(runs)))
         rows = ([title, *(_cell(run, path, write) for run in runs)] for title, path, write in _PLAIN)
         parts.append(_table("Figures", ["", *plain], rows))
-        columns = [(size, run, statistic) for size, run in plain.items() for statistic in ("median", "p99")]
-        rows = ([title, *(_cell(run, f"{path}.{s}", _time) for _, run, s in columns)] for title, path in _CREATIONS)
-        parts.append(
-            _table("Creating a pod, with 200 policies", ["", *(f"{size}, {s}" for size, _, s in columns)], rows)
+        columns = {"Median": "median", "p99": "p99", "Control, median": "control.median", "Control, p99": "control.p99"}
+        rows = (
+            [title, *(_cell(runs[-1], f"{path}.{c}", _time) for c in columns.values())] for title, path in _CREATIONS
         )
+        parts.append(_table(f"Creating a pod, at {list(plain)[-1]}", ["", *columns], rows))
     shapes = {f"{shape}, {size}": run for shape, runs in results.items() for size, run in _by_size(runs).items()}
     rows = ([title, *(_cell(run, path, write) for run in shapes.values())] for title, path, write in _GROWTH)
     return "\n".join([*parts, _table("Growth, by shape", ["", *shapes], rows)])
