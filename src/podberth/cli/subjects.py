@@ -26,7 +26,7 @@ def find_subjects(
     homes = sorted({each.namespace for each in named})
     if found := near or (named if roam and len(homes) == 1 else []):
         return sorted(found, key=lambda each: (each.namespace, each.name))
-    what = " ".join(filter(None, (kind, name and f'"{name}"', selector and f"with {selector}")))
+    what = " ".join(filter(None, (kind, name and f'"{name}"', f"with {selector}" if selector else "")))
     if homes:
         raise CommandError(f"there is no {what} in namespace {namespace}, but in {some(homes)}: choose with -n")
     if not of_kind and not inventory.knows_all(kind) and (inventory.gaps or not inventory.listed):
