@@ -77,6 +77,18 @@ def test_after_a_reset_it_resumes_without_listing(cluster, connect, watch, proxy
     assert (watched.informer.seconds_lost, watched.informer.error) == (0, "")
 
 
+def test_asked_to_list_again_it_mends_its_store_and_goes_on_watching(cluster, connect, watch, background):
+    watched = watch(connect())
+    expected = watched.values()
+    watched.store.objects.clear()
+
+    background.loop.call_soon_threadsafe(watched.informer.relist)
+
+    eventually(watched.values, equals=expected)
+    eventually(watched.values, equals=change(cluster))
+    assert (watched.informer.live, watched.problems) == (True, [])
+
+
 def test_a_restart_of_the_api_server_expires_the_watch_with_an_event(cluster, connect, watch, proxy):
     watched = watch(connect(server=proxy.url))
     proxy.refuse()

@@ -195,6 +195,20 @@ def test_the_api_server_sends_every_pod_that_matches_and_none_that_no_selector_c
     assert min(sent, spared) > 50
 
 
+def test_a_pod_that_is_sent_twice_or_copies_a_daemons_label_is_placed_once(cluster, operator):
+    cluster.apply_policy(build.policy("a", {"a": "1"}, place=POOL))
+    cluster.apply_policy(build.policy("b", {"b": "1"}, place={"tolerations": [{"key": "b", "operator": "Exists"}]}))
+    both = {"a": "1", "b": "1"}
+
+    twice = cluster.create(build.pod("twice", labels=both), dry_run=True)
+    copy = cluster.create(build.pod("copy", labels=both | {"pod-template-generation": "1"}), dry_run=True)
+
+    assert operator.metric(CALLS, kind="Pod") == 3
+    assert copy["spec"]["nodeSelector"] == twice["spec"]["nodeSelector"] == POOL["nodeSelector"]
+    assert copy["spec"]["tolerations"] == twice["spec"]["tolerations"]
+    assert copy["metadata"]["annotations"] == twice["metadata"]["annotations"]
+
+
 def test_a_policy_in_kube_system_does_not_bring_the_pods_there_that_only_a_cluster_policy_selects(cluster, operator):
     cluster.apply_policy(build.cluster_policy("backups", BACKUP, place=POOL))
     cluster.apply_policy(build.policy("dns", {"app": "dns"}, namespace="kube-system", place=POOL))

@@ -5,6 +5,7 @@ process, so that the first eviction lands hardly before the last.
 """
 
 import asyncio
+import math
 import time
 
 from podberth.operator.context import Key
@@ -17,7 +18,7 @@ class HeadStart:
     def __init__(self) -> None:
         self._first: Key | None = None
         self._over = asyncio.Event()
-        self._busy_at = -_QUIET_SECONDS
+        self._busy_at = -math.inf
 
     async def wait(self, key: Key) -> None:
         """Returns at once for the first pod after a quiet spell, and for the others when its head start is over."""

@@ -23,7 +23,7 @@ log = structlog.get_logger()
 _PROBE_EVERY_SECONDS = 30.0
 _RETRY_PROBE_SECONDS = 2.0
 _LOADING_SECONDS = 4.0
-_FRESH_PROBE_SECONDS = 2.0
+_FRESH_PROBE_SECONDS = 2.0  # A burst of evictions shares one probe.
 _MAX_REPAIR_PAUSE_SECONDS = 60.0
 _SELECTORS = ("namespaceSelector", "objectSelector")
 _UNREACHABLE = "the API server cannot call the webhook; check that it can reach podberth's Service and port"
@@ -55,7 +55,7 @@ class Registration:
         self._queue.add(NAME)
 
     async def verify(self) -> None:
-        """Make sure that `available` is true of this moment."""
+        """Make sure that `available` rests on a recent probe."""
         if self.available and time.monotonic() - self._probed_at > _FRESH_PROBE_SECONDS:
             await self._probe(self._written, 0)
 
