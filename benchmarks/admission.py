@@ -65,7 +65,9 @@ async def with_podberth(rig, operator):
     rig.plane.cluster.apply_policy(_policies(rig.nodes)[-1])
     await settled(operator.pid)
     await creations(rig, changed=True)  # Warms both servers up.
+    spent = operator.metric("podberth_admission_duration_seconds_sum")
     figures = {"matched": await creations(rig, changed=True)}
+    figures["handler"] = (operator.metric("podberth_admission_duration_seconds_sum") - spent) / _SAMPLES
 
     calls = operator.metric("podberth_admission_requests_total")
     figures["unmatched"] = await creations(rig, {"app": "other", "team": "other"}, changed=False)

@@ -27,6 +27,7 @@ _PLAIN = [
     ("… floor: a client removes the label and evicts", "floor.median", _time),
     ("App pod bound → node labelled, median", "steering.podberth.median", _time),
     ("… floor: a client binds and labels", "steering.floor.median", _time),
+    ("podberth's own time for a new pod, mean", "admission.handler", _time),
     ("Start → first eviction", "podberth.start", _time),
     ("… the descheduler", "descheduler.start", _time),
     ("… downloading the pod list", "download", _time),
