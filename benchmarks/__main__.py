@@ -26,7 +26,7 @@ async def run(nodes, shape, descheduler, figures):
     say(f"{nodes} nodes, {shape}: loading")
     async with preloaded(nodes, SHAPES[shape]) as rig:
         note("kubernetes", rig.plane.cluster.request("GET", "/version")["gitVersion"])
-        seconds, size = await eviction.download(rig)
+        seconds, size = sorted([await eviction.download(rig) for _ in range(eviction.STARTS)])[eviction.STARTS // 2]
         note("download", seconds)
         note("pod_bytes", size / nodes / PODS_PER_NODE)
         note("floor", await eviction.floor(rig, 15))

@@ -1,6 +1,7 @@
 """From a label's removal to an eviction, and what a process costs meanwhile. The same steps serve every evictor."""
 
 import asyncio
+import statistics
 import time
 
 import aiohttp
@@ -10,6 +11,8 @@ from benchmarks import objects
 from benchmarks.rig import cores_used, cpu_seconds, peak_mib, settled, summary, until
 from podberth.kube import resources
 from podberth.sandbox.processes import free_port
+
+STARTS = 3  # One alone says little: a garbage collection in the API server adds half again to a list of all pods.
 
 
 async def download(rig):
@@ -99,9 +102,13 @@ async def mass_relabel(rig, operator):
 
 
 async def podberth(rig, operator, trials):
-    start = await start_to_first_eviction(rig, lambda: operator.start(wait=False))
+    starts = []
+    for _ in range(STARTS):
+        if operator.running:
+            operator.stop()
+        starts.append(await start_to_first_eviction(rig, lambda: operator.start(wait=False)))
     await settled(operator.pid)
-    return {"start": start, "reaction": await reaction(rig, trials)}
+    return {"start": statistics.median(starts), "starts": starts, "reaction": await reaction(rig, trials)}
 
 
 async def descheduler(rig, binary, trials):
@@ -127,14 +134,19 @@ async def descheduler(rig, binary, trials):
         f"--secure-port={free_port()}",
         f"--cert-dir={rig.plane.folder / 'descheduler'}",
     ]
-    running = []
+    running, starts = [], []
+
+    def start():
+        running.append(rig.plane.processes.start("descheduler", command))
+
     try:
-        start = await start_to_first_eviction(
-            rig, lambda: running.append(rig.plane.processes.start("descheduler", command))
-        )
-        reactions = await reaction(rig, trials)
+        for _ in range(STARTS):
+            if running:
+                running.pop().kill()
+            starts.append(await start_to_first_eviction(rig, start))
+        figures = {"start": statistics.median(starts), "starts": starts, "reaction": await reaction(rig, trials)}
         pid = running[0].popen.pid
-        return {"start": start, "reaction": reactions, "idle": await cores_used(pid, 10), "memory": peak_mib(pid)}
+        return figures | {"idle": await cores_used(pid, 10), "memory": peak_mib(pid)}
     finally:
         for process in running:
             process.kill()

@@ -1,6 +1,8 @@
 """A preloaded control plane, and the ways of timing things on it."""
 
 import asyncio
+import itertools
+import math
 import os
 import statistics
 import sys
@@ -40,9 +42,12 @@ class Rig:
 
     def fresh_node(self):
         """One whose pods are all still there, and which shares no workload with the last few that were used."""
-        laps, position = divmod(self._next_node, self.nodes // objects.PODS_PER_NODE)
+        positions = self.nodes // objects.PODS_PER_NODE
+        # Long strides, so that an evictor gains nothing by starting at either end of the cluster.
+        stride = next(step for step in itertools.count(positions * 2 // 5) if math.gcd(step, positions) == 1)
+        laps, turn = divmod(self._next_node, positions)
         self._next_node += 1
-        return objects.node_name(position * objects.PODS_PER_NODE + laps)
+        return objects.node_name(turn * stride % positions * objects.PODS_PER_NODE + laps)
 
     async def set_pool(self, node, value):
         await self.client.patch(resources.NODES, "", node, {"metadata": {"labels": {objects.POOL: value}}})
