@@ -35,7 +35,8 @@ def reader(cluster, name, everywhere, at_home=()):
     return cluster.plane.write_kubeconfig(service_account=(cluster.namespace, name), namespace=cluster.namespace)
 
 
-def test_live_a_snapshot_and_a_dump_give_the_same_answers(crds, cluster, podberth, tmp_path):
+def test_live_a_snapshot_and_a_dump_give_the_same_answers(crds, cluster, podberth, tmp_path, monkeypatch):
+    monkeypatch.setattr("podberth.kube.client._PAGE_ITEMS", 3)
     build_shop(cluster)
     live = ["--kubeconfig", reader(cluster, "reader", ["*"])]
     eventually(lambda: podberth("audit", *live).status, equals=1)

@@ -10,6 +10,7 @@ from structlog.testing import capture_logs
 
 from podberth.kube import informer as informer_module
 from podberth.kube.client import Client
+from podberth.kube.errors import TransportError
 from podberth.kube.informer import Informer, JsonStore
 from podberth.kube.resources import Resource
 from tests.harness import build, consistently, eventually
@@ -111,10 +112,38 @@ class Redirected(Client):
 
     @asynccontextmanager
     async def open(self, method, path, timeout, *, params=None, **options):
-        if self.next_watch and "watch" in params:
-            params, self.next_watch = self.next_watch, None
-        async with super().open(method, path, timeout, params=params, **options) as response:
-            yield response
+        other = None
+        if "watch" in params:
+            other, self.next_watch = self.next_watch, None
+        try:
+            async with super().open(method, path, timeout, params=other or params, **options) as response:
+                yield response
+        except TransportError:
+            self.next_watch = self.next_watch or other  # The proxy was still refusing.
+            raise
+
+
+def test_a_list_that_outlasts_the_servers_time_limit_is_read_in_pages(cluster, connect, background, monkeypatch):
+    class Hurried(Client):
+        def open(self, *args, params, **options):
+            return super().open(*args, params=params | ({} if "watch" in params else {"timeout": "1s"}), **options)
+
+    class SlowStore(JsonStore):
+        def put(self, raw):
+            time.sleep(0.03)  # The list, which is larger than any socket buffer, then takes over four seconds.
+            return super().put(raw)
+
+    monkeypatch.setattr("podberth.kube.client._PAGE_ITEMS", 4)
+    for number in range(150):
+        cluster.create(probe(f"large-{number}", "x" * 200_000))
+    watched = Watched(connect(Hurried), cluster.namespace, SlowStore())
+
+    background.spawn(watched.informer.run())
+
+    eventually(lambda: watched.informer.live)
+    assert (len(watched.values()), "failed" in watched.problems) == (150, True)
+    cluster.create(probe("later"))
+    eventually(lambda: watched.values().get("later"))
 
 
 def test_410_as_a_status_lists_again(cluster, connect, watch, proxy):

@@ -20,8 +20,12 @@ ITEMS = st.lists(st.dictionaries(KEYS, VALUES, max_size=3), max_size=6)
 def split(data, size):
     splitter = ListSplitter()
     early = [item for start in range(0, len(data), size) for item in splitter.feed(data[start : start + size])]
-    rest, version = splitter.finish()
-    return [json.loads(bytes(item)) for item in early], [json.loads(bytes(item)) for item in rest], version
+    rest, metadata = splitter.finish()
+    return (
+        [json.loads(bytes(item)) for item in early],
+        [json.loads(bytes(item)) for item in rest],
+        metadata.resource_version,
+    )
 
 
 def encode(items, metadata_first=True, indent=None):

@@ -14,10 +14,11 @@ import msgspec
 from podberth import __version__
 from podberth.kube.config import Connection
 from podberth.kube.errors import ApiError, TransportError
-from podberth.kube.listing import ListSplitter
+from podberth.kube.listing import ListMetadata, ListSplitter
 from podberth.kube.resources import Resource
 
 Json = dict[str, Any]
+Take = Callable[[msgspec.Raw], None]
 
 JSON = "application/json"
 MERGE_PATCH = "application/merge-patch+json"
@@ -31,6 +32,7 @@ _REQUEST_SECONDS = 15.0
 _CONNECT_SECONDS = 5.0
 _LIST_SILENCE_SECONDS = 65.0  # The API server itself gives up on a list after 60.
 _THROTTLED_READ_TRIES = 5
+_PAGE_ITEMS = 2000
 
 
 class Reply(NamedTuple):
@@ -184,16 +186,26 @@ class Client:
     async def list_each(
         self,
         resource: Resource,
-        take: Callable[[msgspec.Raw], None],
+        take: Take,
         *,
         namespace: str = "",
         params: Mapping[str, str] | None = None,
         accept: str = JSON,
+        paged: bool = False,
     ) -> str:
         """Hand over each item as it arrives, so that the list is never held whole. Returns its resourceVersion.
 
-        Items of built-in kinds carry no `kind` or `apiVersion`.
+        Items of built-in kinds carry no `kind` or `apiVersion`. The API server cuts off an answer that takes over a
+        minute to read. A `paged` list has that minute for each page, but may cost the server a read from etcd.
         """
+        params = {**(params or {}), **({"limit": str(_PAGE_ITEMS)} if paged else {})}
+        while (page := await self._list_page(resource, take, namespace, params, accept)).next_page:
+            params["continue"] = page.next_page
+        return page.resource_version
+
+    async def _list_page(
+        self, resource: Resource, take: Take, namespace: str, params: Mapping[str, str], accept: str
+    ) -> ListMetadata:
         timeout = aiohttp.ClientTimeout(connect=_CONNECT_SECONDS, sock_read=_LIST_SILENCE_SECONDS)
         tries = 0
         while True:
@@ -214,19 +226,19 @@ class Client:
         return items
 
 
-async def _read_list(response: aiohttp.ClientResponse, resource: Resource, take: Callable[[msgspec.Raw], None]) -> str:
+async def _read_list(response: aiohttp.ClientResponse, resource: Resource, take: Take) -> ListMetadata:
     splitter = ListSplitter()
     async for chunk in response.content.iter_chunked(2**17):
         for item in splitter.feed(chunk):
             take(item)
         await asyncio.sleep(0)  # Buffered data never suspends the reader, and admission must not wait for a list.
     try:
-        rest, version = splitter.finish()
+        rest, metadata = splitter.finish()
     except msgspec.DecodeError as error:
         raise TransportError(f"the list of {resource.plural} is cut off or not JSON: {error}") from error
     for item in rest:
         take(item)
-    return version
+    return metadata
 
 
 def _new_session() -> aiohttp.ClientSession:

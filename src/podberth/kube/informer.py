@@ -82,6 +82,7 @@ class Informer:
         self._on_problem = on_problem
         self._version = ""
         self._must_list = True
+        self._paged = False
         self._lost_at: float | None = time.monotonic()
         self._heard_at = 0.0
         self._heard = asyncio.Event()
@@ -153,24 +154,34 @@ class Informer:
 
     async def _list(self) -> None:
         params = dict(self._params)
-        if self._version:
+        if self._version and not self._paged:
             # From the server's cache, but never older than what was already seen.
             params |= {"resourceVersion": self._version, "resourceVersionMatch": "NotOlderThan"}
-        elif not self.synced.is_set():
-            params["resourceVersion"] = "0"
+        elif not self.synced.is_set() and not self._paged:
+            params["resourceVersion"] = "0"  # This is never answered in pages.
         missing: dict[str, set[str]] = {}
         for count, (namespace, name) in enumerate(self._store.keys()):
             missing.setdefault(namespace, set()).add(name)
             if count % 2000 == 1999:
                 await asyncio.sleep(0)
 
+        begun = False
+
         def take(raw: msgspec.Raw) -> None:
+            nonlocal begun
+            begun = True
             namespace, name = self._put(raw)
             if namespace in missing:
                 missing[namespace].discard(name)
 
         started = time.monotonic()
-        self._version = await self._client.list_each(self.resource, take, namespace=self._namespace, params=params)
+        try:
+            self._version = await self._client.list_each(
+                self.resource, take, namespace=self._namespace, params=params, paged=self._paged
+            )
+        except TransportError:
+            self._paged |= begun  # It may be too long for the server's time limit, and would be so every time.
+            raise
         for namespace, names in missing.items():
             for name in names:
                 self._store.remove(namespace, name)

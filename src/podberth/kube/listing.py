@@ -8,12 +8,13 @@ _ITEMS_START = re.compile(rb'"items":\[(\{"\w+":)')
 _decode_items = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 
-class _Metadata(msgspec.Struct, rename="camel"):
+class ListMetadata(msgspec.Struct, rename="camel"):
     resource_version: str = ""
+    next_page: str = msgspec.field(default="", name="continue")
 
 
 class _List(msgspec.Struct):
-    metadata: _Metadata
+    metadata: ListMetadata
     items: list[msgspec.Raw] | None = None
 
 
@@ -62,7 +63,7 @@ class ListSplitter:
         buffer[: end + 1] = b"["
         return items
 
-    def finish(self) -> tuple[list[msgspec.Raw], str]:
-        """The remaining items and the list's resourceVersion."""
+    def finish(self) -> tuple[list[msgspec.Raw], ListMetadata]:
+        """The remaining items, and what the list says of itself."""
         rest = msgspec.json.decode(self._head[:-1] + self._buffer, type=_List)
-        return rest.items or [], rest.metadata.resource_version
+        return rest.items or [], rest.metadata

@@ -116,7 +116,7 @@ class _Reader:
         self._progress.show(f"reading {resource.plural}")
         try:
             await self._client.list_each(
-                resource, take, namespace=namespace, accept=JSON if in_full else METADATA_ONLY_LIST
+                resource, take, namespace=namespace, accept=JSON if in_full else METADATA_ONLY_LIST, paged=True
             )
         except ApiError as error:
             if error.status == 403:
