@@ -10,11 +10,11 @@ import msgspec
 from benchmarks import eviction, idle_webhook, objects
 from benchmarks.rig import settled, summary, until
 from podberth.kube import resources
-from podberth.kube.client import MERGE_PATCH, METADATA_ONLY
 from podberth.sandbox import objects as build
 
 POLICIES = 200
 EVENTS_PER_SECOND = 200
+_EVENTS_PER_WRITE = 4
 _SAMPLES = 300
 _NAMESPACE = objects.namespace_of(0)
 _MATCHED = {"app": "job", "team": "team-7"}
@@ -99,19 +99,20 @@ async def relist(operator):
 
 
 async def _pod_events(rig, seconds):
-    """Relabel pods at a steady rate. Returns the rate that was reached."""
-    started, ticks = time.perf_counter(), itertools.count()
+    """Relabel pods at a steady rate. Returns the rate that was reached.
 
-    async def write():
-        while (tick := next(ticks)) < seconds * EVENTS_PER_SECOND:
-            await asyncio.sleep(started + tick / EVENTS_PER_SECOND - time.perf_counter())
-            workload = rig.nodes - 16 - tick % 4  # No other step evicts pods of these.
-            path = resources.PODS.path(objects.namespace_of(workload), objects.pod_name(workload, 5 + tick // 4 % 10))
-            patch = {"metadata": {"labels": {"bench.example/tick": str(tick)}}}
-            await rig.client.request("PATCH", path, body=patch, content_type=MERGE_PATCH, accept=METADATA_ONLY)
-
-    await asyncio.gather(*(write() for _ in range(4)))
-    return seconds * EVENTS_PER_SECOND / (time.perf_counter() - started)
+    Through etcd: as API requests, 200 writes a second take more than the two cores have.
+    """
+    workloads = range(rig.nodes - 19, rig.nodes - 15)  # No other step evicts pods of these.
+    items = (item for workload in workloads for item in objects.workload_items(workload, rig.nodes, objects.Shape()))
+    pods = itertools.cycle([(key, value) for key, value in items if key.startswith("/registry/pods/")])
+    total, started = seconds * EVENTS_PER_SECOND, time.perf_counter()
+    for tick in range(0, total, _EVENTS_PER_WRITE):
+        await asyncio.sleep(started + tick / EVENTS_PER_SECOND - time.perf_counter())
+        labels = b'"labels":{"bench.example/tick":"%d",' % tick
+        batch = itertools.islice(pods, _EVENTS_PER_WRITE)
+        await asyncio.to_thread(rig.plane.etcd.put, [(key, pod.replace(b'"labels":{', labels)) for key, pod in batch])
+    return total / (time.perf_counter() - started)
 
 
 def _policies(nodes):

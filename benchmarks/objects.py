@@ -44,12 +44,16 @@ def etcd_items(nodes, shape):
     for number in range(nodes):
         yield f"/registry/minions/{node_name(number)}", msgspec.json.encode(_node(number))
     for workload in range(nodes):
-        deployment = _controller("Deployment", f"service-{workload:05}", workload, None)
-        replica_set = _controller("ReplicaSet", f"service-{workload:05}-7d9f8c6b5d", workload, deployment)
-        pods = (_pod(workload, replica, nodes, replica_set, shape) for replica in range(PODS_PER_NODE))
-        for obj in (deployment, replica_set, *pods):
-            key = f"/registry/{obj['kind'].lower()}s/{namespace_of(workload)}/{obj['metadata']['name']}"
-            yield key, msgspec.json.encode(obj)
+        yield from workload_items(workload, nodes, shape)
+
+
+def workload_items(workload, nodes, shape):
+    deployment = _controller("Deployment", f"service-{workload:05}", workload, None)
+    replica_set = _controller("ReplicaSet", f"service-{workload:05}-7d9f8c6b5d", workload, deployment)
+    pods = (_pod(workload, replica, nodes, replica_set, shape) for replica in range(PODS_PER_NODE))
+    for obj in (deployment, replica_set, *pods):
+        key = f"/registry/{obj['kind'].lower()}s/{namespace_of(workload)}/{obj['metadata']['name']}"
+        yield key, msgspec.json.encode(obj)
 
 
 def new_pod(labels):

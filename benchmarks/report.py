@@ -28,6 +28,7 @@ _PLAIN = [
     ("App pod bound → node labelled, median", "steering.podberth.median", _time),
     ("… floor: a client binds and labels", "steering.floor.median", _time),
     ("podberth's own time for a new pod, mean", "admission.handler", _time),
+    ("Pod events a second that were reached, of 200", "admission.events.per_second", "{:.0f}".format),
     ("Start → first eviction, median", "podberth.start", _time),
     ("… the descheduler", "descheduler.start", _time),
     ("… downloading the pod list", "download", _time),

@@ -32,6 +32,8 @@ extraArgs: []
 
 # Every replica serves admission; one of them writes.
 replicas: 2
+# Peak memory, measured: 170 MiB with 15,000 pods, 250 MiB with 150,000, and 350 MiB if each has labels of its own.
+# A CPU limit would slow admission during a relist.
 resources:
   requests:
     cpu: 100m

@@ -106,7 +106,10 @@ def test_a_restart_of_the_api_server_expires_the_watch_with_an_event(cluster, co
 
 
 class Redirected(Client):
-    """Sends other parameters with the next watch, to draw a real answer that no plain watch can bring about."""
+    """Lists Events in place of the next watch, to draw a real answer that no plain watch can bring about.
+
+    Events have no cache in the API server, which might remember a version that etcd has forgotten.
+    """
 
     next_watch = None
 
@@ -115,6 +118,7 @@ class Redirected(Client):
         other = None
         if "watch" in params:
             other, self.next_watch = self.next_watch, None
+        path = path.replace(PROBES.plural, "events") if other else path
         try:
             async with super().open(method, path, timeout, params=other or params, **options) as response:
                 yield response
