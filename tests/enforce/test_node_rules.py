@@ -1,5 +1,6 @@
 """Who is evicted for a node rule, and who never is, on the real control plane."""
 
+import signal
 from pathlib import Path
 
 from tests.enforce.scenes import AFTER, ALWAYS, CAREFUL, ENFORCE, ENSURER, HDD, SSD, evictions, held, stay, told, uids
@@ -138,8 +139,13 @@ def test_a_pod_with_nowhere_to_go_says_why_and_moves_when_a_node_appears_or_room
     assert "has less than 1 cpu free" in held(cluster, operator, second, "NowhereToGo")
     rival = cluster.create(build.pod("rival", nodeSelector=SSD, requests={"cpu": "1"}))
     told(cluster, rival, "FailedScheduling")
-    cluster.delete(hog, grace=0)
-    stay(cluster, [second])
+    scheduler = cluster.plane.components["kube-scheduler"].popen
+    scheduler.send_signal(signal.SIGSTOP)  # As when it has backed off from the rival.
+    try:
+        cluster.delete(hog, grace=0)
+        stay(cluster, [second], 3)
+    finally:
+        scheduler.send_signal(signal.SIGCONT)
     cluster.finish_pod(cluster.wait_running(rival))
     eventually(lambda: cluster.placement(web), equals=["c"])
     assert evictions(operator, mode="IfReplaceable") == 2

@@ -140,7 +140,10 @@ def test_node_writes_survive_other_writers_and_stop_when_nothing_changes(cluster
     for node in nodes:
         expected = build.node(node, {RACK: "a"})["metadata"]["labels"]
         expected |= {f"example.com/{count}": "kept" for count in range(1, 16)}
-        assert cluster.get("Node", node)["metadata"]["labels"] == expected | {key_of(d): "true" for d in daemon_sets}
+        labels = cluster.get("Node", node)["metadata"]["labels"]
+        # Older versions of Kubernetes add beta labels by themselves.
+        labels = {key: value for key, value in labels.items() if not key.startswith("beta.kubernetes.io/")}
+        assert labels == expected | {key_of(d): "true" for d in daemon_sets}
 
     def versions():
         return [each["metadata"]["resourceVersion"] for each in map(cluster.get, daemon_sets)]

@@ -14,7 +14,7 @@ from podberth.model.objects import Budget, Pod
 from podberth.model.verdicts import Breach, Exclusion, Rule, some
 from podberth.scheduling.affinity import beside, pods_on
 from podberth.scheduling.cluster import Cluster
-from podberth.scheduling.fit import find_node, remaining, summarise, unchecked
+from podberth.scheduling.fit import check_fit, find_node, remaining, summarise, unchecked
 from podberth.scheduling.pod_index import Query
 from podberth.scheduling.selectors import selects
 from podberth.scheduling.volumes import attach_exclusions
@@ -119,6 +119,14 @@ def find_room(pod: Pod, matched: Matched, cluster: Cluster) -> Verdict:
         return Verdict(why=f"its replacement fits on {node}", replacement=replace(replacement, node=node))
     why = f"no other node fits ({summarise(exclusions + futile, others)})" if others else "there is no other node"
     return Verdict(Hold.NOWHERE_TO_GO, why)
+
+
+def is_contested(node: str, cluster: Cluster) -> bool:
+    """Whether a pod that is waiting for the scheduler fits on this node."""
+    unsettled = (pod for namespace in cluster.pods.namespaces() for pod in cluster.pods.unsettled(namespace))
+    waiting = (pod for pod in unsettled if not (pod.node or pod.gates or pod.terminating))
+    distinct = {(id(pod.traits), pod.claims): pod for pod in waiting}  # One replica stands for all.
+    return any(check_fit(pod, cluster, cluster.nodes.bit(node)).nodes for pod in distinct.values())
 
 
 def _drawn_by_leavers(replacement: Pod, cluster: Cluster, among: int, absent: Pod) -> int:

@@ -8,7 +8,7 @@ import structlog
 
 from podberth.decisions.breaches import Violation, depends_on_node_alone
 from podberth.decisions.directives import Mode
-from podberth.decisions.enforce import Hold, Verdict, budget_objection, decide, grounds
+from podberth.decisions.enforce import Hold, Verdict, budget_objection, decide, grounds, is_contested
 from podberth.decisions.ledger import Ledger
 from podberth.decisions.matching import match_policies
 from podberth.decisions.siblings import workload_is_known
@@ -164,6 +164,8 @@ class Evictor:
             case.webhook_awaited_since = None
         if not verdict.hold:
             return _Cleared(pod, violation, verdict)
+        if verdict.hold == Hold.NOWHERE_TO_GO:
+            case.contested_since = None
         self._held.add(pod, verdict.hold)
         if verdict.retry_at:
             self._queue.add_after(key, verdict.retry_at - now)
@@ -254,6 +256,10 @@ class Evictor:
         cleared = self._cleared(key)
         if cleared and (cleared.pod.uid != pod.uid or (quick and not depends_on_node_alone(*cleared[:2]))):
             self._queue.add(key)  # The look was at other evidence.
+            return None
+        replacement = cleared.verdict.replacement if cleared and waited_for_room else None
+        if replacement and is_contested(replacement.node, self._cluster) and self._cases[key].gives_way():
+            self._queue.add(key)
             return None
         return cleared
 
