@@ -5,7 +5,7 @@ import time
 
 from benchmarks import objects
 from benchmarks.rig import settled, summary
-from podberth.decisions.roster import steer_key
+from podberth.decisions.steer.opt_in import steer_key
 from podberth.kube import resources
 from podberth.sandbox import objects as build
 

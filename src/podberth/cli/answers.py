@@ -14,10 +14,10 @@ from podberth.cli.render.text import Text, audit_summary, plan_summary
 from podberth.cli.sources.manifests import Manifests, as_changes, read_manifests
 from podberth.cli.sources.survey import Origin, survey
 from podberth.cli.subjects import explain_subject, find_subjects, manifest_subjects
-from podberth.decisions.inspection.audit import audit
-from podberth.decisions.inspection.changes import UnknownNode, changed
-from podberth.decisions.inspection.gaps import find_gaps
-from podberth.decisions.inspection.plan import plan
+from podberth.inspection.audit import audit
+from podberth.inspection.changes import UnknownNode, changed
+from podberth.inspection.gaps import find_gaps
+from podberth.inspection.plan import plan
 from podberth.model.verdicts import some
 
 _DATA_FORMATS = {"json": as_json, "yaml": as_yaml}

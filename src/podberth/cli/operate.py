@@ -102,13 +102,13 @@ def run(
     """
     import asyncio
 
-    from podberth.decisions.roster import Limits
+    from podberth.decisions.steer.opt_in import Limits
     from podberth.kube.config import find_connection
     from podberth.kube.errors import KubeError
-    from podberth.operator.logs import configure_logging
     from podberth.operator.replica import run_operator
-    from podberth.operator.server import ListenError
-    from podberth.operator.settings import Address, Settings
+    from podberth.operator.runtime.logs import configure_logging
+    from podberth.operator.runtime.settings import Address, Settings
+    from podberth.operator.webhook.server import ListenError
 
     check_name("--namespace", namespace)
     if webhook_service:

@@ -2,10 +2,10 @@
 
 from podberth.cli.arguments import suggestion
 from podberth.cli.errors import CommandError
-from podberth.decisions.inspection.changes import Changes
-from podberth.decisions.inspection.explain import Explanation, explain_pod, explain_policy, explain_workload
-from podberth.decisions.inspection.inventory import Inventory
-from podberth.decisions.inspection.workloads import Workload
+from podberth.inspection.changes import Changes
+from podberth.inspection.explain import Explanation, explain_pod, explain_policy, explain_workload
+from podberth.inspection.inventory import Inventory
+from podberth.inspection.workloads import Workload
 from podberth.model.objects import Pod
 from podberth.model.policy import Policy
 from podberth.model.rules import LabelSelector

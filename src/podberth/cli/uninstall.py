@@ -37,7 +37,7 @@ def uninstall(
     from podberth.kube.client import Client
     from podberth.kube.config import find_connection
     from podberth.kube.errors import KubeError
-    from podberth.operator.logs import configure_logging
+    from podberth.operator.runtime.logs import configure_logging
     from podberth.operator.uninstall import Uninstaller
 
     check_name("--namespace", namespace)

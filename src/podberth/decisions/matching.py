@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from podberth.model import names
 from podberth.model.objects import DaemonSet, OwnerRef, Pod
-from podberth.model.policy import Match, OwnerMatch, Policy
+from podberth.model.policy import Match, OwnerMatch, Peer, Policy
+from podberth.model.rules import LabelSelector
 from podberth.scheduling.cluster import Cluster
-from podberth.scheduling.selectors import selects
+from podberth.scheduling.selectors import narrowed, selects
 
 
 class Matched(NamedTuple):
@@ -66,6 +67,12 @@ def applies(policy: Policy, pod: Pod, cluster: Cluster) -> bool | None:
     if True in excluded:
         return False
     return None if None in excluded else included
+
+
+def peer_selector(peer: Peer, pod: Pod) -> LabelSelector | None:
+    if all(key in pod.labels for key in peer.match_label_keys):
+        return narrowed(peer.pod_selector, peer.match_label_keys, pod.labels, "In")
+    return None
 
 
 def _meets(match: Match, pod: Pod, cluster: Cluster) -> bool | None:

@@ -19,24 +19,24 @@ from podberth.kube.errors import KubeError
 from podberth.kube.events import EventRecorder
 from podberth.kube.lease import Elector
 from podberth.kube.workqueue import run_together
-from podberth.operator import metrics
-from podberth.operator.admission import Admission
-from podberth.operator.admission_request import Request
-from podberth.operator.cache import Cache
-from podberth.operator.certificates import Certificates, Issuer
-from podberth.operator.checker import Checker
-from podberth.operator.context import Context
-from podberth.operator.evictor import Evictor
-from podberth.operator.owners import Owners
-from podberth.operator.placement_events import PlacementEvents
-from podberth.operator.registration import Registration
-from podberth.operator.releases import Releases
-from podberth.operator.server import WebhookServer, health_application, serving
-from podberth.operator.settings import NAME, SECRET_NAME, Settings
-from podberth.operator.singleton import Singleton
-from podberth.operator.status import Status
-from podberth.operator.steering import SteeringController
-from podberth.operator.webhooks import client_config
+from podberth.operator.enforce.checker import Checker
+from podberth.operator.enforce.evictor import Evictor
+from podberth.operator.place.events import PlacementEvents
+from podberth.operator.place.releases import Releases
+from podberth.operator.policy_status import Status
+from podberth.operator.runtime import metrics
+from podberth.operator.runtime.cache import Cache
+from podberth.operator.runtime.context import Context
+from podberth.operator.runtime.owners import Owners
+from podberth.operator.runtime.settings import NAME, SECRET_NAME, Settings
+from podberth.operator.runtime.watched_object import WatchedObject
+from podberth.operator.steer.controller import SteeringController
+from podberth.operator.webhook.admission import Admission
+from podberth.operator.webhook.admission_request import Request
+from podberth.operator.webhook.certificates import Certificates, Issuer
+from podberth.operator.webhook.configuration import client_config
+from podberth.operator.webhook.registration import Registration
+from podberth.operator.webhook.server import WebhookServer, health_application, serving
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.owner_index import OwnerIndex
 
@@ -68,10 +68,12 @@ class Replica:
         self._client, self._settings = client, settings
         self._cache = Cache(client, Cluster(OwnerIndex(settings.owner_groups)))
         self._owners = Owners(client, self._cache.cluster)
-        self._configuration = Singleton(client, resources.WEBHOOK_CONFIGURATIONS, "", NAME)
-        self._key_source = settings.cert_dir or Singleton(client, resources.SECRETS, settings.namespace, SECRET_NAME)
+        self._configuration = WatchedObject(client, resources.WEBHOOK_CONFIGURATIONS, "", NAME)
+        self._key_source = settings.cert_dir or WatchedObject(
+            client, resources.SECRETS, settings.namespace, SECRET_NAME
+        )
         self._certificates = Certificates(self._key_source, self._configuration)
-        own = [each.informer for each in (self._configuration, self._key_source) if isinstance(each, Singleton)]
+        own = [each.informer for each in (self._configuration, self._key_source) if isinstance(each, WatchedObject)]
         self._informers = [*self._cache.informers, *own]
         identity = f"{socket.gethostname()}_{secrets.token_hex(4)}"
         self._elector = Elector(client, settings.namespace, NAME, identity, settings.lease_duration)
@@ -153,7 +155,7 @@ class Replica:
             SteeringController(context).run(),
             Status(context, checker, registration).run(),
         ]
-        if isinstance(self._key_source, Singleton):
+        if isinstance(self._key_source, WatchedObject):
             jobs.append(Issuer(context, self._key_source, self._certificates).run())
         try:
             await _first_of(self._elector.hold(), run_together(*jobs))

@@ -8,8 +8,8 @@ from contextlib import asynccontextmanager, suppress
 import msgspec
 from msgspec.structs import replace
 
-from podberth.decisions.roster import steer_key
-from podberth.decisions.template import Template, unsteered_template
+from podberth.decisions.steer.opt_in import steer_key
+from podberth.decisions.steer.template import Template, unsteered_template
 from podberth.kube import resources
 from podberth.kube.client import FIELD_MANAGER, METADATA_ONLY_LIST, Client, Json
 from podberth.kube.errors import ApiError, KubeError
@@ -17,9 +17,9 @@ from podberth.kube.lease import Elector
 from podberth.model import names
 from podberth.model.decoding import decode_daemon_set
 from podberth.model.verdicts import counted, some
-from podberth.operator.node_labels import write_labels
-from podberth.operator.patches import annotation_operations, placement_operations, template_annotations
-from podberth.operator.settings import NAME
+from podberth.operator.runtime.patches import annotation_operations, placement_operations, template_annotations
+from podberth.operator.runtime.settings import NAME
+from podberth.operator.steer.node_labels import write_labels
 
 IDENTITY = "podberth-uninstall"
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from podberth.cli.demo.picture import node_table
-from podberth.cli.demo.venue import Venue, new_console, open_venue
+from podberth.cli.demo.session import Venue, new_console, open_venue
 from podberth.model.names import PLATFORM_LABELS
 from podberth.sandbox.objects import ZONE
 

@@ -7,8 +7,8 @@ from rich.text import Text
 
 from podberth.cli.demo.picture import print_wrapped
 from podberth.cli.demo.scenes import SCENES
+from podberth.cli.demo.session import new_console, open_venue
 from podberth.cli.demo.stage import Stage
-from podberth.cli.demo.venue import new_console, open_venue
 
 _MAX_WIDTH = 100
 

@@ -8,7 +8,7 @@ from importlib.resources import files
 
 import msgspec
 
-from podberth.decisions.inspection.findings import Finding
+from podberth.inspection.findings import Finding
 from podberth.scheduling.cluster import Cluster
 
 

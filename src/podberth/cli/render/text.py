@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from podberth.cli.render.terminal import Screen, Style
-from podberth.decisions.inspection.actions import Action, Verb
-from podberth.decisions.inspection.explain import Explanation, NodeVerdict, Reason
-from podberth.decisions.inspection.findings import Finding
+from podberth.inspection.actions import Action, Verb
+from podberth.inspection.explain import Explanation, NodeVerdict, Reason
+from podberth.inspection.findings import Finding
 from podberth.model.verdicts import counted, some
 
 _MOST_ALIKE = 3

@@ -10,8 +10,8 @@ from unicodedata import normalize
 import msgspec
 
 from podberth.cli.files import Document, InputError, decode_error, kind_error
-from podberth.decisions.inspection.inventory import Inventory
-from podberth.decisions.inspection.workloads import WORKLOAD_GROUPS, Owned, Workload, decode_workload
+from podberth.inspection.inventory import Inventory
+from podberth.inspection.workloads import WORKLOAD_GROUPS, Owned, Workload, decode_workload
 from podberth.kube import resources
 from podberth.model.decoding import DECODERS, Object
 from podberth.model.pods import decode_pod

@@ -9,14 +9,14 @@ import msgspec
 from podberth.cli.errors import CommandError
 from podberth.cli.progress import Progress
 from podberth.cli.sources.items import RESOURCES, add_item, add_owner
-from podberth.decisions.inspection.inventory import Inventory, qualified
+from podberth.inspection.inventory import Inventory, qualified
 from podberth.kube import resources
 from podberth.kube.client import JSON, METADATA_ONLY_LIST, Client
 from podberth.kube.config import Connection, find_connection
+from podberth.kube.discovery import discover
 from podberth.kube.errors import ApiError, ConfigError, KubeError
 from podberth.kube.resources import Resource
 from podberth.model.objects import OwnerRef
-from podberth.operator.owners import discover
 
 Keep = Callable[[Resource, msgspec.Raw], None]
 
@@ -80,7 +80,7 @@ class _Reader:
             for kind, owner in wanted:
                 tried.add(kind)
                 try:
-                    resource = await discover(self._client, owner)
+                    resource = await discover(self._client, owner.api_version, owner.kind)
                 except ApiError:
                     continue
                 if resource:

@@ -15,8 +15,8 @@ from podberth.cli.sources.items import (
     refuse_mistyped_kind,
     type_of,
 )
-from podberth.decisions.inspection.changes import Changes
-from podberth.decisions.inspection.inventory import Inventory
+from podberth.inspection.changes import Changes
+from podberth.inspection.inventory import Inventory
 from podberth.model.policy import Policy
 
 

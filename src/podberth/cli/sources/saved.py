@@ -18,7 +18,7 @@ from podberth.cli.sources.items import (
     type_of,
 )
 from podberth.cli.sources.snapshot_format import HEADER, VERSION, Header
-from podberth.decisions.inspection.inventory import Inventory
+from podberth.inspection.inventory import Inventory
 from podberth.model.policy import Policy
 
 

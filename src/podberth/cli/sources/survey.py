@@ -7,7 +7,7 @@ from typing import NamedTuple
 from podberth.cli.errors import CommandError
 from podberth.cli.progress import Progress
 from podberth.cli.sources.saved import read_snapshots
-from podberth.decisions.inspection.inventory import Inventory
+from podberth.inspection.inventory import Inventory
 
 
 class Origin(NamedTuple):

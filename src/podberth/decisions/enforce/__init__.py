@@ -1,0 +1,1 @@
+"""Enforce: which running pods should move, whether they may, and the steps of a move."""

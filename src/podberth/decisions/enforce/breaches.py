@@ -1,0 +1,164 @@
+"""Which required rules a bound pod breaks where it runs. Only its own terms count, and its policies'."""
+
+from collections.abc import Collection, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from podberth.decisions.enforce.directives import Directive, orders_for
+from podberth.decisions.matching import Matched, match_policies
+from podberth.decisions.place.placement import Stage, as_placed, place, resubmitted
+from podberth.model.objects import Pod
+from podberth.model.policy import Policy
+from podberth.model.rules import PodTerm, describe_terms
+from podberth.model.verdicts import Breach, Rule, some
+from podberth.scheduling.affinity import affinity_allows, describe_affinity, pods_on
+from podberth.scheduling.cluster import Cluster
+from podberth.scheduling.pod_index import Query
+from podberth.scheduling.pod_terms import all_pick, as_stored
+from podberth.scheduling.taints import tolerates
+
+NODE_RULES = frozenset({Rule.NODE_SELECTOR, Rule.NODE_AFFINITY, Rule.TAINTS})
+"""The rules that depend on nothing but the pod and its node."""
+
+_POLICY_RULE = (Rule.POLICY,)
+_MAX_PEERS = 16
+# A cordon or a node's own trouble is for drains and the node controller to act on.
+_NODE_STATE_TAINTS = "node.kubernetes.io/"
+
+
+class Violation(NamedTuple):
+    directive: Directive
+    breaches: tuple[Breach, ...]
+
+    def __str__(self) -> str:
+        return " and ".join(breach.message for breach in self.breaches)
+
+
+def find_violation(pod: Pod, cluster: Cluster, matched: Matched | None = None) -> Violation | None:
+    """The broken rules that someone asked to have enforced."""
+    matched = matched or match_policies(pod, cluster)
+    for directive in orders_for(pod, matched.policies).directives:
+        if breaches := find_breaches(pod, directive.rules, as_seen_by(directive, matched), cluster):
+            return Violation(directive, breaches)
+    return None
+
+
+def as_seen_by(directive: Directive, matched: Matched) -> Matched:
+    """A DryRun policy is judged as if it were Active."""
+    if directive.rehearsal:
+        return matched._replace(rehearsed=directive.policy)
+    return matched
+
+
+def depends_on_node_alone(pod: Pod, violation: Violation) -> bool:
+    """Whether the pod and its node, as they are now, are all the evidence: no policy, other pod or past is needed."""
+    directive, rules = violation.directive, {breach.rule for breach in violation.breaches}
+    return not (directive.policy or directive.after or pod.traits.marks.placed_by) and rules <= NODE_RULES
+
+
+def policies_at_fault(pod: Pod, violation: Violation | None, matched: Matched, cluster: Cluster) -> set[Policy]:
+    """The policies that enforce a rule which the pod breaks, or would place it elsewhere, enforced or not."""
+    at_fault = {violation.directive.policy} if violation and violation.directive.policy else set()
+    placing = matched.placing
+    if find_breaches(pod, _POLICY_RULE, matched, cluster):
+        alone = [p for p in placing if placing[1:] and find_breaches(pod, _POLICY_RULE, Matched((p,)), cluster)]
+        at_fault.update(alone or placing)
+    elif len(placing) < len(matched.policies):
+        rehearsals = (p for p in matched.policies if p.spec.place and not p.active)
+        at_fault.update(
+            p for p in rehearsals if find_breaches(pod, _POLICY_RULE, matched._replace(rehearsed=p), cluster)
+        )
+    return at_fault
+
+
+def find_breaches(pod: Pod, rules: Collection[Rule], matched: Matched, cluster: Cluster) -> tuple[Breach, ...]:
+    node = cluster.nodes.by_name.get(pod.node)
+    if node is None or pod.finished or pod.terminating:
+        return ()
+    placement = pod.traits.placement
+    found: list[Breach] = []
+    if Rule.NODE_SELECTOR in rules and not placement.node_selector.items() <= node.labels.items():
+        found.append(Breach(Rule.NODE_SELECTOR, _unmet_labels(placement.node_selector, node.labels)))
+    if placement.affinity:
+        terms = placement.node_terms
+        if terms is not None and Rule.NODE_AFFINITY in rules and not _on(pod, cluster.nodes.with_terms(terms), cluster):
+            found.append(Breach(Rule.NODE_AFFINITY, f"needs a node with {describe_terms(terms)}"))
+        if Rule.POD_AFFINITY in rules:
+            found += _lonely(pod, placement.affinity_terms, cluster)
+        if Rule.POD_ANTI_AFFINITY in rules:
+            found += _crowded(pod, placement.anti_affinity_terms, cluster)
+    if node.taints and Rule.TAINTS in rules:
+        found += (
+            Breach(Rule.TAINTS, f"does not tolerate taint {taint}")
+            for taint in node.taints
+            if taint.effect == "NoSchedule"
+            and not taint.key.startswith(_NODE_STATE_TAINTS)
+            and not tolerates(placement.tolerations, taint)
+        )
+    if matched.policies and Rule.POLICY in rules and not matched.undecided:
+        found += _against_policies(pod, matched, cluster)
+    return tuple(found)
+
+
+def _on(pod: Pod, nodes: int, cluster: Cluster) -> bool:
+    return bool(nodes & cluster.nodes.bit(pod.node))
+
+
+def _unmet_labels(selector: dict[str, str], labels: dict[str, str]) -> str:
+    return "needs " + ",".join(f"{key}={value}" for key, value in selector.items() if labels.get(key) != value)
+
+
+def _lonely(pod: Pod, terms: tuple[PodTerm, ...], cluster: Cluster) -> Iterator[Breach]:
+    if not terms or _on(pod, affinity_allows(pod, terms, cluster, absent=pod), cluster):
+        return
+    peers: tuple[Pod, ...] = ()
+    has_keys = all(cluster.nodes.domain_of(pod.node, term.topology_key) for term in terms)
+    if has_keys and all_pick(terms, pod.namespace, pod, cluster.namespaces):
+        # It is drawn to its own kind, so it would be content if all of those left, or came to it.
+        staying = (
+            p for p in pods_on(cluster, Query(terms, pod.namespace), cluster.nodes.all, pod) if not p.terminating
+        )
+        peers = tuple(islice(staying, _MAX_PEERS))
+        if not peers:
+            return
+    yield Breach(Rule.POD_AFFINITY, f"needs a {describe_affinity(terms)}", peers)
+
+
+def _crowded(pod: Pod, terms: tuple[PodTerm, ...], cluster: Cluster) -> Iterator[Breach]:
+    for term in terms:
+        domain = cluster.nodes.domain_of(pod.node, term.topology_key)
+        nearby = (
+            other for other in pods_on(cluster, Query((term,), pod.namespace), domain, pod) if not other.terminating
+        )
+        if peers := sorted(nearby, key=seniority):
+            message = f"must not share a {term.topology_key} with {some(peers, 2)}"
+            yield Breach(Rule.POD_ANTI_AFFINITY, message, tuple(peers[:_MAX_PEERS]))
+
+
+def seniority(pod: Pod) -> tuple[int, float, str, str]:
+    """Of two pods in conflict, the one that sorts first stays: the higher priority, then the older."""
+    return -pod.traits.priority, pod.created, pod.namespace, pod.name
+
+
+def _against_policies(pod: Pod, matched: Matched, cluster: Cluster) -> Iterator[Breach]:
+    """What policies would add to this pod today, and its node fails."""
+    submitted = resubmitted(pod)
+    outcome = place(submitted, matched.placing, cluster, Stage.AFRESH)
+    if outcome.hold or not outcome.policies:
+        return
+    own, placed = as_stored(submitted).traits.placement, as_placed(submitted, outcome).traits.placement
+    labels, nodes = cluster.nodes.by_name[pod.node].labels, cluster.nodes
+    found: list[Breach] = []
+    selector = {key: value for key, value in placed.node_selector.items() if key not in own.node_selector}
+    if not selector.items() <= labels.items():
+        found.append(Breach(Rule.POLICY, _unmet_labels(selector, labels)))
+    if placed.node_terms != own.node_terms and _on(pod, nodes.with_terms(own.node_terms), cluster):
+        if outcome.pin not in ("", pod.node):
+            found.append(Breach(Rule.POLICY, f"belongs on {outcome.pin}"))
+        elif not _on(pod, nodes.with_terms(placed.node_terms), cluster):
+            found.append(Breach(Rule.POLICY, f"needs a node with {describe_terms(placed.node_terms or ())}"))
+    if placed.affinity_terms != own.affinity_terms:
+        found += _lonely(pod, placed.affinity_terms, cluster)
+    found += _crowded(pod, tuple(t for t in placed.anti_affinity_terms if t not in own.anti_affinity_terms), cluster)
+    for breach in found:
+        yield Breach(Rule.POLICY, f"{breach.message} under policy {some(outcome.policies)}", breach.peers)

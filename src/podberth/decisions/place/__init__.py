@@ -1,0 +1,1 @@
+"""Place: what policies make of a new pod."""

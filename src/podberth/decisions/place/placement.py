@@ -1,0 +1,218 @@
+"""Place: what policies make of a pod, or why it must wait."""
+
+from collections.abc import Mapping, Sequence
+from enum import Enum, auto
+from functools import lru_cache
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from podberth.decisions.merge import with_pod_rules
+from podberth.decisions.place.node_rules import apply_node_rules, pin_to
+from podberth.decisions.place.originals import without_additions
+from podberth.decisions.place.ties import Placing, Wait, Whereabouts, is_resident, locate
+from podberth.model.objects import Pod
+from podberth.model.policy import DEFAULT_WAIT, Policy
+from podberth.model.rules import Placement, describe_terms, label_pairs
+from podberth.model.units import format_duration, parse_duration
+from podberth.model.verdicts import Note, Rule, some
+from podberth.model.wire import decode
+from podberth.scheduling.cluster import Cluster
+from podberth.scheduling.pod_terms import as_stored
+
+
+class Stage(Enum):
+    ADMISSION = auto()
+    """The pod is being created, and the index may not have heard of pods made just before it."""
+    BLIND_ADMISSION = auto()
+    """The same, with a watch down: whatever depends on other pods is put off."""
+    AFRESH = auto()
+    """What would become of such a pod if it were created now."""
+    RELEASE = auto()
+    """The pod exists and is held. It is in the index, so every pod made before it is too."""
+
+
+class Outcome(NamedTuple):
+    policies: tuple[Policy, ...]
+    placement: Placement
+    notes: tuple[Note, ...] = ()
+    pin: str = ""
+    hold: str = ""  # Why it must wait, if it must.
+    hold_until: float = 0.0
+    tied_to: str = ""  # The one node that it can run on, with or without a pin.
+
+
+def place(
+    pod: Pod,
+    policies: Sequence[Policy],
+    cluster: Cluster,
+    stage: Stage,
+    now: float = 0.0,
+    *,
+    vacated: Mapping[str, float] | None = None,
+) -> Outcome:
+    """`pod.node`, if set, is a preset nodeName. `now` and `vacated` matter for a release only.
+
+    `vacated` gives the claims whose holder has just gone, each with the time until which a replacement is expected.
+    """
+    placing: Placing = [(policy, policy.spec.place) for policy in policies if policy.spec.place]
+    applied_policies = tuple(policy for policy, _ in placing)
+    placement = pod.traits.placement
+    notes = _policies_gone(pod, applied_policies) if stage == Stage.RELEASE else []
+    if not placing:
+        return Outcome((), placement, tuple(notes))
+    if stage != Stage.RELEASE:
+        for _, rules in placing:
+            placement = with_pod_rules(placement, rules)
+        placement = _with_priority_class(placement, placing, cluster, notes)
+    where = locate(pod, placing, cluster)
+    if not pod.node:
+        started = pod.created if stage == Stage.RELEASE else now
+        waits = [(started + _patience(wait.policy), wait) for wait in _waits(pod, placing, where, stage)]
+        if vacated:
+            waits += _waits_for_replacements(pod, where, vacated)
+        if pending := [(deadline, wait) for deadline, wait in waits if deadline > now]:
+            why = "; ".join(dict.fromkeys(wait.why for _, wait in pending))
+            return Outcome(applied_policies, placement, tuple(notes), hold=why, hold_until=min(d for d, _ in pending))
+        notes += [_gave_up(wait) for _, wait in waits if not wait.only_to_be_sure]
+    applied = apply_node_rules(placement, placing, where, cluster.nodes, gated=stage == Stage.RELEASE)
+    notes += where.notes + applied.notes
+    return Outcome(applied_policies, applied.placement, tuple(notes), applied.pin, tied_to=applied.tied_to)
+
+
+def _waits_for_replacements(pod: Pod, where: Whereabouts, vacated: Mapping[str, float]) -> list[tuple[float, Wait]]:
+    """A StatefulSet makes the new holder only after the old one has gone. In between, the claim looks unused."""
+    if is_resident(pod) or (where.tie and where.tie.rule != Rule.FOLLOW):
+        return []
+    return [
+        (
+            min(vacated[claim], pod.created + _patience(wait.policy)),
+            wait._replace(why=f'claim "{claim}" has just lost its holder, which may be replaced'),
+        )
+        for wait in where.waits
+        if (claim := wait.unused_claim) in vacated
+    ]
+
+
+def _policies_gone(pod: Pod, policies: Sequence[Policy]) -> list[Note]:
+    gone = [name for name in pod.traits.marks.placed_by.split(",") if name and name not in map(str, policies)]
+    message = f"is released without policy {some(gone)}, which was deleted or no longer applies"
+    return [Note(Rule.HELD, "PolicyGone", message)] if gone else []
+
+
+def _waits(pod: Pod, placing: Placing, where: Whereabouts, stage: Stage) -> list[Wait]:
+    if stage in (Stage.AFRESH, Stage.RELEASE):
+        return [wait for wait in where.waits if not wait.only_to_be_sure]
+    if stage == Stage.ADMISSION and not pod.held:
+        return where.waits
+    # A pod that has the gate already is here a second time, after another webhook changed it.
+    return where.waits + [
+        Wait(policy, "podberth has yet to look at the pods that it depends on", only_to_be_sure=True)
+        for policy, rules in placing
+        if pod.held or rules.follow or rules.inherit_from or (rules.follow_volumes and pod.claims)
+    ]
+
+
+def _patience(policy: Policy) -> float:
+    return parse_duration(policy.spec.place.wait) if policy.spec.place else 0.0
+
+
+def _gave_up(wait: Wait) -> Note:
+    message = f"is released after waiting {format_duration(_patience(wait.policy))} (policy {wait.policy}): {wait.why}"
+    return Note(Rule.HELD, "WaitExpired", message, warning=True)
+
+
+def _with_priority_class(placement: Placement, placing: Placing, cluster: Cluster, notes: list[Note]) -> Placement:
+    own = cluster.priority_classes.get(("", placement.priority_class_name))
+    if placement.priority_class_name and not (own and own.global_default):
+        return placement
+    for policy, rules in placing:
+        if ("", rules.priority_class_name) in cluster.priority_classes:
+            return replace(placement, priority_class_name=rules.priority_class_name)
+        if rules.priority_class_name:
+            message = f'does not get PriorityClass "{rules.priority_class_name}" (policy {policy}): it does not exist'
+            notes.append(Note(Rule.POLICY, "PriorityClassNotFound", message, warning=True))
+    return placement
+
+
+def original_placement(pod: Pod) -> Placement:
+    """The fields from before podberth changed them."""
+    return _decode_original(pod.traits.marks.original) or pod.traits.placement
+
+
+@lru_cache(maxsize=256)
+def _decode_original(annotation: str) -> Placement | None:
+    try:
+        return decode(annotation.encode(), Placement) if annotation else None
+    except (ValueError, RecursionError):
+        return None
+
+
+def placement_to_record(pod: Pod, policies: Sequence[Policy], cluster: Cluster) -> Placement:
+    """For `podberth.dev/original`. A pod that comes by a second time adds what other webhooks gave it since."""
+    current = pod.traits.placement
+    original = _decode_original(pod.traits.marks.original)
+    if original is None:
+        return current
+    submitted = replace(resubmitted(pod), node=pod.node)
+    placed = place(submitted, policies, cluster, Stage.ADMISSION if pod.held else Stage.AFRESH).placement
+    return without_additions(current, original, placed)
+
+
+def resubmitted(pod: Pod) -> Pod:
+    """The pod as its controller would send it again: with its original fields, and on no node."""
+    original = original_placement(pod)
+    traits = pod.traits if original is pod.traits.placement else replace(pod.traits, placement=original)
+    return Pod(pod.namespace, pod.name, "", "", 0.0, pod.labels, traits, "", pod.claims, pod.ephemeral_claims)
+
+
+def as_placed(pod: Pod, outcome: Outcome) -> Pod:
+    """What the scheduler would see."""
+    return as_stored(pod if outcome.placement is pod.traits.placement else pod.with_placement(outcome.placement))
+
+
+def pin_of(pod: Pod) -> str:
+    """The node that podberth pinned it to. An annotation that was merely copied from another pod does not count."""
+    node = pod.traits.marks.pinned_to
+    return node if node and any(pin_to(node) in t.match_fields for t in pod.traits.placement.node_terms or ()) else ""
+
+
+def wrong_pin(pod: Pod, policies: Sequence[Policy], cluster: Cluster) -> str:
+    """Why a pod that still waits for the node of its pin would not be pinned there today; empty if it would."""
+    if pod.node or pod.held or pod.terminating or pod.finished or not (pinned := pin_of(pod)):
+        return ""
+    fresh = place(resubmitted(pod), policies, cluster, Stage.AFRESH)
+    if fresh.tied_to == pinned:
+        return ""
+    return fresh.hold or (f"it now belongs on {fresh.tied_to}" if fresh.tied_to else "nothing ties it there any more")
+
+
+def patience(policies: Sequence[Policy]) -> float:
+    """The longest `wait` among these policies, or the default if there are none."""
+    waits = [_patience(policy) for policy in policies if policy.spec.place]
+    return max(waits, default=parse_duration(DEFAULT_WAIT))
+
+
+def describe_additions(before: Placement, after: Placement) -> list[str]:
+    """What placing added, in words."""
+    added = []
+    if selector := {key: value for key, value in after.node_selector.items() if key not in before.node_selector}:
+        added.append(f"nodeSelector {','.join(label_pairs(selector))}")
+    if after.node_terms is not None and after.node_terms != before.node_terms:
+        added.append(f"node affinity {describe_terms(after.node_terms)}")
+    added += [f"toleration {t}" for t in after.tolerations if t not in before.tolerations]
+    added += [f"pod affinity to {t}" for t in after.affinity_terms if t not in before.affinity_terms]
+    added += [f"anti-affinity to {t}" for t in after.anti_affinity_terms if t not in before.anti_affinity_terms]
+    if _preferences(after) > _preferences(before):
+        added.append("preferred affinity")
+    spreads = after.topology_spread_constraints
+    added += [f"spread over {s.topology_key}" for s in spreads if s not in before.topology_spread_constraints]
+    if after.priority_class_name != before.priority_class_name:
+        added.append(f"priority class {after.priority_class_name}")
+    return added
+
+
+def _preferences(placement: Placement) -> int:
+    affinity = placement.affinity
+    parts = (affinity.node_affinity, affinity.pod_affinity, affinity.pod_anti_affinity) if affinity else ()
+    return sum(len(part.preferred) for part in parts if part)

@@ -1,0 +1,1 @@
+"""Steer: which nodes a DaemonSet's pods belong on."""

@@ -1,0 +1,184 @@
+"""Steer: the nodes that a DaemonSet's label belongs on."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from podberth.decisions.merge import without_required_pod_rules
+from podberth.decisions.steer.opt_in import Roster, Steering, has_key
+from podberth.model import names
+from podberth.model.objects import DaemonSet, Pod
+from podberth.model.rules import PodTerm
+from podberth.model.verdicts import Exclusion, Rule
+from podberth.scheduling.affinity import beside, describe_affinity
+from podberth.scheduling.cluster import Cluster
+from podberth.scheduling.fit import check_fit, remaining, selector_exclusions, taint_exclusions
+from podberth.scheduling.pod_index import Query
+from podberth.scheduling.pod_terms import picks
+
+Timers = dict[tuple[str, str], float]
+"""Since when something has been true of a labelled node, by what it is and the node's name."""
+
+
+class Choice(NamedTuple):
+    nodes: int
+    exclusions: list[Exclusion]  # Why not the others. A node that keeps its label for now is in none.
+    bare_domains: list[str]  # As key=value: the daemon belongs there, but no node is eligible.
+    timers: Timers
+    recheck_at: float | None
+    waiting: int = 0  # Nodes that could be chosen, once the daemon elsewhere in their domain is gone.
+
+
+def choose(
+    steering: Steering,
+    roster: Roster,
+    cluster: Cluster,
+    timers: Timers,
+    now: float,
+    claimed: Mapping[str, int] | None = None,
+) -> Choice:
+    """`timers` come from the last Choice. `claimed` has other DaemonSets' choices, whose labels may be on their way."""
+    nodes, rules = cluster.nodes, steering.rules
+    labelled, running = labelled_nodes(steering.key, cluster), daemon_nodes(steering.daemon_set, cluster)
+    clock = _Clock(timers, now, steering.remove_after, cluster)
+
+    # As for the DaemonSet controller, a NoSchedule taint keeps a new daemon out, but not one that is there.
+    settled = running & ~nodes.untolerated(rules.tolerations, ("NoExecute",))
+    unfit = [*selector_exclusions(rules, nodes)]
+    unfit += [exclusion._replace(nodes=exclusion.nodes & ~settled) for exclusion in taint_exclusions(rules, nodes)]
+    if preset := steering.daemon_set.template.node:
+        unfit.append(Exclusion(Rule.NODE_NAME, f"is not the template's nodeName, {preset}", ~nodes.bit(preset)))
+    eligible = remaining(nodes.all, unfit)
+    unwanted = [*_repelled(steering, roster, cluster, claimed or {})]
+    wanted = remaining(nodes.all, unwanted)
+    lingering = 0
+    if terms := rules.affinity_terms:
+        query = Query(terms, steering.daemon_set.namespace, roster.ignored[steering.key])
+        near = beside(cluster, terms, cluster.pods.presence(query).nodes)
+        lingering = clock.still_within_delay("alone", labelled & eligible & wanted & ~near)
+        unwanted.append(Exclusion(Rule.POD_AFFINITY, f"has no {describe_affinity(terms)}", ~near & ~lingering))
+        wanted &= near
+
+    chosen = covering = eligible & wanted | lingering
+    waiting = 0
+    # Many charts keep their pods apart by hostname, which a DaemonSet does anyway.
+    keys = [key for key in exclusive_keys(steering, cluster) if key != names.HOSTNAME or not nodes.is_unique(key)]
+    if keys:
+        overdue = labelled & nodes.unready & ~clock.still_within_delay("unready", labelled & nodes.unready)
+        covering &= ~nodes.unready | labelled & ~overdue
+        candidates = chosen
+        chosen, waiting = _one_per_domain(steering, keys, candidates, labelled, overdue, running, cluster)
+        domain, passed_over = " and ".join(keys), candidates & ~chosen & ~waiting
+        unwanted += [
+            Exclusion(Rule.POD_ANTI_AFFINITY, f"waits for the daemon in its {domain} to be gone", waiting),
+            Exclusion(Rule.STEERING, "is not ready", passed_over & nodes.unready),
+            Exclusion(Rule.POD_ANTI_AFFINITY, f"is not the one chosen in its {domain}", passed_over & ~nodes.unready),
+        ]
+    exclusions = [e._replace(nodes=out) for e in unfit + unwanted if (out := e.nodes & nodes.all)]
+    bare = _bare_domains(keys or [term.topology_key for term in terms], wanted, covering, cluster)
+    return Choice(chosen, exclusions, bare, clock.timers, clock.next_deadline, waiting)
+
+
+def labelled_nodes(key: str, cluster: Cluster) -> int:
+    return cluster.nodes.labelled(key, names.STEER_VALUE)
+
+
+def daemon_nodes(daemon_set: DaemonSet, cluster: Cluster) -> int:
+    """Where its pods are bound, terminating ones included."""
+    term = PodTerm(names.HOSTNAME, daemon_set.selector)
+    return cluster.pods.presence(Query((term,), daemon_set.namespace, controlled_by=daemon_set.uid)).nodes
+
+
+def exclusive_keys(steering: Steering, cluster: Cluster) -> list[str]:
+    """The topology keys of its anti-affinity against its own pods: it runs once in each of their domains."""
+    home, pod = steering.daemon_set.namespace, steering.daemon_set.template
+    own = (term for term in steering.rules.anti_affinity_terms if picks(term, home, pod, cluster.namespaces))
+    return list(dict.fromkeys(term.topology_key for term in own))
+
+
+def would_strand(daemon_set: DaemonSet, choice: Choice, cluster: Cluster) -> bool:
+    """Whether opting in would take every one of its running daemons away, which is nearly always a mistake."""
+    return not (choice.nodes or choice.waiting) and not has_key(daemon_set) and bool(daemon_nodes(daemon_set, cluster))
+
+
+def is_daemon_of(pod: Pod, daemon_set: DaemonSet) -> bool:
+    return pod.traits.controller is not None and pod.traits.controller.uid == daemon_set.uid
+
+
+class _Clock:
+    def __init__(self, timers: Timers, now: float, delay: float, cluster: Cluster) -> None:
+        self.timers: Timers = {}
+        self.next_deadline: float | None = None
+        self._earlier, self._now, self._delay, self._nodes = timers, now, delay, cluster.nodes
+
+    def still_within_delay(self, state: str, nodes: int) -> int:
+        """Of the nodes that are in this state now, those that have not been for the whole delay."""
+        within = 0
+        for name in self._nodes.names(nodes):
+            since = self.timers[state, name] = self._earlier.get((state, name), self._now)
+            if (deadline := since + self._delay) > self._now:
+                within |= self._nodes.bit(name)
+                self.next_deadline = min(deadline, self.next_deadline or deadline)
+        return within
+
+
+def _repelled(steering: Steering, roster: Roster, cluster: Cluster, claimed: Mapping[str, int]) -> Iterator[Exclusion]:
+    home, ignored = steering.daemon_set.namespace, roster.ignored[steering.key]
+    for term in steering.rules.anti_affinity_terms:
+        taken = cluster.pods.presence(Query((term,), home, ignored)).nodes
+        for key in roster.heeded.get(steering.key, roster.steered):
+            other = roster.steered[key].daemon_set
+            if other.uid not in ignored and picks(term, home, other.template, cluster.namespaces):
+                taken |= labelled_nodes(key, cluster) | claimed.get(key, 0)
+        message = f"has a {describe_affinity((term,))}"
+        yield Exclusion(Rule.POD_ANTI_AFFINITY, message, cluster.nodes.widen(taken, term.topology_key))
+
+
+def _one_per_domain(
+    steering: Steering, keys: list[str], candidates: int, labelled: int, overdue: int, running: int, cluster: Cluster
+) -> tuple[int, int]:
+    """The chosen nodes, and those that wait for a daemon to go."""
+    nodes = cluster.nodes
+    keyed = 0
+    for key in keys:
+        keyed |= nodes.by_key.get(key, 0)
+    # The scheduler would let every node without the key have one.
+    chosen, vacant = candidates & ~keyed, candidates & keyed
+
+    def fill(tier: int) -> None:
+        nonlocal chosen, vacant
+        for name in sorted(nodes.names(tier & vacant)):
+            if (bit := nodes.bit(name)) & vacant:
+                chosen |= bit
+                for key in keys:
+                    vacant &= ~nodes.domain_of(name, key)
+
+    ready = ~nodes.unready
+    for tier in (labelled & running & ~overdue, labelled & ~overdue, running & ready):
+        fill(tier)
+    # A daemon that is still on a healthy node, or may yet start there, must be gone before the next one starts.
+    busy = 0
+    for key in keys if vacant else ():
+        busy |= nodes.widen((running | labelled) & ready & ~chosen, key)
+    if starters := vacant & ready & ~busy:
+        fitting = check_fit(_daemon_pod(steering), cluster, starters).nodes
+        for tier in (fitting & ~nodes.cordoned, fitting, starters & ~nodes.cordoned, starters):
+            fill(tier)
+    fill(overdue)  # Better than nothing: the node may come back.
+    return chosen, vacant & ready
+
+
+def _daemon_pod(steering: Steering) -> Pod:
+    return steering.daemon_set.template.with_placement(without_required_pod_rules(steering.rules))
+
+
+def _bare_domains(keys: list[str], wanted: int, covering: int, cluster: Cluster) -> list[str]:
+    nodes = cluster.nodes
+    bare = []
+    for key in dict.fromkeys(keys):
+        if nodes.is_unique(key):
+            uncovered = nodes.names(wanted & nodes.by_key.get(key, 0) & ~covering)
+            bare += [f"{key}={nodes.by_name[name].labels[key]}" for name in uncovered]
+        else:
+            domains = nodes.domains(key).items()
+            bare += [f"{key}={value}" for value, domain in domains if not domain & covering and domain & wanted]
+    return sorted(bare)

@@ -1,0 +1,67 @@
+"""What an answer cannot cover, because objects that it depends on were not read."""
+
+from collections.abc import Iterator
+
+from podberth.decisions.matching import match_policies
+from podberth.inspection.inventory import Inventory
+from podberth.model.verdicts import some
+from podberth.scheduling.cluster import Cluster
+
+
+def find_gaps(inventory: Inventory, cluster: Cluster) -> list[str]:
+    """A kind that is absent counts only where the objects at hand show that it matters."""
+    return [*sorted(set(inventory.gaps)), *_absent_kinds(inventory, cluster), *_unread_owners(cluster)]
+
+
+def _absent_kinds(inventory: Inventory, cluster: Cluster) -> Iterator[str]:
+    if not inventory.knows_all("Pod"):
+        yield "no pods were read, so every node counts as empty"
+    if "Node" not in inventory.listed:
+        hosts = {pod.node for pod in cluster.pods if not pod.finished} - {"", *cluster.nodes.by_name}
+        if hosts:
+            yield f"pods on nodes that were not read ({some(sorted(hosts))}) are not checked"
+    if claims := sorted(inventory.unread_claims()):
+        listed = some("/".join(key) for key in claims)
+        yield f"persistentvolumeclaims are missing ({listed}), so their pods' volumes are not checked"
+    if "PersistentVolume" not in inventory.listed:
+        volumes = {claim.volume for claim in cluster.claims.values()} - {"", *(name for _, name in cluster.volumes)}
+        if volumes:
+            yield f"persistentvolumes are missing ({some(sorted(volumes))}), so their reach is not checked"
+    knows_policies = inventory.knows_all("PlacementPolicy") or inventory.knows_all("ClusterPlacementPolicy")
+    if knows_policies and inventory.knows_all("DaemonSet") and inventory.knows_all("Namespace"):
+        return
+    traits = {pod.traits for pod in cluster.pods}
+    if not inventory.knows_all("DaemonSet") and any(each.is_daemon for each in traits):
+        yield "there are daemon pods but no daemonsets, so steering is not checked"
+    if not knows_policies and any(each.marks.placed_by for each in traits):
+        yield "pods name policies, but no placementpolicies or clusterplacementpolicies were read"
+    if not inventory.knows_all("Namespace") and _selects_namespaces(cluster):
+        yield "no namespaces were read, so namespace selectors see only their names"
+
+
+def _selects_namespaces(cluster: Cluster) -> bool:
+    placements = [daemon_set.template.traits.placement for daemon_set in cluster.daemon_sets.values()]
+    placements += [pod.traits.placement for pod in cluster.pods if pod.traits.placement.affinity]
+    selectors = [term.namespace_selector for p in placements for term in p.affinity_terms + p.anti_affinity_terms]
+    selectors += [
+        m.namespace_selector for policy in cluster.policies for m in (policy.spec.match, *policy.spec.exclude)
+    ]
+    return any(selector and not selector.is_empty for selector in selectors)
+
+
+def _unread_owners(cluster: Cluster) -> Iterator[str]:
+    if not any(policy.uses_owners for policy in cluster.policies):
+        return
+    unlike = {(pod.namespace, pod.traits, id(pod.labels)): pod for pod in cluster.pods if not pod.finished}
+    policies: set[str] = set()
+    kinds: set[str] = set()
+    for pod in unlike.values():
+        if undecided := match_policies(pod, cluster).undecided:
+            policies.update(map(str, undecided))
+            ancestry = cluster.owners.ancestry(pod)
+            kinds.update(owner.kind for owner in ancestry.unknown or ancestry.owners[-1:])
+    if policies:
+        yield (
+            f"owners of kind {some(sorted(kinds))} were not read, so it is open whether policy "
+            f"{some(sorted(policies))} applies to their pods"
+        )

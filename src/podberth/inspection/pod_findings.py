@@ -1,0 +1,163 @@
+"""What is wrong with a pod: a broken rule, a missed policy, a volume elsewhere, or a wait that does not end."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
+
+from podberth.decisions.enforce.breaches import find_breaches
+from podberth.decisions.enforce.directives import orders_for
+from podberth.decisions.enforce.evaluate import budget_objection, decide, find_room, grounds
+from podberth.decisions.enforce.moves import Ledger
+from podberth.decisions.matching import Matched, match_policies
+from podberth.decisions.place.placement import Stage, place, resubmitted
+from podberth.decisions.place.traces import missed_note, missed_policies, recorded_notes
+from podberth.inspection.findings import Finding
+from podberth.inspection.pod_fit import Prospect, describe_room, prospect_of
+from podberth.inspection.remedies import Remedy, smallest_change, steps_to_clear
+from podberth.inspection.workloads import workload_name
+from podberth.model import names
+from podberth.model.objects import Pod
+from podberth.model.policy import DEFAULT_RULES
+from podberth.model.units import format_duration
+from podberth.model.verdicts import Breach, Exclusion, Rule, some
+from podberth.scheduling.cluster import Cluster
+from podberth.scheduling.volumes import attach_exclusions, volume_exclusions
+
+_ALL_RULES = frozenset((*DEFAULT_RULES, Rule.TAINTS))
+_SCHEDULING_SECONDS = 60.0  # A younger pod that fits somewhere is just on its way.
+
+
+class PodAuditor:
+    def __init__(self, cluster: Cluster, now: float) -> None:
+        self._cluster, self._now = cluster, now
+        self._ledger = Ledger(cluster, watched=True)  # Nothing changes, so it misses nothing.
+        self._prospects: dict[object, tuple[Prospect, Remedy | None]] = {}
+
+    def findings(self, pods: Iterable[Pod]) -> Iterator[Finding]:
+        """Quickest with replicas in a row, which share all that does not depend on their node."""
+        cluster, bit = self._cluster, self._cluster.nodes.bit
+        first, matched, problem, harmless = None, Matched(), "", 0
+        for pod in pods:
+            if pod.finished or pod.terminating:
+                continue
+            if not (
+                first and pod.traits is first.traits and pod.labels is first.labels and pod.namespace == first.namespace
+            ):
+                first, matched = pod, match_policies(pod, cluster)
+                problem, harmless = orders_for(pod, matched.policies).problem, self._harmless_nodes(pod, matched)
+            if problem:
+                fix = "correct the annotation in the pod's template"
+                yield self._finding(pod, Rule.ANNOTATION, "InvalidAnnotation", f"is never evicted: {problem}", fix)
+            if not pod.node:
+                yield from self._unbound(pod)
+            elif pod.claims or not harmless & bit(pod.node):
+                yield from self._bound(pod, matched)
+            if matched.policies and missed_policies(pod, matched) and (note := missed_note(pod, matched, cluster)):
+                fix = "replace the pod while the operator runs: policies are applied when a pod is created"
+                yield self._finding(pod, note.rule, note.reason, note.message, fix)
+
+    def _harmless_nodes(self, pod: Pod, matched: Matched) -> int:
+        """Where a replica without claims can have no breach, so that asking would be a waste."""
+        nodes, placement = self._cluster.nodes, pod.traits.placement
+        if pod.traits.is_daemon or pod.traits.marks.mirror is not None:
+            return nodes.all  # The kubelet runs the one, and the other is judged with its DaemonSet.
+        if placement.affinity_terms or placement.anti_affinity_terms:
+            return 0
+        harmless = nodes.selected_by(placement) & ~nodes.untolerated(placement.tolerations)
+        if placing := matched.placing:
+            if pod.claims or any(policy.peer_selectors for policy in placing):
+                return 0
+            placed = place(resubmitted(pod), placing, self._cluster, Stage.AFRESH).placement
+            harmless &= 0 if placed.affinity_terms or placed.anti_affinity_terms else nodes.selected_by(placed)
+        return harmless
+
+    def _bound(self, pod: Pod, matched: Matched) -> Iterator[Finding]:
+        cluster = self._cluster
+        if pod.traits.is_daemon or pod.traits.marks.mirror is not None:
+            return
+        for breach in find_breaches(pod, _ALL_RULES, matched, cluster):
+            message = f"{'runs' if pod.running else 'is'} on {pod.node}, but {breach.message}"
+            yield self._finding(pod, breach.rule, "RuleBroken", message, self._mend(pod, breach, matched))
+        here = cluster.nodes.bit(pod.node) if pod.claims else 0
+        # Without its name it is not left out of the holders, so the one with the best claim is never blamed.
+        for exclusion in attach_exclusions(replace(pod, name=""), cluster) if here else ():
+            if exclusion.nodes & here:
+                follows = any(policy.spec.place and policy.spec.place.follow_volumes for policy in matched.placing)
+                fix = "" if follows else "match it with a policy that has `place.followVolumes`, then "
+                fix += "replace the pod while the operator runs, which pins the new one to the volume's node"
+                message = f"is on {pod.node}, which {exclusion.message}"
+                yield self._finding(pod, exclusion.rule, "AwayFromVolume", message, fix)
+        for exclusion in volume_exclusions(pod, cluster) if here else ():
+            if exclusion.nodes & here and exclusion.rule == Rule.VOLUME_AFFINITY:
+                fix = "restore the node's labels or the claim, or replace the pod"
+                message = f"is on {pod.node}, which {exclusion.message}"
+                yield self._finding(pod, exclusion.rule, "AwayFromVolume", message, fix)
+
+    def _mend(self, pod: Pod, breach: Breach, matched: Matched) -> str:
+        cluster, ways = self._cluster, []
+        if breach.rule in (Rule.NODE_SELECTOR, Rule.NODE_AFFINITY, Rule.TAINTS):
+            obstacle = Exclusion(breach.rule, "fails the rule", 0)
+            ways.append("; and ".join(steps_to_clear(obstacle, pod, cluster.nodes.by_name[pod.node], cluster)))
+        violation = grounds(pod, cluster, matched)
+        if violation and any(enforced.rule == breach.rule for enforced in violation.breaches):
+            verdict = decide(pod, violation, cluster, self._ledger, self._now, webhook_up=True)
+            policy = violation.directive.policy
+            if why := verdict.why if verdict.hold else budget_objection(pod, cluster):
+                ways.append(f"clear what keeps podberth from evicting it: {why}")
+            elif violation.directive.rehearsal:
+                ways.append(f"make policy {policy} Active, and podberth evicts it")
+            else:
+                ways.append(f"let the operator evict it, {format_duration(violation.directive.after)} after it noticed")
+        elif (room := find_room(pod, matched, cluster)).hold:
+            ways.append(f"make room before you replace the pod: {room.why}")
+        elif not pod.traits.controller:
+            ways.append("create the pod again, as no controller would")
+        else:
+            ways.append(f"kubectl delete pod -n {pod.namespace} {pod.name} ({room.why})")
+        return "; or ".join(ways)
+
+    def _unbound(self, pod: Pod) -> Iterator[Finding]:
+        cluster = self._cluster
+        prospect, remedy = self._prospect(pod)
+        if pod.gates:
+            yield self._gated(pod, prospect)
+        elif violation := grounds(pod, cluster, prospect.matched):
+            fix = f"let the operator evict it after {format_duration(violation.directive.after)}, or delete it now"
+            yield self._finding(pod, Rule.POLICY, "WrongPin", f"is Pending: it {violation}", fix)
+        elif remedy:
+            conflicts = "".join(f"; it {note.message}" for note in recorded_notes(pod) if note.warning)
+            message = f"is Pending: it {describe_room(prospect, cluster)}{conflicts}"
+            if any(obstacle not in message for obstacle in remedy.obstacles):
+                message += f"; the nearest miss, {remedy.node}, {' and '.join(remedy.obstacles)}"
+            yield self._finding(pod, remedy.rule, "Pending", message, remedy.text)
+        elif prospect.fit.unchecked or self._now - pod.created > _SCHEDULING_SECONDS:
+            unchecked = prospect.fit.unchecked
+            message = f"is Pending although it {describe_room(prospect, cluster)}"
+            message += f"; podberth does not model {some(unchecked)}" if unchecked else ""
+            fix = f"see what the scheduler says: kubectl describe pod -n {pod.namespace} {pod.name}"
+            yield self._finding(pod, Rule.UNSCHEDULABLE, "Pending", message, fix)
+
+    def _prospect(self, pod: Pod) -> tuple[Prospect, Remedy | None]:
+        """With a remedy if it is stuck. Replicas that wait for nothing of their own have the same."""
+        key = (pod.namespace, pod.traits, id(pod.labels), pod.name if pod.claims or pod.gates else "")
+        if key not in self._prospects:
+            prospect = prospect_of(pod, self._cluster, self._now)
+            remedy = None if prospect.usable else smallest_change(prospect.pod, prospect.obstacles, self._cluster)
+            self._prospects[key] = prospect, remedy
+        return self._prospects[key]
+
+    def _gated(self, pod: Pod, prospect: Prospect) -> Finding:
+        if prospect.outcome and prospect.hold:
+            message = f"is held: {prospect.hold}"
+            fix = "end what it waits for; otherwise podberth releases it unpinned when its policy's `wait` is over"
+        elif pod.held:
+            message = f"still has the gate {names.GATE}, with nothing left to wait for"
+            fix = "check that the operator is running; `podberth uninstall` releases all held pods"
+        else:
+            message = f"is held by the scheduling gate {some(pod.gates)}, which is not podberth's"
+            fix = "see the controller that set the gate"
+        return self._finding(pod, Rule.HELD, "Held", message, fix)
+
+    def _finding(self, pod: Pod, rule: Rule, reason: str, message: str, fix: str) -> Finding:
+        workload = "/".join(workload_name(pod, self._cluster))
+        return Finding("Pod", pod.namespace, pod.name, rule, reason, f"{pod} {message}.", fix, workload, pod.node)

@@ -1,0 +1,1 @@
+"""The controllers of Enforce: they find candidates, evaluate them and carry out moves."""

@@ -1,0 +1,1 @@
+"""The controllers of Place: they release gated pods and report on new ones."""

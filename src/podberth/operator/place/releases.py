@@ -1,0 +1,161 @@
+"""Releasing held pods, once what they wait for is known or their time is up."""
+
+import time
+from collections import OrderedDict
+
+import structlog
+
+from podberth.decisions.matching import match_policies
+from podberth.decisions.place.placement import Outcome, Stage, patience, place
+from podberth.decisions.place.ties import is_resident, turn
+from podberth.decisions.place.traces import recorded_notes
+from podberth.kube import resources
+from podberth.kube.client import Json
+from podberth.kube.errors import ApiError
+from podberth.kube.workqueue import Pacer
+from podberth.model.objects import Claim, Namespace, Node, Pod, Volume
+from podberth.model.policy import Policy
+from podberth.model.verdicts import Note, Rule
+from podberth.operator.runtime import metrics
+from podberth.operator.runtime.changes import node_changed, pod_changed, policy_changed, versions
+from podberth.operator.runtime.context import Context, Key
+from podberth.operator.runtime.patches import release_patch
+
+log = structlog.get_logger()
+
+_RETRY_OWNERS_SECONDS = 1.0
+_ECHO_SECONDS = 5.0
+_REPLACEMENT_SECONDS = 5.0
+_YOUNG_SECONDS = 10.0
+_NO_VERDICT = (401, 404, 408, 409, 429)  # These say nothing of the patch.
+
+
+class Releases:
+    """One namespace at a time and in turn: whether a pod may go depends on those released before it."""
+
+    def __init__(self, context: Context) -> None:
+        self._context, self._cluster = context, context.cluster
+        self._queue = context.queue("release", self._reconcile, workers=8, max_backoff=10)
+        self._held: dict[str, dict[str, str]] = {}  # By namespace and name: what the pod was last told.
+        self._vacated: OrderedDict[Key, float] = OrderedDict()  # By claim: until when a new holder is expected.
+        self._confirmed_at = 0.0
+        context.cache.listen(Pod, self._on_pod)
+        context.cache.listen(Claim, lambda old, new: self._wake(versions(old, new)[0].namespace))
+        context.cache.listen(Namespace, lambda old, new: self._wake(versions(old, new)[0].name))
+        context.cache.listen(Volume, lambda _old, _new: self._wake_all())
+        context.cache.listen(Node, lambda old, new: self._wake_all() if node_changed(old, new) else None)
+        context.cache.listen(Policy, lambda old, new: self._wake_all() if policy_changed(old, new) else None)
+
+    async def run(self) -> None:
+        for namespace in self._cluster.pods.namespaces():
+            for pod in self._cluster.pods.unsettled(namespace):
+                self._on_pod(None, pod)
+        metrics.HELD_PODS.set_function(lambda: sum(map(len, self._held.values())))
+        try:
+            await self._queue.run()
+        finally:
+            self._held.clear()
+
+    def _on_pod(self, old: Pod | None, new: Pod | None) -> None:
+        pod = versions(old, new)[-1]
+        if old and old.claims and old.node and is_resident(old) and (new is None or new.finished):
+            self._vacate(old)
+        if new and new.held and not new.terminating:
+            self._held.setdefault(pod.namespace, {}).setdefault(pod.name, "")
+        elif pod.namespace in self._held:
+            self._held[pod.namespace].pop(pod.name, None)
+            if not self._held[pod.namespace]:
+                del self._held[pod.namespace]
+        if pod.held or pod_changed(old, new):
+            self._wake(pod.namespace)
+
+    def _vacate(self, holder: Pod) -> None:
+        now = time.time()
+        while self._vacated and next(iter(self._vacated.values())) < now:
+            self._vacated.popitem(last=False)
+        for claim in holder.claims:
+            self._vacated[holder.namespace, claim] = now + _REPLACEMENT_SECONDS
+            self._vacated.move_to_end((holder.namespace, claim))
+
+    def _wake(self, namespace: str) -> None:
+        if namespace in self._held:
+            self._queue.add(namespace)
+
+    def _wake_all(self) -> None:
+        for namespace in self._held:
+            self._queue.add(namespace)
+
+    async def _reconcile(self, namespace: str) -> None:
+        held = filter(None, (self._cluster.pods.get(namespace, name) for name in self._held.get(namespace, ())))
+        failure, pacer = None, Pacer()
+        for pod in sorted(held, key=turn):
+            try:
+                await self._consider(pod)
+            except Exception as error:  # One bad pod must not hold the others.
+                failure = error
+            await pacer.breathe()
+        if failure:
+            raise failure
+
+    async def _consider(self, pod: Pod) -> None:
+        await self._context.cache.until_live()
+        if match_policies(pod, self._cluster).undecided:
+            await self._context.owners.resolve(pod)
+        await self._catch_up_with_policies(pod)
+        if pod is not self._cluster.pods.get(pod.namespace, pod.name):
+            return  # Its change has queued the namespace again.
+        matched, now = match_policies(pod, self._cluster), time.time()
+        if matched.undecided and now < pod.created + patience(matched.undecided):
+            self._queue.add_after(pod.namespace, _RETRY_OWNERS_SECONDS)
+            return
+        policies = () if self._context.settings.dry_run else matched.placing
+        vacated = {claim: self._vacated.get((pod.namespace, claim), 0.0) for claim in pod.claims}
+        outcome = place(pod, policies, self._cluster, Stage.RELEASE, now, vacated=vacated)
+        if not outcome.hold:
+            await self._release(pod, outcome._replace(notes=(*recorded_notes(pod), *outcome.notes)))
+            return
+        self._queue.add_after(pod.namespace, outcome.hold_until - now)
+        told = self._held.get(pod.namespace, {})
+        if told.get(pod.name) != outcome.hold:
+            told[pod.name] = outcome.hold
+            self._context.tell(pod, Note(Rule.HELD, "Held", f"is held: {outcome.hold}"))
+
+    async def _catch_up_with_policies(self, pod: Pod) -> None:
+        """The replica that held a new pod may have heard of a policy before this one has."""
+        now = time.time()
+        if now < pod.created + _YOUNG_SECONDS and self._confirmed_at < pod.created + 1:
+            keys = (name.rpartition("/")[::2] for name in pod.traits.marks.placed_by.split(",") if name)
+            if any(key not in self._cluster.policies.by_key for key in keys):
+                await self._context.cache.confirm()
+                self._confirmed_at = now
+
+    async def _rejection(self, pod: Pod, patch: Json) -> ApiError | None:
+        try:
+            await self._context.client.patch(resources.PODS, pod.namespace, pod.name, patch)
+        except ApiError as error:
+            if error.status >= 500 or error.status in _NO_VERDICT:
+                raise
+            return error
+        return None
+
+    async def _release(self, pod: Pod, outcome: Outcome) -> None:
+        result = "pinned" if outcome.pin else "unpinned"
+        try:
+            rejection = await self._rejection(pod, release_patch(pod, outcome))
+            if rejection and any(cause.get("field") == "metadata.annotations" for cause in rejection.causes):
+                # They are full, and the rules matter more than the trace.
+                rejection = await self._rejection(pod, release_patch(pod, outcome, traced=False))
+            if rejection:
+                await self._context.client.patch(resources.PODS, pod.namespace, pod.name, release_patch(pod))
+                result, message = "rejected", f"is released without its node rules, which were rejected: {rejection}"
+                self._context.tell(pod, Note(Rule.HELD, "ReleaseRejected", message, warning=True))
+        except ApiError as error:
+            if error.status not in (404, 409):
+                raise
+            self._queue.add_after(pod.namespace, 1)
+        else:
+            metrics.RELEASES.labels(result).inc()
+            log.info("released", pod=str(pod), result=result, node=outcome.pin)
+        await self._context.cache.until(
+            lambda: self._cluster.pods.get(pod.namespace, pod.name) is not pod, _ECHO_SECONDS
+        )

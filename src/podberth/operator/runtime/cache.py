@@ -1,0 +1,131 @@
+"""The cluster index, kept current by watches, with change notices for the controllers."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from typing import Any, TypeVar
+
+import msgspec
+import structlog
+
+from podberth.kube import resources
+from podberth.kube.client import Client
+from podberth.kube.informer import Informer, Store
+from podberth.kube.resources import Resource
+from podberth.model import objects
+from podberth.model.decoding import DECODERS, Object
+from podberth.model.policy import Policy
+from podberth.operator.runtime import metrics
+from podberth.scheduling.cluster import Cluster, key_of
+
+log = structlog.get_logger()
+T = TypeVar("T", bound=Object)
+
+_NO_CRDS = "podberth's CRDs are not installed; install them with: podberth crds | kubectl apply --server-side -f -"
+
+WATCHED: dict[Resource, type[Object]] = {
+    resources.PODS: objects.Pod,
+    resources.NODES: objects.Node,
+    resources.NAMESPACES: objects.Namespace,
+    resources.CLAIMS: objects.Claim,
+    resources.VOLUMES: objects.Volume,
+    resources.CSI_NODES: objects.AttachLimits,
+    resources.PRIORITY_CLASSES: objects.PriorityClass,
+    resources.BUDGETS: objects.Budget,
+    resources.DAEMON_SETS: objects.DaemonSet,
+    resources.POLICIES: Policy,
+    resources.CLUSTER_POLICIES: Policy,
+}
+
+
+class Cache:
+    def __init__(self, client: Client, cluster: Cluster) -> None:
+        self.cluster = cluster
+        self._listeners: dict[type, list[Callable[[Any, Any], None]]] = {}
+        self._waiters: dict[asyncio.Future[None], Callable[[], bool]] = {}
+        self.informers = [observed_informer(client, resource, _IndexStore(self, resource)) for resource in WATCHED]
+
+    @property
+    def synced(self) -> bool:
+        return all(informer.synced.is_set() for informer in self.informers)
+
+    @property
+    def live(self) -> bool:
+        return all(informer.live for informer in self.informers)
+
+    async def until_live(self) -> None:
+        while lost := [informer for informer in self.informers if not informer.live]:
+            await lost[0].confirm(0)
+
+    async def confirm(self) -> None:
+        """Return once the index is known to hold every change made before this call. Takes about a second."""
+        now = time.monotonic()
+        await asyncio.gather(*(informer.confirm(now) for informer in self.informers))
+
+    async def until(self, condition: Callable[[], bool], seconds: float) -> bool:
+        """Wait for the index to show something, such as a write of ours."""
+        if not condition():
+            waiter = asyncio.get_running_loop().create_future()
+            self._waiters[waiter] = condition
+            try:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(waiter, seconds)
+            finally:
+                del self._waiters[waiter]
+        return condition()
+
+    def listen(self, kind: type[T], listener: Callable[[T | None, T | None], None]) -> None:
+        """Call `listener(old, new)` after each change. It must be quick: it should only queue work."""
+        self._listeners.setdefault(kind, []).append(listener)
+
+    def stop_listening(self) -> None:
+        self._listeners = {}
+
+    def announce(self, kind: type, old: Object | None, new: Object | None) -> None:
+        for listener in self._listeners.get(kind, ()):
+            try:
+                listener(old, new)
+            except Exception:  # A controller's fault must not cost the index an event.
+                log.exception("a change listener failed", kind=kind.__name__)
+        for waiter, condition in self._waiters.items():
+            if not waiter.done() and condition():
+                waiter.set_result(None)
+
+
+class _IndexStore:
+    def __init__(self, cache: Cache, resource: Resource) -> None:
+        self._cache, self._cluster, self._resource = cache, cache.cluster, resource
+        self._kind, self._decode = WATCHED[resource], DECODERS[resource.kind]
+
+    def put(self, raw: msgspec.Raw) -> tuple[str, str]:
+        new = self._decode(raw)
+        if isinstance(new, objects.Pod):
+            known = self._cluster.pods.get(new.namespace, new.name)
+            if known and known.version == new.version and known.uid == new.uid:
+                return known.namespace, known.name  # A relist repeats almost everything.
+        old = self._cluster.put(new)
+        if old != new:
+            self._cache.announce(self._kind, old, new)
+        return key_of(new)
+
+    def remove(self, namespace: str, name: str) -> None:
+        if old := self._cluster.remove(self._kind, namespace, name):
+            self._cache.announce(self._kind, old, None)
+
+    def keys(self) -> Iterable[tuple[str, str]]:
+        # The two kinds of policy share one table.
+        return (key for key in self._cluster.keys(self._kind) if bool(key[0]) == self._resource.namespaced)
+
+
+def observed_informer(client: Client, resource: Resource, store: Store, **scope: Any) -> Informer:
+    def count(resource_name: str, kind: str) -> None:
+        metrics.WATCH_PROBLEMS.labels(resource_name, kind).inc()
+
+    hint = _NO_CRDS if WATCHED.get(resource) is Policy else ""
+    informer = Informer(
+        client, resource, store, on_problem=partial(count, resource.plural), if_not_served=hint, **scope
+    )
+    metrics.WATCH_LIVE.labels(resource.plural).set_function(lambda: informer.live)
+    return informer

@@ -1,0 +1,49 @@
+"""What every controller works with, for one term as the leader."""
+
+from collections.abc import Awaitable, Callable, Hashable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from podberth.kube import resources
+from podberth.kube.client import Client
+from podberth.kube.events import EventRecorder, Subject
+from podberth.kube.resources import Resource
+from podberth.kube.workqueue import WorkQueue
+from podberth.model.objects import DaemonSet, Pod
+from podberth.model.policy import Policy
+from podberth.model.verdicts import Note
+from podberth.operator.runtime import metrics
+from podberth.operator.runtime.cache import Cache
+from podberth.operator.runtime.owners import Owners
+from podberth.operator.runtime.settings import Settings
+from podberth.scheduling.cluster import Cluster
+
+K = TypeVar("K", bound=Hashable)
+
+Key = tuple[str, str]
+"""A namespace and a name."""
+
+
+@dataclass(frozen=True)
+class Context:
+    settings: Settings
+    client: Client  # Refuses to write once the Lease is lost.
+    cache: Cache
+    cluster: Cluster
+    owners: Owners
+    events: EventRecorder
+
+    def queue(self, name: str, reconcile: Callable[[K], Awaitable[None]], **options: Any) -> WorkQueue[K]:
+        return WorkQueue(name, reconcile, on_error=lambda name: metrics.RECONCILE_ERRORS.labels(name).inc(), **options)
+
+    def tell(self, about: Pod | DaemonSet, note: Note) -> None:
+        self.events.record(subject_of(about), note.reason, f"{about} {note.message}.", warning=note.warning)
+
+
+def subject_of(about: Pod | DaemonSet) -> Subject:
+    resource = resources.PODS if isinstance(about, Pod) else resources.DAEMON_SETS
+    return Subject(resource.api_version, resource.kind, about.namespace, about.name, about.uid)
+
+
+def resource_of(policy: Policy) -> Resource:
+    return resources.POLICIES if policy.namespace else resources.CLUSTER_POLICIES

@@ -1,0 +1,51 @@
+"""Prometheus metrics. Their names and labels are public; no label holds a pod, a node or error text."""
+
+from itertools import product
+
+from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
+
+from podberth.decisions.enforce.directives import Mode
+from podberth.model.policy import Enforce
+from podberth.model.verdicts import Rule
+
+disable_created_metrics()  # type: ignore[no-untyped-call]
+
+ADMISSIONS = Counter(
+    "podberth_admission_requests_total",
+    "Admission requests, by result: changed, unchanged, error or invalid.",
+    ["kind", "result"],
+)
+ADMISSION_SECONDS = Histogram(
+    "podberth_admission_duration_seconds",
+    "Time taken to answer an admission request.",
+    buckets=(0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5),
+)
+WEBHOOK_AVAILABLE = Gauge("podberth_webhook_available", "On the leader: 1 if the API server can call the webhook.")
+CERTIFICATE_EXPIRY = Gauge("podberth_certificate_expiry_timestamp_seconds", "When the serving certificate expires.")
+HELD_PODS = Gauge("podberth_held_pods", "Pods that wait behind podberth's scheduling gate.")
+RELEASES = Counter(
+    "podberth_releases_total", "Held pods released, by result: pinned, unpinned or rejected.", ["result"]
+)
+MISSED = Counter("podberth_missed_pods_total", "Pods that were created without the policies that match them.")
+
+VIOLATIONS = Gauge("podberth_violations", "Pods that break an enforced rule.")
+EVICTIONS = Counter("podberth_evictions_total", "Pods evicted, by their first broken rule.", ["rule", "mode"])
+# Prometheus sees no increase in a series that begins above zero, and would miss the first wave of evictions.
+for _labels in product((*Enforce().rules, Rule.TAINTS), (Mode.IF_REPLACEABLE, Mode.ALWAYS)):
+    EVICTIONS.labels(*_labels)
+HOLDS = Counter("podberth_eviction_holds_total", "Evictions held back, once for each pod and reason.", ["reason"])
+
+STEERED_NODES = Gauge("podberth_steered_nodes", "Nodes chosen for a steered DaemonSet.", ["namespace", "daemonset"])
+BARE_DOMAINS = Gauge(
+    "podberth_steered_domains_without_node",
+    "Domains where a steered DaemonSet belongs, but no node is eligible.",
+    ["namespace", "daemonset"],
+)
+NODE_WRITES = Counter("podberth_node_label_writes_total", "Node labels written, by action: add or remove.", ["action"])
+
+LEADER = Gauge("podberth_leader", "1 on the replica that holds the Lease.")
+WATCH_LIVE = Gauge("podberth_watch_live", "1 while a kind is synced and watched.", ["resource"])
+WATCH_PROBLEMS = Counter(
+    "podberth_watch_problems_total", "Watch problems, by kind: failed, expired or undecodable.", ["resource", "kind"]
+)
+RECONCILE_ERRORS = Counter("podberth_reconcile_errors_total", "Reconciles that failed and are retried.", ["controller"])

@@ -1,0 +1,42 @@
+"""What `podberth run` was told."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from podberth.decisions.steer.opt_in import Limits
+
+NAME = "podberth"
+"""Of the Lease and the webhook configuration."""
+SECRET_NAME = "podberth-webhook-tls"
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+
+
+@dataclass(frozen=True)
+class Settings:
+    namespace: str
+    webhook_address: Address
+    webhook_url: str | None  # Outside a cluster. Inside, the API server calls the Service.
+    webhook_service: str
+    metrics_address: Address | None
+    cert_dir: Path | None
+    certificate_lifetime: float
+    dry_run: bool
+    max_evictions_per_minute: int
+    steering: Limits
+    owner_groups: tuple[str, ...]
+    lease_duration: float
+    shutdown_delay: float
+    watch_failure_limit: float
+
+    @property
+    def webhook_host(self) -> str:
+        """The name that the API server checks the certificate against."""
+        return (
+            self.webhook_url and urlsplit(self.webhook_url).hostname
+        ) or f"{self.webhook_service}.{self.namespace}.svc"

@@ -1,0 +1,1 @@
+"""The controller of Steer: it labels nodes and changes DaemonSet templates."""

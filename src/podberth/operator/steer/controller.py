@@ -1,0 +1,253 @@
+"""Keeps each steered DaemonSet's node labels, and its template, as decided. The order of the writes is the safety."""
+
+import math
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import islice
+
+import structlog
+
+from podberth.decisions.matching import named_daemon_sets, steering_policies
+from podberth.decisions.steer.choice import Choice, Timers, choose, labelled_nodes, would_strand
+from podberth.decisions.steer.opt_in import Roster, Steering, draw_roster, find_daemon_set, has_key, steer_key
+from podberth.decisions.steer.template import Template, current_template, steered_template, unsteered_template
+from podberth.kube import resources
+from podberth.kube.client import MERGE_PATCH, METADATA_ONLY_LIST
+from podberth.kube.errors import ApiError, KubeError
+from podberth.kube.workqueue import run_together
+from podberth.model import names
+from podberth.model.decoding import decode_daemon_set
+from podberth.model.objects import DaemonSet, Namespace, Node, Pod
+from podberth.model.policy import Policy
+from podberth.operator.runtime.changes import daemon_set_changed, pod_moved, policy_changed, versions
+from podberth.operator.runtime.context import Context
+from podberth.operator.steer.node_labels import write_labels
+from podberth.operator.steer.reports import SteeringReports
+from podberth.operator.steer.triggers import Triggers, differing
+
+log = structlog.get_logger()
+
+_BATCH = 200  # Then the choice is made again, so that a long run of writes does not act on old news.
+_ECHO_SECONDS = 2.0
+_SETTLE_SECONDS = 1.0  # For the DaemonSet controller's own watch to show it the labels.
+_UNREAD_SECONDS = 30.0
+_ROSTER = ""  # In the queue: draw the roster again.
+
+
+class TemplateNotChanged(KubeError):
+    """The webhook did not act on a DaemonSet that was sent through it."""
+
+
+@dataclass
+class _Progress:
+    timers: Timers = field(default_factory=dict)
+    labelled_at: float = 0.0
+    doomed: dict[str, float] = field(default_factory=dict)  # Since when the label of a node should go.
+
+
+class SteeringController:
+    def __init__(self, context: Context) -> None:
+        self._context, self._cluster = context, context.cluster
+        self._queue = context.queue("steer", self._reconcile, workers=32, max_backoff=10)
+        self._confirmations = context.queue("steer-confirm", self._confirm, workers=32)
+        self._reports = SteeringReports(context, self._current_roster)
+        self._roster, self._roster_outdated = Roster({}, {}, {}), True
+        # These may lag with the roster: whoever the next one changes is decided afresh anyway.
+        self._triggers = Triggers(self._roster, self._cluster)
+        self._progress: dict[str, _Progress] = {}
+        self._claimed: dict[str, int] = {}
+        self._stale_claims: set[str] = set()
+        self._confirmed_at = 0.0
+        context.cache.listen(Pod, self._on_pod)
+        context.cache.listen(Node, self._on_node)
+        context.cache.listen(DaemonSet, self._on_daemon_set)
+        context.cache.listen(Namespace, self._on_namespace)
+        context.cache.listen(Policy, self._on_policy)
+
+    async def run(self) -> None:
+        self._outdate_roster()
+        self._reconsider(steer_key(*name) for name in self._cluster.daemon_sets)
+        self._reconsider(key for key in self._cluster.nodes.by_key if key.startswith(names.STEER_PREFIX))
+        await run_together(self._queue.run(), self._confirmations.run(), self._reports.run())
+
+    def _current_roster(self) -> Roster:
+        if self._roster_outdated:
+            before, self._roster = self._roster, draw_roster(self._cluster, self._context.settings.steering)
+            self._triggers, self._roster_outdated = Triggers(self._roster, self._cluster), False
+            for key in differing(before, self._roster):
+                self._reconsider((key, *self._triggers.followers(key)))
+                self._reports.refresh(key)
+        return self._roster
+
+    def _outdate_roster(self) -> None:
+        self._roster_outdated = True
+        self._queue.add(_ROSTER)
+
+    def _reconsider(self, keys: Iterable[str]) -> None:
+        for key in keys:
+            self._stale_claims.add(key)
+            self._queue.add(key)
+
+    def _on_daemon_set(self, old: DaemonSet | None, new: DaemonSet | None) -> None:
+        daemon_set = versions(old, new)[-1]
+        key = steer_key(daemon_set.namespace, daemon_set.name)
+        if daemon_set_changed(old, new):
+            listed = key in self._roster.steered or key in self._roster.notes
+            if listed or daemon_set.marks.steer is not None or steering_policies(daemon_set, self._cluster):
+                self._outdate_roster()
+        self._queue.add(key)
+
+    def _on_policy(self, old: Policy | None, new: Policy | None) -> None:
+        named = {name for policy in versions(old, new) for name in named_daemon_sets(policy)}
+        if named and policy_changed(old, new):
+            self._outdate_roster()
+            self._reconsider(steer_key(home, name) for home, name in self._cluster.daemon_sets if name in named)
+
+    def _on_namespace(self, old: Namespace | None, new: Namespace | None) -> None:
+        name = versions(old, new)[0].name
+        if any(home == name for home, _ in self._cluster.daemon_sets):
+            self._outdate_roster()
+        self._reconsider(self._triggers.selecting_namespaces)
+
+    def _on_pod(self, old: Pod | None, new: Pod | None) -> None:
+        if self._roster.steered and pod_moved(old, new):
+            for pod in versions(old, new):
+                self._reconsider(self._triggers.for_pod(pod))
+                if key := self._triggers.owner(pod):
+                    self._reconsider((key,))
+                    self._reports.refresh(key)
+
+    def _on_node(self, old: Node | None, new: Node | None) -> None:
+        self._reconsider(self._triggers.for_node(old, new))
+
+    async def _reconcile(self, key: str) -> None:
+        await self._context.cache.until_live()
+        steering = self._current_roster().steered.get(key)
+        if key == _ROSTER:
+            return
+        try:
+            await (self._steer(steering) if steering else self._wind_down(key))
+        except (ApiError, TemplateNotChanged) as error:
+            self._reports.failed(key, error)
+            raise
+        self._reports.succeeded(key)
+
+    async def _steer(self, steering: Steering) -> None:
+        key, choice = steering.key, self._decide(steering)
+        progress = self._progress[key]
+        if choice.recheck_at is not None and choice.recheck_at < math.inf:
+            self._queue.add_after(key, choice.recheck_at - time.monotonic())
+        self._reports.update(key, choice)
+        if not self._context.settings.dry_run and await self._label(key, choice.nodes, progress):
+            await self._inject(steering, choice, progress)
+
+    def _decide(self, steering: Steering) -> Choice:
+        """Those that it gives way to are decided first, so that it never starts where it must leave again."""
+        key = steering.key
+        self._stale_claims.discard(key)
+        for other in self._roster.heeded[key]:
+            if other in self._stale_claims:
+                self._decide(self._roster.steered[other])
+        progress = self._progress.setdefault(key, _Progress())
+        choice = choose(steering, self._roster, self._cluster, progress.timers, time.monotonic(), self._claimed)
+        if self._claimed.get(key) != choice.nodes:
+            self._reconsider(self._triggers.followers(key))
+        progress.timers, self._claimed[key] = choice.timers, choice.nodes
+        return choice
+
+    async def _label(self, key: str, chosen: int, progress: _Progress) -> bool:
+        """Returns whether there was nothing to write."""
+        nodes, now = self._cluster.nodes, time.monotonic()
+        missing = list(islice(nodes.names(chosen & ~labelled_nodes(key, self._cluster)), _BATCH))
+        surplus = nodes.names(nodes.by_key.get(key, 0) & ~chosen)
+        progress.doomed = {name: progress.doomed.get(name, now) for name in surplus}
+        leaving = [name for name, since in progress.doomed.items() if since < self._confirmed_at]
+        if len(leaving) < len(progress.doomed):
+            self._confirmations.add(key)
+        try:
+            if missing:
+                await self._write(key, missing, present=True)
+        finally:
+            if missing:
+                progress.labelled_at = time.monotonic()
+            # A node that cannot be labelled must not keep the daemon on nodes that it should leave.
+            if leaving := leaving[:_BATCH]:
+                for name in leaving:
+                    del progress.doomed[name]  # A second attempt needs evidence of its own.
+                await self._write(key, leaving, present=False)
+        return not (missing or leaving)
+
+    async def _confirm(self, key: str) -> None:
+        """A label is removed only on evidence that no stalled watch could be hiding the answer to."""
+        asked_at = time.monotonic()
+        progress = self._progress.get(key)
+        if progress and any(since >= self._confirmed_at for since in progress.doomed.values()):
+            await self._context.cache.confirm()
+            self._confirmed_at = max(self._confirmed_at, asked_at)
+        self._queue.add(key)
+
+    async def _write(self, key: str, batch: list[str], *, present: bool) -> None:
+        cache, nodes = self._context.cache, self._cluster.nodes
+        await write_labels(self._context.client, key, batch, present=present, go_on=lambda: present or cache.live)
+        log.info("nodes labelled" if present else "nodes unlabelled", key=key, nodes=batch[:10], count=len(batch))
+
+        def echoed() -> bool:
+            wrong = ~labelled_nodes(key, self._cluster) if present else nodes.by_key.get(key, 0)
+            return not nodes.set_of(batch) & wrong
+
+        await cache.until(echoed, _ECHO_SECONDS)
+        self._queue.add(key)
+
+    async def _inject(self, steering: Steering, choice: Choice, progress: _Progress) -> None:
+        daemon_set = self._cluster.daemon_sets.get((steering.daemon_set.namespace, steering.daemon_set.name))
+        if not daemon_set or daemon_set.terminating:
+            return
+        wanted = steered_template(steering)
+        if current_template(daemon_set) == wanted or would_strand(daemon_set, choice, self._cluster):
+            return
+        if not has_key(daemon_set) and (wait := progress.labelled_at + _SETTLE_SECONDS - time.monotonic()) > 0:
+            self._queue.add_after(steering.key, wait)
+            return
+        await self._send_through_webhook(daemon_set, wanted)
+
+    async def _wind_down(self, key: str) -> None:
+        """The key leaves the template first, and the labels go once the DaemonSet controller has seen that."""
+        self._claimed.pop(key, None)
+        self._stale_claims.discard(key)
+        self._reports.update(key, None)
+        if self._context.settings.dry_run:
+            self._progress.pop(key, None)
+            return
+        daemon_set = find_daemon_set(key, self._cluster)
+        if daemon_set and current_template(daemon_set) != (wanted := unsteered_template(daemon_set)):
+            await self._send_through_webhook(daemon_set, wanted)
+        elif not self._cluster.nodes.by_key.get(key):
+            self._progress.pop(key, None)
+        elif not daemon_set and await self._exists_unread(key):
+            self._queue.add_after(key, _UNREAD_SECONDS)
+        elif not daemon_set or daemon_set.observed:
+            await self._label(key, 0, self._progress.setdefault(key, _Progress()))
+
+    async def _exists_unread(self, key: str) -> bool:
+        """A DaemonSet that cannot be decoded is not in the index, but still needs its labels."""
+        listed = await self._context.client.list(resources.DAEMON_SETS, accept=METADATA_ONLY_LIST)
+        return any(steer_key(item["metadata"]["namespace"], item["metadata"]["name"]) == key for item in listed)
+
+    async def _send_through_webhook(self, daemon_set: DaemonSet, wanted: Template) -> None:
+        """Only an annotation is patched. A field that the webhook sets has no manager, so Helm meets no conflict."""
+        patch = {
+            "metadata": {"resourceVersion": daemon_set.version, "annotations": {names.STEER_KEY: wanted.key or None}}
+        }
+        path = resources.DAEMON_SETS.path(daemon_set.namespace, daemon_set.name)
+        try:
+            reply = await self._context.client.request("PATCH", path, body=patch, content_type=MERGE_PATCH)
+        except ApiError as error:
+            if error.status in (404, 409):
+                return  # The watch brings the newer state.
+            raise
+        if current_template(decode_daemon_set(reply.body)) != wanted:
+            raise TemplateNotChanged("the webhook did not change the template; check that the API server can call it")
+        log.info("template changed", daemonset=str(daemon_set), steered=bool(wanted.key))
+        key = (daemon_set.namespace, daemon_set.name)
+        await self._context.cache.until(lambda: self._cluster.daemon_sets.get(key) is not daemon_set, _ECHO_SECONDS)

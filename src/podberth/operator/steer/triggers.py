@@ -1,0 +1,73 @@
+"""Which steered DaemonSets a change can concern. This runs for every pod and node event, so it only looks up."""
+
+from collections.abc import Iterable, Iterator
+
+from podberth.decisions.steer.opt_in import Roster, Steering, TermIndex
+from podberth.model import names
+from podberth.model.objects import Node, Pod
+from podberth.operator.runtime.changes import node_state_changed
+from podberth.scheduling.cluster import Cluster
+
+
+class Triggers:
+    """All answers are label keys."""
+
+    def __init__(self, roster: Roster, cluster: Cluster) -> None:
+        self._roster = roster
+        self._terms = TermIndex(roster.steered, cluster)
+        self._by_uid = {steering.daemon_set.uid: key for key, steering in roster.steered.items()}
+        self._by_node_label: dict[str, list[str]] = {}
+        self._followers: dict[str, list[str]] = {}
+        self.selecting_namespaces: list[str] = []
+        for key, steering in roster.steered.items():
+            for label in set(_node_labels(steering)):
+                self._by_node_label.setdefault(label, []).append(key)
+            for other in roster.heeded[key]:
+                self._followers.setdefault(other, []).append(key)
+            terms = steering.rules.affinity_terms + steering.rules.anti_affinity_terms
+            if any(term.namespace_selector and not term.namespace_selector.is_empty for term in terms):
+                self.selecting_namespaces.append(key)
+
+    def followers(self, key: str) -> Iterable[str]:
+        """Those that go by where this one's daemons are."""
+        return self._followers.get(key, ())
+
+    def owner(self, pod: Pod) -> str | None:
+        return self._by_uid.get(pod.traits.controller.uid) if pod.traits.controller else None
+
+    def for_pod(self, pod: Pod) -> Iterable[str]:
+        return self._terms.picking(pod) if pod.node and self._by_uid else ()
+
+    def for_node(self, old: Node | None, new: Node | None) -> Iterator[str]:
+        """Includes the keys of labels that no DaemonSet claims."""
+        before, after = old.labels if old else {}, new.labels if new else {}
+        if old is None or new is None or node_state_changed(old, new):
+            yield from self._roster.steered
+        if before != after:
+            for label, _ in before.items() ^ after.items():
+                yield from self._by_node_label.get(label, ())
+                if label.startswith(names.STEER_PREFIX):
+                    yield label
+                    yield from self.followers(label)
+
+
+def differing(before: Roster, after: Roster) -> list[str]:
+    """The keys for which two rosters could lead to different choices, templates or reports."""
+    keys = after.steered | before.steered | after.notes | before.notes
+    return [key for key in keys if _entry(before, key) != _entry(after, key)]
+
+
+def _entry(roster: Roster, key: str) -> tuple[object, ...]:
+    if not (steering := roster.steered.get(key)):
+        return (roster.notes.get(key),)
+    daemon_set = steering.daemon_set
+    own = (daemon_set.uid, daemon_set.marks, daemon_set.template.traits, daemon_set.template.labels)
+    return (roster.notes.get(key), own, steering.rules, steering.tolerations, roster.ignored[key], roster.heeded[key])
+
+
+def _node_labels(steering: Steering) -> Iterator[str]:
+    rules = steering.rules
+    yield from rules.node_selector
+    for node_term in rules.node_terms or ():
+        yield from (requirement.key for requirement in node_term.match_expressions)
+    yield from (term.topology_key for term in rules.affinity_terms + rules.anti_affinity_terms)

@@ -1,0 +1,115 @@
+"""The webhooks that the policies call for, narrowed so that the API server asks about no other pod."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+
+from podberth.decisions.matching import named_daemon_sets
+from podberth.kube.client import Json
+from podberth.model import names
+from podberth.model.policy import Policy
+from podberth.model.rules import LabelSelector, Requirement
+from podberth.operator.runtime.settings import Settings
+from podberth.operator.webhook.selections import DAEMON_LABEL, Selection, pod_selections
+
+PROBE_PATH = "/probe/"
+SUFFIX = ".podberth.dev"
+
+_TIMEOUT_SECONDS = 3
+_DAEMON_POD = (
+    "object.metadata.?ownerReferences.orValue([]).exists(o, o.kind == 'DaemonSet' && o.?controller.orValue(false))"
+)
+_POD_CREATION = {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"], "operations": ["CREATE"]}
+
+
+def desired_webhooks(policies: Iterable[Policy], settings: Settings) -> list[Json]:
+    """Complete with the API server's defaults, so that they can be compared with what it holds. No CA bundle."""
+    placing = sorted((p for p in policies if p.active and p.spec.place), key=lambda policy: policy.key)
+    webhooks = [] if settings.dry_run else [*map(_pods, pod_selections(placing)), _daemon_pods(), _daemon_sets(placing)]
+    for webhook in webhooks:
+        webhook["clientConfig"] = client_config(settings, "/mutate")
+    return [*webhooks, _probe(settings, _digest(webhooks))]
+
+
+def client_config(settings: Settings, path: str) -> Json:
+    if settings.webhook_url:
+        return {"url": settings.webhook_url.rstrip("/") + path}
+    return {"service": {"namespace": settings.namespace, "name": settings.webhook_service, "port": 443, "path": path}}
+
+
+def probe_path(webhooks: list[Json]) -> str:
+    """It differs for every configuration, so an answer tells which one the API server has loaded."""
+    config = webhooks[-1]["clientConfig"]
+    address: str = config.get("url") or config["service"]["path"]
+    return PROBE_PATH + address.rpartition(PROBE_PATH)[2]
+
+
+def _pods(selection: Selection) -> Json:
+    # Named after its selectors, so that an earlier version of them is never mistaken for someone's addition.
+    name = f"pods-{_digest((selection.namespaces, selection.objects))}"
+    return _webhook(name, _POD_CREATION, selection.condition, selection.namespaces, selection.objects)
+
+
+def _has_key(spec: str) -> str:
+    return f"{spec}.?nodeSelector.orValue({{}}).exists(k, k.startsWith('{names.STEER_PREFIX}'))"
+
+
+def _daemon_pods() -> Json:
+    """Steered daemons' pods, and any other pod that copied a daemon's label and so passes every other webhook by."""
+    daemons = LabelSelector(match_expressions=(Requirement(DAEMON_LABEL, "Exists"),))
+    return _webhook("daemon-pods", _POD_CREATION, f"{_has_key('object.spec')} || !{_DAEMON_POD}", objects=daemons)
+
+
+def _daemon_sets(placing: list[Policy]) -> Json:
+    annotated = f"object.metadata.?annotations.orValue({{}}).exists(k, k.startsWith('{names.STEER}'))"
+    tests = [
+        annotated,
+        _has_key("object.spec.template.spec"),
+        f"(oldObject != null && {_has_key('oldObject.spec.template.spec')})",
+    ]
+    if named := sorted({name for policy in placing for name in named_daemon_sets(policy)}):
+        tests.append(f"object.metadata.?name.orValue('') in {json.dumps(named)}")
+    rule = {
+        "apiGroups": ["apps"],
+        "apiVersions": ["v1"],
+        "resources": ["daemonsets"],
+        "operations": ["CREATE", "UPDATE"],
+    }
+    return _webhook("daemonsets", rule, " || ".join(tests))
+
+
+def _probe(settings: Settings, digest: str) -> Json:
+    """Under failurePolicy Ignore a blocked webhook fails in silence, so podberth calls itself with a dry run."""
+    rule = {
+        "apiGroups": ["podberth.dev"],
+        "apiVersions": ["v1alpha1"],
+        "resources": ["placementpolicies/status", "clusterplacementpolicies/status"],
+        "operations": ["UPDATE"],
+    }
+    webhook = _webhook("probe", rule, "request.?dryRun.orValue(false)")
+    return webhook | {"reinvocationPolicy": "Never", "clientConfig": client_config(settings, PROBE_PATH + digest)}
+
+
+def _webhook(
+    name: str, rule: Json, condition: str, namespaces: LabelSelector | None = None, objects: LabelSelector | None = None
+) -> Json:
+    return {
+        "name": name + SUFFIX,
+        "rules": [rule | {"scope": "*"}],
+        "namespaceSelector": json.loads(msgspec.json.encode(namespaces or {})),
+        "objectSelector": json.loads(msgspec.json.encode(objects or {})),
+        **({"matchConditions": [{"name": "concerns-podberth", "expression": condition}]} if condition else {}),
+        "failurePolicy": "Ignore",
+        "matchPolicy": "Equivalent",
+        "reinvocationPolicy": "IfNeeded",
+        "sideEffects": "None",
+        "timeoutSeconds": _TIMEOUT_SECONDS,
+        "admissionReviewVersions": ["v1"],
+    }
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(msgspec.json.encode(value, order="deterministic")).hexdigest()[:10]

@@ -1,0 +1,300 @@
+"""Tables for the pure decisions of Place."""
+
+import json
+
+import pytest
+
+from podberth.decisions.matching import match_policies
+from podberth.decisions.place.placement import Stage, place, wrong_pin
+from podberth.decisions.place.ties import find_peer
+from podberth.decisions.place.traces import recorded_notes, with_earlier_account
+from podberth.model import names
+from podberth.model.objects import OwnerRef
+from podberth.model.rules import describe_terms
+from podberth.operator.runtime.patches import trace
+from tests.harness import build
+from tests.harness.index import decoded, index, put
+from tests.operator.place.shapes import ARCH, FOLLOW_DB, OS, POOL
+
+NODES = [
+    build.node("n1", {build.ZONE: "east"}),
+    build.node("n2", {build.ZONE: "west"}),
+    build.node("n3", {build.ZONE: "west", "pool": "backup"}),
+    build.node("arm", {ARCH: "arm64"}),
+    build.node("down", ready=False),
+    build.node("scaled-in", taints=["karpenter.sh/disrupted:NoSchedule"]),
+    build.node("tainted", taints=["gpu:NoSchedule"]),
+]
+STORAGE = [
+    build.claim("data"),
+    build.claim("more"),
+    build.claim("solo", access="ReadWriteOncePod"),
+    build.claim("eastern", volumeName="eastern"),
+    build.volume("eastern", reachable_from={build.ZONE: "east"}),
+    build.claim("western", volumeName="western"),
+    build.volume("western", reachable_from={build.ZONE: "west"}),
+]
+OLD, GATED = {"creationTimestamp": "2025-01-01T00:00:00Z"}, [{"name": names.GATE}]
+LEAVING = {"deletionTimestamp": "2026-01-01T00:00:00Z"}
+FOLLOW, BY_ZONE = {"follow": FOLLOW_DB}, {"follow": FOLLOW_DB | {"topologyKey": build.ZONE}}
+RUNNING, READY = {"phase": "Running"}, {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
+
+
+def user(name, node="", *claims, status=RUNNING, **pod):
+    return build.pod(name, claims=claims, nodeName=node, **pod) | {"status": status}
+
+
+def reference(kind, name="x", api_version="apps/v1", controller=True):
+    return {"apiVersion": api_version, "kind": kind, "name": name, "uid": name, "controller": controller}
+
+
+def controlled_by(kind, api_version="apps/v1"):
+    return {"ownerReferences": [reference(kind, api_version=api_version)]}
+
+
+def decide(others, pod, rules, *, age=0, **options):
+    cluster = index(*NODES, *STORAGE, *others, build.policy("p", place=POOL | rules))
+    held = put(cluster, build.pod("pod", schedulingGates=GATED, **pod))
+    return place(held, match_policies(held, cluster).placing, cluster, Stage.RELEASE, held.created + age, **options)
+
+
+def summary(outcome):
+    """Where it goes, whether the pool's selector applies, and the reasons of its Events."""
+    if outcome.hold:
+        return f"held: {outcome.hold}"
+    terms = outcome.placement.node_terms
+    pool = "pool" if "pool" in outcome.placement.node_selector else ""
+    return " ".join(filter(None, [describe_terms(terms) if terms else "", pool, *(n.reason for n in outcome.notes)]))
+
+
+DATA = {"claims": ["data"]}
+ON_N1 = "metadata.name=n1 RuleYielded"
+CASES = {
+    "no tie": ([], {}, {}, "pool"),
+    "unused claim": ([], DATA, {}, "pool"),
+    "holder": ([user("a", "n1", "data")], DATA, {}, ON_N1),
+    "holder in the pool": ([user("a", "n3", "data")], DATA, {}, "metadata.name=n3 pool Pinned"),
+    "failed holder": ([user("a", "n1", "data", status={"phase": "Failed"})], DATA, {}, "pool"),
+    "running over terminating": (
+        [user("a", "n2", "data", metadata=OLD | LEAVING), user("b", "n1", "data")],
+        DATA,
+        {},
+        ON_N1,
+    ),
+    "running over starting": (
+        [user("a", "n2", "data", metadata=OLD, status={}), user("b", "n1", "data")],
+        DATA,
+        {},
+        ON_N1,
+    ),
+    "two claims on one node": (
+        [user("a", "n1", "data"), user("b", "n1", "more")],
+        {"claims": ["data", "more"]},
+        {},
+        ON_N1,
+    ),
+    "volume over follow": ([user("a", "n1", "data"), user("db", "n2")], DATA, FOLLOW, f"{ON_N1} RuleYielded"),
+    "no follow while claims are split": (
+        [user("a", "n1", "data"), user("db", "n2", "more")],
+        {"claims": ["data", "more"]},
+        FOLLOW,
+        "pool PlacementConflict",
+    ),
+    "a volume that one node reaches": ([], {"claims": ["eastern"]}, {}, "RuleYielded"),
+    "its holder is pinned to, as the zone may grow": ([user("a", "n1", "eastern")], {"claims": ["eastern"]}, {}, ON_N1),
+    "a volume that two nodes reach": ([], {"claims": ["western"]}, {}, "pool"),
+    "holder out of another volume's reach": (
+        [user("a", "n1", "data")],
+        {"claims": ["data", "western"]},
+        {},
+        "pool PlacementConflict",
+    ),
+    "own hostname": ([], {"nodeSelector": {build.HOSTNAME: "n1"}}, {}, "RuleYielded"),
+    "own hostname that no node has": ([], {"nodeSelector": {build.HOSTNAME: "x"}}, {}, "PlacementConflict RuleYielded"),
+    "follow": ([user("db", "n1")], {}, FOLLOW, ON_N1),
+    "follow out of the volume's reach": ([user("db", "n1")], {"claims": ["western"]}, FOLLOW, "pool PlacementConflict"),
+    "follow to a taint that neither tolerates": ([user("db", "tainted")], {}, FOLLOW, "pool PlacementConflict"),
+    "zone": ([user("db", "n2")], {}, BY_ZONE, f"{build.ZONE}=west pool Pinned"),
+    "zone without a pool node yet": ([user("db", "n1")], {}, BY_ZONE, f"{build.ZONE}=east pool Pinned"),
+    "zone of a node that has none": ([user("db", "arm")], {}, BY_ZONE, "pool PlacementConflict"),
+    "zone against its own": (
+        [user("db", "n1")],
+        {"nodeSelector": {build.ZONE: "west"}},
+        BY_ZONE,
+        "pool PlacementConflict",
+    ),
+    "zone against the policy's": (
+        [user("db", "n1")],
+        {},
+        BY_ZONE | {"affinity": build.node_affinity({build.ZONE: "west"})},
+        f"{build.ZONE}=west pool PlacementConflict",
+    ),
+    "affinity yields whole, but for the platform": (
+        [user("a", "n1", "data")],
+        DATA,
+        {"affinity": build.node_affinity({"disk": "ssd", build.ZONE: "east", OS: "linux"})},
+        f"{OS}=linux and metadata.name=n1 RuleYielded RuleYielded",
+    ),
+    "the architecture in an affinity stays": (
+        [user("a", "arm", "data")],
+        DATA,
+        {"affinity": build.node_affinity({ARCH: "amd64"})},
+        f"{ARCH}=amd64 and metadata.name=arm RuleYielded PlacementConflict",
+    ),
+}
+
+
+@pytest.mark.parametrize(("others", "pod", "rules", "expected"), CASES.values(), ids=CASES)
+def test_where_a_pod_goes(others, pod, rules, expected):
+    assert sorted(summary(decide(others, pod, rules)).split()) == sorted(expected.split())
+
+
+WAITS = {
+    "does not exist": ([], {"claims": ["absent"]}, {}),
+    "not bound": ([user("z", "", "data")], DATA, {}),
+    "default/older, which is not bound": ([user("older", "", "data", metadata=OLD, schedulingGates=GATED)], DATA, {}),
+    "default/z, which is not bound": (
+        [user("z", "", "data", metadata=controlled_by("StatefulSet"), schedulingGates=GATED)],
+        DATA | {"metadata": OLD | controlled_by("Job", "batch/v1")},
+        {},
+    ),
+    "terminating": ([user("a", "n1", "data", metadata=LEAVING), user("db", "n2")], DATA, FOLLOW),
+    '"solo" is in use': ([user("a", "n1", "solo", metadata=LEAVING)], {"claims": ["solo"]}, {}),
+    "not ready": ([user("a", "down", "data")], DATA, {}),
+    "being drained": ([user("a", "scaled-in", "data")], DATA, {}),
+    "no pod with app=db to follow": ([], {}, FOLLOW),
+    "it follows default/db": ([user("db", "down")], {}, FOLLOW),
+    "lacks the label cluster": ([user("db", "n1")], {}, {"follow": FOLLOW_DB | {"matchLabelKeys": ["cluster"]}}),
+    "to inherit from": ([], {}, {"inheritFrom": FOLLOW_DB}),
+    "no node rules yet": ([user("db", schedulingGates=GATED)], {}, {"inheritFrom": FOLLOW_DB}),
+}
+
+
+@pytest.mark.parametrize("words", WAITS)
+def test_a_pod_is_held_until_wait_is_over_and_then_goes_unpinned(words):
+    assert words in decide(*WAITS[words], age=119).hold
+    assert summary(decide(*WAITS[words], age=120)) == "pool WaitExpired"
+
+
+def test_a_younger_held_user_of_the_claim_is_not_waited_for():
+    assert summary(decide([user("a", "", "data", schedulingGates=GATED)], DATA | {"metadata": OLD}, {})) == "pool"
+
+
+@pytest.mark.parametrize(
+    ("pod", "age", "held"),
+    [({}, 4, True), ({}, 5, False), ({"metadata": controlled_by("StatefulSet")}, 0, False)],
+    ids=["a visitor waits", "but not for long", "the replacement itself does not"],
+)
+def test_a_claim_that_has_just_lost_its_holder(pod, age, held):
+    outcome = decide([], DATA | pod, {}, age=age, vacated={"data": decoded(build.pod("any")).created + 5})
+    assert (bool(outcome.hold), outcome.notes) == (held, ())
+
+
+@pytest.mark.parametrize(
+    ("pod", "rules", "stage", "held"),
+    [
+        (DATA, {}, Stage.ADMISSION, True),
+        (DATA, {"wait": "0"}, Stage.ADMISSION, False),
+        (DATA, {"followVolumes": False}, Stage.ADMISSION, False),
+        (DATA | {"nodeName": "n1"}, FOLLOW, Stage.ADMISSION, False),
+        (DATA, {}, Stage.AFRESH, False),
+        ({"claims": ["more"]}, {}, Stage.ADMISSION, False),
+        ({"claims": ["more"]}, {}, Stage.BLIND_ADMISSION, True),
+        ({}, {}, Stage.BLIND_ADMISSION, False),
+    ],
+)
+def test_admission_holds_a_pod_only_if_the_index_could_be_behind(pod, rules, stage, held):
+    cluster = index(*NODES, *STORAGE, user("a", "n1", "more"), build.policy("p", place=rules))
+    assert bool(place(decoded(build.pod("pod", **pod)), list(cluster.policies), cluster, stage).hold) == held
+
+
+@pytest.mark.parametrize(
+    ("candidates", "chosen"),
+    [
+        ({"a": (OLD, RUNNING), "b": ({}, READY)}, "b"),
+        ({"a": ({}, READY), "b": (OLD, READY)}, "b"),
+        ({"b": ({}, READY), "a": ({}, READY)}, "a"),
+        ({"a": (OLD | LEAVING, READY), "b": ({}, RUNNING)}, "b"),
+        ({"pod": (OLD, READY), "a": ({}, {"phase": "Succeeded"})}, None),
+    ],
+)
+def test_the_peer_is_ready_then_oldest_then_first_by_name_and_never_the_pod_itself(candidates, chosen):
+    pods = (user(name, "n1", labels={"app": "db"}, metadata=m, status=s) for name, (m, s) in candidates.items())
+    peer = decoded(build.policy("p", place=FOLLOW)).spec.place.follow
+    found = find_peer(decoded(build.pod("pod")), peer, index(*pods))
+    assert (found and found.name) == chosen
+
+
+PIN = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": ["n1"]}]}
+PINNED = {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [PIN]}}}
+
+
+@pytest.mark.parametrize(
+    ("others", "pod", "why"),
+    [
+        ([user("a", "n1", "data")], {}, ""),
+        ([user("a", "n2", "data")], {}, "it now belongs on n2"),
+        ([], {}, "nothing ties it there any more"),
+        ([], {"claims": ["eastern"]}, ""),
+        ([], {"affinity": {}}, ""),
+        ([], {"nodeName": "n1"}, ""),
+    ],
+    ids=["right", "moved", "gone", "its volume is there", "only a copied annotation", "bound"],
+)
+def test_when_a_pin_is_wrong(others, pod, why):
+    cluster = index(*NODES, *STORAGE, *others, build.policy("p", place=POOL))
+    marks = {names.PINNED_TO: "n1", names.ORIGINAL: "{}"}
+    pinned = put(cluster, build.pod("pod", annotations=marks, **DATA | {"affinity": PINNED} | pod))
+    assert wrong_pin(pinned, list(cluster.policies), cluster) == why
+
+
+def test_a_second_call_does_not_tell_of_the_same_tie_again_when_another_holder_has_started():
+    cluster = index(*NODES, *STORAGE, user("b", "n1", "data"), build.policy("p", place=POOL))
+    policies = list(cluster.policies)
+    first = place(decoded(build.pod("pod", **DATA)), policies, cluster, Stage.ADMISSION)
+    put(cluster, user("a", "n1", "data"))
+    stripped = decoded(build.pod("pod", annotations=trace(first), affinity=PINNED, **DATA))
+
+    second = place(stripped, policies, cluster, Stage.ADMISSION)
+
+    assert "default/a" in second.notes[0].message
+    assert trace(with_earlier_account(stripped, second)) == trace(first)
+
+
+def chain(*kinds):
+    """A pod's references, and the references of each owner, for a chain of these kinds in the batch group."""
+    links = [OwnerRef("batch/v9", kind, kind.lower(), kind) for kind in kinds]
+    parents = {link.uid: tuple(links[i + 1 : i + 2]) for i, link in enumerate(links)}
+    return [reference(kinds[0], kinds[0], "batch/v1", controller=False)], parents
+
+
+@pytest.mark.parametrize(
+    ("owners", "parents", "wanted", "verdict"),
+    [
+        (*chain("A", "B", "C", "D", "E"), {"kind": "E"}, True),
+        (*chain("A", "B", "C", "D", "E", "F"), {"kind": "F"}, False),
+        (*chain("A", "B"), {"kind": "B", "name": "b"}, True),
+        (*chain("A", "B"), {"kind": "B", "name": "other"}, False),
+        (*chain("A", "B"), {"kind": "B", "apiGroup": "apps"}, False),
+        (*chain("A", "B", "A"), {"kind": "C"}, False),
+        (chain("A")[0], {}, {"kind": "A"}, True),
+        (chain("A")[0], {}, {"kind": "B"}, None),
+        ([reference("Run", api_version="x.io/v1")], {}, {"kind": "Plan", "apiGroup": "x.io"}, None),
+        ([reference("Run", api_version="x.io/v1")], {}, {"kind": "CronJob"}, False),
+        ([reference("DaemonSet")], {}, {"kind": "DaemonSet", "apiGroup": "apps"}, False),
+    ],
+)
+def test_owners_match_up_the_chain_and_an_unread_one_leaves_it_undecided(owners, parents, wanted, verdict):
+    cluster = index(build.policy("p", match={"owners": [{"apiGroup": "batch"} | wanted]}, place=POOL))
+    cluster.owners.parents |= parents
+    matched = match_policies(decoded(build.pod("pod", metadata={"ownerReferences": owners})), cluster)
+    assert (None if matched.undecided else bool(matched.policies)) is verdict
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["{", "7", '[{"x":' + "[" * 50_000, json.dumps([{"rule": "Policy", "reason": "Evicted", "message": "x"}])],
+    ids=["cut short", "no list", "nested", "another reason"],
+)
+def test_notes_that_podberth_would_not_write_are_ignored(text):
+    assert recorded_notes(decoded(build.pod("pod", annotations={names.NOTES: text}))) == ()

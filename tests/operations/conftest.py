@@ -1,9 +1,0 @@
-import pytest
-
-from tests.operations.service import Service
-
-
-@pytest.fixture
-def service(start_operator):
-    with Service(start_operator) as service:
-        yield service
