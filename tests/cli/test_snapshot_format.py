@@ -6,7 +6,7 @@ import pytest
 from msgspec import inspect
 
 from podberth.cli.sources.snapshot_format import cut_down
-from podberth.decisions.inspection import workloads
+from podberth.inspection import workloads
 from podberth.model import decoding, pods
 
 SHAPES = {

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from podberth.decisions.enforce.breaches import policies_at_fault
-from podberth.decisions.enforce.evaluate import grounds
+from podberth.decisions.enforce.sources import candidate_for
 from podberth.decisions.matching import match_policies, steering_policies
 from podberth.decisions.place.placement import Stage, describe_additions, original_placement, place, resubmitted
 from podberth.decisions.place.traces import recorded_notes, rehearsal_note
@@ -148,7 +148,7 @@ def explain_policy(policy: Policy, inventory: Inventory, cluster: Cluster) -> Ex
 
 def _is_at_fault(policy: Policy, pod: Pod, cluster: Cluster) -> bool:
     matched = match_policies(pod, cluster)
-    return policy in policies_at_fault(pod, grounds(pod, cluster, matched), matched, cluster)
+    return policy in policies_at_fault(pod, candidate_for(pod, cluster, matched), matched, cluster)
 
 
 def _ties(policy: Policy) -> list[str]:

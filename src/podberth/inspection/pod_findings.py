@@ -6,11 +6,11 @@ from msgspec.structs import replace
 
 from podberth.decisions.enforce.breaches import find_breaches
 from podberth.decisions.enforce.directives import orders_for
-from podberth.decisions.enforce.evaluate import budget_objection, decide, find_room, grounds
-from podberth.decisions.enforce.moves import Ledger
+from podberth.decisions.enforce.sources import candidate_for
 from podberth.decisions.matching import Matched, match_policies
 from podberth.decisions.place.placement import Stage, place, resubmitted
 from podberth.decisions.place.traces import missed_note, missed_policies, recorded_notes
+from podberth.inspection.enforcement import Enforcement
 from podberth.inspection.findings import Finding
 from podberth.inspection.pod_fit import Prospect, describe_room, prospect_of
 from podberth.inspection.remedies import Remedy, smallest_change, steps_to_clear
@@ -30,7 +30,7 @@ _SCHEDULING_SECONDS = 60.0  # A younger pod that fits somewhere is just on its w
 class PodAuditor:
     def __init__(self, cluster: Cluster, now: float) -> None:
         self._cluster, self._now = cluster, now
-        self._ledger = Ledger(cluster, watched=True)  # Nothing changes, so it misses nothing.
+        self._enforcement = Enforcement(cluster, now)
         self._prospects: dict[object, tuple[Prospect, Remedy | None]] = {}
 
     def findings(self, pods: Iterable[Pod]) -> Iterator[Finding]:
@@ -77,7 +77,7 @@ class PodAuditor:
             return
         for breach in find_breaches(pod, _ALL_RULES, matched, cluster):
             message = f"{'runs' if pod.running else 'is'} on {pod.node}, but {breach.message}"
-            yield self._finding(pod, breach.rule, "RuleBroken", message, self._mend(pod, breach, matched))
+            yield self._finding(pod, breach.rule, "RuleBroken", message, self._mend(pod, breach))
         here = cluster.nodes.bit(pod.node) if pod.claims else 0
         # Without its name it is not left out of the holders, so the one with the best claim is never blamed.
         for exclusion in attach_exclusions(replace(pod, name=""), cluster) if here else ():
@@ -93,27 +93,21 @@ class PodAuditor:
                 message = f"is on {pod.node}, which {exclusion.message}"
                 yield self._finding(pod, exclusion.rule, "AwayFromVolume", message, fix)
 
-    def _mend(self, pod: Pod, breach: Breach, matched: Matched) -> str:
+    def _mend(self, pod: Pod, breach: Breach) -> str:
         cluster, ways = self._cluster, []
         if breach.rule in (Rule.NODE_SELECTOR, Rule.NODE_AFFINITY, Rule.TAINTS):
             obstacle = Exclusion(breach.rule, "fails the rule", 0)
             ways.append("; and ".join(steps_to_clear(obstacle, pod, cluster.nodes.by_name[pod.node], cluster)))
-        violation = grounds(pod, cluster, matched)
-        if violation and any(enforced.rule == breach.rule for enforced in violation.breaches):
-            verdict = decide(pod, violation, cluster, self._ledger, self._now, webhook_up=True)
-            policy = violation.directive.policy
-            if why := verdict.why if verdict.hold else budget_objection(pod, cluster):
-                ways.append(f"clear what keeps podberth from evicting it: {why}")
-            elif violation.directive.rehearsal:
-                ways.append(f"make policy {policy} Active, and podberth evicts it")
-            else:
-                ways.append(f"let the operator evict it, {format_duration(violation.directive.after)} after it noticed")
-        elif (room := find_room(pod, matched, cluster)).hold:
-            ways.append(f"make room before you replace the pod: {room.why}")
+        judged = self._enforcement.judge(pod)
+        if judged and breach.rule in judged.rules:
+            return "; or ".join([*ways, judged.advice])
+        fits, why = self._enforcement.other_node(pod)
+        if not fits:
+            ways.append(f"make room before you replace the pod: {why}")
         elif not pod.traits.controller:
             ways.append("create the pod again, as no controller would")
         else:
-            ways.append(f"kubectl delete pod -n {pod.namespace} {pod.name} ({room.why})")
+            ways.append(f"kubectl delete pod -n {pod.namespace} {pod.name} ({why})")
         return "; or ".join(ways)
 
     def _unbound(self, pod: Pod) -> Iterator[Finding]:
@@ -121,7 +115,7 @@ class PodAuditor:
         prospect, remedy = self._prospect(pod)
         if pod.gates:
             yield self._gated(pod, prospect)
-        elif violation := grounds(pod, cluster, prospect.matched):
+        elif violation := candidate_for(pod, cluster, prospect.matched):
             fix = f"let the operator evict it after {format_duration(violation.directive.after)}, or delete it now"
             yield self._finding(pod, Rule.POLICY, "WrongPin", f"is Pending: it {violation}", fix)
         elif remedy:

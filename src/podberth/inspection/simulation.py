@@ -9,16 +9,6 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from podberth.decisions.enforce.directives import has_annotations
-from podberth.decisions.enforce.evaluate import (
-    Hold,
-    Verdict,
-    budget_objection,
-    covering_budgets,
-    decide,
-    describe,
-    grounds,
-)
-from podberth.decisions.enforce.moves import Ledger
 from podberth.decisions.matching import match_policies
 from podberth.decisions.merge import without_required_pod_rules
 from podberth.decisions.place.placement import resubmitted
@@ -28,12 +18,14 @@ from podberth.decisions.steer.opt_in import Limits, draw_roster, steer_key
 from podberth.decisions.steer.template import steered_template, unsteered_template
 from podberth.inspection.actions import Action, Verb
 from podberth.inspection.daemons import final_choice, stock_choice
+from podberth.inspection.enforcement import Enforcement
 from podberth.inspection.pod_fit import Prospect, describe_room, prospect_of
 from podberth.inspection.workloads import workload_name
 from podberth.model import names
 from podberth.model.objects import DaemonSet, Pod
 from podberth.model.rules import Placement, Taint
 from podberth.model.units import format_duration
+from podberth.scheduling.budgets import covering_budgets
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.taints import covers
 
@@ -49,7 +41,7 @@ class Rehearsal:
         """Like those two by DaemonSet: why it is not steered yet."""
         self._actions: dict[tuple[str, str], Action] = {}
         self._moved: set[tuple[str, str]] = set()
-        self._ledger = Ledger(cluster, watched=True)
+        self._enforcement = Enforcement(cluster, now)
 
     @property
     def actions(self) -> list[Action]:
@@ -100,25 +92,19 @@ class Rehearsal:
                 return
 
     def _evict(self, pod: Pod) -> bool:
-        """Returns whether there were grounds to."""
-        cluster = self.cluster
-        if not (violation := grounds(pod, cluster)):
+        """Returns whether anything called for the pod to move."""
+        if not (judged := self._enforcement.judge(pod)):
             return False
-        verdict = decide(pod, violation, cluster, self._ledger, self._now, webhook_up=True)
-        policy = violation.directive.policy
-        if not verdict.hold and violation.directive.rehearsal:
-            verdict = Verdict(Hold.DRY_RUN, f"it would be evicted, but policy {policy} is a dry run")
-        if not verdict.hold and (objection := budget_objection(pod, cluster)):
-            verdict = Verdict(Hold.DISRUPTION_BUDGET, objection)
-        if verdict.hold:
-            self._record(Verb.HOLD, pod, pod.node, verdict.hold, describe(pod, violation, verdict))
+        if judged.hold:
+            self._record(Verb.HOLD, pod, pod.node, judged.hold, judged.message)
             return True
         self._remove(pod)
-        if verdict.replacement:
-            self._bind(verdict.replacement, verdict.replacement.node)
+        message = judged.message
+        if judged.replacement:
+            self._bind(judged.replacement, judged.replacement.node)
         else:
-            verdict = Verdict(why=self._replace(pod))
-        self._record(Verb.EVICT, pod, pod.node, violation.breaches[0].rule, describe(pod, violation, verdict))
+            message = f"{message.removesuffix('.')}; {self._replace(pod)}."
+        self._record(Verb.EVICT, pod, pod.node, judged.rules[0], message)
         return True
 
     def _replace(self, pod: Pod) -> str:
@@ -152,13 +138,13 @@ class Rehearsal:
     def _bind(self, pod: Pod, node: str) -> None:
         uid, up = f"rehearsed/{pod}", bool(node)
         new = replace(pod, uid=uid, created=self._now, node=node, gates=(), running=up, ready=up)
-        self._ledger.siblings.observe(self.cluster.pods.get(pod.namespace, pod.name), new)
+        self._enforcement.observe(self.cluster.pods.get(pod.namespace, pod.name), new)
         self.cluster.put(new)
         self._moved.add((pod.namespace, pod.name))
 
     def _remove(self, pod: Pod) -> None:
         self.cluster.remove(Pod, pod.namespace, pod.name)
-        self._ledger.siblings.observe(pod, None)
+        self._enforcement.observe(pod, None)
         self._moved.add((pod.namespace, pod.name))
 
     def _steer(self) -> bool:

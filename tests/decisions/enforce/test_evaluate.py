@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from podberth.decisions.enforce.evaluate import decide, grounds
+from podberth.decisions.enforce.evaluate import decide
 from podberth.decisions.enforce.moves import Ledger
+from podberth.decisions.enforce.sources import candidate_for
 from tests.decisions.enforce.models import own, pod
 from tests.harness import build
 from tests.harness.index import index, put
@@ -23,7 +24,9 @@ def rash(name="p", **options):
 
 def verdict_on(name, cluster, ledger=None, webhook_up=True):
     subject = cluster.pods.get("default", name)
-    return decide(subject, grounds(subject, cluster), cluster, ledger or Ledger(cluster), 0, webhook_up=webhook_up)
+    return decide(
+        subject, candidate_for(subject, cluster), cluster, ledger or Ledger(cluster), 0, webhook_up=webhook_up
+    )
 
 
 NEAR_DB = build.pod_affinity({"app": "db"})

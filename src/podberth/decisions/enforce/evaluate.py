@@ -6,17 +6,16 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from podberth.decisions.enforce.breaches import Violation, as_seen_by, find_violation, seniority
-from podberth.decisions.enforce.directives import Directive, Mode, orders_for
+from podberth.decisions.enforce.directives import Mode
 from podberth.decisions.enforce.moves import Ledger
 from podberth.decisions.matching import Matched, match_policies
-from podberth.decisions.place.placement import Stage, as_placed, patience, place, resubmitted, wrong_pin
-from podberth.model.objects import Budget, Pod
-from podberth.model.verdicts import Breach, Exclusion, Rule, some
+from podberth.decisions.place.placement import Stage, as_placed, place, resubmitted
+from podberth.model.objects import Pod
+from podberth.model.verdicts import Exclusion, Rule, some
 from podberth.scheduling.affinity import beside, pods_on
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import check_fit, find_node, remaining, summarise, unchecked
 from podberth.scheduling.pod_index import Query
-from podberth.scheduling.selectors import selects
 from podberth.scheduling.volumes import attach_exclusions
 
 
@@ -41,20 +40,6 @@ class Verdict(NamedTuple):
     why: str = ""
     replacement: Pod | None = None  # On a node that it fits, if there is one.
     retry_at: float | None = None
-
-
-def grounds(pod: Pod, cluster: Cluster, matched: Matched | None = None) -> Violation | None:
-    """Why a pod should go: a rule that it breaks or, if it is not bound, a pin that has gone wrong."""
-    if pod.node:
-        return find_violation(pod, cluster, matched)
-    matched = matched or match_policies(pod, cluster)
-    if not pod.traits.controller or matched.undecided or orders_for(pod, matched.policies).never:
-        return None
-    if not (why := wrong_pin(pod, matched.placing, cluster)):
-        return None
-    # Even at the cost of a Job's retry: left Pending, it would block a CronJob for ever.
-    directive = Directive(Mode.ALWAYS, patience(matched.placing), frozenset({Rule.POLICY}))
-    return Violation(directive, (Breach(Rule.POLICY, f"waits for {pod.traits.marks.pinned_to}, but {why}"),))
 
 
 def decide(
@@ -183,24 +168,6 @@ def _goes_before(peer: Pod, pod: Pod, cluster: Cluster, rehearsal: bool) -> bool
     return (
         not irreplaceable(peer, cluster) and not find_room(peer, as_seen_by(violation.directive, matched), cluster).hold
     )
-
-
-def covering_budgets(pod: Pod, cluster: Cluster) -> list[Budget]:
-    budgets = (budget for budget in cluster.budgets.values() if budget.namespace == pod.namespace)
-    return [budget for budget in budgets if selects(budget.selector, pod.labels)]
-
-
-def budget_objection(pod: Pod, cluster: Cluster) -> str:
-    """Why the Eviction API would refuse today; empty if it would not. For previews: the operator just asks it."""
-    budgets = covering_budgets(pod, cluster)
-    if not pod.running or not budgets:
-        return ""
-    if budgets[1:]:
-        return f"more than one disruption budget covers it ({some(budget.name for budget in budgets)})"
-    budget = budgets[0]
-    if budget.allowed > 0 or (not pod.ready and (budget.always_allow_unready or budget.healthy_enough)):
-        return ""
-    return f"disruption budget {budget.name} allows no disruption now"
 
 
 def describe(pod: Pod, violation: Violation, verdict: Verdict) -> str:

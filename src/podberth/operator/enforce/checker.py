@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 from podberth.decisions.enforce.breaches import policies_at_fault
 from podberth.decisions.enforce.directives import has_annotations, orders_for
-from podberth.decisions.enforce.evaluate import grounds
+from podberth.decisions.enforce.sources import candidate_for
 from podberth.decisions.matching import Matched, match_policies
 from podberth.kube.workqueue import Pacer, run_together
 from podberth.model.objects import Claim, Namespace, Node, Pod, Volume
@@ -173,7 +173,7 @@ class Checker:
             self._set_blame(key, frozenset())
             return
         concerned = matched.policies or has_annotations(pod.traits.marks) or pod.traits.marks.pinned_to
-        violation = grounds(pod, self._cluster, matched) if concerned else None
+        violation = candidate_for(pod, self._cluster, matched) if concerned else None
         self._evictor.report(pod, violation)
         self._complain(key, pod, orders_for(pod, matched.policies).problem if concerned else "")
         if matched.policies or key in self._blame:

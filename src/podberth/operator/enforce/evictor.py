@@ -8,9 +8,10 @@ import structlog
 
 from podberth.decisions.enforce.breaches import Violation, depends_on_node_alone
 from podberth.decisions.enforce.directives import Mode
-from podberth.decisions.enforce.evaluate import Hold, Verdict, budget_objection, decide, grounds, is_contested
+from podberth.decisions.enforce.evaluate import Hold, Verdict, decide, is_contested
 from podberth.decisions.enforce.moves import Ledger
 from podberth.decisions.enforce.siblings import workload_is_known
+from podberth.decisions.enforce.sources import candidate_for
 from podberth.decisions.matching import match_policies
 from podberth.kube.errors import KubeError
 from podberth.kube.workqueue import Pacer, run_together
@@ -26,6 +27,7 @@ from podberth.operator.runtime import metrics
 from podberth.operator.runtime.changes import versions
 from podberth.operator.runtime.context import Context, Key
 from podberth.operator.webhook.registration import Registration
+from podberth.scheduling.budgets import budget_objection
 
 log = structlog.get_logger()
 
@@ -146,7 +148,7 @@ class Evictor:
         case, pod = self._cases.get(key), self._cluster.pods.get(*key)
         if not (case and pod and pod.uid == case.uid) or pod.uid in self._ledger.leaving:
             return None
-        if not (violation := grounds(pod, self._cluster)):
+        if not (violation := candidate_for(pod, self._cluster)):
             self._drop(key)
             return None
         if (remaining := case.seconds_until_due(violation)) > 0:
