@@ -105,3 +105,10 @@ def test_the_reference_is_up_to_date():
         [sys.executable, ROOT / "scripts/generate_reference.py", "--check"], capture_output=True, text=True
     )
     assert (check.returncode, check.stdout + check.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("namespace", ["shop", "plan"])
+def test_flags_may_stand_before_the_subcommand(podberth, saved, namespace):
+    dump = saved(build.node("a"), running("p", "a", namespace=namespace, nodeSelector={"disk": "ssd"}))
+    before = podberth("-n", namespace, "--context=other", "-o", "json", "audit", "--snapshot", dump)
+    assert [finding["namespace"] for finding in before.json()["findings"]] == [namespace]

@@ -125,7 +125,7 @@ def answer_plan(
 def _manifests(files: Sequence[str], origin: Origin) -> Manifests:
     if [*files, *origin.snapshots].count("-") > 1:
         raise CommandError("standard input (-) can be read only once: give the other input as a file")
-    manifests = read_manifests(files)
+    manifests = read_manifests(files, origin.recursive)
     others = some(sorted(manifests.other_kinds), 8)
     if files and not manifests.known:
         found = f", only {others}" if others else ""

@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from podberth.cli.options import Kubeconfig, KubeContext
+from podberth.cli.options import connects
+from podberth.kube.flags import ConnectionFlags
 from podberth.model.names import OWNER_GROUPS
 
 _OWNER_GROUPS = ",".join(OWNER_GROUPS)
@@ -32,6 +33,7 @@ Files = Annotated[
         "--filename", "-f", metavar="FILE", help="Manifests, or a folder of them. Repeatable; - is standard input."
     ),
 ]
+Recursive = Annotated[bool, typer.Option("--recursive", "-R", help="Read the sub-folders of a folder too.")]
 OwnerGroups = Annotated[
     str, typer.Option("--owner-groups", metavar="A,B", help="The API groups of owner chains, as given to the operator.")
 ]
@@ -39,19 +41,20 @@ _OUTPUT = typer.Option("--output", "-o", help="The form of the answer. wide is t
 Output = Annotated[Literal["text", "wide", "json", "yaml"], _OUTPUT]
 
 
+@connects
 def explain(
+    connection_flags: ConnectionFlags,
     target: Annotated[
         list[str] | None,
         typer.Argument(metavar="[TYPE/NAME]", help="A pod, deploy, sts, ds, job, cj or policy.", show_default=False),
     ] = None,
     files: Files = None,
     snapshots: Snapshots = None,
+    recursive: Recursive = False,
     namespace: Namespace = None,
     all_namespaces: AllNamespaces = False,
     selector: Selector = None,
     output: Output = "text",
-    kubeconfig: Kubeconfig = None,
-    context: KubeContext = None,
     owner_groups: OwnerGroups = _OWNER_GROUPS,
 ) -> None:
     """Say where a pod or workload can run, and why not elsewhere.
@@ -67,18 +70,19 @@ def explain(
     from podberth.cli.answers import answer_explain
     from podberth.cli.sources.survey import Origin
 
-    origin = Origin(snapshots or (), kubeconfig, context, namespace, owner_groups)
+    origin = Origin(snapshots or (), connection_flags, namespace, owner_groups, recursive)
     raise typer.Exit(answer_explain(origin, target or (), files or (), selector, all_namespaces, output))
 
 
+@connects
 def audit(
+    connection_flags: ConnectionFlags,
     snapshots: Snapshots = None,
+    recursive: Recursive = False,
     namespace: Namespace = None,
     all_namespaces: AllNamespaces = False,
     selector: Selector = None,
     output: Annotated[Literal["text", "wide", "json", "yaml", "html"], _OUTPUT] = "text",
-    kubeconfig: Kubeconfig = None,
-    context: KubeContext = None,
     owner_groups: OwnerGroups = _OWNER_GROUPS,
 ) -> None:
     """Find every pod that breaks a rule or is stuck, with the fix.
@@ -95,11 +99,13 @@ def audit(
     from podberth.cli.answers import answer_audit
     from podberth.cli.sources.survey import Origin
 
-    origin = Origin(snapshots or (), kubeconfig, context, namespace, owner_groups)
+    origin = Origin(snapshots or (), connection_flags, namespace, owner_groups, recursive)
     raise typer.Exit(answer_audit(origin, selector, all_namespaces, output))
 
 
+@connects
 def plan(
+    connection_flags: ConnectionFlags,
     files: Files = None,
     labels: Annotated[
         list[str] | None,
@@ -113,14 +119,13 @@ def plan(
         list[str] | None, typer.Option("--remove-node", metavar="NODE", help="Delete a node. Repeatable.")
     ] = None,
     snapshots: Snapshots = None,
+    recursive: Recursive = False,
     namespace: Annotated[
         str | None, typer.Option("--namespace", "-n", metavar="NAME", help="For manifests that name no namespace.")
     ] = None,
     all_namespaces: AlwaysAll = False,
     selector: Selector = None,
     output: Output = "text",
-    kubeconfig: Kubeconfig = None,
-    context: KubeContext = None,
     owner_groups: OwnerGroups = _OWNER_GROUPS,
 ) -> None:
     """Preview what a policy, a manifest or a node change would do.
@@ -136,19 +141,19 @@ def plan(
     from podberth.cli.answers import answer_plan
     from podberth.cli.sources.survey import Origin
 
-    origin = Origin(snapshots or (), kubeconfig, context, namespace, owner_groups)
+    origin = Origin(snapshots or (), connection_flags, namespace, owner_groups, recursive)
     raise typer.Exit(answer_plan(origin, files or (), labels or (), taints or (), removed or (), selector, output))
 
 
+@connects
 def snapshot(
+    connection_flags: ConnectionFlags,
     output: Annotated[Literal["json", "yaml"], typer.Option("--output", "-o", help="JSON is read fastest.")] = "json",
     namespace: Annotated[
         str | None,
         typer.Option("--namespace", "-n", metavar="NAME", help="The one to read where RBAC forbids reading all."),
     ] = None,
     all_namespaces: AlwaysAll = False,
-    kubeconfig: Kubeconfig = None,
-    context: KubeContext = None,
     owner_groups: OwnerGroups = _OWNER_GROUPS,
 ) -> None:
     """Save what explain, audit and plan need, for use offline.
@@ -162,4 +167,4 @@ def snapshot(
     from podberth.cli.snapshot import take_snapshot
     from podberth.cli.sources.survey import Origin
 
-    take_snapshot(Origin((), kubeconfig, context, namespace, owner_groups), output)
+    take_snapshot(Origin((), connection_flags, namespace, owner_groups), output)

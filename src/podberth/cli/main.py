@@ -69,8 +69,21 @@ def command_line(name: str) -> Any:
     return root
 
 
+def _subcommand_first(root: Any, args: list[str]) -> list[str]:
+    """As with kubectl, a subcommand's flags may also stand before it: `podberth -n shop audit`."""
+    if not args or not args[0].startswith("-") or any(args[0] in flag.opts for flag in root.params):
+        return args
+    for position, word in enumerate(args):
+        if command := root.commands.get(word):
+            takes_value = {name for flag in command.params if not getattr(flag, "is_flag", True) for name in flag.opts}
+            if args[position - 1] not in takes_value:
+                return [word, *args[:position], *args[position + 1 :]]
+    return args
+
+
 def _dispatch(name: str, args: list[str]) -> None:
     root = command_line(name)
+    args = _subcommand_first(root, args)
     if args and args[0] in root.commands:
         # Typer loads pydantic to check the root's flags, even absent ones, which doubles the time of a command's help.
         root.commands[args[0]](args[1:], prog_name=f"{name} {args[0]}", **_SETTINGS)

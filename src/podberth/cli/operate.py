@@ -9,7 +9,8 @@ from urllib.parse import urlsplit
 import typer
 
 from podberth.cli.errors import CommandError
-from podberth.cli.options import DEFAULT_OWN_NAMESPACE, Kubeconfig, KubeContext, OwnNamespace
+from podberth.cli.options import DEFAULT_OWN_NAMESPACE, OwnNamespace, connects
+from podberth.kube.flags import ConnectionFlags
 from podberth.model.names import OWNER_GROUPS
 
 _IN_CLUSTER_SHUTDOWN_DELAY = 5.0  # For the Service to stop sending requests here.
@@ -41,9 +42,9 @@ def crds() -> None:
     print(yaml.safe_dump_all(custom_resource_definitions(), sort_keys=False, explicit_start=True), end="")
 
 
+@connects
 def run(
-    kubeconfig: Kubeconfig = None,
-    context: KubeContext = None,
+    connection_flags: ConnectionFlags,
     namespace: OwnNamespace = DEFAULT_OWN_NAMESPACE,
     webhook_url: Annotated[
         str | None,
@@ -103,7 +104,7 @@ def run(
     import asyncio
 
     from podberth.decisions.steer.opt_in import Limits
-    from podberth.kube.config import find_connection
+    from podberth.kube.config import connection_from
     from podberth.kube.errors import KubeError
     from podberth.operator.replica import run_operator
     from podberth.operator.runtime.logs import configure_logging
@@ -136,7 +137,7 @@ def run(
     )
     configure_logging(log_level, as_json=log_format == LogFormat.JSON)
     try:
-        asyncio.run(run_operator(find_connection(kubeconfig, context), settings))
+        asyncio.run(run_operator(connection_from(connection_flags), settings))
     except (KubeError, ListenError) as error:
         raise CommandError(str(error)) from error
 

@@ -22,7 +22,7 @@ def take_snapshot(origin: Origin, output: str) -> None:
         items.append(cut_down(resource.api_version, resource.kind, raw, owner_only=resource not in RESOURCES.values()))
 
     with Progress() as progress:
-        namespace = read_cluster(origin.kubeconfig, origin.context, origin.namespace, inventory, progress, keep)
+        namespace = read_cluster(origin.connection_flags, origin.namespace, inventory, progress, keep)
     header = Header(VERSION, inventory.now, namespace, sorted(inventory.listed), inventory.gaps)
     # The kind comes last, as from kubectl, so that a file which is cut off shows it.
     if output == "yaml":

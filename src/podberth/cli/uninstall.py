@@ -7,7 +7,8 @@ import typer
 
 from podberth.cli.errors import CommandError
 from podberth.cli.operate import check_name, duration_of
-from podberth.cli.options import DEFAULT_OWN_NAMESPACE, Kubeconfig, KubeContext, OwnNamespace
+from podberth.cli.options import DEFAULT_OWN_NAMESPACE, OwnNamespace, connects
+from podberth.kube.flags import ConnectionFlags
 
 _QUESTION = """\
 This stops podberth on {server}, releases the pods that it holds, and removes its DaemonSet
@@ -16,9 +17,9 @@ their own templates allow.
 Go on? [y/N] """
 
 
+@connects
 def uninstall(
-    kubeconfig: Kubeconfig = None,
-    context: KubeContext = None,
+    connection_flags: ConnectionFlags,
     namespace: OwnNamespace = DEFAULT_OWN_NAMESPACE,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
     timeout: Annotated[str, typer.Option(metavar="DURATION", help="Give up after this long without progress.")] = "1m",
@@ -35,7 +36,7 @@ def uninstall(
     import asyncio
 
     from podberth.kube.client import Client
-    from podberth.kube.config import find_connection
+    from podberth.kube.config import connection_from
     from podberth.kube.errors import KubeError
     from podberth.operator.runtime.logs import configure_logging
     from podberth.operator.uninstall import Uninstaller
@@ -45,12 +46,12 @@ def uninstall(
     configure_logging("warning", as_json=False)
 
     async def undo() -> None:
-        async with Client(find_connection(kubeconfig, context)) as client:
+        async with Client(connection_from(connection_flags)) as client:
             await Uninstaller(client, namespace, patience, _say).run()
 
     try:
         if not yes:
-            _ask(asyncio.run(find_connection(kubeconfig, context).access()).server)
+            _ask(asyncio.run(connection_from(connection_flags).access()).server)
         asyncio.run(undo())
     except KubeError as error:
         raise CommandError(str(error)) from error

@@ -18,6 +18,7 @@ from kubernetes_asyncio.config.incluster_config import InClusterConfigLoader
 from kubernetes_asyncio.config.kube_config import KubeConfigLoader
 
 from podberth.kube.errors import ConfigError
+from podberth.kube.flags import ConnectionFlags
 
 log = structlog.get_logger()
 
@@ -106,6 +107,10 @@ class Connection:
             tls.verify_mode = ssl.CERT_NONE
         self._key_material = material
         return tls
+
+
+def connection_from(flags: ConnectionFlags) -> Connection:
+    return find_connection(flags.kubeconfig, flags.context)
 
 
 def find_connection(kubeconfig: str | os.PathLike[str] | None = None, context: str | None = None) -> Connection:

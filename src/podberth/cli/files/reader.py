@@ -6,6 +6,7 @@ import re
 import stat
 import sys
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import BinaryIO
 
 from podberth.cli.files import limits
@@ -19,7 +20,7 @@ _OPENS_WITH_BRACKET = re.compile(rb"\s*[{\[]")
 _OPENS_LIKE_JSON = re.compile(rb'[\s\[]*\{\s*"')
 
 
-def expand(paths: Iterable[str | os.PathLike[str]]) -> list[str]:
+def expand(paths: Iterable[str | os.PathLike[str]], recursive: bool = False) -> list[str]:
     """Replace each folder by its own .yaml, .yml and .json files, in name order, as `kubectl -f` does."""
     files: list[str] = []
     for path in [os.fspath(path) for path in paths]:
@@ -27,14 +28,12 @@ def expand(paths: Iterable[str | os.PathLike[str]]) -> list[str]:
             files.append(path)
             continue
         try:
-            entries = [os.path.join(path, name) for name in sorted(os.listdir(path))]
+            entries = [str(entry) for entry in sorted(Path(path).glob("**/*" if recursive else "*"))]
         except OSError as error:
             raise _unreadable(path, error) from None
         found = [entry for entry in entries if entry.lower().endswith(_EXTENSIONS) and not os.path.isdir(entry)]
         if not found:
-            raise InputError(
-                f"{path}: the folder has no .yaml, .yml or .json file. Sub-folders are not searched: name them too."
-            )
+            raise InputError(f"{path}: the folder has no .yaml, .yml or .json file. Only -R searches its sub-folders.")
         files += found
     return list(dict.fromkeys(files))
 

@@ -12,9 +12,10 @@ from podberth.cli.sources.items import RESOURCES, add_item, add_owner
 from podberth.inspection.inventory import Inventory, qualified
 from podberth.kube import resources
 from podberth.kube.client import JSON, METADATA_ONLY_LIST, Client
-from podberth.kube.config import Connection, find_connection
+from podberth.kube.config import Connection, connection_from
 from podberth.kube.discovery import discover
 from podberth.kube.errors import ApiError, ConfigError, KubeError
+from podberth.kube.flags import ConnectionFlags
 from podberth.kube.resources import Resource
 from podberth.model.objects import OwnerRef
 
@@ -22,8 +23,7 @@ Keep = Callable[[Resource, msgspec.Raw], None]
 
 
 def read_cluster(
-    kubeconfig: str | None,
-    context: str | None,
+    flags: ConnectionFlags,
     namespace: str | None,
     inventory: Inventory,
     progress: Progress,
@@ -31,7 +31,7 @@ def read_cluster(
 ) -> str:
     """Returns the namespace in effect. `keep` is given every object that could be read."""
     try:
-        connection = find_connection(kubeconfig, context)
+        connection = connection_from(flags)
     except ConfigError as error:
         raise CommandError(f"{error}" + ("" if keep else ", or read a file with --snapshot")) from error
     namespace = namespace or connection.namespace

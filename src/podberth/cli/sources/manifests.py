@@ -31,10 +31,10 @@ class Manifests(NamedTuple):
     other_kinds: set[str]
 
 
-def read_manifests(paths: Sequence[str]) -> Manifests:
+def read_manifests(paths: Sequence[str], recursive: bool = False) -> Manifests:
     """Checks them all, so that a mistake shows before a large cluster is read."""
     manifests = Manifests([], set())
-    for path in expand(paths):
+    for path in expand(paths, recursive):
         try:
             documents = list(read_file(path))
         except EmptyInputError:

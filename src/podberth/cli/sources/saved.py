@@ -22,10 +22,10 @@ from podberth.inspection.inventory import Inventory
 from podberth.model.policy import Policy
 
 
-def read_snapshots(paths: Sequence[str], inventory: Inventory, progress: Progress) -> str:
+def read_snapshots(paths: Sequence[str], recursive: bool, inventory: Inventory, progress: Progress) -> str:
     """Returns the namespace of the context that a snapshot was taken in, if it says."""
     headers: list[Header] = []
-    for path in expand(paths):
+    for path in expand(paths, recursive):
         name = "<stdin>" if path == "-" else path
         progress.show(f"reading {name}")
         for document in read_file(path):

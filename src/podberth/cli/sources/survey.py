@@ -8,14 +8,15 @@ from podberth.cli.errors import CommandError
 from podberth.cli.progress import Progress
 from podberth.cli.sources.saved import read_snapshots
 from podberth.inspection.inventory import Inventory
+from podberth.kube.flags import ConnectionFlags
 
 
 class Origin(NamedTuple):
     snapshots: Sequence[str]
-    kubeconfig: str | None
-    context: str | None
+    connection_flags: ConnectionFlags
     namespace: str | None
     owner_groups: str
+    recursive: bool = False
 
 
 def empty_inventory(owner_groups: str) -> Inventory:
@@ -30,8 +31,8 @@ def survey(origin: Origin) -> tuple[Inventory, str]:
         if not origin.snapshots:
             from podberth.cli.sources.live import read_cluster
 
-            return inventory, read_cluster(origin.kubeconfig, origin.context, origin.namespace, inventory, progress)
-        recorded = read_snapshots(origin.snapshots, inventory, progress)
+            return inventory, read_cluster(origin.connection_flags, origin.namespace, inventory, progress)
+        recorded = read_snapshots(origin.snapshots, origin.recursive, inventory, progress)
     if not inventory.knows_all("Node"):
         raise CommandError(
             f"there are no nodes in {', '.join(origin.snapshots)}, and nothing can be said without them: "
