@@ -32,6 +32,7 @@ match, cluster_match = _at("match"), _at("match", "ClusterPlacementPolicy")
 exclude, cluster_exclude = _at("exclude[0]"), _at("exclude[0]", "ClusterPlacementPolicy")
 place, cluster_place = _at("place"), _at("place", "ClusterPlacementPolicy")
 enforce, after = _at("enforce"), _at("enforce.after")
+window = _at("enforce.windows[0]")
 owner = _at("match.owners[0]")
 expression = _at("match.podSelector.matchExpressions[0]")
 toleration = _at("place.tolerations[0]")
@@ -70,6 +71,11 @@ RIGHT = [
         pod_term("{topologyKey: a, labelSelector: {matchLabels: {t: x}}, matchLabelKeys: [h], mismatchLabelKeys: [t]}"),
         spreads(f"[{{{HARD}, minDomains: 3}}, {{{SOFT}}}]"),
         enforce("{rules: [NodeSelector, NodeAffinity, PodAffinity, PodAntiAffinity, Policy, Taints]}"),
+        enforce("{rules: [Drain, TopologySpread, Preferences], method: Surge, timeout: 1h, scaleUp: true}"),
+        enforce("{protect: [], windows: []}"),
+        enforce("{protect: [DoNotDisrupt, LocalData, Claims, Critical]}"),
+        window("{days: [Sat, Sun], start: '22:00', end: '06:00', timeZone: Europe/Zurich}"),
+        window("{start: '00:00', end: '00:00', timeZone: Etc/GMT+1}"),
         *(after(text) for text in ("'0'", "0s", "250ms", "1m30s", "1.5h")),
     ]
 ]
@@ -158,12 +164,25 @@ WRONG = [
     enforce("{evict: Never}", ".evict"),
     enforce("{rules: []}", ".rules"),
     enforce("{rules: [Resources]}", ".rules[0]"),
+    enforce("{method: surge}", ".method"),
+    enforce("{timeout: 1d}", ".timeout"),
+    enforce("{protect: [Databases]}", ".protect[0]"),
+    window("{start: '22:00'}", ".end"),
+    window("{start: '9:00', end: '17:00'}", ".start"),
+    window("{start: '22:00', end: '24:00'}", ".end"),
+    window("{start: '22:00', end: '06:00', days: []}", ".days"),
+    window("{start: '22:00', end: '06:00', days: [Saturday]}", ".days[0]"),
+    *(
+        window(f"{{start: '22:00', end: '06:00', timeZone: '{zone}'}}", ".timeZone")
+        for zone in ("Europe/Zürich", "Europe/Bern", "Europe", "CEST", "Local", "localtime", "+01:00", "../UTC", "")
+    ),
     *(after(text) for text in ("30", "'30'", "-5s", "1d", "5us", "1m 30s", "''", ".5s", '"5s\\n"')),
 ]
 
 _TEXTS = [
     *("", "a", "b", "c", "A_b", "7", "007", "-1", "a.b", "a-", "a b", "a\n", "é", "x.io/a", "X.io/a", "/a", "a/b/c"),
     *("n" * 63, "n" * 64, LONGEST_KEY, "p" * 254 + "/n", "system-x", "0", "1m30s", "1.5h", "1d", "metadata.name"),
+    *("22:00", "24:00", "UTC", "Europe/Zurich"),
 ]
 _STRAYS = [None, True, 0, -1, 101, 2**31, 1.5, "a", [], {}, {"stray": 1}]
 

@@ -1951,7 +1951,7 @@ spec:
                     maxLength: 63
                     default: Yield
               enforce:
-                description: Evict a running pod whose node no longer meets its required rules. Disruption budgets are respected.
+                description: Move a running pod whose node no longer meets its rules. Disruption budgets are respected.
                 type: object
                 properties:
                   after:
@@ -1971,9 +1971,10 @@ spec:
                     maxLength: 63
                     default: IfReplaceable
                   rules:
-                    description: The rules to enforce. Policy is what the policies would require of the pod today; Taints is an untolerated NoSchedule taint.
+                    description: The rules to enforce. Policy is what the policies would require of the pod today; Taints is an untolerated NoSchedule taint. Drain
+                      (a cordoned node), TopologySpread (beyond maxSkew) and Preferences (preferred affinity) move a pod only by starting its replacement first.
                     type: array
-                    maxItems: 6
+                    maxItems: 9
                     minItems: 1
                     x-kubernetes-list-type: set
                     items:
@@ -1986,6 +1987,9 @@ spec:
                       - PodAntiAffinity
                       - Policy
                       - Taints
+                      - Drain
+                      - TopologySpread
+                      - Preferences
                       maxLength: 63
                     default:
                     - NodeSelector
@@ -1993,6 +1997,98 @@ spec:
                     - PodAffinity
                     - PodAntiAffinity
                     - Policy
+                  method:
+                    description: Surge starts the replacement first, and holds a pod for which that is not possible. Evict removes the pod first. Auto surges where
+                      it can, and otherwise evicts.
+                    type: string
+                    enum:
+                    - Auto
+                    - Surge
+                    - Evict
+                    maxLength: 63
+                    default: Auto
+                  timeout:
+                    description: How long a surge waits for its replacement to be Ready before it is undone.
+                    type: string
+                    maxLength: 32
+                    default: 10m
+                    x-kubernetes-validations:
+                    - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                      message: must be a duration such as 30s, 1m30s or 1.5h (units ms, s, m and h), or 0
+                  scaleUp:
+                    description: For a required rule or Drain, surge although no node has room, so that an autoscaler adds one.
+                    type: boolean
+                    default: false
+                  protect:
+                    description: 'Pods that stay, unless their own podberth.dev/enforce annotation says otherwise. DoNotDisrupt: marked against eviction for Karpenter,
+                      the Cluster Autoscaler or the descheduler. LocalData: with a hostPath, or an emptyDir on disk. Claims: with a PersistentVolumeClaim. Critical:
+                      of a system-*-critical class.'
+                    type: array
+                    maxItems: 4
+                    x-kubernetes-list-type: set
+                    items:
+                      description: A protection.
+                      type: string
+                      enum:
+                      - DoNotDisrupt
+                      - LocalData
+                      - Claims
+                      - Critical
+                      maxLength: 63
+                    default:
+                    - DoNotDisrupt
+                  windows:
+                    description: Moves start only inside one of these. Without any, at any time.
+                    type: array
+                    maxItems: 16
+                    items:
+                      description: 'A time of the week, by the wall clock: an hour that daylight saving skips or repeats is skipped or repeated.'
+                      type: object
+                      required:
+                      - start
+                      - end
+                      properties:
+                        days:
+                          description: The days on which the window starts. Left out, every day.
+                          type: array
+                          maxItems: 7
+                          minItems: 1
+                          x-kubernetes-list-type: set
+                          items:
+                            description: A day of the week.
+                            type: string
+                            enum:
+                            - Mon
+                            - Tue
+                            - Wed
+                            - Thu
+                            - Fri
+                            - Sat
+                            - Sun
+                            maxLength: 63
+                        start:
+                          description: When the window opens.
+                          type: string
+                          maxLength: 5
+                          x-kubernetes-validations:
+                          - rule: self.matches('^(([01][0-9]|2[0-3]):[0-5][0-9])$')
+                            message: must be a time of day from "00:00" to "23:59"
+                        end:
+                          description: When it closes. If this is not later than start, it closes on the next day.
+                          type: string
+                          maxLength: 5
+                          x-kubernetes-validations:
+                          - rule: self.matches('^(([01][0-9]|2[0-3]):[0-5][0-9])$')
+                            message: must be a time of day from "00:00" to "23:59"
+                        timeZone:
+                          description: The time zone of days, start and end.
+                          type: string
+                          maxLength: 64
+                          pattern: ^([A-Z][-+A-Za-z0-9_/]*)$
+                          default: UTC
+                          x-kubernetes-validations:
+                          - rule: self != 'Local' && timestamp('2000-01-01T00:00:00Z').getHours(self) >= 0
+                            message: must be a time zone of the IANA database, such as Europe/Zurich or UTC
             x-kubernetes-validations:
             - rule: has(self.place) || has(self.enforce)
               message: needs place or enforce
@@ -3995,7 +4091,7 @@ spec:
                     maxLength: 63
                     default: Yield
               enforce:
-                description: Evict a running pod whose node no longer meets its required rules. Disruption budgets are respected.
+                description: Move a running pod whose node no longer meets its rules. Disruption budgets are respected.
                 type: object
                 properties:
                   after:
@@ -4015,9 +4111,10 @@ spec:
                     maxLength: 63
                     default: IfReplaceable
                   rules:
-                    description: The rules to enforce. Policy is what the policies would require of the pod today; Taints is an untolerated NoSchedule taint.
+                    description: The rules to enforce. Policy is what the policies would require of the pod today; Taints is an untolerated NoSchedule taint. Drain
+                      (a cordoned node), TopologySpread (beyond maxSkew) and Preferences (preferred affinity) move a pod only by starting its replacement first.
                     type: array
-                    maxItems: 6
+                    maxItems: 9
                     minItems: 1
                     x-kubernetes-list-type: set
                     items:
@@ -4030,6 +4127,9 @@ spec:
                       - PodAntiAffinity
                       - Policy
                       - Taints
+                      - Drain
+                      - TopologySpread
+                      - Preferences
                       maxLength: 63
                     default:
                     - NodeSelector
@@ -4037,6 +4137,98 @@ spec:
                     - PodAffinity
                     - PodAntiAffinity
                     - Policy
+                  method:
+                    description: Surge starts the replacement first, and holds a pod for which that is not possible. Evict removes the pod first. Auto surges where
+                      it can, and otherwise evicts.
+                    type: string
+                    enum:
+                    - Auto
+                    - Surge
+                    - Evict
+                    maxLength: 63
+                    default: Auto
+                  timeout:
+                    description: How long a surge waits for its replacement to be Ready before it is undone.
+                    type: string
+                    maxLength: 32
+                    default: 10m
+                    x-kubernetes-validations:
+                    - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                      message: must be a duration such as 30s, 1m30s or 1.5h (units ms, s, m and h), or 0
+                  scaleUp:
+                    description: For a required rule or Drain, surge although no node has room, so that an autoscaler adds one.
+                    type: boolean
+                    default: false
+                  protect:
+                    description: 'Pods that stay, unless their own podberth.dev/enforce annotation says otherwise. DoNotDisrupt: marked against eviction for Karpenter,
+                      the Cluster Autoscaler or the descheduler. LocalData: with a hostPath, or an emptyDir on disk. Claims: with a PersistentVolumeClaim. Critical:
+                      of a system-*-critical class.'
+                    type: array
+                    maxItems: 4
+                    x-kubernetes-list-type: set
+                    items:
+                      description: A protection.
+                      type: string
+                      enum:
+                      - DoNotDisrupt
+                      - LocalData
+                      - Claims
+                      - Critical
+                      maxLength: 63
+                    default:
+                    - DoNotDisrupt
+                  windows:
+                    description: Moves start only inside one of these. Without any, at any time.
+                    type: array
+                    maxItems: 16
+                    items:
+                      description: 'A time of the week, by the wall clock: an hour that daylight saving skips or repeats is skipped or repeated.'
+                      type: object
+                      required:
+                      - start
+                      - end
+                      properties:
+                        days:
+                          description: The days on which the window starts. Left out, every day.
+                          type: array
+                          maxItems: 7
+                          minItems: 1
+                          x-kubernetes-list-type: set
+                          items:
+                            description: A day of the week.
+                            type: string
+                            enum:
+                            - Mon
+                            - Tue
+                            - Wed
+                            - Thu
+                            - Fri
+                            - Sat
+                            - Sun
+                            maxLength: 63
+                        start:
+                          description: When the window opens.
+                          type: string
+                          maxLength: 5
+                          x-kubernetes-validations:
+                          - rule: self.matches('^(([01][0-9]|2[0-3]):[0-5][0-9])$')
+                            message: must be a time of day from "00:00" to "23:59"
+                        end:
+                          description: When it closes. If this is not later than start, it closes on the next day.
+                          type: string
+                          maxLength: 5
+                          x-kubernetes-validations:
+                          - rule: self.matches('^(([01][0-9]|2[0-3]):[0-5][0-9])$')
+                            message: must be a time of day from "00:00" to "23:59"
+                        timeZone:
+                          description: The time zone of days, start and end.
+                          type: string
+                          maxLength: 64
+                          pattern: ^([A-Z][-+A-Za-z0-9_/]*)$
+                          default: UTC
+                          x-kubernetes-validations:
+                          - rule: self != 'Local' && timestamp('2000-01-01T00:00:00Z').getHours(self) >= 0
+                            message: must be a time zone of the IANA database, such as Europe/Zurich or UTC
             x-kubernetes-validations:
             - rule: has(self.place) || has(self.enforce)
               message: needs place or enforce

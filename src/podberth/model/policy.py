@@ -11,6 +11,7 @@ from podberth.model.verdicts import Rule
 DEFAULT_AFTER = "30s"
 DEFAULT_WAIT = "2m"
 DEFAULT_RULES = (Rule.NODE_SELECTOR, Rule.NODE_AFFINITY, Rule.POD_AFFINITY, Rule.POD_ANTI_AFFINITY, Rule.POLICY)
+DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
 class OwnerMatch(Value, frozen=True):
@@ -41,10 +42,22 @@ class Place(Placement, frozen=True):
     on_conflict: str = "Yield"
 
 
+class Window(Value, frozen=True, kw_only=True):
+    days: tuple[str, ...] = ()
+    start: str
+    end: str
+    time_zone: str = "UTC"
+
+
 class Enforce(Value, frozen=True):
     after: str = DEFAULT_AFTER
     evict: str = "IfReplaceable"
     rules: tuple[Rule, ...] = DEFAULT_RULES
+    method: str = "Auto"
+    timeout: str = "10m"
+    scale_up: bool = False
+    protect: tuple[str, ...] = ("DoNotDisrupt",)
+    windows: tuple[Window, ...] = ()
 
 
 class PolicySpec(Value, frozen=True):

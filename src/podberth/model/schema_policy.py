@@ -1,7 +1,9 @@
 """The spec of PlacementPolicy and ClusterPlacementPolicy."""
 
 from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from podberth.model.policy import DAYS
 from podberth.model.schema import Boolean, Choice, Integer, List, Object, Rule, Syntax, Text, cel_filled
 from podberth.model.schema_pod import (
     AFFINITY,
@@ -148,8 +150,43 @@ def _place(*, namespaced: bool) -> Object:
     )
 
 
+def _is_time_zone(name: str) -> bool:
+    try:
+        return bool(ZoneInfo(name))
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        return False
+
+
+_TIME_OF_DAY = Syntax('a time of day from "00:00" to "23:59"', "([01][0-9]|2[0-3]):[0-5][0-9]", 5)
+_WINDOW = Object(
+    "A time of the week, by the wall clock: an hour that daylight saving skips or repeats is skipped or repeated.",
+    {
+        "days": List(
+            "The days on which the window starts. Left out, every day.",
+            Choice("A day of the week.", DAYS),
+            max_items=7,
+            min_items=1,
+            unique=True,
+        ),
+        "start": Text("When the window opens.", _TIME_OF_DAY),
+        "end": Text("When it closes. If this is not later than start, it closes on the next day.", _TIME_OF_DAY),
+        "timeZone": Text(
+            "The time zone of days, start and end.",
+            Syntax("a time zone's name, such as Europe/Zurich", "[A-Z][-+A-Za-z0-9_/]*", 64, use_cel=False),
+            default="UTC",
+            rules=(
+                Rule(
+                    "must be a time zone of the IANA database, such as Europe/Zurich or UTC",
+                    "self != 'Local' && timestamp('2000-01-01T00:00:00Z').getHours(self) >= 0",
+                    _is_time_zone,
+                ),
+            ),
+        ),
+    },
+    required=("start", "end"),
+)
 _ENFORCE = Object(
-    "Evict a running pod whose node no longer meets its required rules. Disruption budgets are respected.",
+    "Move a running pod whose node no longer meets its rules. Disruption budgets are respected.",
     {
         "after": Text("How long a rule must stay broken. A duration such as 30s or 5m.", _DURATION, default="30s"),
         "evict": Choice(
@@ -160,13 +197,37 @@ _ENFORCE = Object(
         ),
         "rules": List(
             "The rules to enforce. Policy is what the policies would require of the pod today; "
-            "Taints is an untolerated NoSchedule taint.",
-            Choice("A rule.", (*_DEFAULT_RULES, "Taints")),
-            max_items=len(_DEFAULT_RULES) + 1,
+            "Taints is an untolerated NoSchedule taint. Drain (a cordoned node), TopologySpread (beyond maxSkew) "
+            "and Preferences (preferred affinity) move a pod only by starting its replacement first.",
+            Choice("A rule.", (*_DEFAULT_RULES, "Taints", "Drain", "TopologySpread", "Preferences")),
+            max_items=len(_DEFAULT_RULES) + 4,
             min_items=1,
             unique=True,
             default=list(_DEFAULT_RULES),
         ),
+        "method": Choice(
+            "Surge starts the replacement first, and holds a pod for which that is not possible. "
+            "Evict removes the pod first. Auto surges where it can, and otherwise evicts.",
+            ("Auto", "Surge", "Evict"),
+            default="Auto",
+        ),
+        "timeout": Text(
+            "How long a surge waits for its replacement to be Ready before it is undone.", _DURATION, default="10m"
+        ),
+        "scaleUp": Boolean(
+            "For a required rule or Drain, surge although no node has room, so that an autoscaler adds one.",
+            default=False,
+        ),
+        "protect": List(
+            "Pods that stay, unless their own podberth.dev/enforce annotation says otherwise. DoNotDisrupt: marked "
+            "against eviction for Karpenter, the Cluster Autoscaler or the descheduler. LocalData: with a hostPath, or "
+            "an emptyDir on disk. Claims: with a PersistentVolumeClaim. Critical: of a system-*-critical class.",
+            Choice("A protection.", ("DoNotDisrupt", "LocalData", "Claims", "Critical")),
+            max_items=4,
+            unique=True,
+            default=["DoNotDisrupt"],
+        ),
+        "windows": List("Moves start only inside one of these. Without any, at any time.", _WINDOW, max_items=16),
     },
 )
 

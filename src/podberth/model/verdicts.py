@@ -24,6 +24,8 @@ class Rule(StrEnum):
     VOLUME_IN_USE = "VolumeInUse"
     FOLLOW = "Follow"
     POLICY = "Policy"
+    DRAIN = "Drain"
+    PREFERENCES = "Preferences"
     STEERING = "Steering"
     HELD = "Held"
     ANNOTATION = "Annotation"
