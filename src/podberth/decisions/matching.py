@@ -1,5 +1,6 @@
 """Which policies apply to a pod."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from podberth.model import names
@@ -13,11 +14,11 @@ from podberth.scheduling.selectors import narrowed, selects
 class Matched(NamedTuple):
     policies: tuple[Policy, ...] = ()
     undecided: tuple[Policy, ...] = ()  # These depend on an owner that has not been read, and are not applied.
-    rehearsed: Policy | None = None  # A DryRun policy to treat as Active.
+    as_if_active: Policy | None = None  # A DryRun policy to treat as Active.
 
     @property
     def placing(self) -> tuple[Policy, ...]:
-        return tuple(p for p in self.policies if p.spec.place and (p.active or p is self.rehearsed))
+        return tuple(p for p in self.policies if p.spec.place and (p.active or p is self.as_if_active))
 
 
 _NOTHING = Matched()
@@ -52,6 +53,15 @@ def steering_policies(daemon_set: DaemonSet, cluster: Cluster) -> list[Policy]:
 def named_daemon_sets(policy: Policy) -> list[str]:
     owners = policy.spec.match.owners
     return [owner.name for owner in owners if (owner.api_group, owner.kind) == ("apps", "DaemonSet") and owner.name]
+
+
+def selected_pods(policy: Policy, cluster: Cluster) -> Iterator[Pod]:
+    """The pods that the policy's selector picks. `applies` tells which of them it matches."""
+    steered = named_daemon_sets(policy)
+    for namespace in [policy.namespace] if policy.namespace else cluster.pods.namespaces():
+        for pod in cluster.pods.select(namespace, policy.spec.match.pod_selector or LabelSelector()):
+            if not pod.traits.is_daemon or (pod.traits.controller and pod.traits.controller.name in steered):
+                yield pod
 
 
 def applies(policy: Policy, pod: Pod, cluster: Cluster) -> bool | None:

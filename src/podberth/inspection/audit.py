@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from podberth.decisions.steer.opt_in import Limits, draw_roster
+from podberth.decisions.steer.steering_pass import SteeringPass
 from podberth.inspection.daemons import daemon_set_findings
 from podberth.inspection.findings import Finding
 from podberth.inspection.inventory import Inventory
@@ -27,10 +27,10 @@ def audit(inventory: Inventory, cluster: Cluster, namespace: str = "", selector:
     for name in [namespace] if namespace else cluster.pods.namespaces():
         pods += cluster.pods.select(name, selector) if selector else cluster.pods.in_namespace(name)
     found = list(PodAuditor(cluster, inventory.now).findings(pods))
-    roster = draw_roster(cluster, Limits())
+    steering_pass = SteeringPass(cluster)
     for daemon_set in cluster.daemon_sets.values():
         if namespace in ("", daemon_set.namespace) and (not selector or selects(selector, daemon_set.template.labels)):
-            found += daemon_set_findings(daemon_set, roster, cluster)
+            found += daemon_set_findings(daemon_set, steering_pass, cluster)
     for policy in () if selector else cluster.policies:
         if namespace in ("", policy.namespace):
             found += policy_findings(policy, inventory, cluster)

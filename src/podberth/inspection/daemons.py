@@ -1,12 +1,11 @@
 """Where a DaemonSet's pods belong, steered or not, and what is wrong with one."""
 
-import math
 from collections.abc import Iterator
 
-from podberth.decisions.merge import without_required_pod_rules
-from podberth.decisions.steer.choice import Choice, choose, daemon_nodes, labelled_nodes, would_strand
+from podberth.decisions.steer.choice import daemon_nodes, labelled_nodes
 from podberth.decisions.steer.notes import choice_notes, keyless_notes
-from podberth.decisions.steer.opt_in import Roster, Steering, has_key, steer_key, steering_under
+from podberth.decisions.steer.opt_in import Steering, has_key, steer_key
+from podberth.decisions.steer.steering_pass import Decision, SteeringPass, stock_choice
 from podberth.inspection.findings import Finding
 from podberth.inspection.pod_fit import name_nodes
 from podberth.model import names
@@ -26,28 +25,13 @@ _FIXES = {
 }
 
 
-def final_choice(steering: Steering, roster: Roster, cluster: Cluster, claimed: dict[str, int] | None = None) -> Choice:
-    """What is chosen once `remove-after` has passed."""
-    patient = steering if steering.remove_after == math.inf else steering._replace(remove_after=0.0)
-    return choose(patient, roster, cluster, {}, 0.0, claimed)
-
-
-def stock_choice(daemon_set: DaemonSet, cluster: Cluster, *, with_pod_rules: bool = False) -> Choice:
-    """What the DaemonSet controller does by itself: it heeds node rules and taints, and no pod affinity."""
-    steering = steering_under(daemon_set, (), [])
-    if not with_pod_rules:
-        steering = steering._replace(rules=without_required_pod_rules(steering.rules))
-    alone = Roster({}, {steering.key: frozenset({daemon_set.uid})}, {})
-    return final_choice(steering._replace(remove_after=0.0), alone, cluster)
-
-
-def daemon_set_findings(daemon_set: DaemonSet, roster: Roster, cluster: Cluster) -> Iterator[Finding]:
+def daemon_set_findings(daemon_set: DaemonSet, steering_pass: SteeringPass, cluster: Cluster) -> Iterator[Finding]:
     key = steer_key(daemon_set.namespace, daemon_set.name)
-    steering, notes = roster.steered.get(key), list(roster.notes.get(key, ()))
-    if steering:
-        choice = choose(steering, roster, cluster, {}, 0.0)
-        notes += (*choice_notes(steering, choice, cluster), *keyless_notes(steering, choice, cluster))
-        problems = list(_steered_problems(steering, choice, cluster))
+    notes = list(steering_pass.opt_ins.notes.get(key, ()))
+    decision = steering_pass.decide(daemon_set)
+    if steering := decision.steering:
+        notes += (*choice_notes(steering, decision.choice, cluster), *keyless_notes(steering, decision.choice, cluster))
+        problems = list(_steered_problems(steering, decision, cluster))
     else:
         problems = list(_unsteered_problems(daemon_set, cluster))
     found = [
@@ -61,12 +45,12 @@ def daemon_set_findings(daemon_set: DaemonSet, roster: Roster, cluster: Cluster)
         yield Finding("DaemonSet", namespace, name, rule, reason, message, fix, f"DaemonSet/{name}")
 
 
-def _steered_problems(steering: Steering, choice: Choice, cluster: Cluster) -> Iterator[tuple[str, str, str]]:
+def _steered_problems(steering: Steering, decision: Decision, cluster: Cluster) -> Iterator[tuple[str, str, str]]:
     daemon_set, check = steering.daemon_set, "check that the operator is running, and that its limits allow this"
     if not has_key(daemon_set):
-        if not would_strand(daemon_set, choice, cluster):
+        if not decision.postponed:
             yield "NotSteeredYet", "has opted in to steering, but its template lacks the key", check
-    elif wrong := choice.nodes ^ labelled_nodes(steering.key, cluster):
+    elif wrong := decision.choice.nodes ^ labelled_nodes(steering.key, cluster):
         yield "LabelsOutOfDate", f"has a steering label that is out of date on {name_nodes(wrong, cluster)}", check
 
 

@@ -9,12 +9,13 @@ from podberth.decisions.enforce.breaches import policies_at_fault
 from podberth.decisions.enforce.sources import candidate_for
 from podberth.decisions.matching import match_policies, steering_policies
 from podberth.decisions.place.placement import Stage, describe_additions, original_placement, place, resubmitted
-from podberth.decisions.place.traces import recorded_notes, rehearsal_note
+from podberth.decisions.place.traces import dry_run_note, recorded_notes
 from podberth.decisions.steer.choice import daemon_nodes
-from podberth.decisions.steer.notes import rehearsal_notes
-from podberth.decisions.steer.opt_in import Limits, draw_roster, steer_key, steering_under
+from podberth.decisions.steer.notes import dry_run_notes
+from podberth.decisions.steer.opt_in import steering_under
+from podberth.decisions.steer.steering_pass import SteeringPass
 from podberth.inspection.audit import in_order
-from podberth.inspection.daemons import daemon_set_findings, final_choice, stock_choice
+from podberth.inspection.daemons import daemon_set_findings
 from podberth.inspection.findings import Finding
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.pod_findings import PodAuditor
@@ -165,13 +166,11 @@ def _ties(policy: Policy) -> list[str]:
 def _explain_daemon_set(
     daemon_set: DaemonSet, workload: Workload, inventory: Inventory, cluster: Cluster
 ) -> Explanation:
-    roster, running = draw_roster(cluster, Limits()), daemon_nodes(daemon_set, cluster)
-    steering = roster.steered.get(steer_key(daemon_set.namespace, daemon_set.name))
+    steering_pass, running = SteeringPass(cluster), daemon_nodes(daemon_set, cluster)
+    steering, choice, *_ = SteeringPass(cluster, skip_delays=True).decide(daemon_set)
     if steering:
-        choice = final_choice(steering, roster, cluster)
         nodes, exclusions, verb = choice.nodes, choice.exclusions, "is steered to"
     else:
-        choice = stock_choice(daemon_set, cluster)
         # Where its daemon runs already, one more would only be in that one's way.
         daemon = next_pod(workload, cluster).with_placement(steering_under(daemon_set, (), []).rules)
         fit = check_fit(daemon, cluster, choice.nodes & ~running)
@@ -180,7 +179,7 @@ def _explain_daemon_set(
     where = name_nodes(nodes, cluster) if nodes else summarise(exclusions, cluster.nodes.all)
     summary = f"{workload} {verb} {nodes.bit_count()} of {counted(len(cluster.nodes), 'node')} ({where})"
     pods = PodAuditor(cluster, inventory.now).findings(pods_of(workload, cluster))
-    findings = in_order([*daemon_set_findings(daemon_set, roster, cluster), *pods])
+    findings = in_order([*daemon_set_findings(daemon_set, steering_pass, cluster), *pods])
     policies = [
         _matched(policy, "Applied", describe_additions(Placement(), policy.spec.place or Placement()))
         for policy in steering_policies(daemon_set, cluster)
@@ -193,7 +192,7 @@ def _explain_daemon_set(
         ok=not findings and bool(nodes or steering),
         nodes=_verdicts(nodes, exclusions, (), cluster),
         policies=policies,
-        notes=[] if steering else list(rehearsal_notes(daemon_set, roster, cluster)),
+        notes=[] if steering else list(dry_run_notes(daemon_set, steering_pass.opt_ins, cluster)),
         unchecked=list(daemon_set.template.traits.unchecked),
         findings=findings,
     )
@@ -207,14 +206,14 @@ def _as_new(prospect: Prospect, cluster: Cluster) -> str:
 def _from_prospect(pod: Pod, prospect: Prospect, cluster: Cluster) -> Explanation:
     outcome, matched = prospect.outcome, prospect.matched
     notes = [*recorded_notes(pod), *(outcome.notes if outcome else ())]
-    notes += filter(None, [rehearsal_note(prospect.pod, matched, cluster)])
+    notes += filter(None, [dry_run_note(prospect.pod, matched, cluster)])
     applied = pod.traits.marks.placed_by.split(",") + [str(policy) for policy in (outcome.policies if outcome else ())]
     policies = []
     for policy in matched.policies:
         submitted = resubmitted(pod)
         alone = place(submitted, (policy,), cluster, Stage.AFRESH)
         additions = describe_additions(submitted.traits.placement, alone.placement)
-        additions += [f"a hold ({alone.hold})"] if alone.hold else []
+        additions += [f"a hold ({alone.waits_for})"] if alone.waits_for else []
         policies.append(_matched(policy, "Applied" if str(policy) in applied else "NotApplied", additions))
     for policy in matched.undecided:
         effect = "depends on an owner that was not read"

@@ -62,7 +62,7 @@ def _placed_differently(
         if (pod.namespace, kind, name) in seen or (kind == "Pod" and not changes.policies):
             continue
         old, new = _admitted(pod, before), _admitted(pod, after)
-        if (old.placement, old.hold) != (new.placement, new.hold):
+        if (old.placement, old.waits_for) != (new.placement, new.waits_for):
             seen.add((pod.namespace, kind, name))
             lost = describe_additions(new.placement, old.placement)
             subject = f"Created again, {pod}" if kind == "Pod" else f"The next pod of {kind} {pod.namespace}/{name}"

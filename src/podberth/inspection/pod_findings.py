@@ -144,7 +144,7 @@ class PodAuditor:
         if prospect.outcome and prospect.hold:
             message = f"is held: {prospect.hold}"
             fix = "end what it waits for; otherwise podberth releases it unpinned when its policy's `wait` is over"
-        elif pod.held:
+        elif pod.gated:
             message = f"still has the gate {names.GATE}, with nothing left to wait for"
             fix = "check that the operator is running; `podberth uninstall` releases all held pods"
         else:

@@ -21,7 +21,7 @@ class Prospect(NamedTuple):
 
     @property
     def hold(self) -> str:
-        return self.outcome.hold if self.outcome else ""
+        return self.outcome.waits_for if self.outcome else ""
 
     @property
     def usable(self) -> int:
@@ -37,9 +37,9 @@ def prospect_of(pod: Pod, cluster: Cluster, now: float) -> Prospect:
     matched = match_policies(pod, cluster)
     outcome, placed = None, pod
     is_new = cluster.pods.get(pod.namespace, pod.name) is not pod
-    if is_new or pod.held:
+    if is_new or pod.gated:
         outcome = released = place(pod, matched.placing, cluster, Stage.AFRESH if is_new else Stage.RELEASE, now)
-        if outcome.hold:
+        if outcome.waits_for:
             waiting = pod.with_placement(outcome.placement)
             released = place(waiting, matched.placing, cluster, Stage.RELEASE, math.inf)
         placed = as_placed(pod, released)

@@ -2,24 +2,19 @@
 
 from collections.abc import Iterator
 
-from podberth.decisions.matching import applies, named_daemon_sets, steering_policies
+from podberth.decisions.matching import applies, selected_pods, steering_policies
 from podberth.inspection.findings import Finding
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.workloads import Workload
 from podberth.model.objects import Pod
 from podberth.model.policy import Policy
-from podberth.model.rules import LabelSelector
 from podberth.model.verdicts import Rule
 from podberth.scheduling.cluster import Cluster
 
 
 def candidates(policy: Policy, cluster: Cluster) -> Iterator[tuple[Pod, bool | None]]:
     """The pods that its selector picks, each with whether it applies."""
-    steered = named_daemon_sets(policy)
-    for namespace in [policy.namespace] if policy.namespace else cluster.pods.namespaces():
-        for pod in cluster.pods.select(namespace, policy.spec.match.pod_selector or LabelSelector()):
-            if not pod.traits.is_daemon or (pod.traits.controller and pod.traits.controller.name in steered):
-                yield pod, applies(policy, pod, cluster)
+    return ((pod, applies(policy, pod, cluster)) for pod in selected_pods(policy, cluster))
 
 
 def matched_workloads(policy: Policy, inventory: Inventory, cluster: Cluster) -> Iterator[Workload]:

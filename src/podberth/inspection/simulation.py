@@ -12,12 +12,11 @@ from podberth.decisions.enforce.directives import has_annotations
 from podberth.decisions.matching import match_policies
 from podberth.decisions.merge import without_required_pod_rules
 from podberth.decisions.place.placement import resubmitted
-from podberth.decisions.steer.choice import Choice, daemon_nodes, is_daemon_of, labelled_nodes, would_strand
+from podberth.decisions.steer.choice import Choice, daemon_nodes, is_daemon_of, labelled_nodes
 from podberth.decisions.steer.notes import choice_notes
-from podberth.decisions.steer.opt_in import Limits, draw_roster, steer_key
-from podberth.decisions.steer.template import steered_template, unsteered_template
+from podberth.decisions.steer.opt_in import steer_key
+from podberth.decisions.steer.steering_pass import SteeringPass, stock_choice
 from podberth.inspection.actions import Action, Verb
-from podberth.inspection.daemons import final_choice, stock_choice
 from podberth.inspection.enforcement import Enforcement
 from podberth.inspection.pod_fit import Prospect, describe_room, prospect_of
 from podberth.inspection.workloads import workload_name
@@ -124,9 +123,9 @@ class Rehearsal:
         room = describe_room(prospect, self.cluster)
         if prospect.hold:
             self._record(Verb.HOLD, pod, "", "Held", f"{pod} is held: {prospect.hold}.")
-        elif pod.held or (prospect.usable and not pod.gates):
+        elif pod.gated or (prospect.usable and not pod.gates):
             node = next(self.cluster.nodes.names(prospect.usable)) if prospect.usable.bit_count() == 1 else ""
-            reason, what = ("Released", "is released") if pod.held else ("Scheduled", "is no longer stuck")
+            reason, what = ("Released", "is released") if pod.gated else ("Scheduled", "is no longer stuck")
             self._record(Verb.PLACE, pod, node, reason, f"{pod} {what}: it {room}.")
             self.start(prospect)
 
@@ -150,19 +149,14 @@ class Rehearsal:
     def _steer(self) -> bool:
         """Returns whether a daemon or a label came or went."""
         cluster, changed = self.cluster, False
-        roster = draw_roster(cluster, Limits())
+        steering_pass = SteeringPass(cluster, skip_delays=True)
         for key, daemon_set in sorted(cluster.daemon_sets.items(), key=lambda item: (item[1].created, item[0])):
-            steering = roster.steered.get(steer_key(*key))
+            steering, choice, template, postponed = steering_pass.decide(daemon_set)
             self.stranded.pop(key, None)
-            if steering and would_strand(daemon_set, choice := final_choice(steering, roster, cluster), cluster):
-                self.stranded[key], steering = next(choice_notes(steering, choice, cluster)).message, None
-            if steering:
-                self.templates[key] = steered_template(steering).placement
-            else:
-                self.templates[key] = unsteered_template(daemon_set).placement
-                unsteered = replace(daemon_set, template=daemon_set.template.with_placement(self.templates[key]))
-                choice = stock_choice(unsteered, cluster)
-            self.choices[key] = choice
+            if steering and postponed:
+                self.stranded[key] = next(choice_notes(steering, choice, cluster)).message
+                steering, choice = None, stock_choice(daemon_set, cluster)
+            self.choices[key], self.templates[key] = choice, template.placement
             changed |= self._label(steer_key(*key), choice.nodes if steering else 0)
             changed |= self._run_daemons(daemon_set, choice.nodes)
         return changed

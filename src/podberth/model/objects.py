@@ -79,7 +79,7 @@ class Pod(Struct, eq=False, gc=False):
         return f"{self.namespace}/{self.name}"
 
     @property
-    def held(self) -> bool:
+    def gated(self) -> bool:
         return names.GATE in self.gates
 
     @property

@@ -1,17 +1,15 @@
 """Each policy's status: how many pods it matches, how many break it, and whether it works."""
 
 import time
-from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from podberth.decisions.matching import applies, named_daemon_sets
+from podberth.decisions.matching import applies, selected_pods
 from podberth.kube.client import Json
 from podberth.kube.errors import ApiError
 from podberth.kube.workqueue import Pacer, run_together
 from podberth.model.objects import Namespace, Pod, PriorityClass
 from podberth.model.policy import Policy
-from podberth.model.rules import LabelSelector
 from podberth.operator.enforce.checker import Checker
 from podberth.operator.runtime.changes import policy_changed, versions
 from podberth.operator.runtime.context import Context, Key, resource_of
@@ -76,7 +74,7 @@ class Status:
             return
         started, pacer = time.monotonic(), Pacer()
         matched, problem, last, verdict = 0, "", None, None
-        for pod in self._candidates(policy):
+        for pod in selected_pods(policy, self._cluster):
             if (
                 last is None
                 or pod.traits is not last.traits
@@ -98,13 +96,6 @@ class Status:
         if problem:
             self._counting.add_after(key, _RETRY_OWNERS_SECONDS)
         self._writing.add(key)
-
-    def _candidates(self, policy: Policy) -> Iterator[Pod]:
-        pods, steered = self._cluster.pods, named_daemon_sets(policy)
-        for namespace in [policy.namespace] if policy.namespace else pods.namespaces():
-            for pod in pods.select(namespace, policy.spec.match.pod_selector or LabelSelector()):
-                if not pod.traits.is_daemon or (pod.traits.controller and pod.traits.controller.name in steered):
-                    yield pod
 
     async def _write(self, key: Key) -> None:
         policy, count = self._cluster.policies.by_key.get(key), self._counts.get(key)

@@ -60,8 +60,8 @@ def decide(others, pod, rules, *, age=0, **options):
 
 def summary(outcome):
     """Where it goes, whether the pool's selector applies, and the reasons of its Events."""
-    if outcome.hold:
-        return f"held: {outcome.hold}"
+    if outcome.waits_for:
+        return f"held: {outcome.waits_for}"
     terms = outcome.placement.node_terms
     pool = "pool" if "pool" in outcome.placement.node_selector else ""
     return " ".join(filter(None, [describe_terms(terms) if terms else "", pool, *(n.reason for n in outcome.notes)]))
@@ -172,7 +172,7 @@ WAITS = {
 
 @pytest.mark.parametrize("words", WAITS)
 def test_a_pod_is_held_until_wait_is_over_and_then_goes_unpinned(words):
-    assert words in decide(*WAITS[words], age=119).hold
+    assert words in decide(*WAITS[words], age=119).waits_for
     assert summary(decide(*WAITS[words], age=120)) == "pool WaitExpired"
 
 
@@ -187,7 +187,7 @@ def test_a_younger_held_user_of_the_claim_is_not_waited_for():
 )
 def test_a_claim_that_has_just_lost_its_holder(pod, age, held):
     outcome = decide([], DATA | pod, {}, age=age, vacated={"data": decoded(build.pod("any")).created + 5})
-    assert (bool(outcome.hold), outcome.notes) == (held, ())
+    assert (bool(outcome.waits_for), outcome.notes) == (held, ())
 
 
 @pytest.mark.parametrize(
@@ -205,7 +205,7 @@ def test_a_claim_that_has_just_lost_its_holder(pod, age, held):
 )
 def test_admission_holds_a_pod_only_if_the_index_could_be_behind(pod, rules, stage, held):
     cluster = index(*NODES, *STORAGE, user("a", "n1", "more"), build.policy("p", place=rules))
-    assert bool(place(decoded(build.pod("pod", **pod)), list(cluster.policies), cluster, stage).hold) == held
+    assert bool(place(decoded(build.pod("pod", **pod)), list(cluster.policies), cluster, stage).waits_for) == held
 
 
 @pytest.mark.parametrize(

@@ -92,13 +92,13 @@ def test_an_unready_node_keeps_its_daemon_for_the_delay_or_until_another_can_tak
         world.change(name, ready=False)
     for world.now, nodes, bare in ((0, "a1 b1", []), (59, "a1 b1", []), (60, "a2 b1", [f"{RACK}=b"])):
         choice = world.choice("d")
-        assert (world.names(choice.nodes), choice.bare_domains) == (nodes.split(), bare)
+        assert (world.names(choice.nodes), choice.uncovered_domains) == (nodes.split(), bare)
 
 
 def test_a_rack_of_one_node_is_reported_too_but_a_hostname_is_not():
     nodes = node("a1"), node("b1", taints=["gpu:NoSchedule"])
-    assert World(*nodes, steered("d", PER_RACK)).choice("d").bare_domains == [f"{RACK}=b"]
-    assert World(*nodes, steered("d", apart_from("d"))).choice("d").bare_domains == []
+    assert World(*nodes, steered("d", PER_RACK)).choice("d").uncovered_domains == [f"{RACK}=b"]
+    assert World(*nodes, steered("d", apart_from("d"))).choice("d").uncovered_domains == []
 
 
 def test_the_successor_waits_for_the_old_pod_unless_its_node_is_gone():
@@ -106,7 +106,7 @@ def test_the_successor_waits_for_the_old_pod_unless_its_node_is_gone():
     world.settle("d")
     world.put(node("a1", taints=["broken:NoExecute"]))
     choice = world.choice("d")
-    assert (choice.nodes, world.names(choice.waiting), choice.bare_domains) == (0, ["a2"], [])
+    assert (choice.nodes, world.names(choice.waiting), choice.uncovered_domains) == (0, ["a2"], [])
     assert not would_strand(world.daemon_set("d"), choice, world.cluster), "an opt-in would wait for itself"
     world.cluster.remove(Node, "", "a1")
     assert world.chosen("d") == ["a2"]

@@ -3,7 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from podberth.decisions.steer.opt_in import Limits, consider, draw_roster, has_key, steer_key, steered_ahead_of
+from podberth.decisions.steer.opt_in import Limits, consider, find_opt_ins, has_key, steer_key, steered_ahead_of
 from podberth.decisions.steer.template import may_inject, unsteered_template
 from podberth.model import names
 from podberth.operator.steer.triggers import Triggers, differing
@@ -44,13 +44,13 @@ def naming(make=build.policy, name="d", **spec):
     ],
 )
 def test_who_is_steered(objects, is_steered, reasons):
-    roster = draw_roster(index(*objects), Limits())
-    assert bool(roster.steered) == is_steered
-    assert [note.reason for notes in roster.notes.values() for note in notes] == reasons
+    opt_ins = find_opt_ins(index(*objects), Limits())
+    assert bool(opt_ins.steered) == is_steered
+    assert [note.reason for notes in opt_ins.notes.values() for note in notes] == reasons
 
 
 @pytest.mark.parametrize("most", range(5))
-def test_admission_and_the_roster_agree_on_who_is_over_the_limit(most):
+def test_admission_and_the_controller_agree_on_who_is_over_the_limit(most):
     keyed = [steered(name, nodeSelector={steer_key("default", name): "true"}) for name in "bcd"]
     cluster, limits = index(steered("a"), *keyed), Limits(most=most)
     admitted = [
@@ -60,7 +60,7 @@ def test_admission_and_the_roster_agree_on_who_is_over_the_limit(most):
             each, cluster, limits, steered_ahead_of(each, cluster, was_steered=has_key(each)), was_steered=has_key(each)
         )[0]
     ]
-    listed = [steering.daemon_set.name for steering in draw_roster(cluster, limits).steered.values()]
+    listed = [steering.daemon_set.name for steering in find_opt_ins(cluster, limits).steered.values()]
     assert admitted == listed == sorted("bcda"[:most])
 
 
@@ -101,8 +101,8 @@ def test_the_key_of_a_copied_manifest_goes_although_the_annotation_was_overwritt
 
 def test_a_change_wakes_no_daemon_set_that_it_cannot_concern():
     world = World(node("a1"), steered("d", beside("shop")), steered("e", apart_from("d", RACK)), steered("f"))
-    roster = draw_roster(world.cluster, Limits())
-    triggers, old = Triggers(roster, world.cluster), world.cluster.nodes.by_name["a1"]
+    opt_ins = find_opt_ins(world.cluster, Limits())
+    triggers, old = Triggers(opt_ins, world.cluster), world.cluster.nodes.by_name["a1"]
 
     def woken_by(labels):
         keys = triggers.for_node(old, replace(old, labels=old.labels | labels))
@@ -113,4 +113,4 @@ def test_a_change_wakes_no_daemon_set_that_it_cannot_concern():
     assert not triggers.for_pod(decoded(app("other", "a1")))
     assert not triggers.selecting_namespaces
     put(world.cluster, steered("g", beside("shop")))
-    assert differing(roster, draw_roster(world.cluster, Limits())) == [steer_key("default", "g")]
+    assert differing(opt_ins, find_opt_ins(world.cluster, Limits())) == [steer_key("default", "g")]

@@ -6,7 +6,7 @@ from collections import Counter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from podberth.decisions.steer.opt_in import Limits, draw_roster, steer_key
+from podberth.decisions.steer.opt_in import Limits, find_opt_ins, steer_key
 from podberth.model.objects import Node
 from podberth.model.rules import REQUIRED
 from podberth.operator.steer.triggers import Triggers
@@ -102,7 +102,7 @@ def test_daemon_sets_that_follow_and_exclude_each_other_reach_a_fixed_point(all_
 def test_a_change_wakes_every_daemon_set_whose_choice_it_alters(all_rules, shop, name, change):
     world = tangle(all_rules, shop)
     before = world.settle(*SETS)
-    triggers = Triggers(draw_roster(world.cluster, Limits()), world.cluster)
+    triggers = Triggers(find_opt_ins(world.cluster, Limits()), world.cluster)
     if change == "pod":
         woken = set(triggers.for_pod(world.put(app("shop", name))))
     else:

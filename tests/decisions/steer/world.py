@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from podberth.decisions.steer.choice import choose, daemon_nodes, labelled_nodes
-from podberth.decisions.steer.opt_in import Limits, draw_roster, steer_key
+from podberth.decisions.steer.opt_in import Limits, find_opt_ins, steer_key
 from podberth.model.objects import Pod
 from tests.harness import build
 from tests.harness.index import index, put
@@ -52,11 +52,11 @@ class World:
             self.cluster.put(replace(daemon_set.template, name=f"{name}-{each}", node=each))
 
     def steering(self, name):
-        return draw_roster(self.cluster, Limits()).steered[steer_key("default", name)]
+        return find_opt_ins(self.cluster, Limits()).steered[steer_key("default", name)]
 
     def choice(self, name):
-        roster, key = draw_roster(self.cluster, Limits()), steer_key("default", name)
-        choice = choose(roster.steered[key], roster, self.cluster, self._timers.get(key, {}), self.now)
+        opt_ins, key = find_opt_ins(self.cluster, Limits()), steer_key("default", name)
+        choice = choose(opt_ins.steered[key], opt_ins, self.cluster, self._timers.get(key, {}), self.now)
         self._timers[key] = choice.timers
         return choice
 

@@ -46,7 +46,7 @@ def find_violation(pod: Pod, cluster: Cluster, matched: Matched | None = None) -
 def as_seen_by(directive: Directive, matched: Matched) -> Matched:
     """A DryRun policy is judged as if it were Active."""
     if directive.rehearsal:
-        return matched._replace(rehearsed=directive.policy)
+        return matched._replace(as_if_active=directive.policy)
     return matched
 
 
@@ -66,7 +66,7 @@ def policies_at_fault(pod: Pod, violation: Violation | None, matched: Matched, c
     elif len(placing) < len(matched.policies):
         rehearsals = (p for p in matched.policies if p.spec.place and not p.active)
         at_fault.update(
-            p for p in rehearsals if find_breaches(pod, _POLICY_RULE, matched._replace(rehearsed=p), cluster)
+            p for p in rehearsals if find_breaches(pod, _POLICY_RULE, matched._replace(as_if_active=p), cluster)
         )
     return at_fault
 
@@ -144,7 +144,7 @@ def _against_policies(pod: Pod, matched: Matched, cluster: Cluster) -> Iterator[
     """What policies would add to this pod today, and its node fails."""
     submitted = resubmitted(pod)
     outcome = place(submitted, matched.placing, cluster, Stage.AFRESH)
-    if outcome.hold or not outcome.policies:
+    if outcome.waits_for or not outcome.policies:
         return
     own, placed = as_stored(submitted).traits.placement, as_placed(submitted, outcome).traits.placement
     labels, nodes = cluster.nodes.by_name[pod.node].labels, cluster.nodes

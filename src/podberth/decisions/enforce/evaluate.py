@@ -88,8 +88,8 @@ def find_room(pod: Pod, matched: Matched, cluster: Cluster) -> Verdict:
     """Look for another node that the pod's replacement, as podberth would place it, could run on."""
     submitted = resubmitted(pod)
     outcome = place(submitted, matched.placing, cluster, Stage.AFRESH)
-    if outcome.hold:
-        return Verdict(Hold.NOWHERE_TO_GO, f"its replacement would have to wait: {outcome.hold}")
+    if outcome.waits_for:
+        return Verdict(Hold.NOWHERE_TO_GO, f"its replacement would have to wait: {outcome.waits_for}")
     replacement = as_placed(submitted, outcome)
     others = cluster.nodes.all & ~cluster.nodes.bit(pod.node)
     # The scheduler might try these, but the pod would not start there.

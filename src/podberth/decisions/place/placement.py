@@ -37,8 +37,8 @@ class Outcome(NamedTuple):
     placement: Placement
     notes: tuple[Note, ...] = ()
     pin: str = ""
-    hold: str = ""  # Why it must wait, if it must.
-    hold_until: float = 0.0
+    waits_for: str = ""  # Why the pod must stay gated. It is empty if the pod may be scheduled.
+    wait_until: float = 0.0
     tied_to: str = ""  # The one node that it can run on, with or without a pin.
 
 
@@ -73,7 +73,9 @@ def place(
             waits += _waits_for_replacements(pod, where, vacated)
         if pending := [(deadline, wait) for deadline, wait in waits if deadline > now]:
             why = "; ".join(dict.fromkeys(wait.why for _, wait in pending))
-            return Outcome(applied_policies, placement, tuple(notes), hold=why, hold_until=min(d for d, _ in pending))
+            return Outcome(
+                applied_policies, placement, tuple(notes), waits_for=why, wait_until=min(d for d, _ in pending)
+            )
         notes += [_gave_up(wait) for _, wait in waits if not wait.only_to_be_sure]
     applied = apply_node_rules(placement, placing, where, cluster.nodes, gated=stage == Stage.RELEASE)
     notes += where.notes + applied.notes
@@ -103,13 +105,13 @@ def _policies_gone(pod: Pod, policies: Sequence[Policy]) -> list[Note]:
 def _waits(pod: Pod, placing: Placing, where: Whereabouts, stage: Stage) -> list[Wait]:
     if stage in (Stage.AFRESH, Stage.RELEASE):
         return [wait for wait in where.waits if not wait.only_to_be_sure]
-    if stage == Stage.ADMISSION and not pod.held:
+    if stage == Stage.ADMISSION and not pod.gated:
         return where.waits
     # A pod that has the gate already is here a second time, after another webhook changed it.
     return where.waits + [
         Wait(policy, "podberth has yet to look at the pods that it depends on", only_to_be_sure=True)
         for policy, rules in placing
-        if pod.held or rules.follow or rules.inherit_from or (rules.follow_volumes and pod.claims)
+        if pod.gated or rules.follow or rules.inherit_from or (rules.follow_volumes and pod.claims)
     ]
 
 
@@ -155,7 +157,7 @@ def placement_to_record(pod: Pod, policies: Sequence[Policy], cluster: Cluster) 
     if original is None:
         return current
     submitted = replace(resubmitted(pod), node=pod.node)
-    placed = place(submitted, policies, cluster, Stage.ADMISSION if pod.held else Stage.AFRESH).placement
+    placed = place(submitted, policies, cluster, Stage.ADMISSION if pod.gated else Stage.AFRESH).placement
     return without_additions(current, original, placed)
 
 
@@ -179,12 +181,14 @@ def pin_of(pod: Pod) -> str:
 
 def wrong_pin(pod: Pod, policies: Sequence[Policy], cluster: Cluster) -> str:
     """Why a pod that still waits for the node of its pin would not be pinned there today; empty if it would."""
-    if pod.node or pod.held or pod.terminating or pod.finished or not (pinned := pin_of(pod)):
+    if pod.node or pod.gated or pod.terminating or pod.finished or not (pinned := pin_of(pod)):
         return ""
     fresh = place(resubmitted(pod), policies, cluster, Stage.AFRESH)
     if fresh.tied_to == pinned:
         return ""
-    return fresh.hold or (f"it now belongs on {fresh.tied_to}" if fresh.tied_to else "nothing ties it there any more")
+    return fresh.waits_for or (
+        f"it now belongs on {fresh.tied_to}" if fresh.tied_to else "nothing ties it there any more"
+    )
 
 
 def patience(policies: Sequence[Policy]) -> float:

@@ -71,7 +71,7 @@ def locate(pod: Pod, placing: Placing, cluster: Cluster) -> Whereabouts:
                 found.waits.append(Wait(policy, _absence("inherit from", place.inherit_from, pod)))
                 continue
             found.inherited[policy.key] = _heritable(source)
-            if source.held:
+            if source.gated:
                 found.waits.append(Wait(policy, f"it inherits from {source}, which is held and has no node rules yet"))
     if found.tie and not found.tie.node and not pod.node and not found.notes:
         found.conflict(Rule.NODE_SELECTOR, f"can run nowhere: {found.tie.why}{_hostname_hint(pod, cluster)}")
@@ -174,7 +174,7 @@ def turn(pod: Pod) -> tuple[bool, float, str]:
 def _wait_for_first_user(pod: Pod, claim: str, policy: Policy, cluster: Cluster) -> Wait:
     # A user that is not held is already on its way to a node, whatever its turn.
     users = other_users(pod, claim, cluster)
-    if ahead := [user for user in users if not user.terminating and (not user.held or turn(user) < turn(pod))]:
+    if ahead := [user for user in users if not user.terminating and (not user.gated or turn(user) < turn(pod))]:
         first = min(ahead, key=turn)
         return Wait(policy, f'claim "{claim}" is also used by {first}, which is not bound to a node yet')
     why = f'claim "{claim}" may have a user that was created a moment ago'

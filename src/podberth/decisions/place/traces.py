@@ -41,7 +41,7 @@ def with_earlier_account(pod: Pod, outcome: Outcome) -> Outcome:
 def missed_policies(pod: Pod, matched: Matched) -> list[Policy]:
     """Those that were there when the pod was created, and are not in its trace."""
     applied = pod.traits.marks.placed_by.split(",")
-    return [p for p in matched.placing if str(p) not in applied and p.created <= pod.created and not pod.held]
+    return [p for p in matched.placing if str(p) not in applied and p.created <= pod.created and not pod.gated]
 
 
 def missed_note(pod: Pod, matched: Matched, cluster: Cluster) -> Note | None:
@@ -54,7 +54,7 @@ def missed_note(pod: Pod, matched: Matched, cluster: Cluster) -> Note | None:
     return Note(Rule.POLICY, "PlacementMissed", message, warning=True)
 
 
-def rehearsal_note(pod: Pod, matched: Matched, cluster: Cluster, *, everything: bool = False) -> Note | None:
+def dry_run_note(pod: Pod, matched: Matched, cluster: Cluster, *, everything: bool = False) -> Note | None:
     """What its DryRun policies would do or, if the whole operator is in a dry run, `everything`."""
     rehearsed = [policy for policy in matched.policies if policy.spec.place and (everything or not policy.active)]
     if rehearsed and (effect := _effect(pod, rehearsed, cluster)):
@@ -65,7 +65,7 @@ def rehearsal_note(pod: Pod, matched: Matched, cluster: Cluster, *, everything: 
 def _effect(pod: Pod, policies: Sequence[Policy], cluster: Cluster) -> str:
     submitted = resubmitted(pod).with_placement(pod.traits.placement)
     outcome = place(submitted, policies, cluster, Stage.AFRESH)
-    if outcome.hold:
-        return f"hold it ({outcome.hold})"
+    if outcome.waits_for:
+        return f"hold it ({outcome.waits_for})"
     additions = describe_additions(pod.traits.placement, outcome.placement)
     return f"add {', '.join(additions)}" if additions else ""

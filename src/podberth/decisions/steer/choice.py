@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from podberth.decisions.merge import without_required_pod_rules
-from podberth.decisions.steer.opt_in import Roster, Steering, has_key
+from podberth.decisions.steer.opt_in import OptIns, Steering, has_key
 from podberth.model import names
 from podberth.model.objects import DaemonSet, Pod
 from podberth.model.rules import PodTerm
@@ -22,7 +22,7 @@ Timers = dict[tuple[str, str], float]
 class Choice(NamedTuple):
     nodes: int
     exclusions: list[Exclusion]  # Why not the others. A node that keeps its label for now is in none.
-    bare_domains: list[str]  # As key=value: the daemon belongs there, but no node is eligible.
+    uncovered_domains: list[str]  # As key=value: the daemon belongs there, but no node is eligible.
     timers: Timers
     recheck_at: float | None
     waiting: int = 0  # Nodes that could be chosen, once the daemon elsewhere in their domain is gone.
@@ -30,7 +30,7 @@ class Choice(NamedTuple):
 
 def choose(
     steering: Steering,
-    roster: Roster,
+    opt_ins: OptIns,
     cluster: Cluster,
     timers: Timers,
     now: float,
@@ -48,11 +48,11 @@ def choose(
     if preset := steering.daemon_set.template.node:
         unfit.append(Exclusion(Rule.NODE_NAME, f"is not the template's nodeName, {preset}", ~nodes.bit(preset)))
     eligible = remaining(nodes.all, unfit)
-    unwanted = [*_repelled(steering, roster, cluster, claimed or {})]
+    unwanted = [*_repelled(steering, opt_ins, cluster, claimed or {})]
     wanted = remaining(nodes.all, unwanted)
     lingering = 0
     if terms := rules.affinity_terms:
-        query = Query(terms, steering.daemon_set.namespace, roster.ignored[steering.key])
+        query = Query(terms, steering.daemon_set.namespace, opt_ins.ignored[steering.key])
         near = beside(cluster, terms, cluster.pods.presence(query).nodes)
         lingering = clock.still_within_delay("alone", labelled & eligible & wanted & ~near)
         unwanted.append(Exclusion(Rule.POD_AFFINITY, f"has no {describe_affinity(terms)}", ~near & ~lingering))
@@ -74,7 +74,7 @@ def choose(
             Exclusion(Rule.POD_ANTI_AFFINITY, f"is not the one chosen in its {domain}", passed_over & ~nodes.unready),
         ]
     exclusions = [e._replace(nodes=out) for e in unfit + unwanted if (out := e.nodes & nodes.all)]
-    bare = _bare_domains(keys or [term.topology_key for term in terms], wanted, covering, cluster)
+    bare = _uncovered_domains(keys or [term.topology_key for term in terms], wanted, covering, cluster)
     return Choice(chosen, exclusions, bare, clock.timers, clock.next_deadline, waiting)
 
 
@@ -121,12 +121,12 @@ class _Clock:
         return within
 
 
-def _repelled(steering: Steering, roster: Roster, cluster: Cluster, claimed: Mapping[str, int]) -> Iterator[Exclusion]:
-    home, ignored = steering.daemon_set.namespace, roster.ignored[steering.key]
+def _repelled(steering: Steering, opt_ins: OptIns, cluster: Cluster, claimed: Mapping[str, int]) -> Iterator[Exclusion]:
+    home, ignored = steering.daemon_set.namespace, opt_ins.ignored[steering.key]
     for term in steering.rules.anti_affinity_terms:
         taken = cluster.pods.presence(Query((term,), home, ignored)).nodes
-        for key in roster.heeded.get(steering.key, roster.steered):
-            other = roster.steered[key].daemon_set
+        for key in opt_ins.depends_on.get(steering.key, opt_ins.steered):
+            other = opt_ins.steered[key].daemon_set
             if other.uid not in ignored and picks(term, home, other.template, cluster.namespaces):
                 taken |= labelled_nodes(key, cluster) | claimed.get(key, 0)
         message = f"has a {describe_affinity((term,))}"
@@ -171,7 +171,7 @@ def _daemon_pod(steering: Steering) -> Pod:
     return steering.daemon_set.template.with_placement(without_required_pod_rules(steering.rules))
 
 
-def _bare_domains(keys: list[str], wanted: int, covering: int, cluster: Cluster) -> list[str]:
+def _uncovered_domains(keys: list[str], wanted: int, covering: int, cluster: Cluster) -> list[str]:
     nodes = cluster.nodes
     bare = []
     for key in dict.fromkeys(keys):

@@ -40,13 +40,13 @@ class Steering(NamedTuple):
     policies: tuple[Policy, ...]
 
 
-class Roster(NamedTuple):
+class OptIns(NamedTuple):
     """All by label key."""
 
     steered: dict[str, Steering]  # Oldest first.
     ignored: dict[str, frozenset[str]]  # The uids of the DaemonSets whose pods do not count for it, its own included.
     notes: dict[str, list[Note]]
-    heeded: Mapping[str, tuple[str, ...]] = {}  # The steered ones whose pods do count for it. These form no cycle.
+    depends_on: Mapping[str, tuple[str, ...]] = {}  # The steered ones whose pods do count for it. These form no cycle.
 
 
 class TermIndex:
@@ -97,7 +97,7 @@ def opt_in_annotation(daemon_set: DaemonSet) -> str | None:
 
 
 def steered_ahead_of(daemon_set: DaemonSet, cluster: Cluster, *, was_steered: bool) -> int:
-    """How many rank before it under the limit, as in the roster: those that are steered already, oldest first."""
+    """How many rank before it under the limit, as in the opt_ins: those that are steered already, oldest first."""
     return sum(
         (other.namespace, other.name) != (daemon_set.namespace, daemon_set.name)
         and (not was_steered or _age(other) < _age(daemon_set))
@@ -106,7 +106,7 @@ def steered_ahead_of(daemon_set: DaemonSet, cluster: Cluster, *, was_steered: bo
     )
 
 
-def draw_roster(cluster: Cluster, limits: Limits) -> Roster:
+def find_opt_ins(cluster: Cluster, limits: Limits) -> OptIns:
     steered: list[Steering] = []
     notes: dict[str, list[Note]] = {}
     # Those that are steered already keep their place under the limit.
@@ -117,8 +117,8 @@ def draw_roster(cluster: Cluster, limits: Limits) -> Roster:
             notes[steer_key(daemon_set.namespace, daemon_set.name)] = found
     steered.sort(key=lambda steering: _age(steering.daemon_set))
     by_key = {steering.key: steering for steering in steered}
-    ignored, heeded = _precedence(by_key, cluster)
-    return Roster(by_key, ignored, notes, heeded)
+    ignored, depends_on = _precedence(by_key, cluster)
+    return OptIns(by_key, ignored, notes, depends_on)
 
 
 def consider(
@@ -187,7 +187,7 @@ def _precedence(
     terms = TermIndex(steered, cluster)
     watchers = {key: terms.picking(steering.daemon_set.template) for key, steering in steered.items()}
     ignored, younger = {}, set(steered)
-    heeded: dict[str, list[str]] = {key: [] for key in steered}
+    depends_on: dict[str, list[str]] = {key: [] for key in steered}
     for key in steered:
         younger.remove(key)
         unreached, dependants = set(younger), [key]
@@ -199,5 +199,5 @@ def _precedence(
     for key, steering in steered.items():
         for watcher in watchers[key]:
             if steering.daemon_set.uid not in ignored[watcher]:
-                heeded[watcher].append(key)
-    return ignored, {key: tuple(others) for key, others in heeded.items()}
+                depends_on[watcher].append(key)
+    return ignored, {key: tuple(others) for key, others in depends_on.items()}

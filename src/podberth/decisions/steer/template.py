@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from podberth.decisions.merge import with_tolerations
 from podberth.decisions.steer.choice import choose, daemon_nodes, labelled_nodes, would_strand
-from podberth.decisions.steer.opt_in import Limits, Steering, draw_roster, has_key, steer_key, steer_keys
+from podberth.decisions.steer.opt_in import Limits, Steering, find_opt_ins, has_key, steer_key, steer_keys
 from podberth.model import names
 from podberth.model.objects import DaemonSet
 from podberth.model.rules import Placement, Toleration
@@ -61,9 +61,9 @@ def may_inject(steering: Steering, old: DaemonSet | None, cluster: Cluster, limi
     if steering.key not in (new.marks.key, old.marks.key):
         return False
     # Anyone can write the annotation, or bring it along in an exported manifest, so it is no proof of the labels.
-    roster = draw_roster(cluster, limits)
-    roster = roster._replace(ignored={steering.key: frozenset({old.uid})} | roster.ignored)
-    choice = choose(steering, roster, cluster, {}, 0.0)
+    opt_ins = find_opt_ins(cluster, limits)
+    opt_ins = opt_ins._replace(ignored={steering.key: frozenset({old.uid})} | opt_ins.ignored)
+    choice = choose(steering, opt_ins, cluster, {}, 0.0)
     return not would_strand(old, choice, cluster) and not choice.nodes & daemon_nodes(old, cluster) & ~labelled
 
 

@@ -3,7 +3,7 @@
 import time
 
 from podberth.decisions.matching import match_policies
-from podberth.decisions.place.traces import missed_note, recorded_notes, rehearsal_note
+from podberth.decisions.place.traces import dry_run_note, missed_note, recorded_notes
 from podberth.kube.workqueue import Pacer, run_together
 from podberth.model.objects import Pod
 from podberth.operator.runtime import metrics
@@ -47,7 +47,7 @@ class PlacementEvents:
             await self._context.owners.resolve(pod)
         matched, dry_run = match_policies(pod, self._cluster), self._context.settings.dry_run
         missed = None if dry_run else missed_note(pod, matched, self._cluster)
-        for note in filter(None, (missed, rehearsal_note(pod, matched, self._cluster, everything=dry_run))):
+        for note in filter(None, (missed, dry_run_note(pod, matched, self._cluster, everything=dry_run))):
             self._context.tell(pod, note)
         if missed:
             metrics.MISSED.inc()

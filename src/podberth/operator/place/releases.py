@@ -60,13 +60,13 @@ class Releases:
         pod = versions(old, new)[-1]
         if old and old.claims and old.node and is_resident(old) and (new is None or new.finished):
             self._vacate(old)
-        if new and new.held and not new.terminating:
+        if new and new.gated and not new.terminating:
             self._held.setdefault(pod.namespace, {}).setdefault(pod.name, "")
         elif pod.namespace in self._held:
             self._held[pod.namespace].pop(pod.name, None)
             if not self._held[pod.namespace]:
                 del self._held[pod.namespace]
-        if pod.held or pod_changed(old, new):
+        if pod.gated or pod_changed(old, new):
             self._wake(pod.namespace)
 
     def _vacate(self, holder: Pod) -> None:
@@ -111,14 +111,14 @@ class Releases:
         policies = () if self._context.settings.dry_run else matched.placing
         vacated = {claim: self._vacated.get((pod.namespace, claim), 0.0) for claim in pod.claims}
         outcome = place(pod, policies, self._cluster, Stage.RELEASE, now, vacated=vacated)
-        if not outcome.hold:
+        if not outcome.waits_for:
             await self._release(pod, outcome._replace(notes=(*recorded_notes(pod), *outcome.notes)))
             return
-        self._queue.add_after(pod.namespace, outcome.hold_until - now)
+        self._queue.add_after(pod.namespace, outcome.wait_until - now)
         told = self._held.get(pod.namespace, {})
-        if told.get(pod.name) != outcome.hold:
-            told[pod.name] = outcome.hold
-            self._context.tell(pod, Note(Rule.HELD, "Held", f"is held: {outcome.hold}"))
+        if told.get(pod.name) != outcome.waits_for:
+            told[pod.name] = outcome.waits_for
+            self._context.tell(pod, Note(Rule.HELD, "Held", f"is held: {outcome.waits_for}"))
 
     async def _catch_up_with_policies(self, pod: Pod) -> None:
         """The replica that held a new pod may have heard of a policy before this one has."""

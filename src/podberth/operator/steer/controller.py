@@ -9,9 +9,10 @@ from itertools import islice
 import structlog
 
 from podberth.decisions.matching import named_daemon_sets, steering_policies
-from podberth.decisions.steer.choice import Choice, Timers, choose, labelled_nodes, would_strand
-from podberth.decisions.steer.opt_in import Roster, Steering, draw_roster, find_daemon_set, has_key, steer_key
-from podberth.decisions.steer.template import Template, current_template, steered_template, unsteered_template
+from podberth.decisions.steer.choice import labelled_nodes
+from podberth.decisions.steer.opt_in import OptIns, Steering, find_daemon_set, has_key, steer_key
+from podberth.decisions.steer.steering_pass import Decision, SteeringPass
+from podberth.decisions.steer.template import Template, current_template, unsteered_template
 from podberth.kube import resources
 from podberth.kube.client import MERGE_PATCH, METADATA_ONLY_LIST
 from podberth.kube.errors import ApiError, KubeError
@@ -32,7 +33,7 @@ _BATCH = 200  # Then the choice is made again, so that a long run of writes does
 _ECHO_SECONDS = 2.0
 _SETTLE_SECONDS = 1.0  # For the DaemonSet controller's own watch to show it the labels.
 _UNREAD_SECONDS = 30.0
-_ROSTER = ""  # In the queue: draw the roster again.
+_OPT_INS = ""  # This key in the queue asks for the opt-ins to be worked out again.
 
 
 class TemplateNotChanged(KubeError):
@@ -41,7 +42,6 @@ class TemplateNotChanged(KubeError):
 
 @dataclass
 class _Progress:
-    timers: Timers = field(default_factory=dict)
     labelled_at: float = 0.0
     doomed: dict[str, float] = field(default_factory=dict)  # Since when the label of a node should go.
 
@@ -51,13 +51,12 @@ class SteeringController:
         self._context, self._cluster = context, context.cluster
         self._queue = context.queue("steer", self._reconcile, workers=32, max_backoff=10)
         self._confirmations = context.queue("steer-confirm", self._confirm, workers=32)
-        self._reports = SteeringReports(context, self._current_roster)
-        self._roster, self._roster_outdated = Roster({}, {}, {}), True
-        # These may lag with the roster: whoever the next one changes is decided afresh anyway.
-        self._triggers = Triggers(self._roster, self._cluster)
+        self._reports = SteeringReports(context, self._current_opt_ins)
+        self._pass = SteeringPass(self._cluster, context.settings.steering, on_change=self._on_choice)
+        self._opt_ins_outdated = True
+        # The triggers may lag behind the opt-ins, because every DaemonSet whose opt-in changes is decided again anyway.
+        self._triggers = Triggers(self._pass.opt_ins, self._cluster)
         self._progress: dict[str, _Progress] = {}
-        self._claimed: dict[str, int] = {}
-        self._stale_claims: set[str] = set()
         self._confirmed_at = 0.0
         context.cache.listen(Pod, self._on_pod)
         context.cache.listen(Node, self._on_node)
@@ -66,52 +65,56 @@ class SteeringController:
         context.cache.listen(Policy, self._on_policy)
 
     async def run(self) -> None:
-        self._outdate_roster()
+        self._outdate_opt_ins()
         self._reconsider(steer_key(*name) for name in self._cluster.daemon_sets)
         self._reconsider(key for key in self._cluster.nodes.by_key if key.startswith(names.STEER_PREFIX))
         await run_together(self._queue.run(), self._confirmations.run(), self._reports.run())
 
-    def _current_roster(self) -> Roster:
-        if self._roster_outdated:
-            before, self._roster = self._roster, draw_roster(self._cluster, self._context.settings.steering)
-            self._triggers, self._roster_outdated = Triggers(self._roster, self._cluster), False
-            for key in differing(before, self._roster):
+    def _current_opt_ins(self) -> OptIns:
+        if self._opt_ins_outdated:
+            before = self._pass.opt_ins
+            self._pass.refresh_opt_ins()
+            self._triggers, self._opt_ins_outdated = Triggers(self._pass.opt_ins, self._cluster), False
+            for key in differing(before, self._pass.opt_ins):
                 self._reconsider((key, *self._triggers.followers(key)))
                 self._reports.refresh(key)
-        return self._roster
+        return self._pass.opt_ins
 
-    def _outdate_roster(self) -> None:
-        self._roster_outdated = True
-        self._queue.add(_ROSTER)
+    def _outdate_opt_ins(self) -> None:
+        self._opt_ins_outdated = True
+        self._queue.add(_OPT_INS)
 
     def _reconsider(self, keys: Iterable[str]) -> None:
         for key in keys:
-            self._stale_claims.add(key)
+            self._pass.invalidate(key)
             self._queue.add(key)
+
+    def _on_choice(self, key: str) -> None:
+        self._reconsider(self._triggers.followers(key))
 
     def _on_daemon_set(self, old: DaemonSet | None, new: DaemonSet | None) -> None:
         daemon_set = versions(old, new)[-1]
         key = steer_key(daemon_set.namespace, daemon_set.name)
         if daemon_set_changed(old, new):
-            listed = key in self._roster.steered or key in self._roster.notes
+            listed = key in self._pass.opt_ins.steered or key in self._pass.opt_ins.notes
             if listed or daemon_set.marks.steer is not None or steering_policies(daemon_set, self._cluster):
-                self._outdate_roster()
+                self._outdate_opt_ins()
         self._queue.add(key)
 
     def _on_policy(self, old: Policy | None, new: Policy | None) -> None:
         named = {name for policy in versions(old, new) for name in named_daemon_sets(policy)}
         if named and policy_changed(old, new):
-            self._outdate_roster()
+            self._outdate_opt_ins()
             self._reconsider(steer_key(home, name) for home, name in self._cluster.daemon_sets if name in named)
 
     def _on_namespace(self, old: Namespace | None, new: Namespace | None) -> None:
         name = versions(old, new)[0].name
         if any(home == name for home, _ in self._cluster.daemon_sets):
-            self._outdate_roster()
+            self._outdate_opt_ins()
         self._reconsider(self._triggers.selecting_namespaces)
 
     def _on_pod(self, old: Pod | None, new: Pod | None) -> None:
-        if self._roster.steered and pod_moved(old, new):
+        if self._pass.opt_ins.steered and pod_moved(old, new):
             for pod in versions(old, new):
                 self._reconsider(self._triggers.for_pod(pod))
                 if key := self._triggers.owner(pod):
@@ -123,8 +126,8 @@ class SteeringController:
 
     async def _reconcile(self, key: str) -> None:
         await self._context.cache.until_live()
-        steering = self._current_roster().steered.get(key)
-        if key == _ROSTER:
+        steering = self._current_opt_ins().steered.get(key)
+        if key == _OPT_INS:
             return
         try:
             await (self._steer(steering) if steering else self._wind_down(key))
@@ -134,27 +137,14 @@ class SteeringController:
         self._reports.succeeded(key)
 
     async def _steer(self, steering: Steering) -> None:
-        key, choice = steering.key, self._decide(steering)
-        progress = self._progress[key]
+        decision = self._pass.decide(steering.daemon_set, time.monotonic())
+        key, choice = steering.key, decision.choice
+        progress = self._progress.setdefault(key, _Progress())
         if choice.recheck_at is not None and choice.recheck_at < math.inf:
             self._queue.add_after(key, choice.recheck_at - time.monotonic())
         self._reports.update(key, choice)
         if not self._context.settings.dry_run and await self._label(key, choice.nodes, progress):
-            await self._inject(steering, choice, progress)
-
-    def _decide(self, steering: Steering) -> Choice:
-        """Those that it gives way to are decided first, so that it never starts where it must leave again."""
-        key = steering.key
-        self._stale_claims.discard(key)
-        for other in self._roster.heeded[key]:
-            if other in self._stale_claims:
-                self._decide(self._roster.steered[other])
-        progress = self._progress.setdefault(key, _Progress())
-        choice = choose(steering, self._roster, self._cluster, progress.timers, time.monotonic(), self._claimed)
-        if self._claimed.get(key) != choice.nodes:
-            self._reconsider(self._triggers.followers(key))
-        progress.timers, self._claimed[key] = choice.timers, choice.nodes
-        return choice
+            await self._inject(steering, decision, progress)
 
     async def _label(self, key: str, chosen: int, progress: _Progress) -> bool:
         """Returns whether there was nothing to write."""
@@ -199,22 +189,20 @@ class SteeringController:
         await cache.until(echoed, _ECHO_SECONDS)
         self._queue.add(key)
 
-    async def _inject(self, steering: Steering, choice: Choice, progress: _Progress) -> None:
+    async def _inject(self, steering: Steering, decision: Decision, progress: _Progress) -> None:
         daemon_set = self._cluster.daemon_sets.get((steering.daemon_set.namespace, steering.daemon_set.name))
         if not daemon_set or daemon_set.terminating:
             return
-        wanted = steered_template(steering)
-        if current_template(daemon_set) == wanted or would_strand(daemon_set, choice, self._cluster):
+        if decision.postponed or current_template(daemon_set) == decision.template:
             return
         if not has_key(daemon_set) and (wait := progress.labelled_at + _SETTLE_SECONDS - time.monotonic()) > 0:
             self._queue.add_after(steering.key, wait)
             return
-        await self._send_through_webhook(daemon_set, wanted)
+        await self._send_through_webhook(daemon_set, decision.template)
 
     async def _wind_down(self, key: str) -> None:
         """The key leaves the template first, and the labels go once the DaemonSet controller has seen that."""
-        self._claimed.pop(key, None)
-        self._stale_claims.discard(key)
+        self._pass.forget(key)
         self._reports.update(key, None)
         if self._context.settings.dry_run:
             self._progress.pop(key, None)

@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable
 
 from podberth.decisions.steer.choice import Choice
-from podberth.decisions.steer.notes import choice_notes, keyless_notes, rehearsal_notes
-from podberth.decisions.steer.opt_in import Roster, find_daemon_set
+from podberth.decisions.steer.notes import choice_notes, dry_run_notes, keyless_notes
+from podberth.decisions.steer.opt_in import OptIns, find_daemon_set
 from podberth.kube.errors import KubeError
 from podberth.model.verdicts import Note, Rule
 from podberth.operator.runtime import metrics
@@ -18,8 +18,8 @@ _FAILING_SECONDS = 2.0  # A failure that the next attempt mends is not worth an 
 
 
 class SteeringReports:
-    def __init__(self, context: Context, roster: Callable[[], Roster]) -> None:
-        self._context, self._roster = context, roster
+    def __init__(self, context: Context, opt_ins: Callable[[], OptIns]) -> None:
+        self._context, self._opt_ins = context, opt_ins
         self._queue = context.queue("steer-report", self._report)
         self._choices: dict[str, Choice] = {}
         self._told: dict[str, dict[Note, float]] = {}
@@ -53,17 +53,17 @@ class SteeringReports:
             metrics.BARE_DOMAINS.clear()
 
     async def _report(self, key: str) -> None:
-        cluster, roster = self._context.cluster, self._roster()
-        steering, choice, daemon_set = roster.steered.get(key), self._choices.get(key), find_daemon_set(key, cluster)
-        notes = list(roster.notes.get(key, ()))
+        cluster, opt_ins = self._context.cluster, self._opt_ins()
+        steering, choice, daemon_set = opt_ins.steered.get(key), self._choices.get(key), find_daemon_set(key, cluster)
+        notes = list(opt_ins.notes.get(key, ()))
         if steering and choice:
             notes += choice_notes(steering, choice, cluster, dry_run=self._context.settings.dry_run)
             notes += keyless_notes(steering, choice, cluster)
             labels = self._measured[key] = (steering.daemon_set.namespace, steering.daemon_set.name)
             metrics.STEERED_NODES.labels(*labels).set(choice.nodes.bit_count())
-            metrics.BARE_DOMAINS.labels(*labels).set(len(choice.bare_domains))
+            metrics.BARE_DOMAINS.labels(*labels).set(len(choice.uncovered_domains))
         else:
-            notes += rehearsal_notes(daemon_set, roster, cluster) if daemon_set else ()
+            notes += dry_run_notes(daemon_set, opt_ins, cluster) if daemon_set else ()
             if measured := self._measured.pop(key, None):
                 metrics.STEERED_NODES.remove(*measured)
                 metrics.BARE_DOMAINS.remove(*measured)
@@ -82,4 +82,4 @@ class SteeringReports:
 
 
 def _reported(choice: Choice) -> tuple[int, int, list[str]]:
-    return choice.nodes, choice.waiting, choice.bare_domains
+    return choice.nodes, choice.waiting, choice.uncovered_domains

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from podberth.decisions.steer.opt_in import Roster, Steering, TermIndex
+from podberth.decisions.steer.opt_in import OptIns, Steering, TermIndex
 from podberth.model import names
 from podberth.model.objects import Node, Pod
 from podberth.operator.runtime.changes import node_state_changed
@@ -12,17 +12,17 @@ from podberth.scheduling.cluster import Cluster
 class Triggers:
     """All answers are label keys."""
 
-    def __init__(self, roster: Roster, cluster: Cluster) -> None:
-        self._roster = roster
-        self._terms = TermIndex(roster.steered, cluster)
-        self._by_uid = {steering.daemon_set.uid: key for key, steering in roster.steered.items()}
+    def __init__(self, opt_ins: OptIns, cluster: Cluster) -> None:
+        self._opt_ins = opt_ins
+        self._terms = TermIndex(opt_ins.steered, cluster)
+        self._by_uid = {steering.daemon_set.uid: key for key, steering in opt_ins.steered.items()}
         self._by_node_label: dict[str, list[str]] = {}
         self._followers: dict[str, list[str]] = {}
         self.selecting_namespaces: list[str] = []
-        for key, steering in roster.steered.items():
+        for key, steering in opt_ins.steered.items():
             for label in set(_node_labels(steering)):
                 self._by_node_label.setdefault(label, []).append(key)
-            for other in roster.heeded[key]:
+            for other in opt_ins.depends_on[key]:
                 self._followers.setdefault(other, []).append(key)
             terms = steering.rules.affinity_terms + steering.rules.anti_affinity_terms
             if any(term.namespace_selector and not term.namespace_selector.is_empty for term in terms):
@@ -42,7 +42,7 @@ class Triggers:
         """Includes the keys of labels that no DaemonSet claims."""
         before, after = old.labels if old else {}, new.labels if new else {}
         if old is None or new is None or node_state_changed(old, new):
-            yield from self._roster.steered
+            yield from self._opt_ins.steered
         if before != after:
             for label, _ in before.items() ^ after.items():
                 yield from self._by_node_label.get(label, ())
@@ -51,18 +51,25 @@ class Triggers:
                     yield from self.followers(label)
 
 
-def differing(before: Roster, after: Roster) -> list[str]:
+def differing(before: OptIns, after: OptIns) -> list[str]:
     """The keys for which two rosters could lead to different choices, templates or reports."""
     keys = after.steered | before.steered | after.notes | before.notes
     return [key for key in keys if _entry(before, key) != _entry(after, key)]
 
 
-def _entry(roster: Roster, key: str) -> tuple[object, ...]:
-    if not (steering := roster.steered.get(key)):
-        return (roster.notes.get(key),)
+def _entry(opt_ins: OptIns, key: str) -> tuple[object, ...]:
+    if not (steering := opt_ins.steered.get(key)):
+        return (opt_ins.notes.get(key),)
     daemon_set = steering.daemon_set
     own = (daemon_set.uid, daemon_set.marks, daemon_set.template.traits, daemon_set.template.labels)
-    return (roster.notes.get(key), own, steering.rules, steering.tolerations, roster.ignored[key], roster.heeded[key])
+    return (
+        opt_ins.notes.get(key),
+        own,
+        steering.rules,
+        steering.tolerations,
+        opt_ins.ignored[key],
+        opt_ins.depends_on[key],
+    )
 
 
 def _node_labels(steering: Steering) -> Iterator[str]:

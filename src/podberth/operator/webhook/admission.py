@@ -60,10 +60,10 @@ class Admission:
             operations += [
                 {"op": "add", "path": f"/spec/{key}", "value": None} for key in ("priority", "preemptionPolicy")
             ]
-        if outcome.hold and not pod.held:
+        if outcome.waits_for and not pod.gated:
             gates = [{"name": gate} for gate in (*pod.gates, names.GATE)]
             operations.append({"op": "add", "path": "/spec/schedulingGates", "value": gates})
-        elif pod.held and pod.node:
+        elif pod.gated and pod.node:
             # Another webhook has set nodeName since the first call, and the API server refuses that with a gate.
             operations.append({"op": "remove", "path": f"/spec/schedulingGates/{pod.gates.index(names.GATE)}"})
 
