@@ -70,6 +70,39 @@ rules:
   - list
   - watch
 - apiGroups:
+  - ''
+  resources:
+  - limitranges
+  - resourcequotas
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - node.k8s.io
+  resources:
+  - runtimeclasses
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - resource.k8s.io
+  resources:
+  - deviceclasses
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - storage.k8s.io
+  resources:
+  - csidrivers
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
   - apps
   resources:
   - daemonsets
@@ -104,6 +137,32 @@ rules:
   - postgresclusters
   verbs:
   - get
+- apiGroups:
+  - apps
+  resources:
+  - deployments
+  - replicasets
+  - statefulsets
+  verbs:
+  - get
+- apiGroups:
+  - ''
+  resources:
+  - replicationcontrollers
+  verbs:
+  - get
+- apiGroups:
+  - podberth.dev
+  resources:
+  - podmoves
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+  - delete
 - apiGroups:
   - ''
   resources:
@@ -191,6 +250,7 @@ rules:
   resources:
   - clusterplacementpolicies
   - placementpolicies
+  - podmoves
   verbs:
   - get
   - list
@@ -4766,13 +4826,32 @@ spec:
   variables:
   - name: gates
     expression: oldObject.spec.?schedulingGates.orValue([]).map(gate, gate.name)
+  - name: oldOwners
+    expression: oldObject.metadata.?ownerReferences.orValue([])
+  - name: newOwners
+    expression: object.metadata.?ownerReferences.orValue([])
+  - name: oldController
+    expression: variables.oldOwners.filter(owner, owner.?controller.orValue(false)).map(owner, owner.apiVersion + ' ' + owner.kind).join()
+  - name: newController
+    expression: variables.newOwners.filter(owner, owner.?controller.orValue(false)).map(owner, owner.apiVersion + ' ' + owner.kind).join()
+  - name: handsOver
+    expression: variables.oldController == 'apps/v1 ReplicaSet' && variables.newController == 'apps/v1 Deployment'
+  - name: givesBack
+    expression: variables.oldController == 'apps/v1 Deployment' && variables.newController == 'apps/v1 ReplicaSet'
   validations:
-  - message: podberth may change only the pod annotations under podberth.dev/
+  - message: podberth may change a pod's controller only from a ReplicaSet to a Deployment, or back
+    expression: variables.newOwners == variables.oldOwners || variables.handsOver || variables.givesBack
+  - message: podberth may change no owner of a pod but its controller
+    expression: variables.newOwners.filter(owner, !owner.?controller.orValue(false)) == variables.oldOwners.filter(owner, !owner.?controller.orValue(false))
+  - message: podberth may change only the deletion cost of a pod and its annotations under podberth.dev/
     expression: '[dyn(object).metadata.?annotations.orValue({}), dyn(oldObject).metadata.?annotations.orValue({})].all(side, side.all(k, k.startsWith(''podberth.dev/'')
-      || dyn(object).metadata.?annotations.orValue({})[?k] == dyn(oldObject).metadata.?annotations.orValue({})[?k]))'
-  - message: podberth may change no metadata of a pod but its annotations
-    expression: '[dyn(object).?metadata.orValue({}), dyn(oldObject).?metadata.orValue({})].all(side, side.all(k, k in [''annotations'', ''generation'', ''managedFields'',
-      ''resourceVersion''] || dyn(object).?metadata.orValue({})[?k] == dyn(oldObject).?metadata.orValue({})[?k]))'
+      || k == ''controller.kubernetes.io/pod-deletion-cost'' || dyn(object).metadata.?annotations.orValue({})[?k] == dyn(oldObject).metadata.?annotations.orValue({})[?k]))'
+  - message: podberth may not set the deletion cost of a pod whose controller is neither a ReplicaSet nor a Deployment
+    expression: variables.oldController in ['apps/v1 ReplicaSet', 'apps/v1 Deployment', ''] || !object.metadata.?annotations[?'controller.kubernetes.io/pod-deletion-cost'].hasValue()
+      || object.metadata.?annotations[?'controller.kubernetes.io/pod-deletion-cost'] == oldObject.metadata.?annotations[?'controller.kubernetes.io/pod-deletion-cost']
+  - message: podberth may change no metadata of a pod but its annotations and its controller
+    expression: '[dyn(object).?metadata.orValue({}), dyn(oldObject).?metadata.orValue({})].all(side, side.all(k, k in [''annotations'', ''ownerReferences'', ''generation'',
+      ''managedFields'', ''resourceVersion''] || dyn(object).?metadata.orValue({})[?k] == dyn(oldObject).?metadata.orValue({})[?k]))'
   - message: podberth may change the spec only of a pod that it holds
     expression: '''podberth.dev/placement'' in variables.gates || object.spec == oldObject.spec'
   - message: podberth may change only the nodeSelector, affinity, tolerations and schedulingGates of a pod

@@ -12,6 +12,13 @@ imagePullSecrets: []
 dryRun: false
 # The cap for the whole cluster.
 maxEvictionsPerMinute: 60
+surge:
+  # Let podberth start a pod's replacement first, by handing the pod from its ReplicaSet to its Deployment.
+  # A stolen account could use that right to remove Deployments' pods past their budgets (docs/security.md).
+  enabled: true
+  # Set this where the admission plugin OwnerReferencesPermissionEnforcement is on, as on OpenShift. It grants the
+  # right to delete pods, which that plugin asks for, and adds an admission policy that denies every use of it.
+  ownerReferencesPermissionEnforcement: false
 steer:
   # Namespaces whose DaemonSets may be steered. Empty means all.
   namespaces: []
@@ -82,7 +89,7 @@ crds:
   # The CRDs are upgraded with the chart, and kept on uninstall.
   install: true
 rbac:
-  # Let the admin role write PlacementPolicies, and the view role read both kinds.
+  # Let the admin role write PlacementPolicies, and the view role read policies and PodMoves.
   aggregate: true
 # ValidatingAdmissionPolicies that confine what podberth's account may change (docs/security.md).
 admissionPolicy:

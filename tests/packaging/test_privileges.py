@@ -2,41 +2,12 @@
 
 import pytest
 
-from podberth.sandbox.cluster import Cluster
-from tests.harness import ApiError, build, eventually
+from tests.harness import build, eventually
+from tests.packaging.refusals import assert_confined, refusal
 
 GATE = {"name": "podberth.dev/placement"}
 OTHER_GATE = {"name": "example.com/quota"}
 TOLERATIONS = [{"operator": "Exists"}]
-
-
-@pytest.fixture
-def account(plane, identity, cluster):
-    token = plane.service_account_token(identity.namespace, identity.service_account)
-    account = Cluster(plane.server, plane.authority.certificate, token, cluster.namespace)
-    yield account
-    account.close()
-
-
-def refusal(call, *args, **options):
-    try:
-        call(*args, **options)
-    except ApiError as error:
-        return str(error)
-    return ""
-
-
-def assert_confined(cluster, account, target, changes):
-    """Each change is one that an administrator could make, so only the admission policy can be what refuses it."""
-
-    def rehearse(client, change):
-        media = "application/strategic-merge-patch+json"
-        return refusal(client.request, "PATCH", client.path(target), change, {"dryRun": "All"}, media)
-
-    eventually(lambda: rehearse(account, changes[0]), message="the admission policy is active")
-    for change in changes:
-        assert rehearse(cluster, change) == "", change
-        assert "denied request: podberth may" in rehearse(account, change), change
 
 
 def metadata_changes(label):
@@ -159,3 +130,6 @@ def test_admins_write_policies_and_editors_and_viewers_only_read_them(identity, 
     eventually(lambda: allowed("admin", "clusterplacementpolicies"), equals=["list"])
     for user in ("edit", "view", identity.user):
         eventually(lambda user=user: allowed(user, "placementpolicies"), equals=["list"])
+    for user in ("admin", "edit", "view"):
+        eventually(lambda user=user: allowed(user, "podmoves"), equals=["list"])
+    assert allowed(identity.user, "podmoves") == ["list", "create", "patch", "delete"]

@@ -11,10 +11,13 @@ condition. Naming what may change, instead of what may not, also covers the fiel
   {{ $new }}[?k] == {{ $old }}[?k]))
 {{- end }}
 
-{{/* A binding and the head of its policy, up to the validations. Takes the root context, an API group and a resource. */}}
+{{/*
+A binding and the head of its policy, up to the validations. Takes the root context, the policy's name, an operation, an
+API group and a resource.
+*/}}
 {{- define "podberth.confinement" -}}
 {{- $root := index . 0 -}}
-{{- $name := printf "podberth-%s" (index . 2) -}}
+{{- $name := index . 1 -}}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 {{ include "podberth.metadata" (list $root $name) }}
@@ -32,11 +35,11 @@ spec:
     namespaceSelector: {}
     objectSelector: {}
     resourceRules:
-      - apiGroups: [{{ index . 1 | quote }}]
+      - apiGroups: [{{ index . 3 | quote }}]
         apiVersions: [v1]
-        operations: [UPDATE]
-        resources: [{{ index . 2 }}]
-        scope: {{ eq (index . 2) "nodes" | ternary "Cluster" "Namespaced" }}
+        operations: [{{ index . 2 }}]
+        resources: [{{ index . 4 }}]
+        scope: {{ eq (index . 4) "nodes" | ternary "Cluster" "Namespaced" }}
   matchConditions:
     - name: by-podberth
       expression: request.userInfo.username == 'system:serviceaccount:{{ $root.Release.Namespace }}:podberth'

@@ -26,6 +26,19 @@ rules:
   - apiGroups: [podberth.dev]
     resources: [clusterplacementpolicies, placementpolicies]
     verbs: [get, list, watch]
+  # What changes or refuses a replacement. podberth runs without these, and then knows less before it moves a pod.
+  - apiGroups: [""]
+    resources: [limitranges, resourcequotas]
+    verbs: [get, list, watch]
+  - apiGroups: [node.k8s.io]
+    resources: [runtimeclasses]
+    verbs: [get, list, watch]
+  - apiGroups: [resource.k8s.io]
+    resources: [deviceclasses]
+    verbs: [get, list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [csidrivers]
+    verbs: [get, list, watch]
   # The owners of pods.
   {{- range $group, $resources := .Values.ownerGroups }}
   {{- if $resources }}
@@ -34,7 +47,26 @@ rules:
     verbs: [get]
   {{- end }}
   {{- end }}
-  # Releasing held pods and steering DaemonSets. The admission policies confine these to podberth's own fields.
+  # A move reads its workload's template and rollout, whatever ownerGroups says.
+  - apiGroups: [apps]
+    resources: [deployments, replicasets, statefulsets]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [replicationcontrollers]
+    verbs: [get]
+  - apiGroups: [podberth.dev]
+    resources: [podmoves]
+    verbs: [get, list, watch, create, update, patch, delete]
+  {{- if (.Values.surge).ownerReferencesPermissionEnforcement }}
+  # That admission plugin asks for these before a pod's owner may change. An admission policy denies a real DELETE.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [delete]
+  - apiGroups: [apps]
+    resources: [replicasets/finalizers]
+    verbs: [update]
+  {{- end }}
+  # Releasing held pods, surging and steering DaemonSets. The admission policies confine these to podberth's own fields.
   - apiGroups: [""]
     resources: [nodes, pods]
     verbs: [patch]

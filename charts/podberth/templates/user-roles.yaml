@@ -18,5 +18,5 @@ kind: ClusterRole
     {{- end }}
 rules:
   - apiGroups: [podberth.dev]
-    resources: [clusterplacementpolicies, placementpolicies]
+    resources: [clusterplacementpolicies, placementpolicies, podmoves]
     verbs: [get, list, watch]
