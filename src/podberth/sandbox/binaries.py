@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,19 +48,26 @@ def find_binaries(version: str | None = None, folder: str | os.PathLike[str] | N
     version = (version or os.environ.get("PODBERTH_KUBERNETES_VERSION") or DEFAULT_VERSION).removeprefix("v")
     if not re.fullmatch(r"\d+\.\d+(\.\d+)?", version):
         raise SandboxError(f'"{version}" is not a Kubernetes version: write it like {DEFAULT_VERSION}')
-    prefix = cache_folder() / f"kubernetes-{version}"
+    specs = ["etcd", f"kubernetes-server {version}.*", f"kubernetes-client {version}.*", "kubernetes-helm 4.*"]
+    way_out = f"Choose another version, or {_OWN_BINARIES}"
+    return Binaries(conda_packages(f"Kubernetes {version}", specs, way_out) / "bin")
+
+
+def conda_packages(title: str, specs: Sequence[str], way_out: str) -> Path:
+    """The folder in the cache that holds these packages, which are fetched from conda-forge on first use."""
+    prefix = cache_folder() / title.lower().replace(" ", "-")
     if not (prefix / "complete").exists():
         try:
-            _fetch(version, prefix)
+            _fetch(title, specs, prefix, way_out)
         except OSError as error:
             raise SandboxError(f"cannot write to the cache: {error}. Set XDG_CACHE_HOME to another folder") from error
-    return Binaries(prefix / "bin")
+    return prefix
 
 
-def _fetch(version: str, prefix: Path) -> None:
+def _fetch(title: str, specs: Sequence[str], prefix: Path, way_out: str) -> None:
     if importlib.util.find_spec("rattler") is None:
         raise SandboxError(
-            "fetching Kubernetes needs podberth's `sandbox` extra: run `pip install '.[sandbox]'` in its source "
+            f"fetching {title} needs podberth's `sandbox` extra: run `pip install '.[sandbox]'` in its source "
             f"folder, or {_OWN_BINARIES}"
         )
     prefix.parent.mkdir(parents=True, exist_ok=True)
@@ -67,19 +75,17 @@ def _fetch(version: str, prefix: Path) -> None:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            print("Waiting for another process that is fetching Kubernetes", file=sys.stderr)
+            print("Waiting for another process that is fetching from conda-forge", file=sys.stderr)
             fcntl.flock(lock, fcntl.LOCK_EX)
         if (prefix / "complete").exists():
             return
-        print(f"Fetching Kubernetes {version} from conda-forge into {prefix} (only once)", file=sys.stderr)
+        print(f"Fetching {title} from conda-forge into {prefix} (only once)", file=sys.stderr)
         shutil.rmtree(prefix, ignore_errors=True)
-        specs = ["etcd", f"kubernetes-server {version}.*", f"kubernetes-client {version}.*", "kubernetes-helm 4.*"]
         command = [sys.executable, "-m", "podberth.sandbox.download", str(prefix), str(prefix.parent), *specs]
         # The download shares the lock, in case it outlives this process.
         result = subprocess.run(command, stdout=subprocess.PIPE, text=True, pass_fds=[lock.fileno()])
         if result.returncode:
             raise SandboxError(
-                f"cannot fetch Kubernetes {version} from conda-forge: {result.stdout.strip() or 'interrupted'}\n"
-                f"Choose another version, or {_OWN_BINARIES}"
+                f"cannot fetch {title} from conda-forge: {result.stdout.strip() or 'interrupted'}\n{way_out}"
             )
         (prefix / "complete").touch()
