@@ -9,8 +9,9 @@ from msgspec import to_builtins
 from podberth.cli.arguments import parse_label, parse_selector, parse_taint, parse_target, suggestion
 from podberth.cli.errors import CLEAN, ERROR, FINDINGS, CommandError
 from podberth.cli.render.data import as_json, as_yaml
+from podberth.cli.render.findings_text import FindingsText, audit_summary
 from podberth.cli.render.terminal import notice
-from podberth.cli.render.text import Text, audit_summary, plan_summary
+from podberth.cli.render.text import Text, plan_summary
 from podberth.cli.sources.manifests import Manifests, as_changes, read_manifests
 from podberth.cli.sources.survey import Origin, survey
 from podberth.cli.subjects import explain_subject, find_subjects, manifest_subjects
@@ -47,7 +48,7 @@ def answer_explain(
     if output in _DATA_FORMATS:
         _print(output, (to_builtins(told[0]) if len(told) == 1 else {"items": told}) | {"gaps": gaps})
     else:
-        Text(wide=output == "wide").explanations(told)
+        FindingsText(wide=output == "wide").explanations(told)
     _state(gaps)
     return CLEAN if all(each.ok for each in told) else FINDINGS
 
@@ -77,7 +78,7 @@ def answer_audit(origin: Origin, labels: str | None, everywhere: bool, output: s
 
         sys.stdout.write(audit_page(summary, findings, gaps, cluster))
     else:
-        Text(wide=output == "wide").audit(summary, findings)
+        FindingsText(wide=output == "wide").audit(summary, findings)
     _state(gaps)
     return _status(findings, gaps)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from podberth.decisions.steer.steering_pass import SteeringPass
-from podberth.inspection.daemons import daemon_set_findings
+from podberth.inspection.daemon_findings import daemon_set_findings
 from podberth.inspection.findings import Finding
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.pod_findings import PodAuditor

@@ -15,11 +15,11 @@ from podberth.decisions.steer.notes import dry_run_notes
 from podberth.decisions.steer.opt_in import steering_under
 from podberth.decisions.steer.steering_pass import SteeringPass
 from podberth.inspection.audit import in_order
-from podberth.inspection.daemons import daemon_set_findings
-from podberth.inspection.findings import Finding
+from podberth.inspection.daemon_findings import daemon_set_findings
+from podberth.inspection.findings import Finding, Fix, in_one_line
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.pod_findings import PodAuditor
-from podberth.inspection.pod_fit import Prospect, describe_room, name_nodes, prospect_of
+from podberth.inspection.pod_fit import PodFit, describe_room, fit_of, name_nodes
 from podberth.inspection.policies import candidates, matched_workloads, policy_findings
 from podberth.inspection.remedies import smallest_change
 from podberth.inspection.workloads import Workload, next_pod, pods_of, workload_name
@@ -64,30 +64,40 @@ class Explanation(Struct, rename="camel", gc=False):
     unchecked: list[str] = []
     findings: list[Finding] = []
     matches: list[str] = []  # Of a policy: the workloads that it applies to.
-    fix: str = ""
+    fix: str = ""  # All of `fixes` in one line.
+    fixes: tuple[Fix, ...] = ()
+
+    def advise(self, fixes: Iterable[Fix]) -> "Explanation":
+        self.fixes = tuple(fixes)
+        self.fix = in_one_line(self.fixes)
+        return self
 
 
 def explain_pod(pod: Pod, inventory: Inventory, cluster: Cluster) -> Explanation:
     """An existing pod, or else one that is about to be created."""
-    prospect = prospect_of(pod, cluster, inventory.now)
-    told = _from_prospect(pod, prospect, cluster)
+    pod_fit = fit_of(pod, cluster, inventory.now)
+    explanation = _from_fit(pod, pod_fit, cluster)
     if cluster.pods.get(pod.namespace, pod.name) is not pod:
-        told.summary = f"{pod} {_as_new(prospect, cluster)}."
-        return told
-    told.findings = in_order(PodAuditor(cluster, inventory.now).findings([pod]))
-    told.ok, room = not told.findings, describe_room(prospect, cluster)
-    if told.findings:
-        first = min(told.findings, key=lambda finding: finding.reason in ("InvalidAnnotation", "PlacementMissed"))
-        told.summary = first.message + (f" Once released, it {room}." if pod.gates else "")
-        told.fix = told.fix if pod.gates and told.fix else first.fix
+        explanation.summary = f"{pod} {_as_new(pod_fit, cluster)}."
+        return explanation
+    explanation.findings = in_order(PodAuditor(cluster, inventory.now).findings([pod]))
+    explanation.ok, room = not explanation.findings, describe_room(pod_fit, cluster)
+    if explanation.findings:
+        first = min(
+            explanation.findings, key=lambda finding: finding.reason in ("InvalidAnnotation", "PlacementMissed")
+        )
+        explanation.summary = first.message + (f" Once released, it {room}." if pod.gates else "")
+        explanation.advise(explanation.fixes if pod.gates and explanation.fixes else first.fixes)
     elif pod.finished or pod.terminating:
         state = "has finished" if pod.finished else "is terminating"
-        told.summary, told.fix = f"{pod} {state}{f' on {pod.node}' if pod.node else ''}; such a pod {room}.", ""
+        explanation.summary = f"{pod} {state}{f' on {pod.node}' if pod.node else ''}; such a pod {room}."
+        explanation.advise(())
     elif pod.node:
-        told.summary, told.fix = f"{pod} runs on {pod.node} and breaks no rule there; it {room}.", ""
+        explanation.summary = f"{pod} runs on {pod.node} and breaks no rule there; it {room}."
+        explanation.advise(())
     else:
-        told.summary = f"{pod} is waiting for the scheduler; it {room}."
-    return told
+        explanation.summary = f"{pod} is waiting for the scheduler; it {room}."
+    return explanation
 
 
 def explain_workload(
@@ -101,22 +111,22 @@ def explain_workload(
     running = sum(bool(pod.node) for pod in pods)
     where = f"{workload} has {counted(running, 'pod')} on {name_nodes(bound, cluster)}" if bound else ""
     if not edited and (stuck := [pod for pod in pods if not pod.node]):
-        told = explain_pod(stuck[0], inventory, cluster)
+        explanation = explain_pod(stuck[0], inventory, cluster)
         lead = f"{where}, and {len(stuck)}" if where else f"{workload} has {counted(len(stuck), 'pod')}"
-        told.summary = f"{lead} without a node. {told.summary}"
+        explanation.summary = f"{lead} without a node. {explanation.summary}"
     else:
         pod = next_pod(workload, cluster)
-        prospect = prospect_of(pod, cluster, inventory.now)
-        told = _from_prospect(pod, prospect, cluster)
+        pod_fit = fit_of(pod, cluster, inventory.now)
+        explanation = _from_fit(pod, pod_fit, cluster)
         lead = f"{where}; one more" if where else f"A pod of {workload}"
-        told.summary = f"{lead} {_as_new(prospect, cluster)}."
-        told.ok = told.ok or (bool(bound) and not edited)
-    told.kind, told.name = workload.kind, workload.name
-    told.findings = in_order(PodAuditor(cluster, inventory.now).findings(pods))
-    told.ok = told.ok and not told.findings
-    if broken := {finding.name for finding in told.findings if finding.node}:
-        told.summary += f" Something is wrong with {len(broken)} of its running pods."
-    return told
+        explanation.summary = f"{lead} {_as_new(pod_fit, cluster)}."
+        explanation.ok = explanation.ok or (bool(bound) and not edited)
+    explanation.kind, explanation.name = workload.kind, workload.name
+    explanation.findings = in_order(PodAuditor(cluster, inventory.now).findings(pods))
+    explanation.ok = explanation.ok and not explanation.findings
+    if broken := {finding.name for finding in explanation.findings if finding.node}:
+        explanation.summary += f" Something is wrong with {len(broken)} of its running pods."
+    return explanation
 
 
 def explain_policy(policy: Policy, inventory: Inventory, cluster: Cluster) -> Explanation:
@@ -143,8 +153,7 @@ def explain_policy(policy: Policy, inventory: Inventory, cluster: Cluster) -> Ex
         policies=[_matched(policy, "Applied", describe_additions(Placement(), rules) + _ties(policy))],
         findings=in_order([*own, *PodAuditor(cluster, inventory.now).findings(breaking)]),
         matches=[f"{kind} {ns}/{name} ({counted(count, 'pod')})" for (ns, kind, name), count in sorted(counts.items())],
-        fix=own[0].fix if own else "",
-    )
+    ).advise(own[0].fixes if own else ())
 
 
 def _is_at_fault(policy: Policy, pod: Pod, cluster: Cluster) -> bool:
@@ -198,15 +207,15 @@ def _explain_daemon_set(
     )
 
 
-def _as_new(prospect: Prospect, cluster: Cluster) -> str:
-    room = describe_room(prospect, cluster)
-    return f"would be held: {prospect.hold}. Released unpinned, it {room}" if prospect.hold else room
+def _as_new(pod_fit: PodFit, cluster: Cluster) -> str:
+    room = describe_room(pod_fit, cluster)
+    return f"would be held: {pod_fit.waits_for}. Released unpinned, it {room}" if pod_fit.waits_for else room
 
 
-def _from_prospect(pod: Pod, prospect: Prospect, cluster: Cluster) -> Explanation:
-    outcome, matched = prospect.outcome, prospect.matched
+def _from_fit(pod: Pod, pod_fit: PodFit, cluster: Cluster) -> Explanation:
+    outcome, matched = pod_fit.outcome, pod_fit.matched
     notes = [*recorded_notes(pod), *(outcome.notes if outcome else ())]
-    notes += filter(None, [dry_run_note(prospect.pod, matched, cluster)])
+    notes += filter(None, [dry_run_note(pod_fit.pod, matched, cluster)])
     applied = pod.traits.marks.placed_by.split(",") + [str(policy) for policy in (outcome.policies if outcome else ())]
     policies = []
     for policy in matched.policies:
@@ -223,14 +232,13 @@ def _from_prospect(pod: Pod, prospect: Prospect, cluster: Cluster) -> Explanatio
         pod.namespace,
         pod.name,
         "",
-        ok=bool(prospect.usable) and not prospect.hold,
-        nodes=_verdicts(prospect.fit.nodes, prospect.fit.exclusions, prospect.detached, cluster),
+        ok=bool(pod_fit.usable) and not pod_fit.waits_for,
+        nodes=_verdicts(pod_fit.scheduler.nodes, pod_fit.scheduler.exclusions, pod_fit.unattachable, cluster),
         policies=policies,
-        added=describe_additions(original_placement(pod), prospect.pod.traits.placement) if any(applied) else [],
+        added=describe_additions(original_placement(pod), pod_fit.pod.traits.placement) if any(applied) else [],
         notes=list(dict.fromkeys(notes)),
-        unchecked=list(prospect.fit.unchecked),
-        fix="" if prospect.usable else smallest_change(prospect.pod, prospect.obstacles, cluster).text,
-    )
+        unchecked=list(pod_fit.scheduler.unchecked),
+    ).advise(() if pod_fit.usable else [Fix(smallest_change(pod_fit.pod, pod_fit.obstacles, cluster).text)])
 
 
 def _matched(policy: Policy, state: str, additions: list[str]) -> MatchedPolicy:

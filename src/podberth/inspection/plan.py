@@ -12,7 +12,7 @@ from podberth.decisions.steer.opt_in import steer_key
 from podberth.inspection.actions import Action, Verb
 from podberth.inspection.changes import Changes, changed
 from podberth.inspection.inventory import Inventory
-from podberth.inspection.pod_fit import Prospect, describe_room, prospect_of
+from podberth.inspection.pod_fit import PodFit, describe_room, fit_of
 from podberth.inspection.simulation import Rehearsal
 from podberth.inspection.workloads import Workload, next_pod, pods_of, successor, workload_name
 from podberth.model.objects import Pod
@@ -66,7 +66,7 @@ def _placed_differently(
             seen.add((pod.namespace, kind, name))
             lost = describe_additions(new.placement, old.placement)
             subject = f"Created again, {pod}" if kind == "Pod" else f"The next pod of {kind} {pod.namespace}/{name}"
-            yield _placement(kind, name, subject, pod, prospect_of(pod, after, inventory.now), after, lost)
+            yield _placement(kind, name, subject, pod, fit_of(pod, after, inventory.now), after, lost)
 
 
 def _samples(inventory: Inventory, cluster: Cluster) -> Iterator[Pod]:
@@ -86,20 +86,20 @@ def _admitted(pod: Pod, cluster: Cluster) -> Outcome:
 
 
 def _placement(
-    kind: str, name: str, subject: str, pod: Pod, prospect: Prospect, cluster: Cluster, lost: list[str] | None = None
+    kind: str, name: str, subject: str, pod: Pod, pod_fit: PodFit, cluster: Cluster, lost: list[str] | None = None
 ) -> Action:
     def action(verb: Verb, node: str, reason: str, message: str) -> Action:
         return Action(verb, kind, pod.namespace, name, node, f"{subject} {message}.", reason, f"{kind}/{name}")
 
-    if prospect.hold:
-        return action(Verb.HOLD, "", "Held", f"is held: {prospect.hold}")
-    outcome, usable = prospect.outcome, prospect.usable
+    if pod_fit.waits_for:
+        return action(Verb.HOLD, "", "Held", f"is held: {pod_fit.waits_for}")
+    outcome, usable = pod_fit.outcome, pod_fit.usable
     added = describe_additions(pod.traits.placement, outcome.placement) if outcome else []
     parts = [f"gets {', '.join(added)}"] if added else []
     parts += [f"no longer gets {', '.join(lost)}"] if lost else []
     parts += [note.message for note in (outcome.notes if outcome else ())]
     node = next(cluster.nodes.names(usable)) if usable.bit_count() == 1 else ""
-    message = "; it ".join([*parts, describe_room(prospect, cluster)])
+    message = "; it ".join([*parts, describe_room(pod_fit, cluster)])
     return action(Verb.PLACE, node, "Placed" if usable else "Stuck", message)
 
 
@@ -132,20 +132,20 @@ def _rolled_out(workload: Workload, old: Workload | None, after: Rehearsal, now:
     successors = [successor(workload, pod) for pod in existing] if rolls else []
     first = successors[0] if successors else next_pod(workload, cluster)
     subject = f"A new pod of {workload}"
-    action = _placement(workload.kind, workload.name, subject, first, prospect_of(first, cluster, now), cluster)
+    action = _placement(workload.kind, workload.name, subject, first, fit_of(first, cluster, now), cluster)
     if successors and action.reason == "Placed":
         message = f"{action.message} Its controller replaces {counted(len(successors), 'pod')}."
         action = replace(action, message=message, reason="Restarted")
     added = max(min(workload.replicas - len(existing), _MAX_REPLICAS), 0)
     for started, pod in enumerate(chain(successors, (next_pod(workload, cluster, i) for i in range(added)))):
-        prospect = prospect_of(pod, cluster, now)
-        if prospect.hold or not prospect.usable:
-            why = f"is held: {prospect.hold}" if prospect.hold else describe_room(prospect, cluster)
+        pod_fit = fit_of(pod, cluster, now)
+        if pod_fit.waits_for or not pod_fit.usable:
+            why = f"is held: {pod_fit.waits_for}" if pod_fit.waits_for else describe_room(pod_fit, cluster)
             message = (
                 f"{action.message} Only {started} of {len(successors) + added} new pods can start: the next {why}."
             )
             return replace(action, message=message, reason="Stuck") if started else action
-        after.start(prospect)
+        after.start(pod_fit)
     return action
 
 

@@ -11,8 +11,8 @@ from podberth.decisions.matching import Matched, match_policies
 from podberth.decisions.place.placement import Stage, place, resubmitted
 from podberth.decisions.place.traces import missed_note, missed_policies, recorded_notes
 from podberth.inspection.enforcement import Enforcement
-from podberth.inspection.findings import Finding
-from podberth.inspection.pod_fit import Prospect, describe_room, prospect_of
+from podberth.inspection.findings import Finding, Fix, new_finding
+from podberth.inspection.pod_fit import PodFit, describe_room, fit_of
 from podberth.inspection.remedies import Remedy, smallest_change, steps_to_clear
 from podberth.inspection.workloads import workload_name
 from podberth.model import names
@@ -31,7 +31,7 @@ class PodAuditor:
     def __init__(self, cluster: Cluster, now: float) -> None:
         self._cluster, self._now = cluster, now
         self._enforcement = Enforcement(cluster, now)
-        self._prospects: dict[object, tuple[Prospect, Remedy | None]] = {}
+        self._fits: dict[object, tuple[PodFit, Remedy | None]] = {}
 
     def findings(self, pods: Iterable[Pod]) -> Iterator[Finding]:
         """Quickest with replicas in a row, which share all that does not depend on their node."""
@@ -112,37 +112,37 @@ class PodAuditor:
 
     def _unbound(self, pod: Pod) -> Iterator[Finding]:
         cluster = self._cluster
-        prospect, remedy = self._prospect(pod)
+        pod_fit, remedy = self._fit(pod)
         if pod.gates:
-            yield self._gated(pod, prospect)
-        elif violation := candidate_for(pod, cluster, prospect.matched):
+            yield self._gated(pod, pod_fit)
+        elif violation := candidate_for(pod, cluster, pod_fit.matched):
             fix = f"let the operator evict it after {format_duration(violation.directive.after)}, or delete it now"
             yield self._finding(pod, Rule.POLICY, "WrongPin", f"is Pending: it {violation}", fix)
         elif remedy:
             conflicts = "".join(f"; it {note.message}" for note in recorded_notes(pod) if note.warning)
-            message = f"is Pending: it {describe_room(prospect, cluster)}{conflicts}"
+            message = f"is Pending: it {describe_room(pod_fit, cluster)}{conflicts}"
             if any(obstacle not in message for obstacle in remedy.obstacles):
                 message += f"; the nearest miss, {remedy.node}, {' and '.join(remedy.obstacles)}"
             yield self._finding(pod, remedy.rule, "Pending", message, remedy.text)
-        elif prospect.fit.unchecked or self._now - pod.created > _SCHEDULING_SECONDS:
-            unchecked = prospect.fit.unchecked
-            message = f"is Pending although it {describe_room(prospect, cluster)}"
+        elif pod_fit.scheduler.unchecked or self._now - pod.created > _SCHEDULING_SECONDS:
+            unchecked = pod_fit.scheduler.unchecked
+            message = f"is Pending although it {describe_room(pod_fit, cluster)}"
             message += f"; podberth does not model {some(unchecked)}" if unchecked else ""
             fix = f"see what the scheduler says: kubectl describe pod -n {pod.namespace} {pod.name}"
             yield self._finding(pod, Rule.UNSCHEDULABLE, "Pending", message, fix)
 
-    def _prospect(self, pod: Pod) -> tuple[Prospect, Remedy | None]:
+    def _fit(self, pod: Pod) -> tuple[PodFit, Remedy | None]:
         """With a remedy if it is stuck. Replicas that wait for nothing of their own have the same."""
         key = (pod.namespace, pod.traits, id(pod.labels), pod.name if pod.claims or pod.gates else "")
-        if key not in self._prospects:
-            prospect = prospect_of(pod, self._cluster, self._now)
-            remedy = None if prospect.usable else smallest_change(prospect.pod, prospect.obstacles, self._cluster)
-            self._prospects[key] = prospect, remedy
-        return self._prospects[key]
+        if key not in self._fits:
+            pod_fit = fit_of(pod, self._cluster, self._now)
+            remedy = None if pod_fit.usable else smallest_change(pod_fit.pod, pod_fit.obstacles, self._cluster)
+            self._fits[key] = pod_fit, remedy
+        return self._fits[key]
 
-    def _gated(self, pod: Pod, prospect: Prospect) -> Finding:
-        if prospect.outcome and prospect.hold:
-            message = f"is held: {prospect.hold}"
+    def _gated(self, pod: Pod, pod_fit: PodFit) -> Finding:
+        if pod_fit.outcome and pod_fit.waits_for:
+            message = f"is held: {pod_fit.waits_for}"
             fix = "end what it waits for; otherwise podberth releases it unpinned when its policy's `wait` is over"
         elif pod.gated:
             message = f"still has the gate {names.GATE}, with nothing left to wait for"
@@ -154,4 +154,7 @@ class PodAuditor:
 
     def _finding(self, pod: Pod, rule: Rule, reason: str, message: str, fix: str) -> Finding:
         workload = "/".join(workload_name(pod, self._cluster))
-        return Finding("Pod", pod.namespace, pod.name, rule, reason, f"{pod} {message}.", fix, workload, pod.node)
+        message, nodes = f"{pod} {message}.", [pod.node] if pod.node else []
+        return new_finding(
+            "Pod", pod.namespace, pod.name, rule, reason, message, [Fix(fix)], workload=workload, nodes=nodes
+        )

@@ -1,4 +1,4 @@
-"""One pod's prospects: what podberth makes of it, and which nodes the scheduler would then accept."""
+"""Where one pod fits: what podberth makes of it, and which nodes the scheduler would then accept."""
 
 import math
 from typing import NamedTuple
@@ -6,34 +6,36 @@ from typing import NamedTuple
 from podberth.decisions.matching import Matched, match_policies
 from podberth.decisions.place.placement import Outcome, Stage, as_placed, place
 from podberth.model.objects import Pod
-from podberth.model.verdicts import Exclusion, counted, some
+from podberth.model.verdicts import Exclusion, counted
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import Fit, check_fit, remaining, summarise
 from podberth.scheduling.volumes import attach_exclusions
 
+_NAMED_NODES = 3
 
-class Prospect(NamedTuple):
+
+class PodFit(NamedTuple):
     pod: Pod  # As the scheduler sees it, or will.
     matched: Matched
-    outcome: Outcome | None  # For a pod that is new or held. The others were placed when they were made.
-    fit: Fit
-    detached: list[Exclusion]  # The scheduler accepts these nodes, but a volume would not attach there.
+    outcome: Outcome | None  # For a pod that is new or gated. The others were placed when they were made.
+    scheduler: Fit
+    unattachable: list[Exclusion]  # The scheduler accepts these nodes, but a volume would not attach there.
 
     @property
-    def hold(self) -> str:
+    def waits_for(self) -> str:
         return self.outcome.waits_for if self.outcome else ""
 
     @property
     def usable(self) -> int:
-        return remaining(self.fit.nodes, self.detached)
+        return remaining(self.scheduler.nodes, self.unattachable)
 
     @property
     def obstacles(self) -> list[Exclusion]:
-        return self.fit.exclusions + self.detached
+        return self.scheduler.exclusions + self.unattachable
 
 
-def prospect_of(pod: Pod, cluster: Cluster, now: float) -> Prospect:
-    """A held pod is judged as if released, a bound one as if absent, and one that is not in the index as if new."""
+def fit_of(pod: Pod, cluster: Cluster, now: float) -> PodFit:
+    """A gated pod is judged as if released, a bound one as if absent, and one that is not in the index as if new."""
     matched = match_policies(pod, cluster)
     outcome, placed = None, pod
     is_new = cluster.pods.get(pod.namespace, pod.name) is not pod
@@ -43,22 +45,27 @@ def prospect_of(pod: Pod, cluster: Cluster, now: float) -> Prospect:
             waiting = pod.with_placement(outcome.placement)
             released = place(waiting, matched.placing, cluster, Stage.RELEASE, math.inf)
         placed = as_placed(pod, released)
-    return Prospect(placed, matched, outcome, check_fit(placed, cluster), list(attach_exclusions(placed, cluster)))
+    return PodFit(placed, matched, outcome, check_fit(placed, cluster), list(attach_exclusions(placed, cluster)))
 
 
-def describe_room(prospect: Prospect, cluster: Cluster) -> str:
+def describe_room(pod_fit: PodFit, cluster: Cluster) -> str:
     """Completes "The pod ..."."""
     nodes = cluster.nodes
     if not nodes.all:
         return "fits nowhere, as the cluster has no nodes"
-    if not prospect.fit.nodes:
-        return f"fits on no node ({summarise(prospect.fit.exclusions, nodes.all)})"
-    room = f"fits on {prospect.fit.nodes.bit_count()} of {counted(len(nodes), 'node')}"
-    if prospect.usable == prospect.fit.nodes:
-        return f"{room} ({name_nodes(prospect.usable, cluster)})"
-    starts = f"only on {name_nodes(prospect.usable, cluster)}" if prospect.usable else "on none of them"
-    return f"{room}, but would start {starts} ({summarise(prospect.detached, prospect.fit.nodes)})"
+    if not pod_fit.scheduler.nodes:
+        return f"fits on no node ({summarise(pod_fit.scheduler.exclusions, nodes.all)})"
+    room = f"fits on {pod_fit.scheduler.nodes.bit_count()} of {counted(len(nodes), 'node')}"
+    if pod_fit.usable == pod_fit.scheduler.nodes:
+        return f"{room} ({name_nodes(pod_fit.usable, cluster)})"
+    starts = f"only on {name_nodes(pod_fit.usable, cluster)}" if pod_fit.usable else "on none of them"
+    return f"{room}, but would start {starts} ({summarise(pod_fit.unattachable, pod_fit.scheduler.nodes)})"
 
 
 def name_nodes(nodes: int, cluster: Cluster) -> str:
-    return some(sorted(cluster.nodes.names(nodes)))
+    """The first few by name, and a count of the rest. An inventory fills the index in name order."""
+    first, rest = 0, nodes
+    for _ in range(_NAMED_NODES):
+        first |= rest & -rest
+        rest &= rest - 1
+    return ", ".join(sorted(cluster.nodes.names(first))) + (f" and {rest.bit_count()} more" if rest else "")

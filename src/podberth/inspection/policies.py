@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from podberth.decisions.matching import applies, selected_pods, steering_policies
-from podberth.inspection.findings import Finding
+from podberth.inspection.findings import Finding, Fix, new_finding
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.workloads import Workload
 from podberth.model.objects import Pod
@@ -29,8 +29,8 @@ def matched_workloads(policy: Policy, inventory: Inventory, cluster: Cluster) ->
 
 def policy_findings(policy: Policy, inventory: Inventory, cluster: Cluster) -> Iterator[Finding]:
     def finding(reason: str, message: str, fix: str) -> Finding:
-        message, itself = f"{policy.kind} {policy} {message}.", f"{policy.kind}/{policy.name}"
-        return Finding(policy.kind, policy.namespace, policy.name, Rule.POLICY, reason, message, fix, itself)
+        message = f"{policy.kind} {policy} {message}."
+        return new_finding(policy.kind, policy.namespace, policy.name, Rule.POLICY, reason, message, [Fix(fix)])
 
     if policy.problems:
         yield finding("Invalid", f"does nothing, as it is invalid: {'; '.join(policy.problems)}", "correct the policy")

@@ -18,7 +18,7 @@ from podberth.decisions.steer.opt_in import steer_key
 from podberth.decisions.steer.steering_pass import SteeringPass, stock_choice
 from podberth.inspection.actions import Action, Verb
 from podberth.inspection.enforcement import Enforcement
-from podberth.inspection.pod_fit import Prospect, describe_room, prospect_of
+from podberth.inspection.pod_fit import PodFit, describe_room, fit_of
 from podberth.inspection.workloads import workload_name
 from podberth.model import names
 from podberth.model.objects import DaemonSet, Pod
@@ -66,11 +66,11 @@ class Rehearsal:
             if not (pod.traits.is_daemon or pod.terminating or pod.traits.marks.mirror is not None):
                 self._record(Verb.EVICT, pod, pod.node, reason, f"{pod} {what}; {self._replace(pod)}.")
 
-    def create(self, pod: Pod) -> Prospect:
+    def create(self, pod: Pod) -> PodFit:
         """Admit a pod, and bind it if it fits."""
-        prospect = prospect_of(pod, self.cluster, self._now)
-        self.start(prospect)
-        return prospect
+        pod_fit = fit_of(pod, self.cluster, self._now)
+        self.start(pod_fit)
+        return pod_fit
 
     def run(self) -> None:
         cluster = self.cluster
@@ -108,31 +108,30 @@ class Rehearsal:
 
     def _replace(self, pod: Pod) -> str:
         """For a pod that has left the index: start its replacement, and say how that fares."""
-        prospect = self.create(resubmitted(pod)) if pod.traits.controller else None
-        if pod.ready and (not prospect or prospect.hold or not prospect.usable):
+        pod_fit = self.create(resubmitted(pod)) if pod.traits.controller else None
+        if pod.ready and (not pod_fit or pod_fit.waits_for or not pod_fit.usable):
             for budget in covering_budgets(pod, self.cluster):
                 self.cluster.put(budget._replace(allowed=budget.allowed - 1))
-        if not prospect:
+        if not pod_fit:
             return "no controller replaces it"
-        return (
-            f"its replacement {f'is held: {prospect.hold}' if prospect.hold else describe_room(prospect, self.cluster)}"
-        )
+        fares = f"is held: {pod_fit.waits_for}" if pod_fit.waits_for else describe_room(pod_fit, self.cluster)
+        return f"its replacement {fares}"
 
     def _schedule(self, pod: Pod) -> None:
-        prospect = prospect_of(pod, self.cluster, self._now)
-        room = describe_room(prospect, self.cluster)
-        if prospect.hold:
-            self._record(Verb.HOLD, pod, "", "Held", f"{pod} is held: {prospect.hold}.")
-        elif pod.gated or (prospect.usable and not pod.gates):
-            node = next(self.cluster.nodes.names(prospect.usable)) if prospect.usable.bit_count() == 1 else ""
+        pod_fit = fit_of(pod, self.cluster, self._now)
+        room = describe_room(pod_fit, self.cluster)
+        if pod_fit.waits_for:
+            self._record(Verb.HOLD, pod, "", "Held", f"{pod} is held: {pod_fit.waits_for}.")
+        elif pod.gated or (pod_fit.usable and not pod.gates):
+            node = next(self.cluster.nodes.names(pod_fit.usable)) if pod_fit.usable.bit_count() == 1 else ""
             reason, what = ("Released", "is released") if pod.gated else ("Scheduled", "is no longer stuck")
             self._record(Verb.PLACE, pod, node, reason, f"{pod} {what}: it {room}.")
-            self.start(prospect)
+            self.start(pod_fit)
 
-    def start(self, prospect: Prospect) -> None:
+    def start(self, pod_fit: PodFit) -> None:
         """Put a pod where it fits, or else leave it Pending. It takes the place of one of the same name."""
-        usable = 0 if prospect.hold else prospect.usable
-        self._bind(prospect.pod, min(self.cluster.nodes.names(usable), default=""))
+        usable = 0 if pod_fit.waits_for else pod_fit.usable
+        self._bind(pod_fit.pod, min(self.cluster.nodes.names(usable), default=""))
 
     def _bind(self, pod: Pod, node: str) -> None:
         uid, up = f"rehearsed/{pod}", bool(node)

@@ -4,7 +4,11 @@ import os
 import shutil
 import sys
 import textwrap
+from collections.abc import Sequence
 from enum import StrEnum
+
+PARTIAL = "Partial answer. "
+_MOST_ALIKE = 3
 
 
 class Style(StrEnum):
@@ -24,10 +28,16 @@ def notice(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
+def workload_title(namespace: str, workload: str) -> str:
+    kind, _, name = workload.partition("/")
+    return f"{kind} {namespace}/{name}" if namespace else f"{kind} {name}"
+
+
 class Screen:
     """Wraps and colours only on a terminal, so that a pipe gets one plain line for each statement."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, wide: bool = False) -> None:
+        self.most_alike = 2**31 if wide else _MOST_ALIKE
         terminal = sys.stdout.isatty()
         self._colour = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         self._width = shutil.get_terminal_size().columns if terminal else 0
@@ -45,6 +55,18 @@ class Screen:
         rows = textwrap.wrap(text, room, break_long_words=False, break_on_hyphens=False) if room >= 30 else []
         body = f"\n{' ' * len(label)}".join(rows or [text])
         print(self._styled(label, label_style) + self._styled(body, style))
+
+    def command(self, indent: int, command: str) -> None:
+        """A command has a line to itself and is never wrapped, so that it can be copied."""
+        print(" " * indent + printable(command))
+
+    def alike(self, label: str, style: Style, lines: Sequence[str], most: int = 0) -> None:
+        """Shows the first few of these lines, and counts the rest."""
+        most = most or self.most_alike
+        for line in lines[:most]:
+            self.entry(label, style, line)
+        if rest := len(lines[most:]):
+            self.entry(" " * len(label), style, f"and {rest} more; -o wide lists them", Style.DIM)
 
     def _styled(self, text: str, style: Style) -> str:
         return f"\x1b[{style}m{text}\x1b[0m" if self._colour and style and text else text
