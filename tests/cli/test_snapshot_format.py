@@ -7,7 +7,7 @@ from msgspec import inspect
 
 from podberth.cli.sources.snapshot_format import cut_down
 from podberth.inspection import workloads
-from podberth.model import decoding, pods
+from podberth.model import constraints, decoding, pods
 
 SHAPES = {
     "Pod": pods._Pod,
@@ -15,6 +15,11 @@ SHAPES = {
     "PersistentVolumeClaim": decoding._Claim,
     "PersistentVolume": decoding._Volume,
     "CSINode": decoding._CsiNode,
+    "CSIDriver": constraints._CsiDriver,
+    "DeviceClass": constraints._DeviceClass,
+    "RuntimeClass": constraints._RuntimeClass,
+    "LimitRange": constraints._LimitRange,
+    "ResourceQuota": constraints._ResourceQuota,
     "PriorityClass": decoding._PriorityClass,
     "PodDisruptionBudget": decoding._Budget,
     "DaemonSet": decoding._DaemonSet,

@@ -7,6 +7,7 @@ from podberth.model.decoding import DECODERS
 from podberth.scheduling.cluster import Cluster
 
 _CLUSTER_SCOPED = {"Node", "Namespace", "PersistentVolume", "CSINode", "PriorityClass", "ClusterPlacementPolicy"}
+_CLUSTER_SCOPED |= {"CSIDriver", "DeviceClass", "RuntimeClass"}
 _serials = itertools.count(1)
 
 

@@ -7,6 +7,7 @@ from itertools import chain
 
 from podberth.inspection.workloads import WORKLOAD_GROUPS, Workload
 from podberth.model import names
+from podberth.model.constraints import OPTIONAL_KINDS
 from podberth.model.decoding import DECODERS, Object
 from podberth.model.objects import Claim, OwnerRef, Pod
 from podberth.scheduling.cluster import Cluster
@@ -55,6 +56,7 @@ class Inventory:
     def index(self) -> Cluster:
         """Filled in name order, so that no answer depends on the order of reading."""
         cluster = Cluster(OwnerIndex(self.owner_groups))
+        cluster.unreadable.update(kind for kind in OPTIONAL_KINDS if not self.knows_all(kind))
         for kind in sorted(DECODERS, key=lambda kind: kind == "Pod"):
             table = self.objects[kind]
             put = cluster.pods.put if kind == "Pod" else cluster.put

@@ -19,6 +19,7 @@ log = structlog.get_logger()
 WATCH_SECONDS = 30
 _SILENCE_GRACE_SECONDS = 5
 _MAX_BACKOFF_SECONDS = 8.0
+_OPTIONAL_RETRY_SECONDS = 60.0
 _COMPLAIN_EVERY_SECONDS = 60.0
 _QUIET_BYTES = 2**15  # This much fits any socket buffer, so the server never had to wait to send it.
 
@@ -66,11 +67,17 @@ class Informer:
         watch_seconds: int = WATCH_SECONDS,
         on_problem: Callable[[str], None] = lambda _kind: None,
         if_not_served: str = "",
+        on_readable: Callable[[bool], None] | None = None,
     ) -> None:
         """`name` narrows it to one object. `on_problem` hears "undecodable", "expired" or "failed".
 
         `if_not_served` is the error to show when the API server has no such kind.
+
+        `on_readable` makes the kind optional, and hears whenever it becomes readable or stops being so. While it is
+        forbidden or not served, its store is empty and counts as synced and confirmed.
         """
+        self.readable = True
+        self._on_readable = on_readable
         self._if_not_served = if_not_served
         self._complained_at: float | None = None
         self.resource = resource
@@ -106,7 +113,7 @@ class Informer:
         one that the server ends after a second: a clean end after little traffic proves that nothing was left to
         send. After much traffic the end may have cut off a backlog, so the proof is reaching the server's version.
         """
-        while self._heard_at < since or not self.live:
+        while (self.readable and self._heard_at < since) or not self.live:
             self._confirming = True
             if self._interrupt and not self._interrupt.expired():
                 self._interrupt.reschedule(0)
@@ -114,6 +121,8 @@ class Informer:
 
     def relist(self) -> None:
         """Drop the watch and list everything again, as after an expired one."""
+        if not self.readable:
+            return  # Its next attempt is a list anyway.
         self._must_list, self._lost_at = True, self._lost_at or time.monotonic()
         if self._interrupt and not self._interrupt.expired():
             self._interrupt.reschedule(0)
@@ -127,8 +136,28 @@ class Informer:
                 await self._watch()
                 failures = 0
             except KubeError as error:
+                if self._on_readable and isinstance(error, ApiError) and error.status in (403, 404):
+                    self._do_without(error)
+                    await asyncio.sleep(_OPTIONAL_RETRY_SECONDS)
+                    continue
                 failures += 1
                 await asyncio.sleep(self._note_failure(error, failures))
+
+    def _do_without(self, error: ApiError) -> None:
+        if self.readable:
+            tell = log.warning if error.status == 403 else log.info
+            tell("going on without an optional kind", resource=self.resource.plural, error=str(error))
+        self._set_readable(False)
+        for namespace, name in list(self._store.keys()):
+            self._store.remove(namespace, name)
+        self._must_list, self._version = True, ""
+        self._hear(time.monotonic())
+        self.synced.set()
+
+    def _set_readable(self, readable: bool) -> None:
+        if self._on_readable and readable != self.readable:
+            self.readable = readable
+            self._on_readable(readable)
 
     def _note_failure(self, error: KubeError, failures: int) -> float:
         """Mark the store as stale, and return how long to wait."""
@@ -186,6 +215,7 @@ class Informer:
             for name in names:
                 self._store.remove(namespace, name)
         self._must_list = False
+        self._set_readable(True)
         self._hear(started)
         self.synced.set()
 

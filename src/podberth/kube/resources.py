@@ -41,6 +41,11 @@ CRON_JOBS = Resource("batch/v1", "CronJob", "cronjobs")
 BUDGETS = Resource("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets")
 CSI_NODES = Resource("storage.k8s.io/v1", "CSINode", "csinodes", namespaced=False)
 PRIORITY_CLASSES = Resource("scheduling.k8s.io/v1", "PriorityClass", "priorityclasses", namespaced=False)
+CSI_DRIVERS = Resource("storage.k8s.io/v1", "CSIDriver", "csidrivers", namespaced=False)
+DEVICE_CLASSES = Resource("resource.k8s.io/v1", "DeviceClass", "deviceclasses", namespaced=False)
+RUNTIME_CLASSES = Resource("node.k8s.io/v1", "RuntimeClass", "runtimeclasses", namespaced=False)
+LIMIT_RANGES = Resource("v1", "LimitRange", "limitranges")
+QUOTAS = Resource("v1", "ResourceQuota", "resourcequotas")
 LEASES = Resource("coordination.k8s.io/v1", "Lease", "leases")
 WEBHOOK_CONFIGURATIONS = Resource(
     "admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "mutatingwebhookconfigurations", namespaced=False

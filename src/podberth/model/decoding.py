@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import field
 
-from podberth.model import names
+from podberth.model import constraints, names
 from podberth.model.objects import (
     AttachLimits,
     Budget,
@@ -37,7 +37,8 @@ from podberth.model.wire import (
     without_nulls,
 )
 
-Object = Pod | Node | Namespace | Claim | Volume | AttachLimits | PriorityClass | Budget | DaemonSet | Policy
+_Required = Pod | Node | Namespace | Claim | Volume | AttachLimits | PriorityClass | Budget | DaemonSet | Policy
+Object = _Required | constraints.Constraint
 
 ZONE_LABELS = {
     "topology.kubernetes.io/zone": None,
@@ -156,7 +157,8 @@ class _CsiNode(_Object):
 def decode_attach_limits(raw: Source) -> AttachLimits:
     wire = decode(raw, _CsiNode)
     counts = {driver.name: driver.allocatable.count for driver in wire.spec.drivers or ()}
-    return AttachLimits(wire.metadata.name, {name: count for name, count in counts.items() if count is not None})
+    limits = {name: count for name, count in counts.items() if count is not None}
+    return AttachLimits(wire.metadata.name, limits, tuple(counts))
 
 
 class _PriorityClass(_Object):
@@ -264,4 +266,9 @@ DECODERS: dict[str, Callable[[Source], Object]] = {
     "DaemonSet": decode_daemon_set,
     "PlacementPolicy": decode_policy,
     "ClusterPlacementPolicy": decode_policy,
+    "CSIDriver": constraints.decode_csi_driver,
+    "DeviceClass": constraints.decode_device_class,
+    "RuntimeClass": constraints.decode_runtime_class,
+    "LimitRange": constraints.decode_limit_range,
+    "ResourceQuota": constraints.decode_resource_quota,
 }

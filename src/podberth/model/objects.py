@@ -56,6 +56,9 @@ class Traits(Struct, frozen=True, eq=False, weakref=True):
     priority: int
     is_daemon: bool
     unchecked: tuple[str, ...]
+    demands: bytes  # The JSON of `Demands`, which is read only to predict admission.
+    runtime_class: str
+    has_deadline: bool
 
 
 class Pod(Struct, eq=False, gc=False):
@@ -135,6 +138,7 @@ class AttachLimits(NamedTuple):
 
     name: str
     by_driver: dict[str, int]
+    installed: tuple[str, ...] = ()  # Every driver on the node, with a limit or without.
 
 
 class PriorityClass(NamedTuple):

@@ -11,7 +11,7 @@ from msgspec import Raw, field
 
 from podberth.model import names
 from podberth.model.objects import Labels, Marks, OwnerRef, Pod, Traits
-from podberth.model.requests import ContainerStatus, Demands, host_ports, total_requests
+from podberth.model.requests import Allocation, decode_demands, host_ports, total_requests
 from podberth.model.rules import Affinity, HostPort, Placement, Spread, Toleration
 from podberth.model.wire import Condition, Decoder, Metadata, Source, Wire, blank_nulls, interned
 
@@ -45,11 +45,16 @@ class _Volume(Wire):
     rbd: Wire | None = None
 
 
+class _RestartRule(Wire):
+    action: str = ""
+
+
 class _Container(Wire):
     name: str = ""
     resources: Raw = _NULL
     ports: Raw = _NULL
     restart_policy: str = ""
+    restart_policy_rules: tuple[_RestartRule, ...] = ()
 
 
 class _Spec(Wire):
@@ -71,6 +76,11 @@ class _Spec(Wire):
     resources: Raw = _NULL
     overhead: Raw = _NULL
     host_network: bool = False
+    host_users: bool = True
+    runtime_class_name: str = ""
+    active_deadline_seconds: int | None = None
+    scheduling_group: Wire | None = None
+    workload_ref: Wire | None = None  # What Kubernetes 1.35 calls the scheduling group.
 
 
 class _ContainerStatus(Wire):
@@ -84,6 +94,13 @@ class _Status(Wire):
     conditions: tuple[Condition, ...] = ()
     container_statuses: tuple[_ContainerStatus, ...] = ()
     init_container_statuses: tuple[_ContainerStatus, ...] = ()
+    resources: Raw = _NULL
+    allocated_resources: Raw = _NULL
+    extended_resource_claim_status: Wire | None = None
+
+
+_Held = tuple[tuple[_ContainerStatus, ...], Raw, Raw, bool]
+"""The parts of an `Allocation`, in its order."""
 
 
 class _Pod(Wire):
@@ -98,8 +115,7 @@ _decode_owners = Decoder(tuple[OwnerRef, ...]).decode
 _decode_affinity = Decoder(Affinity).decode
 _decode_tolerations = Decoder(tuple[Toleration, ...]).decode
 _decode_spreads = Decoder(tuple[Spread, ...]).decode
-_decode_demands = Decoder(Demands).decode
-_decode_statuses = Decoder(tuple[ContainerStatus, ...]).decode
+_decode_allocation = Decoder(Allocation).decode
 _encode = msgspec.json.Encoder().encode
 
 _labels: WeakValueDictionary[bytes, Labels] = WeakValueDictionary()
@@ -130,7 +146,9 @@ def decode_pod(raw: Source) -> Pod:
             infeasible = True
 
     statuses = status.container_statuses + status.init_container_statuses
-    shared = (spec, metadata.annotations, metadata.owner_references, statuses, infeasible, inline_disk)
+    held = (statuses, status.resources, status.allocated_resources, infeasible)
+    has_devices = status.extended_resource_claim_status is not None
+    shared = (spec, metadata.annotations, metadata.owner_references, held, has_devices, inline_disk)
     key = _digest(_encode(shared))
     traits = _traits.get(key)
     if traits is None:
@@ -179,8 +197,8 @@ def _build_traits(
     spec: _Spec,
     marks: Marks,
     raw_owners: Raw,
-    statuses: tuple[_ContainerStatus, ...],
-    infeasible: bool,
+    held: _Held,
+    has_devices: bool,
     inline_disk: bool,
 ) -> Traits:
     owners = _owners(bytes(raw_owners))
@@ -192,10 +210,16 @@ def _build_traits(
         "overhead": spec.overhead,
         "hostNetwork": spec.host_network,
     }
-    requests, ports = _room(_encode(demands), _encode(statuses), infeasible)
+    allocation = dict(zip(Allocation.__struct_encode_fields__, held, strict=True))
+    shared_demands, requests, ports = _room(_encode(demands), _encode(allocation))
+    containers = spec.containers + spec.init_containers
+    restarts_all = any(rule.action == "RestartAllContainers" for c in containers for rule in c.restart_policy_rules)
     unchecked = {
         f"the scheduler {spec.scheduler_name}": spec.scheduler_name not in ("", names.DEFAULT_SCHEDULER),
-        "resource claims": spec.resource_claims,
+        "resource claims": spec.resource_claims or has_devices,
+        "gang scheduling": spec.scheduling_group or spec.workload_ref,
+        "the node feature that RestartAllContainers needs": restarts_all,
+        "the node feature that hostNetwork in a user namespace needs": spec.host_network and not spec.host_users,
         "a disk that is named in the pod itself": inline_disk,
     }
     return Traits(
@@ -215,6 +239,9 @@ def _build_traits(
         priority=spec.priority,
         is_daemon=controller is not None and controller.kind == "DaemonSet",
         unchecked=tuple(what for what, applies in unchecked.items() if applies),
+        demands=shared_demands,
+        runtime_class=intern(spec.runtime_class_name),
+        has_deadline=spec.active_deadline_seconds is not None,
     )
 
 
@@ -237,9 +264,9 @@ def _tolerations(raw: bytes) -> tuple[Toleration, ...]:
 
 
 @lru_cache(maxsize=512)
-def _room(demands: bytes, statuses: bytes, infeasible: bool) -> tuple[dict[str, int], tuple[HostPort, ...]]:
-    spec = _decode_demands(demands)
-    return total_requests(spec, _decode_statuses(statuses), infeasible), host_ports(spec)
+def _room(demands: bytes, allocation: bytes) -> tuple[bytes, dict[str, int], tuple[HostPort, ...]]:
+    spec = decode_demands(demands)
+    return demands, total_requests(spec, _decode_allocation(allocation)), host_ports(spec)
 
 
 def _affinity(raw: Raw) -> Affinity | None:

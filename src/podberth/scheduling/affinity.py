@@ -10,12 +10,13 @@ from podberth.model.objects import Pod
 from podberth.model.rules import PodTerm, Spread
 from podberth.model.verdicts import Exclusion, Rule
 from podberth.scheduling.cluster import Cluster
+from podberth.scheduling.node_index import NodeSet
 from podberth.scheduling.pod_index import PodIndex, Query
 from podberth.scheduling.pod_terms import all_pick
 from podberth.scheduling.selectors import narrowed, selects
 
 
-def occupied(pods: PodIndex, cluster: Cluster, query: Query, absent: Pod | None) -> int:
+def occupied(pods: PodIndex, cluster: Cluster, query: Query, absent: Pod | None) -> NodeSet:
     """The nodes that have one of the query's pods."""
     presence = pods.presence(query)
     if absent and presence.by_node.get(absent.node) == [absent]:
@@ -23,14 +24,14 @@ def occupied(pods: PodIndex, cluster: Cluster, query: Query, absent: Pod | None)
     return presence.nodes
 
 
-def pods_on(cluster: Cluster, query: Query, nodes: int, absent: Pod | None) -> Iterator[Pod]:
+def pods_on(cluster: Cluster, query: Query, nodes: NodeSet, absent: Pod | None) -> Iterator[Pod]:
     """The query's pods on these nodes."""
     presence = cluster.pods.presence(query)
     for name in cluster.nodes.names(presence.nodes & nodes):
         yield from (pod for pod in presence.by_node[name] if pod is not absent)
 
 
-def beside(cluster: Cluster, terms: tuple[PodTerm, ...], anchors: int) -> int:
+def beside(cluster: Cluster, terms: tuple[PodTerm, ...], anchors: NodeSet) -> NodeSet:
     """The nodes that share, for each term, a domain with one of the anchor nodes."""
     nodes = cluster.nodes.all
     for term in terms:
@@ -38,7 +39,7 @@ def beside(cluster: Cluster, terms: tuple[PodTerm, ...], anchors: int) -> int:
     return nodes
 
 
-def affinity_allows(pod: Pod, terms: tuple[PodTerm, ...], cluster: Cluster, absent: Pod | None) -> int:
+def affinity_allows(pod: Pod, terms: tuple[PodTerm, ...], cluster: Cluster, absent: Pod | None) -> NodeSet:
     # One pod must match all the terms. A promised replacement may yet land elsewhere, so it attracts nobody.
     anchors = occupied(cluster.pods, cluster, Query(terms, pod.namespace), absent)
     keyed = [cluster.nodes.by_key.get(term.topology_key, 0) for term in terms]
@@ -104,7 +105,7 @@ def spread_exclusions(pod: Pod, cluster: Cluster, absent: Pod | None) -> Iterato
         yield Exclusion(Rule.TOPOLOGY_SPREAD, message, _too_skewed(pod, constraint, counting, cluster, absent))
 
 
-def _too_skewed(pod: Pod, constraint: Spread, counting: int, cluster: Cluster, absent: Pod | None) -> int:
+def _too_skewed(pod: Pod, constraint: Spread, counting: NodeSet, cluster: Cluster, absent: Pod | None) -> NodeSet:
     if constraint.label_selector is None:
         return 0
     selector = narrowed(constraint.label_selector, constraint.match_label_keys, pod.labels, "In")

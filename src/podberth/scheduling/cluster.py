@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from podberth.model.constraints import CsiDriver, DeviceClass, LimitRange, ResourceQuota, RuntimeClass
 from podberth.model.decoding import Object
 from podberth.model.objects import (
     AttachLimits,
@@ -16,7 +17,7 @@ from podberth.model.objects import (
     Volume,
 )
 from podberth.model.policy import Policy
-from podberth.scheduling.node_index import NodeIndex
+from podberth.scheduling.node_index import NodeIndex, NodeSet
 from podberth.scheduling.owner_index import OwnerIndex
 from podberth.scheduling.pod_index import PodIndex
 from podberth.scheduling.pod_terms import NamespaceLabels
@@ -39,6 +40,13 @@ class Cluster:
         self.priority_classes: dict[tuple[str, str], PriorityClass] = {}
         self.budgets: dict[tuple[str, str], Budget] = {}
         self.daemon_sets: dict[tuple[str, str], DaemonSet] = {}
+        self.csi_drivers: dict[tuple[str, str], CsiDriver] = {}
+        self.device_classes: dict[tuple[str, str], DeviceClass] = {}
+        self.runtime_classes: dict[tuple[str, str], RuntimeClass] = {}
+        self.limit_ranges: dict[tuple[str, str], LimitRange] = {}
+        self.quotas: dict[tuple[str, str], ResourceQuota] = {}
+        self.unreadable: set[str] = set()
+        """The optional kinds that could not be read. Their tables are empty, which does not show that none exist."""
         self.room = Room(self.nodes, self._occupants, self._attachments, self._attach_limits)
         self._tables: dict[type, dict[tuple[str, str], Any]] = {
             Claim: self.claims,
@@ -47,6 +55,11 @@ class Cluster:
             PriorityClass: self.priority_classes,
             Budget: self.budgets,
             DaemonSet: self.daemon_sets,
+            CsiDriver: self.csi_drivers,
+            DeviceClass: self.device_classes,
+            RuntimeClass: self.runtime_classes,
+            LimitRange: self.limit_ranges,
+            ResourceQuota: self.quotas,
         }
 
     def put(self, new: Object) -> Object | None:
@@ -113,7 +126,7 @@ class Cluster:
             self.promised.namespace_relabelled()
         return None if old is None else Namespace(name, old)
 
-    def _node_came_or_went(self, name: str, bit: int) -> None:
+    def _node_came_or_went(self, name: str, bit: NodeSet) -> None:
         self.pods.node_came_or_went(name, bit)
         self.promised.node_came_or_went(name, bit)
 

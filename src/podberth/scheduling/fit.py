@@ -13,21 +13,22 @@ from podberth.model.units import format_quantity
 from podberth.model.verdicts import Exclusion, Rule, counted
 from podberth.scheduling.affinity import affinity_exclusions, spread_exclusions, unchecked_terms
 from podberth.scheduling.cluster import Cluster
-from podberth.scheduling.node_index import NodeIndex
+from podberth.scheduling.node_index import NodeIndex, NodeSet
 from podberth.scheduling.room import ATTACHMENTS, lacks
 from podberth.scheduling.taints import BLOCKING_EFFECTS, CORDON, tolerates
 from podberth.scheduling.volumes import holders, unchecked_volumes, volume_exclusions
 
 _FIRST_BATCH = 8
+_DEVICE_CLASS_RESOURCE = "deviceclass.resource.kubernetes.io/"
 
 
 class Fit(NamedTuple):
-    nodes: int
+    nodes: NodeSet
     exclusions: list[Exclusion]
     unchecked: tuple[str, ...]
 
 
-def check_fit(pod: Pod, cluster: Cluster, among: int | None = None) -> Fit:
+def check_fit(pod: Pod, cluster: Cluster, among: NodeSet | None = None) -> Fit:
     """Every reason for every node. `pod.node` counts as a preset nodeName only for a pod that is not in the index."""
     among = cluster.nodes.all if among is None else among
     absent = cluster.pods.get(pod.namespace, pod.name)
@@ -36,7 +37,7 @@ def check_fit(pod: Pod, cluster: Cluster, among: int | None = None) -> Fit:
     return Fit(remaining(among, exclusions), exclusions, unchecked(pod, cluster))
 
 
-def find_node(pod: Pod, cluster: Cluster, among: int) -> tuple[str | None, list[Exclusion]]:
+def find_node(pod: Pod, cluster: Cluster, among: NodeSet) -> tuple[str | None, list[Exclusion]]:
     """One of these nodes that fits, or else why none does. Adds up the pods of as few nodes as it can."""
     absent = cluster.pods.get(pod.namespace, pod.name)
     exclusions = list(_rule_exclusions(pod, cluster, absent))
@@ -53,16 +54,25 @@ def find_node(pod: Pod, cluster: Cluster, among: int) -> tuple[str | None, list[
 
 def unchecked(pod: Pod, cluster: Cluster) -> tuple[str, ...]:
     """What the scheduler would consider and podberth does not model."""
-    return (*pod.traits.unchecked, *unchecked_volumes(pod, cluster), *unchecked_terms(pod))
+    devices = _unchecked_devices(pod, cluster)
+    return (*pod.traits.unchecked, *devices, *unchecked_volumes(pod, cluster), *unchecked_terms(pod))
 
 
-def remaining(nodes: int, exclusions: list[Exclusion]) -> int:
+def _unchecked_devices(pod: Pod, cluster: Cluster) -> Iterator[str]:
+    """A DeviceClass can serve an extended resource on a node whose `allocatable` lacks it."""
+    served = {device_class.extended_resource for device_class in cluster.device_classes.values()}
+    for resource in pod.traits.requests:
+        if resource in served or resource.startswith(_DEVICE_CLASS_RESOURCE):
+            yield f"the devices that serve {resource}"
+
+
+def remaining(nodes: NodeSet, exclusions: list[Exclusion]) -> NodeSet:
     for exclusion in exclusions:
         nodes &= ~exclusion.nodes
     return nodes
 
 
-def summarise(exclusions: list[Exclusion], among: int, most: int = 4) -> str:
+def summarise(exclusions: list[Exclusion], among: NodeSet, most: int = 4) -> str:
     """Counts each node under its first reason: "3 nodes: lacks label disk=ssd; 1 node: is cordoned"."""
     groups = []
     for exclusion in exclusions:
@@ -115,7 +125,7 @@ def _rule_exclusions(pod: Pod, cluster: Cluster, absent: Pod | None) -> Iterator
         yield Exclusion(Rule.HOST_PORTS, f"has host port {wanted.port}/{wanted.protocol} in use", nodes.set_of(users))
 
 
-def _room_exclusions(pod: Pod, cluster: Cluster, absent: Pod | None, among: int) -> Iterator[Exclusion]:
+def _room_exclusions(pod: Pod, cluster: Cluster, absent: Pod | None, among: NodeSet) -> Iterator[Exclusion]:
     nodes = cluster.nodes
     drivers = {
         claim: ATTACHMENTS + volume.driver

@@ -9,10 +9,12 @@ from podberth.model.rules import NodeTerm, Placement, Requirement, Taint, Tolera
 from podberth.scheduling.taints import BLOCKING_EFFECTS, tolerates
 
 K = TypeVar("K")
+NodeSet = int
+"""One bit for each node, as the NodeIndex numbers them."""
 
 _INTEGER = re.compile(r"[0-9]{1,63}")
 _LABEL_VALUE = re.compile(r"([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?")
-_NO_VALUES: dict[str, int] = {}
+_NO_VALUES: dict[str, NodeSet] = {}
 
 
 class NodeIndex:
@@ -21,10 +23,10 @@ class NodeIndex:
         self.all = 0
         self.cordoned = 0
         self.unready = 0
-        self.by_taint: dict[Taint, int] = {}
-        self.by_key: dict[str, int] = {}
-        self._by_label: dict[str, dict[str, int]] = {}
-        self._bits: dict[str, int] = {}
+        self.by_taint: dict[Taint, NodeSet] = {}
+        self.by_key: dict[str, NodeSet] = {}
+        self._by_label: dict[str, dict[str, NodeSet]] = {}
+        self._bits: dict[str, NodeSet] = {}
         self._slots: list[str] = []
         self._free_slots: list[int] = []
 
@@ -52,17 +54,17 @@ class NodeIndex:
             self._free_slots.append(bit.bit_length() - 1)
         return old
 
-    def bit(self, name: str) -> int:
+    def bit(self, name: str) -> NodeSet:
         """The set of just this node; empty if it is unknown."""
         return self._bits.get(name, 0)
 
-    def set_of(self, names: Iterable[str]) -> int:
+    def set_of(self, names: Iterable[str]) -> NodeSet:
         nodes = 0
         for name in names:
             nodes |= self._bits.get(name, 0)
         return nodes
 
-    def names(self, nodes: int) -> Iterator[str]:
+    def names(self, nodes: NodeSet) -> Iterator[str]:
         if nodes.bit_count() < 16:
             while nodes:
                 slot = nodes.bit_length() - 1
@@ -75,14 +77,14 @@ class NodeIndex:
             yield self._slots[len(digits) - 1 - position]
             position = digits.find("1", position + 1)
 
-    def domains(self, key: str) -> Mapping[str, int]:
+    def domains(self, key: str) -> Mapping[str, NodeSet]:
         """The nodes for each value of a label."""
         return self._by_label.get(key, _NO_VALUES)
 
-    def labelled(self, key: str, value: str) -> int:
+    def labelled(self, key: str, value: str) -> NodeSet:
         return self._by_label.get(key, _NO_VALUES).get(value, 0)
 
-    def domain_of(self, name: str, key: str) -> int:
+    def domain_of(self, name: str, key: str) -> NodeSet:
         """The nodes that share this node's value of a label; none if it lacks the label."""
         node = self.by_name.get(name)
         return self._by_label[key][node.labels[key]] if node and key in node.labels else 0
@@ -91,7 +93,7 @@ class NodeIndex:
         """Whether every domain of this label is a single node."""
         return len(self.domains(key)) == self.by_key.get(key, 0).bit_count()
 
-    def widen(self, nodes: int, key: str) -> int:
+    def widen(self, nodes: NodeSet, key: str) -> NodeSet:
         """All nodes that share a domain with one of these."""
         remaining = nodes & self.by_key.get(key, 0)
         if self.is_unique(key):
@@ -102,13 +104,13 @@ class NodeIndex:
             remaining &= ~wide
         return wide
 
-    def with_labels(self, labels: Mapping[str, str]) -> int:
+    def with_labels(self, labels: Mapping[str, str]) -> NodeSet:
         nodes = self.all
         for key, value in labels.items():
             nodes &= self.labelled(key, value)
         return nodes
 
-    def with_terms(self, terms: Iterable[NodeTerm] | None) -> int:
+    def with_terms(self, terms: Iterable[NodeTerm] | None) -> NodeSet:
         if terms is None:
             return self.all
         nodes = 0
@@ -116,18 +118,18 @@ class NodeIndex:
             nodes |= self._with_term(term)
         return nodes
 
-    def selected_by(self, placement: Placement) -> int:
+    def selected_by(self, placement: Placement) -> NodeSet:
         """The nodes that pass both the nodeSelector and the required node affinity."""
         return self.with_labels(placement.node_selector) & self.with_terms(placement.node_terms)
 
-    def untolerated(self, tolerations: Iterable[Toleration], effects: Iterable[str] = BLOCKING_EFFECTS) -> int:
+    def untolerated(self, tolerations: Iterable[Toleration], effects: Iterable[str] = BLOCKING_EFFECTS) -> NodeSet:
         nodes = 0
         for taint, tainted in self.by_taint.items():
             if taint.effect in effects and not tolerates(tolerations, taint):
                 nodes |= tainted
         return nodes
 
-    def _with_term(self, term: NodeTerm) -> int:
+    def _with_term(self, term: NodeTerm) -> NodeSet:
         nodes = 0 if term.is_empty else self.all
         for requirement in term.match_expressions:
             nodes &= self._with_requirement(requirement)
@@ -136,7 +138,7 @@ class NodeIndex:
             nodes &= named if requirement.operator == "In" else ~named
         return nodes
 
-    def _with_requirement(self, requirement: Requirement) -> int:
+    def _with_requirement(self, requirement: Requirement) -> NodeSet:
         domains, values, operator = self.domains(requirement.key), requirement.values, requirement.operator
         if operator in ("Exists", "DoesNotExist"):
             present = self.by_key.get(requirement.key, 0)
@@ -157,7 +159,7 @@ class NodeIndex:
             nodes |= domains.get(value, 0)
         return self.all & ~nodes if operator == "NotIn" else nodes
 
-    def _flip(self, old: Node | None, new: Node | None, bit: int) -> None:
+    def _flip(self, old: Node | None, new: Node | None, bit: NodeSet) -> None:
         """Toggle the node's bit in every set that holds just one of its two versions."""
         before, after = old or _ABSENT, new or _ABSENT
         if (old is None) != (new is None):
@@ -179,7 +181,7 @@ class NodeIndex:
 _ABSENT = Node("", "", {}, (), cordoned=False, ready=True, allocatable={})
 
 
-def _toggle(sets: dict[K, int], key: K, bit: int) -> None:
+def _toggle(sets: dict[K, NodeSet], key: K, bit: NodeSet) -> None:
     if nodes := sets.get(key, 0) ^ bit:
         sets[key] = nodes
     else:

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from podberth.model.objects import Pod
 from podberth.model.rules import LabelSelector, PodTerm
-from podberth.scheduling.node_index import NodeIndex
+from podberth.scheduling.node_index import NodeIndex, NodeSet
 from podberth.scheduling.pod_terms import NamespaceLabels, all_pick, picks, reaches, scopes
 from podberth.scheduling.selectors import SelectorIndex, anchors, selects
 
@@ -174,7 +174,7 @@ class PodIndex:
                 del self._namespaces[namespace]
         return old
 
-    def node_came_or_went(self, name: str, bit: int) -> None:
+    def node_came_or_went(self, name: str, bit: NodeSet) -> None:
         if name in self._on_node:
             for presence in self._presences.values():
                 if name in presence.by_node:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from podberth.model.objects import Pod, Volume
-from podberth.scheduling.node_index import NodeIndex
+from podberth.scheduling.node_index import NodeIndex, NodeSet
 
 ATTACHMENTS = "attachments/"
 """Prefixed to a CSI driver's name, it makes the resource that counts that driver's volumes on a node."""
@@ -24,7 +24,7 @@ class Room:
         self._attachments, self._attach_limits = attachments, attach_limits
         self._free: dict[str, dict[str, int]] = {}
         # For a resource and an amount: the nodes that were looked at, and those of them that have too little.
-        self._verdicts: dict[tuple[str, int], tuple[int, int]] = {}
+        self._verdicts: dict[tuple[str, int], tuple[NodeSet, NodeSet]] = {}
         self._stale = 0
 
     def forget(self, node: str) -> None:
@@ -49,7 +49,7 @@ class Room:
             free[ATTACHMENTS + driver] = limit - sum(used == driver for used in attached.values())
         return free
 
-    def short_of(self, resource: str, amount: int, among: int) -> int:
+    def short_of(self, resource: str, amount: int, among: NodeSet) -> NodeSet:
         """Those of these nodes that have less than the amount left."""
         self.in_use = True
         if self._stale:

@@ -7,10 +7,10 @@ from podberth.model.objects import Pod, Volume
 from podberth.model.rules import NodeTerm
 from podberth.model.verdicts import Exclusion, Rule
 from podberth.scheduling.cluster import Cluster
-from podberth.scheduling.node_index import NodeIndex
+from podberth.scheduling.node_index import NodeIndex, NodeSet
 
 
-def reach(volume: Volume, nodes: NodeIndex) -> int:
+def reach(volume: Volume, nodes: NodeIndex) -> NodeSet:
     """The nodes that pass the volume's node affinity and zone labels."""
     reachable = nodes.all
     if volume.node_terms is not None:
@@ -30,7 +30,7 @@ def reach(volume: Volume, nodes: NodeIndex) -> int:
     return reachable
 
 
-def _in_zones(key: str, zones: list[str], nodes: NodeIndex) -> int:
+def _in_zones(key: str, zones: list[str], nodes: NodeIndex) -> NodeSet:
     inside = 0
     for zone in zones:
         inside |= nodes.labelled(key, zone)
@@ -62,10 +62,19 @@ def volume_exclusions(pod: Pod, cluster: Cluster) -> Iterator[Exclusion]:
         if volume := cluster.volume_of(pod.namespace, name):
             message = f'cannot reach volume {volume.name} of claim "{name}"'
             yield Exclusion(Rule.VOLUME_AFFINITY, message, nodes.all & ~reach(volume, nodes))
+            if _must_be_installed(volume, cluster) and cluster.attach_limits:
+                having = (each.name for each in cluster.attach_limits.values() if volume.driver in each.installed)
+                message = f'lacks the CSI driver {volume.driver} of claim "{name}"'
+                yield Exclusion(Rule.VOLUME_AFFINITY, message, nodes.all & ~nodes.set_of(having))
         # The scheduler forgets a pod along with its node.
         if claim.single_pod and (bound := [user for user in holders(pod, name, cluster) if nodes.bit(user.node)]):
             message = f'cannot mount claim "{name}", which is ReadWriteOncePod and in use by {bound[0]}'
             yield Exclusion(Rule.VOLUME_IN_USE, message, nodes.all)
+
+
+def _must_be_installed(volume: Volume, cluster: Cluster) -> bool:
+    driver = cluster.csi_drivers.get(("", volume.driver))
+    return driver is not None and driver.must_be_on_node
 
 
 def attach_exclusions(pod: Pod, cluster: Cluster) -> Iterator[Exclusion]:
@@ -83,5 +92,8 @@ def unchecked_volumes(pod: Pod, cluster: Cluster) -> Iterator[str]:
     for name in pod.claims:
         claim = cluster.claims.get((pod.namespace, name))
         awaited = name in pod.ephemeral_claims and (claim is None or claim.terminating)
-        if awaited or (claim and not cluster.volume_of(pod.namespace, name)):
+        volume = cluster.volume_of(pod.namespace, name)
+        if awaited or (claim and not volume):
             yield f'provisioning a volume for claim "{name}"'
+        elif volume and _must_be_installed(volume, cluster) and not cluster.attach_limits:
+            yield f"which nodes have the CSI driver {volume.driver}, as no CSINode was read"

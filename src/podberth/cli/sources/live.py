@@ -17,6 +17,7 @@ from podberth.kube.discovery import discover
 from podberth.kube.errors import ApiError, ConfigError, KubeError
 from podberth.kube.flags import ConnectionFlags
 from podberth.kube.resources import Resource
+from podberth.model.constraints import OPTIONAL_KINDS
 from podberth.model.objects import OwnerRef
 
 Keep = Callable[[Resource, msgspec.Raw], None]
@@ -70,7 +71,8 @@ class _Reader:
                 f"listing {resource.plural} is forbidden, and nothing can be said without them: "
                 f"ask for `list` on {resource.plural}, or for a file from `podberth snapshot`"
             )
-        if resource in RESOURCES.values():  # Other owners are a gap only if a policy depends on them.
+        # Other owners are a gap only if a policy depends on them.
+        if resource in RESOURCES.values() and resource.kind not in OPTIONAL_KINDS:
             where = f" outside namespace {self._namespace}" if at_home else ""
             self._inventory.gaps.append(f"listing {resource.plural} is forbidden{where}")
 

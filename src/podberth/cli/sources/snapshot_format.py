@@ -32,14 +32,20 @@ _ANNOTATIONS = {field.encode_name: Any for marks in (Marks, SteerMarks) for fiel
 _OWNED = _whole("name namespace uid ownerReferences")
 _METADATA = _OWNED | _whole("resourceVersion generation creationTimestamp deletionTimestamp labels")
 _METADATA |= {"annotations": _ANNOTATIONS}
-_CONTAINERS = [_whole("name resources restartPolicy") | {"ports": [_whole("containerPort hostPort hostIP protocol")]}]
+_CONTAINERS = [
+    _whole("name resources restartPolicy")
+    | {"ports": [_whole("containerPort hostPort hostIP protocol")], "restartPolicyRules": [_whole("action")]}
+]
 _PRESENCE_ONLY: dict[str, Any] = {
     name: {} for name in ("ephemeral", "gcePersistentDisk", "awsElasticBlockStore", "azureDisk", "iscsi", "rbd")
 }
-_POD_SPEC = _whole(
+_POD_SPEC: dict[str, Any] = _whole(
     "nodeName nodeSelector affinity tolerations topologySpreadConstraints priorityClassName priority schedulerName "
     "schedulingGates resources overhead hostNetwork"
 ) | {
+    **_whole("runtimeClassName activeDeadlineSeconds hostUsers"),
+    "schedulingGroup": {},
+    "workloadRef": {},
     "containers": _CONTAINERS,
     "initContainers": _CONTAINERS,
     "resourceClaims": [_whole("name")],
@@ -57,6 +63,8 @@ _KEPT: dict[str, dict[str, Any]] = {
         "status": {
             "phase": Any,
             "conditions": _CONDITIONS,
+            **_whole("resources allocatedResources"),
+            "extendedResourceClaimStatus": {},
             "containerStatuses": _CONTAINER_STATUSES,
             "initContainerStatuses": _CONTAINER_STATUSES,
         },
@@ -69,6 +77,11 @@ _KEPT: dict[str, dict[str, Any]] = {
     "PersistentVolumeClaim": {"spec": _whole("accessModes volumeName"), "status": _whole("accessModes phase")},
     "PersistentVolume": {"spec": {"nodeAffinity": Any, "csi": _whole("driver"), "claimRef": _whole("namespace name")}},
     "CSINode": {"spec": {"drivers": [_whole("name allocatable")]}},
+    "CSIDriver": {"spec": _whole("attachRequired preventPodSchedulingIfMissing")},
+    "DeviceClass": {"spec": _whole("extendedResourceName")},
+    "RuntimeClass": {"scheduling": _whole("nodeSelector tolerations"), "overhead": _whole("podFixed")},
+    "LimitRange": {"spec": {"limits": [_whole("type min max default defaultRequest maxLimitRequestRatio")]}},
+    "ResourceQuota": {"spec": _whole("hard scopes scopeSelector"), "status": _whole("used")},
     "PriorityClass": _whole("value globalDefault"),
     "PodDisruptionBudget": {
         "spec": _whole("selector unhealthyPodEvictionPolicy"),

@@ -1,6 +1,7 @@
 """The cluster index, kept current by watches, with change notices for the controllers."""
 
 import asyncio
+import math
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -14,7 +15,7 @@ from podberth.kube import resources
 from podberth.kube.client import Client
 from podberth.kube.informer import Informer, Store
 from podberth.kube.resources import Resource
-from podberth.model import objects
+from podberth.model import constraints, objects
 from podberth.model.decoding import DECODERS, Object
 from podberth.model.policy import Policy
 from podberth.operator.runtime import metrics
@@ -37,6 +38,11 @@ WATCHED: dict[Resource, type[Object]] = {
     resources.DAEMON_SETS: objects.DaemonSet,
     resources.POLICIES: Policy,
     resources.CLUSTER_POLICIES: Policy,
+    resources.CSI_DRIVERS: constraints.CsiDriver,
+    resources.DEVICE_CLASSES: constraints.DeviceClass,
+    resources.RUNTIME_CLASSES: constraints.RuntimeClass,
+    resources.LIMIT_RANGES: constraints.LimitRange,
+    resources.QUOTAS: constraints.ResourceQuota,
 }
 
 
@@ -45,7 +51,14 @@ class Cache:
         self.cluster = cluster
         self._listeners: dict[type, list[Callable[[Any, Any], None]]] = {}
         self._waiters: dict[asyncio.Future[None], Callable[[], bool]] = {}
-        self.informers = [observed_informer(client, resource, _IndexStore(self, resource)) for resource in WATCHED]
+        self.informers = [self._informer(client, resource) for resource in WATCHED]
+
+    def _informer(self, client: Client, resource: Resource) -> Informer:
+        def note(readable: bool) -> None:
+            (self.cluster.unreadable.discard if readable else self.cluster.unreadable.add)(resource.kind)
+
+        optional = resource.kind in constraints.OPTIONAL_KINDS
+        return observed_informer(client, resource, _IndexStore(self, resource), on_readable=note if optional else None)
 
     @property
     def synced(self) -> bool:
@@ -127,5 +140,6 @@ def observed_informer(client: Client, resource: Resource, store: Store, **scope:
     informer = Informer(
         client, resource, store, on_problem=partial(count, resource.plural), if_not_served=hint, **scope
     )
-    metrics.WATCH_LIVE.labels(resource.plural).set_function(lambda: informer.live)
+    # An optional kind that cannot be read is neither watched nor lost, so it must not raise the alert for 0.
+    metrics.WATCH_LIVE.labels(resource.plural).set_function(lambda: informer.live if informer.readable else math.nan)
     return informer
