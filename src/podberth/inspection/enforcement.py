@@ -2,10 +2,12 @@
 
 from typing import NamedTuple
 
+from podberth.decisions.enforce.directives import Mode
 from podberth.decisions.enforce.evaluate import Hold, Verdict, decide, describe, find_room
 from podberth.decisions.enforce.moves import Ledger
 from podberth.decisions.enforce.sources import candidate_for
 from podberth.decisions.matching import match_policies
+from podberth.decisions.place.placement import resubmitted
 from podberth.model.objects import Pod
 from podberth.model.units import format_duration
 from podberth.model.verdicts import Rule
@@ -20,6 +22,7 @@ class Judgement(NamedTuple):
     replacement: Pod | None  # On a node that it fits, if there is one.
     message: str  # The sentence of the operator's Event.
     advice: str  # How to let podberth move the pod.
+    paced: bool  # Whether the operator takes the workload's pods one at a time.
 
 
 class Enforcement:
@@ -48,7 +51,12 @@ class Enforcement:
             advice = f"clear what keeps podberth from evicting it: {verdict.why}"
         rules = tuple(breach.rule for breach in violation.breaches)
         method, message = "" if verdict.hold else "Evict", describe(pod, violation, verdict)
-        return Judgement(rules, verdict.hold or "", method, verdict.replacement, message, advice)
+        paced = violation.directive.mode != Mode.ALWAYS
+        return Judgement(rules, verdict.hold or "", method, verdict.replacement, message, advice, paced)
+
+    def replacement(self, pod: Pod) -> Pod:
+        """The pod that its controller would submit in its place."""
+        return resubmitted(pod)
 
     def other_node(self, pod: Pod) -> tuple[bool, str]:
         """Whether the replacement of a pod would fit on another node, and the words that say so."""

@@ -23,7 +23,7 @@ from podberth.model.objects import (
 from podberth.model.pods import decode_pod, pod_from_template
 from podberth.model.policy import Policy, PolicySpec
 from podberth.model.rules import LabelSelector, NodeTerms, Taint
-from podberth.model.units import parse_quantity, scheduler_units
+from podberth.model.units import IntOrPercent, parse_quantity, scheduler_units
 from podberth.model.validation import policy_problems
 from podberth.model.wire import (
     Condition,
@@ -174,10 +174,12 @@ def decode_priority_class(raw: Source) -> PriorityClass:
 class _BudgetSpec(Wire):
     selector: LabelSelector | None = None
     unhealthy_pod_eviction_policy: str = ""
+    min_available: IntOrPercent | None = None
+    max_unavailable: IntOrPercent | None = None
 
 
 class _BudgetStatus(Wire):
-    disruptions_allowed: int = 0
+    disruptions_allowed: int | None = None
     current_healthy: int = 0
     desired_healthy: int = 0
 
@@ -193,9 +195,12 @@ def decode_budget(raw: Source) -> Budget:
         wire.metadata.namespace,
         wire.metadata.name,
         wire.spec.selector,
-        allowed=wire.status.disruptions_allowed,
+        allowed=wire.status.disruptions_allowed or 0,
         healthy_enough=wire.status.current_healthy >= wire.status.desired_healthy > 0,
         always_allow_unready=wire.spec.unhealthy_pod_eviction_policy == "AlwaysAllow",
+        min_available=wire.spec.min_available,
+        max_unavailable=wire.spec.max_unavailable,
+        counted=wire.status.disruptions_allowed is not None,
     )
 
 

@@ -154,6 +154,9 @@ class Budget(NamedTuple):
     allowed: int
     healthy_enough: bool
     always_allow_unready: bool
+    min_available: int | str | None = None
+    max_unavailable: int | str | None = None
+    counted: bool = True  # Whether its controller has worked out `allowed` and `healthy_enough`.
 
 
 class SteerMarks(Value, frozen=True):

@@ -2,8 +2,14 @@
 
 import math
 import re
+from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache
+from typing import Annotated
+
+from msgspec import Meta
+
+IntOrPercent = int | Annotated[str, Meta(pattern=r"^[0-9]{1,9}%\Z")]
 
 _SECONDS = {"ms": 0.001, "s": 1.0, "m": 60.0, "h": 3600.0}
 _MAX_DURATION_LENGTH = 100  # Keeps the result finite.
@@ -46,6 +52,11 @@ def parse_quantity(quantity: str | float) -> int:
 def scheduler_units(resource: str, thousandths: int) -> int:
     """The scheduler counts CPU in thousandths, and all else in whole units."""
     return thousandths if resource == "cpu" else -(-thousandths // 1000)
+
+
+def scaled(amount: int | str, total: int, rounding: Callable[[Fraction], int]) -> int:
+    """A number of pods, or a percentage of the total."""
+    return amount if isinstance(amount, int) else rounding(Fraction(int(amount.removesuffix("%")) * total, 100))
 
 
 def format_quantity(resource: str, amount: int) -> str:

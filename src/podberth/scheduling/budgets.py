@@ -7,7 +7,7 @@ from podberth.scheduling.selectors import selects
 
 
 def covering_budgets(pod: Pod, cluster: Cluster) -> list[Budget]:
-    budgets = (budget for budget in cluster.budgets.values() if budget.namespace == pod.namespace)
+    budgets = (cluster.budgets[key] for key in sorted(cluster.budget_selectors.candidates(pod.namespace, pod.labels)))
     return [budget for budget in budgets if selects(budget.selector, pod.labels)]
 
 

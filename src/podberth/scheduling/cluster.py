@@ -23,6 +23,7 @@ from podberth.scheduling.pod_index import PodIndex
 from podberth.scheduling.pod_terms import NamespaceLabels
 from podberth.scheduling.policy_index import PolicyIndex
 from podberth.scheduling.room import Room
+from podberth.scheduling.selectors import SelectorIndex
 
 
 class Cluster:
@@ -39,6 +40,7 @@ class Cluster:
         self.attach_limits: dict[tuple[str, str], AttachLimits] = {}
         self.priority_classes: dict[tuple[str, str], PriorityClass] = {}
         self.budgets: dict[tuple[str, str], Budget] = {}
+        self.budget_selectors: SelectorIndex[tuple[str, str]] = SelectorIndex()
         self.daemon_sets: dict[tuple[str, str], DaemonSet] = {}
         self.csi_drivers: dict[tuple[str, str], CsiDriver] = {}
         self.device_classes: dict[tuple[str, str], DeviceClass] = {}
@@ -78,6 +80,9 @@ class Cluster:
         else:
             table, key = self._tables[type(new)], key_of(new)
             old, table[key] = table.get(key), new
+            if isinstance(new, Budget):
+                self.budget_selectors.remove(key)
+                self.budget_selectors.add(key, (new.namespace,), new.selector)
         if self.room.in_use:
             self._recount(old, new)
         return old
@@ -96,6 +101,8 @@ class Cluster:
             old = self.policies.remove(namespace, name)
         else:
             old = self._tables[kind].pop((namespace, name), None)
+            if kind is Budget:
+                self.budget_selectors.remove((namespace, name))
         self._recount(old, None)
         return old
 
@@ -131,9 +138,9 @@ class Cluster:
         self.promised.node_came_or_went(name, bit)
 
     def _recount(self, old: Object | None, new: Object | None) -> None:
-        for changed in (old, new):
+        for changed, sign in ((old, -1), (new, 1)):
             if isinstance(changed, Pod):
-                self.room.forget(changed.node)
+                self.room.count(changed, sign)
             elif isinstance(changed, Node | AttachLimits):
                 self.room.forget(changed.name)
             elif isinstance(changed, Claim):

@@ -1,4 +1,4 @@
-"""What is left on each node. Worked out on demand and remembered until the node's pods change."""
+"""What is left on each node. Worked out on demand and kept current as the node's pods change."""
 
 from collections.abc import Callable, Iterable
 
@@ -31,6 +31,26 @@ class Room:
         if self._free.pop(node, None) is not None:
             self._stale |= self._nodes.bit(node)
 
+    def count(self, pod: Pod, sign: int) -> None:
+        """Follow a pod that has come (1) or gone (-1)."""
+        free = self._free.get(pod.node)
+        if free is None or pod.finished:
+            return
+        if pod.claims:
+            self.forget(pod.node)  # Another pod may have the same volume attached.
+            return
+        for resource, amount in pod.traits.requests.items():
+            free[resource] = free.get(resource, 0) - sign * amount
+        self._stale |= self._nodes.bit(pod.node)
+
+    def left(self, node: str) -> dict[str, int]:
+        """As `free`, but remembered, so do not change it."""
+        self.in_use = True
+        free = self._free.get(node)
+        if free is None:
+            free = self._free[node] = self.free(node)
+        return free
+
     def forget_all(self) -> None:
         self._free.clear()
         self._verdicts.clear()
@@ -59,10 +79,7 @@ class Room:
             self._verdicts.clear()
         seen, short = self._verdicts.get((resource, amount), (0, 0))
         for node in self._nodes.names(among & ~seen):
-            free = self._free.get(node)
-            if free is None:
-                free = self._free[node] = self.free(node)
-            if lacks(free, resource, amount):
+            if lacks(self._free.get(node) or self.left(node), resource, amount):
                 short |= self._nodes.bit(node)
         self._verdicts[resource, amount] = (seen | among, short)
         return short & among

@@ -53,7 +53,7 @@ _POD_SPEC: dict[str, Any] = _whole(
 }
 _CONTAINER_STATUSES = [_whole("name resources allocatedResources")]
 _CONDITIONS = [_whole("type status reason")]
-_POD_MAKER = _whole("replicas parallelism suspend selector") | {
+_POD_MAKER = _whole("replicas parallelism suspend selector strategy") | {
     "template": {"metadata": {"labels": Any, "annotations": _ANNOTATIONS}, "spec": _POD_SPEC},
     "volumeClaimTemplates": [{"metadata": _whole("name")}],
 }
@@ -84,7 +84,7 @@ _KEPT: dict[str, dict[str, Any]] = {
     "ResourceQuota": {"spec": _whole("hard scopes scopeSelector"), "status": _whole("used")},
     "PriorityClass": _whole("value globalDefault"),
     "PodDisruptionBudget": {
-        "spec": _whole("selector unhealthyPodEvictionPolicy"),
+        "spec": _whole("selector unhealthyPodEvictionPolicy minAvailable maxUnavailable"),
         "status": _whole("disruptionsAllowed currentHealthy desiredHealthy observedGeneration"),
     },
     "DaemonSet": {"spec": _POD_MAKER, "status": _whole("observedGeneration")},
