@@ -3,10 +3,10 @@
 import pytest
 from msgspec.structs import replace
 
-from podberth.decisions.steer.opt_in import Limits, consider, find_opt_ins, has_key, steer_key, steered_ahead_of
+from podberth.decisions.steer.opt_in import Limits, find_opt_ins, has_key, steer_key, steered_ahead_of, steering_of
 from podberth.decisions.steer.template import may_inject, unsteered_template
 from podberth.model import names
-from podberth.operator.steer.triggers import Triggers, differing
+from podberth.operator.steer.triggers import Triggers, changed_keys
 from tests.decisions.steer.world import World, app, node
 from tests.harness import build
 from tests.harness.index import decoded, index, put
@@ -56,7 +56,7 @@ def test_admission_and_the_controller_agree_on_who_is_over_the_limit(most):
     admitted = [
         each.name
         for each in cluster.daemon_sets.values()
-        if consider(
+        if steering_of(
             each, cluster, limits, steered_ahead_of(each, cluster, was_steered=has_key(each)), was_steered=has_key(each)
         )[0]
     ]
@@ -113,4 +113,4 @@ def test_a_change_wakes_no_daemon_set_that_it_cannot_concern():
     assert not triggers.for_pod(decoded(app("other", "a1")))
     assert not triggers.selecting_namespaces
     put(world.cluster, steered("g", beside("shop")))
-    assert differing(opt_ins, find_opt_ins(world.cluster, Limits())) == [steer_key("default", "g")]
+    assert changed_keys(opt_ins, find_opt_ins(world.cluster, Limits())) == [steer_key("default", "g")]

@@ -1,4 +1,4 @@
-"""Applying policies' node rules and tolerations to a pod, given what ties it: a tie beats a pool."""
+"""Applying policies' node rules and tolerations to a pod. A rule that would keep it from its volume yields."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from podberth.decisions.merge import (
     with_node_affinity,
     with_tolerations,
 )
-from podberth.decisions.place.ties import CONFLICT, YIELDED, Placing, Tie, Whereabouts
+from podberth.decisions.place.ties import CONFLICT, YIELDED, Dependencies, Placing, Tie
 from podberth.model import names
 from podberth.model.policy import Policy
 from podberth.model.rules import NodeTerm, Placement, Requirement, Toleration, describe_terms
@@ -41,27 +41,29 @@ def pin_to(node: str) -> Requirement:
     return Requirement("metadata.name", "In", (node,))
 
 
-def apply_node_rules(own: Placement, placing: Placing, where: Whereabouts, nodes: NodeIndex, *, gated: bool) -> Applied:
+def apply_node_rules(
+    own: Placement, placing: Placing, needs: Dependencies, nodes: NodeIndex, *, gated: bool
+) -> Applied:
     """For a `gated` pod, which exists already, the number of its required terms cannot change."""
     sources = [
         _Source(policy, rules, place.on_conflict == "Yield")
         for policy, place in placing
-        for rules in (place, where.inherited.get(policy.key))
+        for rules in (place, needs.inherited.get(policy.key))
         if rules is not None
     ]
-    applied = _Application(own, where, where.tie, nodes).run(sources, gated)
+    applied = _NodeRuleMerge(own, needs, needs.tie, nodes).run(sources, gated)
     conflicts = [note for note in applied.notes if note.reason == CONFLICT]
-    if conflicts and where.tie and where.tie.rule == Rule.FOLLOW and where.tie.needs_pin:
+    if conflicts and needs.tie and needs.tie.rule == Rule.FOLLOW and needs.tie.needs_pin:
         # Away from the pod that it follows it can still do its work; away from its volume it could not.
-        untied = _Application(own, where, None, nodes).run(sources, gated)
+        untied = _NodeRuleMerge(own, needs, None, nodes).run(sources, gated)
         dropped = [replace(note, message=f"{note.message}; so it is not pinned") for note in conflicts]
         return untied._replace(notes=dropped + untied.notes)
     return applied
 
 
-class _Application:
-    def __init__(self, own: Placement, where: Whereabouts, tie: Tie | None, nodes: NodeIndex) -> None:
-        self._own, self._where, self._tie, self._nodes = own, where, tie, nodes
+class _NodeRuleMerge:
+    def __init__(self, own: Placement, needs: Dependencies, tie: Tie | None, nodes: NodeIndex) -> None:
+        self._own, self._needs, self._tie, self._nodes = own, needs, tie, nodes
         self._tied = nodes.bit(tie.node) if tie else 0
         self._selector = dict(own.node_selector)
         self._notes: list[Note] = []
@@ -74,7 +76,7 @@ class _Application:
             preferred = extended(preferred, preferred_node_terms(source.rules))
             placement = with_tolerations(placement, source.rules.tolerations)
         pin = tie.node if tie and tie.needs_pin else ""
-        added: Terms = (self._where.domain,) if self._where.domain else None
+        added: Terms = (self._needs.domain,) if self._needs.domain else None
         for source in sources:
             added = self._cross(added, self._kept_terms(source), in_place=False)
         if pin:
@@ -93,7 +95,7 @@ class _Application:
             wanted = f"{key}={value}"
             if key not in self._selector:
                 suits = not self._tie or self._nodes.labelled(key, value) & self._tied
-                if suits or self._insists(source, wanted, platform=key in names.PLATFORM_LABELS):
+                if suits or self._rule_stays(source, wanted, platform=key in names.PLATFORM_LABELS):
                     self._selector[key] = value
             elif self._selector[key] != value:
                 winner = "its own selector" if key in self._own.node_selector else "an earlier rule"
@@ -105,13 +107,13 @@ class _Application:
         if terms is None or not self._tie or self._nodes.with_terms(terms) & self._tied:
             return terms
         platform = _platform_part(terms)
-        if platform != terms and self._insists(source, describe_terms(terms), platform=False):
+        if platform != terms and self._rule_stays(source, describe_terms(terms), platform=False):
             return terms
         if platform and not self._nodes.with_terms(platform) & self._tied:
-            self._insists(source, describe_terms(platform), platform=True)
+            self._rule_stays(source, describe_terms(platform), platform=True)
         return platform
 
-    def _insists(self, source: _Source, wanted: str, *, platform: bool) -> bool:
+    def _rule_stays(self, source: _Source, wanted: str, *, platform: bool) -> bool:
         """Whether a rule stays although the node of the tie fails it. Either way, that is noted."""
         assert self._tie
         node, why, stays = self._tie.node, self._tie.why, platform or not source.yields
@@ -131,7 +133,7 @@ class _Application:
             return cross(own, added)
         if not in_place and len(own) * len(added) <= MAX_TERMS:
             return cross(own, added)
-        among = self._nodes.with_labels(self._selector) & self._where.reachable & (self._tied or -1)
+        among = self._nodes.with_labels(self._selector) & self._needs.reachable & (self._tied or -1)
         chosen = cross_in_place(own, added, lambda term: (self._nodes.with_terms((term,)) & among).bit_count())
         if len(added) > 1 and chosen != own and not self._tied:
             message = (

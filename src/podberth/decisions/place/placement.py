@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from podberth.decisions.merge import with_pod_rules
 from podberth.decisions.place.node_rules import apply_node_rules, pin_to
 from podberth.decisions.place.originals import without_additions
-from podberth.decisions.place.ties import Placing, Wait, Whereabouts, is_resident, locate
+from podberth.decisions.place.ties import Dependencies, Placing, Wait, find_dependencies, is_long_running
 from podberth.model.objects import Pod
 from podberth.model.policy import DEFAULT_WAIT, Policy
 from podberth.model.rules import Placement, describe_terms, label_pairs
@@ -25,11 +25,11 @@ class Stage(Enum):
     ADMISSION = auto()
     """The pod is being created, and the index may not have heard of pods made just before it."""
     BLIND_ADMISSION = auto()
-    """The same, with a watch down: whatever depends on other pods is put off."""
+    """The pod is being created while a watch is down, so whatever depends on other pods is put off."""
     AFRESH = auto()
-    """What would become of such a pod if it were created now."""
+    """The pod is only predicted: this is what would become of it if it were created now."""
     RELEASE = auto()
-    """The pod exists and is held. It is in the index, so every pod made before it is too."""
+    """The pod exists and is gated. It is in the index, so every pod made before it is too."""
 
 
 class Outcome(NamedTuple):
@@ -65,33 +65,33 @@ def place(
         for _, rules in placing:
             placement = with_pod_rules(placement, rules)
         placement = _with_priority_class(placement, placing, cluster, notes)
-    where = locate(pod, placing, cluster)
+    needs = find_dependencies(pod, placing, cluster)
     if not pod.node:
         started = pod.created if stage == Stage.RELEASE else now
-        waits = [(started + _patience(wait.policy), wait) for wait in _waits(pod, placing, where, stage)]
+        waits = [(started + _wait_seconds(wait.policy), wait) for wait in _waits(pod, placing, needs, stage)]
         if vacated:
-            waits += _waits_for_replacements(pod, where, vacated)
+            waits += _waits_for_replacements(pod, needs, vacated)
         if pending := [(deadline, wait) for deadline, wait in waits if deadline > now]:
             why = "; ".join(dict.fromkeys(wait.why for _, wait in pending))
             return Outcome(
                 applied_policies, placement, tuple(notes), waits_for=why, wait_until=min(d for d, _ in pending)
             )
-        notes += [_gave_up(wait) for _, wait in waits if not wait.only_to_be_sure]
-    applied = apply_node_rules(placement, placing, where, cluster.nodes, gated=stage == Stage.RELEASE)
-    notes += where.notes + applied.notes
+        notes += [_wait_expired_note(wait) for _, wait in waits if not wait.precautionary]
+    applied = apply_node_rules(placement, placing, needs, cluster.nodes, gated=stage == Stage.RELEASE)
+    notes += needs.notes + applied.notes
     return Outcome(applied_policies, applied.placement, tuple(notes), applied.pin, tied_to=applied.tied_to)
 
 
-def _waits_for_replacements(pod: Pod, where: Whereabouts, vacated: Mapping[str, float]) -> list[tuple[float, Wait]]:
+def _waits_for_replacements(pod: Pod, needs: Dependencies, vacated: Mapping[str, float]) -> list[tuple[float, Wait]]:
     """A StatefulSet makes the new holder only after the old one has gone. In between, the claim looks unused."""
-    if is_resident(pod) or (where.tie and where.tie.rule != Rule.FOLLOW):
+    if is_long_running(pod) or (needs.tie and needs.tie.rule != Rule.FOLLOW):
         return []
     return [
         (
-            min(vacated[claim], pod.created + _patience(wait.policy)),
+            min(vacated[claim], pod.created + _wait_seconds(wait.policy)),
             wait._replace(why=f'claim "{claim}" has just lost its holder, which may be replaced'),
         )
-        for wait in where.waits
+        for wait in needs.waits
         if (claim := wait.unused_claim) in vacated
     ]
 
@@ -102,25 +102,27 @@ def _policies_gone(pod: Pod, policies: Sequence[Policy]) -> list[Note]:
     return [Note(Rule.HELD, "PolicyGone", message)] if gone else []
 
 
-def _waits(pod: Pod, placing: Placing, where: Whereabouts, stage: Stage) -> list[Wait]:
+def _waits(pod: Pod, placing: Placing, needs: Dependencies, stage: Stage) -> list[Wait]:
     if stage in (Stage.AFRESH, Stage.RELEASE):
-        return [wait for wait in where.waits if not wait.only_to_be_sure]
+        return [wait for wait in needs.waits if not wait.precautionary]
     if stage == Stage.ADMISSION and not pod.gated:
-        return where.waits
+        return needs.waits
     # A pod that has the gate already is here a second time, after another webhook changed it.
-    return where.waits + [
-        Wait(policy, "podberth has yet to look at the pods that it depends on", only_to_be_sure=True)
+    return needs.waits + [
+        Wait(policy, "podberth has yet to look at the pods that it depends on", precautionary=True)
         for policy, rules in placing
         if pod.gated or rules.follow or rules.inherit_from or (rules.follow_volumes and pod.claims)
     ]
 
 
-def _patience(policy: Policy) -> float:
+def _wait_seconds(policy: Policy) -> float:
     return parse_duration(policy.spec.place.wait) if policy.spec.place else 0.0
 
 
-def _gave_up(wait: Wait) -> Note:
-    message = f"is released after waiting {format_duration(_patience(wait.policy))} (policy {wait.policy}): {wait.why}"
+def _wait_expired_note(wait: Wait) -> Note:
+    message = (
+        f"is released after waiting {format_duration(_wait_seconds(wait.policy))} (policy {wait.policy}): {wait.why}"
+    )
     return Note(Rule.HELD, "WaitExpired", message, warning=True)
 
 
@@ -169,7 +171,7 @@ def resubmitted(pod: Pod) -> Pod:
 
 
 def as_placed(pod: Pod, outcome: Outcome) -> Pod:
-    """What the scheduler would see."""
+    """The pod as the scheduler would see it."""
     return as_stored(pod if outcome.placement is pod.traits.placement else pod.with_placement(outcome.placement))
 
 
@@ -193,12 +195,12 @@ def wrong_pin(pod: Pod, policies: Sequence[Policy], cluster: Cluster) -> str:
 
 def patience(policies: Sequence[Policy]) -> float:
     """The longest `wait` among these policies, or the default if there are none."""
-    waits = [_patience(policy) for policy in policies if policy.spec.place]
+    waits = [_wait_seconds(policy) for policy in policies if policy.spec.place]
     return max(waits, default=parse_duration(DEFAULT_WAIT))
 
 
 def describe_additions(before: Placement, after: Placement) -> list[str]:
-    """What placing added, in words."""
+    """Describe, for a message, each rule that placing added."""
     added = []
     if selector := {key: value for key, value in after.node_selector.items() if key not in before.node_selector}:
         added.append(f"nodeSelector {','.join(label_pairs(selector))}")

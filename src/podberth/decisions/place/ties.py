@@ -13,6 +13,7 @@ from podberth.model.rules import NodeTerm, Placement, Requirement
 from podberth.model.verdicts import Note, Rule
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import selector_exclusions
+from podberth.scheduling.node_index import NodeSet
 from podberth.scheduling.volumes import holders, other_users, reach
 
 CONFLICT = "PlacementConflict"
@@ -35,15 +36,17 @@ class Tie(NamedTuple):
 class Wait(NamedTuple):
     policy: Policy
     why: str
-    only_to_be_sure: bool = False  # Nothing is in the way, unless the index has yet to hear of it.
+    precautionary: bool = False  # Nothing is in the way, unless the index has yet to hear of it.
     unused_claim: str = ""
 
 
 @dataclass
-class Whereabouts:
+class Dependencies:
+    """What the pod's volumes and other pods mean for its node."""
+
     tie: Tie | None = None
     domain: NodeTerm | None = None  # From `follow` on a key other than the hostname.
-    reachable: int = -1  # The nodes that can reach all its volumes.
+    reachable: NodeSet = -1  # The nodes that can reach all its volumes.
     inherited: dict[tuple[str, str], Placement] = field(default_factory=dict)  # By policy key.
     waits: list[Wait] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
@@ -52,15 +55,15 @@ class Whereabouts:
         self.notes.append(Note(rule, CONFLICT, message, warning=True))
 
 
-def locate(pod: Pod, placing: Placing, cluster: Cluster) -> Whereabouts:
+def find_dependencies(pod: Pod, placing: Placing, cluster: Cluster) -> Dependencies:
     """`pod.node`, if set, is a preset nodeName."""
-    found = Whereabouts(tie=_own_tie(pod, cluster))
+    found = Dependencies(tie=_own_tie(pod, cluster))
     if claims := [claim for claim in pod.claims if claim not in pod.ephemeral_claims]:
         _tie_to_local_volume(pod, claims, cluster, found)
         if follower := next((policy for policy, place in placing if place.follow_volumes), None):
             _tie_to_holders(pod, claims, follower, cluster, found)
     # The volume outranks `follow` even while its node is in doubt.
-    in_doubt = found.notes or (not found.tie and any(not wait.only_to_be_sure for wait in found.waits))
+    in_doubt = found.notes or (not found.tie and any(not wait.precautionary for wait in found.waits))
     following = next(((policy, place.follow) for policy, place in placing if place.follow), None)
     if following and not in_doubt:
         _follow(pod, *following, placing, cluster, found)
@@ -68,9 +71,9 @@ def locate(pod: Pod, placing: Placing, cluster: Cluster) -> Whereabouts:
         if place.inherit_from:
             source = find_peer(pod, place.inherit_from, cluster)
             if source is None:
-                found.waits.append(Wait(policy, _absence("inherit from", place.inherit_from, pod)))
+                found.waits.append(Wait(policy, _describe_missing_peer("inherit from", place.inherit_from, pod)))
                 continue
-            found.inherited[policy.key] = _heritable(source)
+            found.inherited[policy.key] = _inheritable_rules(source)
             if source.gated:
                 found.waits.append(Wait(policy, f"it inherits from {source}, which is held and has no node rules yet"))
     if found.tie and not found.tie.node and not pod.node and not found.notes:
@@ -122,7 +125,7 @@ def _hostname_hint(pod: Pod, cluster: Cluster) -> str:
     return ", which no node has" if not node and names.HOSTNAME in pod.traits.placement.node_selector else ""
 
 
-def _tie_to_local_volume(pod: Pod, claims: list[str], cluster: Cluster, found: Whereabouts) -> None:
+def _tie_to_local_volume(pod: Pod, claims: list[str], cluster: Cluster, found: Dependencies) -> None:
     for claim in claims:
         volume = cluster.volume_of(pod.namespace, claim)
         if volume and (volume.node_terms is not None or volume.zone_labels):
@@ -133,7 +136,7 @@ def _tie_to_local_volume(pod: Pod, claims: list[str], cluster: Cluster, found: W
                 _tie(pod, Tie(next(cluster.nodes.names(nodes)), Rule.VOLUME_AFFINITY, why), cluster, found)
 
 
-def _tie_to_holders(pod: Pod, claims: list[str], policy: Policy, cluster: Cluster, found: Whereabouts) -> None:
+def _tie_to_holders(pod: Pod, claims: list[str], policy: Policy, cluster: Cluster, found: Dependencies) -> None:
     in_use: dict[str, Pod] = {}
     for name in claims:
         claim = cluster.claims.get((pod.namespace, name))
@@ -146,8 +149,8 @@ def _tie_to_holders(pod: Pod, claims: list[str], policy: Policy, cluster: Cluste
             elif claim.single_pod and not holder.terminating:
                 message = f'cannot start: claim "{name}" is ReadWriteOncePod and in use by {holder} on {holder.node}'
                 found.conflict(Rule.VOLUME_IN_USE, message)
-            elif trouble := _trouble(holder, cluster):
-                found.waits.append(Wait(policy, f'claim "{name}" is in use by {holder}, which {trouble}'))
+            elif obstacle := _why_not_joinable(holder, cluster):
+                found.waits.append(Wait(policy, f'claim "{name}" is in use by {holder}, which {obstacle}'))
             else:
                 in_use[name] = holder
     if len({holder.node for holder in in_use.values()}) > 1:
@@ -161,28 +164,30 @@ def _tie_to_holders(pod: Pod, claims: list[str], policy: Policy, cluster: Cluste
         _tie(pod, Tie(holder.node, Rule.VOLUME_IN_USE, why, tuple(in_use.values()), needs_pin=True), cluster, found)
 
 
-def is_resident(pod: Pod) -> bool:
+def is_long_running(pod: Pod) -> bool:
     """Whether a controller keeps it running, as with the application that a backup Job only visits."""
     return pod.traits.controller is not None and not pod.traits.controller.is_a("batch", "Job")
 
 
-def turn(pod: Pod) -> tuple[bool, float, str]:
-    """The order in which held pods get to choose a node for a claim, so that none waits for another for ever."""
-    return not is_resident(pod), pod.created if pod.uid else float("inf"), pod.name
+def release_order(pod: Pod) -> tuple[bool, float, str]:
+    """The order in which gated pods that share an unused claim get to choose its node."""
+    return not is_long_running(pod), pod.created if pod.uid else float("inf"), pod.name
 
 
 def _wait_for_first_user(pod: Pod, claim: str, policy: Policy, cluster: Cluster) -> Wait:
-    # A user that is not held is already on its way to a node, whatever its turn.
+    # A user that is not gated is already on its way to a node, wherever it stands in the order.
     users = other_users(pod, claim, cluster)
-    if ahead := [user for user in users if not user.terminating and (not user.gated or turn(user) < turn(pod))]:
-        first = min(ahead, key=turn)
+    if ahead := [
+        user for user in users if not user.terminating and (not user.gated or release_order(user) < release_order(pod))
+    ]:
+        first = min(ahead, key=release_order)
         return Wait(policy, f'claim "{claim}" is also used by {first}, which is not bound to a node yet')
     why = f'claim "{claim}" may have a user that was created a moment ago'
-    return Wait(policy, why, only_to_be_sure=True, unused_claim=claim)
+    return Wait(policy, why, precautionary=True, unused_claim=claim)
 
 
-def _trouble(pod: Pod, cluster: Cluster) -> str:
-    """Why this pod is no safe one to join."""
+def _why_not_joinable(pod: Pod, cluster: Cluster) -> str:
+    """Why it is not safe to pin another pod beside this one. Empty if it is safe."""
     node = cluster.nodes.by_name.get(pod.node)
     if not pod.node:
         return "is not bound to a node yet"
@@ -196,7 +201,7 @@ def _trouble(pod: Pod, cluster: Cluster) -> str:
     return f"is on {pod.node}, a node that is being drained" if draining else ""
 
 
-def _follow(pod: Pod, policy: Policy, peer: Peer, placing: Placing, cluster: Cluster, found: Whereabouts) -> None:
+def _follow(pod: Pod, policy: Policy, peer: Peer, placing: Placing, cluster: Cluster, found: Dependencies) -> None:
     target, key = find_peer(pod, peer, cluster), peer.topology_key
     node = target and cluster.nodes.by_name.get(target.node)
     domain = 0
@@ -209,9 +214,9 @@ def _follow(pod: Pod, policy: Policy, peer: Peer, placing: Placing, cluster: Clu
             message = f"runs on {found.tie.node}, not beside {target} (policy {policy}): {found.tie.why}"
             found.notes.append(Note(Rule.FOLLOW, YIELDED, message))
     elif target is None:
-        found.waits.append(Wait(policy, _absence("follow", peer, pod)))
-    elif not node or target.terminating or (key == names.HOSTNAME and _trouble(target, cluster)):
-        found.waits.append(Wait(policy, f"it follows {target}, which {_trouble(target, cluster)}"))
+        found.waits.append(Wait(policy, _describe_missing_peer("follow", peer, pod)))
+    elif not node or target.terminating or (key == names.HOSTNAME and _why_not_joinable(target, cluster)):
+        found.waits.append(Wait(policy, f"it follows {target}, which {_why_not_joinable(target, cluster)}"))
     elif not domain:
         found.conflict(Rule.FOLLOW, f"cannot follow {target}: its node {node.name} has no label {key}")
     elif not domain & found.reachable:
@@ -225,8 +230,8 @@ def _follow(pod: Pod, policy: Policy, peer: Peer, placing: Placing, cluster: Clu
         found.notes.append(Note(Rule.FOLLOW, "Pinned", f"runs in {found.domain}: it follows {target}"))
 
 
-def _rules_out(key: str, domain: int, pod: Pod, placing: Placing, cluster: Cluster) -> str:
-    """Whose rule on this very label excludes the domain. Other labels do not: a pool may yet grow there."""
+def _rules_out(key: str, domain: NodeSet, pod: Pod, placing: Placing, cluster: Cluster) -> str:
+    """Say whose rule on this label excludes the domain. Other labels do not count, since a pool may grow there."""
     for whose, rules in (("its own spec", pod.traits.placement), *((f"policy {p}", place) for p, place in placing)):
         parts = [NodeTerm(tuple(r for r in term.match_expressions if r.key == key)) for term in rules.node_terms or ()]
         allowed = cluster.nodes.with_terms(parts if parts and not any(part.is_empty for part in parts) else None)
@@ -237,7 +242,7 @@ def _rules_out(key: str, domain: int, pod: Pod, placing: Placing, cluster: Clust
     return ""
 
 
-def _tie(pod: Pod, tie: Tie, cluster: Cluster, found: Whereabouts) -> None:
+def _tie(pod: Pod, tie: Tie, cluster: Cluster, found: Dependencies) -> None:
     """Adopt a tie, unless the pod's own rules or an earlier tie point elsewhere."""
     earlier = found.tie
     if earlier and earlier.node == tie.node:
@@ -250,7 +255,7 @@ def _tie(pod: Pod, tie: Tie, cluster: Cluster, found: Whereabouts) -> None:
         found.tie = tie
 
 
-def _objections(pod: Pod, node: str, found: Whereabouts, cluster: Cluster) -> Iterator[str]:
+def _objections(pod: Pod, node: str, found: Dependencies, cluster: Cluster) -> Iterator[str]:
     if found.tie:
         yield found.tie.why + _hostname_hint(pod, cluster)
     if not found.reachable & cluster.nodes.bit(node):
@@ -260,15 +265,15 @@ def _objections(pod: Pod, node: str, found: Whereabouts, cluster: Cluster) -> It
             yield f"its own rules forbid it: the node {exclusion.message}"
 
 
-def _absence(purpose: str, peer: Peer, pod: Pod) -> str:
+def _describe_missing_peer(purpose: str, peer: Peer, pod: Pod) -> str:
     if selector := peer_selector(peer, pod):
         return f"there is no pod with {selector} to {purpose}"
     missing = ", ".join(key for key in peer.match_label_keys if key not in pod.labels)
     return f"it lacks the label {missing}, which picks the pod to {purpose}"
 
 
-def _heritable(source: Pod) -> Placement:
-    """Its node rules and tolerations, without its pin."""
+def _inheritable_rules(source: Pod) -> Placement:
+    """The node rules and tolerations of the source, without its pin."""
     placement = source.traits.placement
     terms = [
         NodeTerm(term.match_expressions, tuple(r for r in term.match_fields if r.operator != "In"))

@@ -12,20 +12,21 @@ from podberth.model.verdicts import Exclusion, Rule
 from podberth.scheduling.affinity import beside, describe_affinity
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import check_fit, remaining, selector_exclusions, taint_exclusions
+from podberth.scheduling.node_index import NodeSet
 from podberth.scheduling.pod_index import Query
 from podberth.scheduling.pod_terms import picks
 
 Timers = dict[tuple[str, str], float]
-"""Since when something has been true of a labelled node, by what it is and the node's name."""
+"""When each labelled node entered a state that starts `remove-after`, by the state and the node's name."""
 
 
 class Choice(NamedTuple):
-    nodes: int
-    exclusions: list[Exclusion]  # Why not the others. A node that keeps its label for now is in none.
+    nodes: NodeSet
+    exclusions: list[Exclusion]  # Why the other nodes were not chosen.
     uncovered_domains: list[str]  # As key=value: the daemon belongs there, but no node is eligible.
     timers: Timers
     recheck_at: float | None
-    waiting: int = 0  # Nodes that could be chosen, once the daemon elsewhere in their domain is gone.
+    waiting: NodeSet = 0  # Nodes that could be chosen, once the daemon elsewhere in their domain is gone.
 
 
 def choose(
@@ -34,12 +35,12 @@ def choose(
     cluster: Cluster,
     timers: Timers,
     now: float,
-    claimed: Mapping[str, int] | None = None,
+    claimed: Mapping[str, NodeSet] | None = None,
 ) -> Choice:
     """`timers` come from the last Choice. `claimed` has other DaemonSets' choices, whose labels may be on their way."""
     nodes, rules = cluster.nodes, steering.rules
     labelled, running = labelled_nodes(steering.key, cluster), daemon_nodes(steering.daemon_set, cluster)
-    clock = _Clock(timers, now, steering.remove_after, cluster)
+    delays = _Delays(timers, now, steering.remove_after, cluster)
 
     # As for the DaemonSet controller, a NoSchedule taint keeps a new daemon out, but not one that is there.
     settled = running & ~nodes.untolerated(rules.tolerations, ("NoExecute",))
@@ -48,13 +49,13 @@ def choose(
     if preset := steering.daemon_set.template.node:
         unfit.append(Exclusion(Rule.NODE_NAME, f"is not the template's nodeName, {preset}", ~nodes.bit(preset)))
     eligible = remaining(nodes.all, unfit)
-    unwanted = [*_repelled(steering, opt_ins, cluster, claimed or {})]
+    unwanted = [*_anti_affinity_exclusions(steering, opt_ins, cluster, claimed or {})]
     wanted = remaining(nodes.all, unwanted)
     lingering = 0
     if terms := rules.affinity_terms:
         query = Query(terms, steering.daemon_set.namespace, opt_ins.ignored[steering.key])
         near = beside(cluster, terms, cluster.pods.presence(query).nodes)
-        lingering = clock.still_within_delay("alone", labelled & eligible & wanted & ~near)
+        lingering = delays.still_within_delay("alone", labelled & eligible & wanted & ~near)
         unwanted.append(Exclusion(Rule.POD_AFFINITY, f"has no {describe_affinity(terms)}", ~near & ~lingering))
         wanted &= near
 
@@ -63,7 +64,7 @@ def choose(
     # Many charts keep their pods apart by hostname, which a DaemonSet does anyway.
     keys = [key for key in exclusive_keys(steering, cluster) if key != names.HOSTNAME or not nodes.is_unique(key)]
     if keys:
-        overdue = labelled & nodes.unready & ~clock.still_within_delay("unready", labelled & nodes.unready)
+        overdue = labelled & nodes.unready & ~delays.still_within_delay("unready", labelled & nodes.unready)
         covering &= ~nodes.unready | labelled & ~overdue
         candidates = chosen
         chosen, waiting = _one_per_domain(steering, keys, candidates, labelled, overdue, running, cluster)
@@ -75,15 +76,15 @@ def choose(
         ]
     exclusions = [e._replace(nodes=out) for e in unfit + unwanted if (out := e.nodes & nodes.all)]
     bare = _uncovered_domains(keys or [term.topology_key for term in terms], wanted, covering, cluster)
-    return Choice(chosen, exclusions, bare, clock.timers, clock.next_deadline, waiting)
+    return Choice(chosen, exclusions, bare, delays.timers, delays.next_deadline, waiting)
 
 
-def labelled_nodes(key: str, cluster: Cluster) -> int:
+def labelled_nodes(key: str, cluster: Cluster) -> NodeSet:
     return cluster.nodes.labelled(key, names.STEER_VALUE)
 
 
-def daemon_nodes(daemon_set: DaemonSet, cluster: Cluster) -> int:
-    """Where its pods are bound, terminating ones included."""
+def daemon_nodes(daemon_set: DaemonSet, cluster: Cluster) -> NodeSet:
+    """The nodes that its pods are bound to. Terminating pods count."""
     term = PodTerm(names.HOSTNAME, daemon_set.selector)
     return cluster.pods.presence(Query((term,), daemon_set.namespace, controlled_by=daemon_set.uid)).nodes
 
@@ -104,13 +105,13 @@ def is_daemon_of(pod: Pod, daemon_set: DaemonSet) -> bool:
     return pod.traits.controller is not None and pod.traits.controller.uid == daemon_set.uid
 
 
-class _Clock:
+class _Delays:
     def __init__(self, timers: Timers, now: float, delay: float, cluster: Cluster) -> None:
         self.timers: Timers = {}
         self.next_deadline: float | None = None
         self._earlier, self._now, self._delay, self._nodes = timers, now, delay, cluster.nodes
 
-    def still_within_delay(self, state: str, nodes: int) -> int:
+    def still_within_delay(self, state: str, nodes: NodeSet) -> NodeSet:
         """Of the nodes that are in this state now, those that have not been for the whole delay."""
         within = 0
         for name in self._nodes.names(nodes):
@@ -121,7 +122,9 @@ class _Clock:
         return within
 
 
-def _repelled(steering: Steering, opt_ins: OptIns, cluster: Cluster, claimed: Mapping[str, int]) -> Iterator[Exclusion]:
+def _anti_affinity_exclusions(
+    steering: Steering, opt_ins: OptIns, cluster: Cluster, claimed: Mapping[str, NodeSet]
+) -> Iterator[Exclusion]:
     home, ignored = steering.daemon_set.namespace, opt_ins.ignored[steering.key]
     for term in steering.rules.anti_affinity_terms:
         taken = cluster.pods.presence(Query((term,), home, ignored)).nodes
@@ -134,8 +137,14 @@ def _repelled(steering: Steering, opt_ins: OptIns, cluster: Cluster, claimed: Ma
 
 
 def _one_per_domain(
-    steering: Steering, keys: list[str], candidates: int, labelled: int, overdue: int, running: int, cluster: Cluster
-) -> tuple[int, int]:
+    steering: Steering,
+    keys: list[str],
+    candidates: NodeSet,
+    labelled: NodeSet,
+    overdue: NodeSet,
+    running: NodeSet,
+    cluster: Cluster,
+) -> tuple[NodeSet, NodeSet]:
     """The chosen nodes, and those that wait for a daemon to go."""
     nodes = cluster.nodes
     keyed = 0
@@ -144,7 +153,7 @@ def _one_per_domain(
     # The scheduler would let every node without the key have one.
     chosen, vacant = candidates & ~keyed, candidates & keyed
 
-    def fill(tier: int) -> None:
+    def fill(tier: NodeSet) -> None:
         nonlocal chosen, vacant
         for name in sorted(nodes.names(tier & vacant)):
             if (bit := nodes.bit(name)) & vacant:
@@ -163,7 +172,7 @@ def _one_per_domain(
         fitting = check_fit(_daemon_pod(steering), cluster, starters).nodes
         for tier in (fitting & ~nodes.cordoned, fitting, starters & ~nodes.cordoned, starters):
             fill(tier)
-    fill(overdue)  # Better than nothing: the node may come back.
+    fill(overdue)  # An unready node is better than none, because it may come back.
     return chosen, vacant & ready
 
 
@@ -171,7 +180,7 @@ def _daemon_pod(steering: Steering) -> Pod:
     return steering.daemon_set.template.with_placement(without_required_pod_rules(steering.rules))
 
 
-def _uncovered_domains(keys: list[str], wanted: int, covering: int, cluster: Cluster) -> list[str]:
+def _uncovered_domains(keys: list[str], wanted: NodeSet, covering: NodeSet, cluster: Cluster) -> list[str]:
     nodes = cluster.nodes
     bare = []
     for key in dict.fromkeys(keys):

@@ -1,4 +1,4 @@
-"""What there is to say about a steered DaemonSet."""
+"""The notes that Events and the commands report about a steered DaemonSet."""
 
 from collections.abc import Iterator
 
@@ -10,6 +10,7 @@ from podberth.model.objects import DaemonSet, Pod
 from podberth.model.verdicts import Note, Rule, counted, some
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import check_fit, summarise
+from podberth.scheduling.node_index import NodeSet
 
 
 def choice_notes(steering: Steering, choice: Choice, cluster: Cluster, *, dry_run: bool = False) -> Iterator[Note]:
@@ -95,10 +96,10 @@ def _pending_pod_notes(steering: Steering, cluster: Cluster) -> Iterator[Note]:
             yield Note(exclusion.rule, "DaemonDoesNotFit", message, warning=True)
 
 
-def _pending(steering: Steering, cluster: Cluster) -> list[tuple[Pod, int]]:
-    """One unbound pod of each revision, with the chosen nodes that its like wait for."""
+def _pending(steering: Steering, cluster: Cluster) -> list[tuple[Pod, NodeSet]]:
+    """One unbound pod of each revision, with the chosen nodes that the pods of that revision wait for."""
     labelled = labelled_nodes(steering.key, cluster)
-    revisions: dict[str | None, tuple[Pod, int]] = {}
+    revisions: dict[str | None, tuple[Pod, NodeSet]] = {}
     for pod in cluster.pods.unsettled(steering.daemon_set.namespace):
         if pod.node or pod.terminating or not is_daemon_of(pod, steering.daemon_set):
             continue
@@ -113,5 +114,5 @@ def _has_terms(pod: Pod) -> bool:
     return bool(pod.traits.placement.affinity_terms or pod.traits.placement.anti_affinity_terms)
 
 
-def _named(nodes: int, cluster: Cluster) -> str:
+def _named(nodes: NodeSet, cluster: Cluster) -> str:
     return some(sorted(cluster.nodes.names(nodes)))

@@ -34,14 +34,14 @@ class Limits(NamedTuple):
 class Steering(NamedTuple):
     daemon_set: DaemonSet
     key: str
-    rules: Placement  # The template's without the key, its policies', and the tolerations that daemons get.
-    tolerations: tuple[Toleration, ...]  # From policies, for the template.
+    rules: Placement  # The rules of the template and its policies, with the tolerations that every daemon gets.
+    tolerations: tuple[Toleration, ...]  # These come from policies, and go into the template.
     remove_after: float
     policies: tuple[Policy, ...]
 
 
 class OptIns(NamedTuple):
-    """All by label key."""
+    """The DaemonSets that have opted in. Every mapping is by the key of the node label."""
 
     steered: dict[str, Steering]  # Oldest first.
     ignored: dict[str, frozenset[str]]  # The uids of the DaemonSets whose pods do not count for it, its own included.
@@ -97,7 +97,7 @@ def opt_in_annotation(daemon_set: DaemonSet) -> str | None:
 
 
 def steered_ahead_of(daemon_set: DaemonSet, cluster: Cluster, *, was_steered: bool) -> int:
-    """How many rank before it under the limit, as in the opt_ins: those that are steered already, oldest first."""
+    """Count the DaemonSets that rank before it under the limit: those that are steered already, oldest first."""
     return sum(
         (other.namespace, other.name) != (daemon_set.namespace, daemon_set.name)
         and (not was_steered or _age(other) < _age(daemon_set))
@@ -111,17 +111,17 @@ def find_opt_ins(cluster: Cluster, limits: Limits) -> OptIns:
     notes: dict[str, list[Note]] = {}
     # Those that are steered already keep their place under the limit.
     for daemon_set in sorted(cluster.daemon_sets.values(), key=lambda d: (not has_key(d), *_age(d))):
-        steering, found = consider(daemon_set, cluster, limits, len(steered), was_steered=has_key(daemon_set))
+        steering, found = steering_of(daemon_set, cluster, limits, len(steered), was_steered=has_key(daemon_set))
         steered += [steering] if steering else []
         if found:
             notes[steer_key(daemon_set.namespace, daemon_set.name)] = found
     steered.sort(key=lambda steering: _age(steering.daemon_set))
     by_key = {steering.key: steering for steering in steered}
-    ignored, depends_on = _precedence(by_key, cluster)
+    ignored, depends_on = _break_cycles(by_key, cluster)
     return OptIns(by_key, ignored, notes, depends_on)
 
 
-def consider(
+def steering_of(
     daemon_set: DaemonSet, cluster: Cluster, limits: Limits, others: int, *, was_steered: bool
 ) -> tuple[Steering | None, list[Note]]:
     """Whether and how one DaemonSet is steered, given how many others are ahead of it."""
@@ -152,18 +152,20 @@ def steering_under(daemon_set: DaemonSet, policies: Sequence[Policy], notes: lis
     rules = template.traits.placement
     keys = steer_keys(daemon_set)
     selector = {label: value for label, value in rules.node_selector.items() if label not in keys}
-    lent = Placement()
+    from_policies = Placement()
     for place in filter(None, (policy.spec.place for policy in policies)):
         selector = place.node_selector | selector
         rules = with_node_affinity(with_pod_rules(rules, place), cross(rules.node_terms, place.node_terms), ())
-        lent = with_tolerations(lent, place.tolerations)
+        from_policies = with_tolerations(from_policies, place.tolerations)
         if place.follow:
             term = PodTerm(place.follow.topology_key, peer_selector(place.follow, template))
             rules = with_pod_rules(rules, Placement(affinity=Affinity(pod_affinity=PodAffinity((term,)))))
     rules = replace(rules, node_selector=selector, topology_spread_constraints=())
-    rules = with_tolerations(rules, (*lent.tolerations, *daemon_tolerations(template.traits.host_network)))
+    rules = with_tolerations(rules, (*from_policies.tolerations, *daemon_tolerations(template.traits.host_network)))
     rules = as_stored(template.with_placement(rules)).traits.placement
-    return Steering(daemon_set, key, rules, lent.tolerations, _remove_after(daemon_set, notes), tuple(policies))
+    return Steering(
+        daemon_set, key, rules, from_policies.tolerations, _remove_after(daemon_set, notes), tuple(policies)
+    )
 
 
 def _remove_after(daemon_set: DaemonSet, notes: list[Note]) -> float:
@@ -180,7 +182,7 @@ def _age(daemon_set: DaemonSet) -> tuple[float, str, str]:
     return daemon_set.created, daemon_set.namespace, daemon_set.name
 
 
-def _precedence(
+def _break_cycles(
     steered: dict[str, Steering], cluster: Cluster
 ) -> tuple[dict[str, frozenset[str]], dict[str, tuple[str, ...]]]:
     """Break every cycle of dependence at its oldest member, which takes no notice of the younger ones in it."""

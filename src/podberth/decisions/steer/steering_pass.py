@@ -12,6 +12,7 @@ from podberth.decisions.steer.opt_in import Limits, OptIns, Steering, find_opt_i
 from podberth.decisions.steer.template import Template, steered_template, unsteered_template
 from podberth.model.objects import DaemonSet
 from podberth.scheduling.cluster import Cluster
+from podberth.scheduling.node_index import NodeSet
 
 _DEFAULT_LIMITS = Limits()
 
@@ -40,7 +41,7 @@ class SteeringPass:
         self._cluster, self._limits, self._skip_delays, self._on_change = cluster, limits, skip_delays, on_change
         self.opt_ins = find_opt_ins(cluster, limits)
         self._timers: dict[str, Timers] = {}
-        self._chosen: dict[str, int] = {}
+        self._chosen: dict[str, NodeSet] = {}
         self._up_to_date: set[str] = set()
 
     def refresh_opt_ins(self) -> None:

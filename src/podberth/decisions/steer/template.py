@@ -29,23 +29,23 @@ def current_template(daemon_set: DaemonSet) -> Template:
 def unsteered_template(new: DaemonSet, old: DaemonSet | None = None) -> Template:
     placement = new.template.traits.placement
     keys = steer_keys(new) | (steer_keys(old) if old else set())
-    lent = _lent_tolerations(new) + (_lent_tolerations(old) if old else ())
+    from_policies = _added_tolerations(new) + (_added_tolerations(old) if old else ())
     return Template(
         replace(
             placement,
             node_selector={key: value for key, value in placement.node_selector.items() if key not in keys},
-            tolerations=tuple(toleration for toleration in placement.tolerations if toleration not in lent),
+            tolerations=tuple(toleration for toleration in placement.tolerations if toleration not in from_policies),
         )
     )
 
 
 def steered_template(steering: Steering, old: DaemonSet | None = None) -> Template:
-    return _keyed(steering.daemon_set, old, steering.tolerations)
+    return _with_key(steering.daemon_set, old, steering.tolerations)
 
 
 def carried_over(new: DaemonSet, old: DaemonSet) -> Template:
-    """Steered as it was, for when the policies are not known."""
-    return _keyed(new, old, _lent_tolerations(old))
+    """Keep the DaemonSet steered as it was. This is for when the policies are not known."""
+    return _with_key(new, old, _added_tolerations(old))
 
 
 def may_inject(steering: Steering, old: DaemonSet | None, cluster: Cluster, limits: Limits = _DEFAULT_LIMITS) -> bool:
@@ -67,14 +67,14 @@ def may_inject(steering: Steering, old: DaemonSet | None, cluster: Cluster, limi
     return not would_strand(old, choice, cluster) and not choice.nodes & daemon_nodes(old, cluster) & ~labelled
 
 
-def _keyed(new: DaemonSet, old: DaemonSet | None, tolerations: tuple[Toleration, ...]) -> Template:
+def _with_key(new: DaemonSet, old: DaemonSet | None, tolerations: tuple[Toleration, ...]) -> Template:
     key, own = steer_key(new.namespace, new.name), unsteered_template(new, old).placement
     placement = with_tolerations(replace(own, node_selector=own.node_selector | {key: names.STEER_VALUE}), tolerations)
-    lent = placement.tolerations[len(own.tolerations) :]
-    return Template(placement, key, msgspec.json.encode(lent).decode() if lent else "")
+    from_policies = placement.tolerations[len(own.tolerations) :]
+    return Template(placement, key, msgspec.json.encode(from_policies).decode() if from_policies else "")
 
 
-def _lent_tolerations(daemon_set: DaemonSet) -> tuple[Toleration, ...]:
+def _added_tolerations(daemon_set: DaemonSet) -> tuple[Toleration, ...]:
     try:
         return msgspec.json.decode(daemon_set.marks.tolerations or "[]", type=tuple[Toleration, ...])
     except ValueError:

@@ -1,4 +1,4 @@
-"""Releasing held pods, once what they wait for is known or their time is up."""
+"""Releasing gated pods, once what they wait for is known or their time is up."""
 
 import time
 from collections import OrderedDict
@@ -7,7 +7,7 @@ import structlog
 
 from podberth.decisions.matching import match_policies
 from podberth.decisions.place.placement import Outcome, Stage, patience, place
-from podberth.decisions.place.ties import is_resident, turn
+from podberth.decisions.place.ties import is_long_running, release_order
 from podberth.decisions.place.traces import recorded_notes
 from podberth.kube import resources
 from podberth.kube.client import Json
@@ -36,7 +36,7 @@ class Releases:
     def __init__(self, context: Context) -> None:
         self._context, self._cluster = context, context.cluster
         self._queue = context.queue("release", self._reconcile, workers=8, max_backoff=10)
-        self._held: dict[str, dict[str, str]] = {}  # By namespace and name: what the pod was last told.
+        self._gated: dict[str, dict[str, str]] = {}  # By namespace and name: what the pod was last told.
         self._vacated: OrderedDict[Key, float] = OrderedDict()  # By claim: until when a new holder is expected.
         self._confirmed_at = 0.0
         context.cache.listen(Pod, self._on_pod)
@@ -50,22 +50,22 @@ class Releases:
         for namespace in self._cluster.pods.namespaces():
             for pod in self._cluster.pods.unsettled(namespace):
                 self._on_pod(None, pod)
-        metrics.HELD_PODS.set_function(lambda: sum(map(len, self._held.values())))
+        metrics.HELD_PODS.set_function(lambda: sum(map(len, self._gated.values())))
         try:
             await self._queue.run()
         finally:
-            self._held.clear()
+            self._gated.clear()
 
     def _on_pod(self, old: Pod | None, new: Pod | None) -> None:
         pod = versions(old, new)[-1]
-        if old and old.claims and old.node and is_resident(old) and (new is None or new.finished):
+        if old and old.claims and old.node and is_long_running(old) and (new is None or new.finished):
             self._vacate(old)
         if new and new.gated and not new.terminating:
-            self._held.setdefault(pod.namespace, {}).setdefault(pod.name, "")
-        elif pod.namespace in self._held:
-            self._held[pod.namespace].pop(pod.name, None)
-            if not self._held[pod.namespace]:
-                del self._held[pod.namespace]
+            self._gated.setdefault(pod.namespace, {}).setdefault(pod.name, "")
+        elif pod.namespace in self._gated:
+            self._gated[pod.namespace].pop(pod.name, None)
+            if not self._gated[pod.namespace]:
+                del self._gated[pod.namespace]
         if pod.gated or pod_changed(old, new):
             self._wake(pod.namespace)
 
@@ -78,20 +78,20 @@ class Releases:
             self._vacated.move_to_end((holder.namespace, claim))
 
     def _wake(self, namespace: str) -> None:
-        if namespace in self._held:
+        if namespace in self._gated:
             self._queue.add(namespace)
 
     def _wake_all(self) -> None:
-        for namespace in self._held:
+        for namespace in self._gated:
             self._queue.add(namespace)
 
     async def _reconcile(self, namespace: str) -> None:
-        held = filter(None, (self._cluster.pods.get(namespace, name) for name in self._held.get(namespace, ())))
+        gated = filter(None, (self._cluster.pods.get(namespace, name) for name in self._gated.get(namespace, ())))
         failure, pacer = None, Pacer()
-        for pod in sorted(held, key=turn):
+        for pod in sorted(gated, key=release_order):
             try:
                 await self._consider(pod)
-            except Exception as error:  # One bad pod must not hold the others.
+            except Exception as error:  # One bad pod must not keep the others gated.
                 failure = error
             await pacer.breathe()
         if failure:
@@ -115,13 +115,13 @@ class Releases:
             await self._release(pod, outcome._replace(notes=(*recorded_notes(pod), *outcome.notes)))
             return
         self._queue.add_after(pod.namespace, outcome.wait_until - now)
-        told = self._held.get(pod.namespace, {})
+        told = self._gated.get(pod.namespace, {})
         if told.get(pod.name) != outcome.waits_for:
             told[pod.name] = outcome.waits_for
             self._context.tell(pod, Note(Rule.HELD, "Held", f"is held: {outcome.waits_for}"))
 
     async def _catch_up_with_policies(self, pod: Pod) -> None:
-        """The replica that held a new pod may have heard of a policy before this one has."""
+        """The replica that gated a new pod may have heard of a policy before this one has."""
         now = time.time()
         if now < pod.created + _YOUNG_SECONDS and self._confirmed_at < pod.created + 1:
             keys = (name.rpartition("/")[::2] for name in pod.traits.marks.placed_by.split(",") if name)

@@ -1,4 +1,7 @@
-"""Keeps each steered DaemonSet's node labels, and its template, as decided. The order of the writes is the safety."""
+"""Keeps each steered DaemonSet's node labels, and its template, as the steering pass decides.
+
+Labels are written before the template needs them, and removed after it has stopped, so that no daemon goes by mistake.
+"""
 
 import math
 import time
@@ -25,13 +28,14 @@ from podberth.operator.runtime.changes import daemon_set_changed, pod_moved, pol
 from podberth.operator.runtime.context import Context
 from podberth.operator.steer.node_labels import write_labels
 from podberth.operator.steer.reports import SteeringReports
-from podberth.operator.steer.triggers import Triggers, differing
+from podberth.operator.steer.triggers import Triggers, changed_keys
+from podberth.scheduling.node_index import NodeSet
 
 log = structlog.get_logger()
 
-_BATCH = 200  # Then the choice is made again, so that a long run of writes does not act on old news.
+_BATCH = 200  # After this many writes the choice is made again, so that it never gets stale.
 _ECHO_SECONDS = 2.0
-_SETTLE_SECONDS = 1.0  # For the DaemonSet controller's own watch to show it the labels.
+_SETTLE_SECONDS = 1.0  # The DaemonSet controller's own watch needs this time to show it the labels.
 _UNREAD_SECONDS = 30.0
 _OPT_INS = ""  # This key in the queue asks for the opt-ins to be worked out again.
 
@@ -43,7 +47,7 @@ class TemplateNotChanged(KubeError):
 @dataclass
 class _Progress:
     labelled_at: float = 0.0
-    doomed: dict[str, float] = field(default_factory=dict)  # Since when the label of a node should go.
+    surplus_since: dict[str, float] = field(default_factory=dict)  # When each node's label became surplus.
 
 
 class SteeringController:
@@ -75,8 +79,8 @@ class SteeringController:
             before = self._pass.opt_ins
             self._pass.refresh_opt_ins()
             self._triggers, self._opt_ins_outdated = Triggers(self._pass.opt_ins, self._cluster), False
-            for key in differing(before, self._pass.opt_ins):
-                self._reconsider((key, *self._triggers.followers(key)))
+            for key in changed_keys(before, self._pass.opt_ins):
+                self._reconsider((key, *self._triggers.dependants(key)))
                 self._reports.refresh(key)
         return self._pass.opt_ins
 
@@ -90,7 +94,7 @@ class SteeringController:
             self._queue.add(key)
 
     def _on_choice(self, key: str) -> None:
-        self._reconsider(self._triggers.followers(key))
+        self._reconsider(self._triggers.dependants(key))
 
     def _on_daemon_set(self, old: DaemonSet | None, new: DaemonSet | None) -> None:
         daemon_set = versions(old, new)[-1]
@@ -146,14 +150,14 @@ class SteeringController:
         if not self._context.settings.dry_run and await self._label(key, choice.nodes, progress):
             await self._inject(steering, decision, progress)
 
-    async def _label(self, key: str, chosen: int, progress: _Progress) -> bool:
+    async def _label(self, key: str, chosen: NodeSet, progress: _Progress) -> bool:
         """Returns whether there was nothing to write."""
         nodes, now = self._cluster.nodes, time.monotonic()
         missing = list(islice(nodes.names(chosen & ~labelled_nodes(key, self._cluster)), _BATCH))
         surplus = nodes.names(nodes.by_key.get(key, 0) & ~chosen)
-        progress.doomed = {name: progress.doomed.get(name, now) for name in surplus}
-        leaving = [name for name, since in progress.doomed.items() if since < self._confirmed_at]
-        if len(leaving) < len(progress.doomed):
+        progress.surplus_since = {name: progress.surplus_since.get(name, now) for name in surplus}
+        leaving = [name for name, since in progress.surplus_since.items() if since < self._confirmed_at]
+        if len(leaving) < len(progress.surplus_since):
             self._confirmations.add(key)
         try:
             if missing:
@@ -164,15 +168,15 @@ class SteeringController:
             # A node that cannot be labelled must not keep the daemon on nodes that it should leave.
             if leaving := leaving[:_BATCH]:
                 for name in leaving:
-                    del progress.doomed[name]  # A second attempt needs evidence of its own.
+                    del progress.surplus_since[name]  # A second attempt must confirm the watches again.
                 await self._write(key, leaving, present=False)
         return not (missing or leaving)
 
     async def _confirm(self, key: str) -> None:
-        """A label is removed only on evidence that no stalled watch could be hiding the answer to."""
+        """Confirm the watches before a label is removed, since a stalled one could hide a reason to keep it."""
         asked_at = time.monotonic()
         progress = self._progress.get(key)
-        if progress and any(since >= self._confirmed_at for since in progress.doomed.values()):
+        if progress and any(since >= self._confirmed_at for since in progress.surplus_since.values()):
             await self._context.cache.confirm()
             self._confirmed_at = max(self._confirmed_at, asked_at)
         self._queue.add(key)

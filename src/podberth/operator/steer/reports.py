@@ -22,7 +22,7 @@ class SteeringReports:
         self._context, self._opt_ins = context, opt_ins
         self._queue = context.queue("steer-report", self._report)
         self._choices: dict[str, Choice] = {}
-        self._told: dict[str, dict[Note, float]] = {}
+        self._announced: dict[str, dict[Note, float]] = {}
         self._failures: dict[str, tuple[Note, float]] = {}
         self._measured: dict[str, Key] = {}
 
@@ -67,7 +67,7 @@ class SteeringReports:
             if measured := self._measured.pop(key, None):
                 metrics.STEERED_NODES.remove(*measured)
                 metrics.BARE_DOMAINS.remove(*measured)
-        now, told = time.monotonic(), self._told.pop(key, {})
+        now, told = time.monotonic(), self._announced.pop(key, {})
         if (failure := self._failures.get(key)) and now - failure[1] > _FAILING_SECONDS:
             notes.append(failure[0])
         if not (daemon_set and notes):
@@ -76,7 +76,7 @@ class SteeringReports:
             if note not in told or (note.warning and now - told[note] > _REPEAT_SECONDS):
                 told[note] = now
                 self._context.tell(daemon_set, note)
-        self._told[key] = {note: told[note] for note in notes}
+        self._announced[key] = {note: told[note] for note in notes}
         if any(note.warning or note.reason == "DryRun" for note in notes):
             self._queue.add_after(key, _REVIEW_SECONDS)
 

@@ -17,20 +17,20 @@ class Triggers:
         self._terms = TermIndex(opt_ins.steered, cluster)
         self._by_uid = {steering.daemon_set.uid: key for key, steering in opt_ins.steered.items()}
         self._by_node_label: dict[str, list[str]] = {}
-        self._followers: dict[str, list[str]] = {}
+        self._dependants: dict[str, list[str]] = {}
         self.selecting_namespaces: list[str] = []
         for key, steering in opt_ins.steered.items():
             for label in set(_node_labels(steering)):
                 self._by_node_label.setdefault(label, []).append(key)
             for other in opt_ins.depends_on[key]:
-                self._followers.setdefault(other, []).append(key)
+                self._dependants.setdefault(other, []).append(key)
             terms = steering.rules.affinity_terms + steering.rules.anti_affinity_terms
             if any(term.namespace_selector and not term.namespace_selector.is_empty for term in terms):
                 self.selecting_namespaces.append(key)
 
-    def followers(self, key: str) -> Iterable[str]:
-        """Those that go by where this one's daemons are."""
-        return self._followers.get(key, ())
+    def dependants(self, key: str) -> Iterable[str]:
+        """The DaemonSets whose choice depends on where this one's daemons are."""
+        return self._dependants.get(key, ())
 
     def owner(self, pod: Pod) -> str | None:
         return self._by_uid.get(pod.traits.controller.uid) if pod.traits.controller else None
@@ -48,11 +48,11 @@ class Triggers:
                 yield from self._by_node_label.get(label, ())
                 if label.startswith(names.STEER_PREFIX):
                     yield label
-                    yield from self.followers(label)
+                    yield from self.dependants(label)
 
 
-def differing(before: OptIns, after: OptIns) -> list[str]:
-    """The keys for which two rosters could lead to different choices, templates or reports."""
+def changed_keys(before: OptIns, after: OptIns) -> list[str]:
+    """The keys for which two sets of opt-ins could lead to different choices, templates or reports."""
     keys = after.steered | before.steered | after.notes | before.notes
     return [key for key in keys if _entry(before, key) != _entry(after, key)]
 

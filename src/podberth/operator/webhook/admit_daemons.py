@@ -1,7 +1,7 @@
 """Answering admission requests for DaemonSets and their pods."""
 
 from podberth.decisions.merge import without_required_pod_rules
-from podberth.decisions.steer.opt_in import Limits, consider, has_key, opt_in_annotation, steer_key, steered_ahead_of
+from podberth.decisions.steer.opt_in import Limits, has_key, opt_in_annotation, steer_key, steered_ahead_of, steering_of
 from podberth.decisions.steer.template import Template, carried_over, may_inject, steered_template, unsteered_template
 from podberth.kube.client import Json
 from podberth.model.decoding import decode_daemon_set
@@ -34,7 +34,7 @@ def _template(new: DaemonSet, old: DaemonSet | None, cache: Cache, limits: Limit
         stays = was_steered and opt_in_annotation(new) != "false"
         return carried_over(new, old) if stays else unsteered_template(new, old)
     ahead = steered_ahead_of(old or new, cache.cluster, was_steered=was_steered)
-    steering, _ = consider(new, cache.cluster, limits, ahead, was_steered=was_steered)
+    steering, _ = steering_of(new, cache.cluster, limits, ahead, was_steered=was_steered)
     if steering and may_inject(steering, old, cache.cluster, limits):
         return steered_template(steering, old)
     return unsteered_template(new, old)
