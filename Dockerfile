@@ -1,4 +1,5 @@
-# Any glibc image with Python 3.11 or later as python3, and its venv module. Give a digest for a repeatable build.
+# Any glibc image with Python 3.11 or later as python3, its venv module, and coreutils 8.31 or later.
+# Give a digest for a repeatable build.
 ARG BASE_IMAGE=docker.io/library/python:3.13-slim
 
 FROM ${BASE_IMAGE} AS build
@@ -21,9 +22,13 @@ LABEL org.opencontainers.image.title="podberth" \
       org.opencontainers.image.description="Puts pods where they must run, and keeps them there" \
       org.opencontainers.image.licenses="Apache-2.0"
 COPY --from=build /opt/podberth /opt/podberth
-ENV PATH=/opt/podberth/bin:$PATH HOME=/tmp PYTHONDONTWRITEBYTECODE=1 PYTHONUNBUFFERED=1
+# The kubelet passes on only the image's user id. The runtime looks its group up here, and would otherwise take root's.
+RUN echo 'podberth:x:65532:65532::/tmp:/usr/sbin/nologin' >> /etc/passwd \
+ && echo 'podberth:x:65532:' >> /etc/group
+ENV PATH=/opt/podberth/bin:$PATH HOME=/tmp TMPDIR=/dev/shm PYTHONDONTWRITEBYTECODE=1 PYTHONUNBUFFERED=1
 # Numeric, so that the kubelet can check runAsNonRoot.
 USER 65532:65532
 EXPOSE 8080 9443
-ENTRYPOINT ["podberth"]
+# Process 1 loses a SIGTERM that comes before it has a handler, unless the signal is blocked until then.
+ENTRYPOINT ["env", "--block-signal=TERM", "podberth"]
 CMD ["--help"]

@@ -4950,6 +4950,11 @@ spec:
         image: podberth:0.1.0
         imagePullPolicy: IfNotPresent
         terminationMessagePolicy: FallbackToLogsOnError
+        env:
+        - name: TMPDIR
+          value: /dev/shm
+        - name: PODBERTH_OWN_DEPLOYMENT
+          value: 'true'
         resources:
           limits:
             memory: 512Mi
@@ -5000,11 +5005,3 @@ spec:
             port: metrics
           periodSeconds: 5
           timeoutSeconds: 5
-        volumeMounts:
-        - name: tmp
-          mountPath: /tmp
-      volumes:
-      - name: tmp
-        emptyDir:
-          medium: Memory
-          sizeLimit: 16Mi

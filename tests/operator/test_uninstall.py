@@ -130,6 +130,32 @@ def test_the_namespace_of_the_webhooks_service_is_named(cluster):
     assert cluster.get(CONFIGURATION) == before
 
 
+def test_a_replica_that_starts_after_the_uninstall_stays_down_until_its_deployment_is_restarted(
+    cluster, start_operator, uninstall
+):
+    def start_replica(wait):
+        return start_operator(SHORT_LEASE, env={"PODBERTH_OWN_DEPLOYMENT": "true"}, wait=wait)
+
+    def assert_stays_down():
+        replica = start_replica(wait=False)
+        eventually(lambda: "stood down" in replica.http_get("/readyz")[1])
+        assert cluster.find(CONFIGURATION) is None
+
+    deployment = cluster.create(build.deployment("podberth", 0, namespace=NAMESPACE))
+    assert uninstall("--yes").returncode == 0
+    assert_stays_down()
+
+    cluster.kubectl("rollout", "restart", "deployment/podberth", "-n", NAMESPACE)
+    assert leads(start_replica(wait=True))
+
+    # The manifests are deleted in any order, and the account may be the last to go.
+    assert uninstall("--yes").returncode == 0
+    cluster.delete(deployment)
+    cluster.delete("Lease", "podberth", namespace=NAMESPACE)
+    assert_stays_down()
+    assert cluster.find("Lease", "podberth", namespace=NAMESPACE) is None
+
+
 def assert_declared(declared, live, path):
     if isinstance(declared, dict):
         for key, value in declared.items():

@@ -113,7 +113,7 @@ def test_selectors_find_the_replicas_and_not_the_uninstall_pod(helm):
     assert objects["PrometheusRule", "podberth"]["spec"] == yaml.safe_load((CHART / "alerts.yaml").read_text())
 
 
-def test_its_pods_pass_the_restricted_profile_and_spread_over_linux_nodes(helm, cluster):
+def test_its_pods_pass_the_restricted_profile_spread_over_linux_nodes_and_can_be_drained(helm, cluster):
     cluster.label(cluster.get("Namespace", cluster.namespace), {"pod-security.kubernetes.io/enforce": "restricted"})
     with pytest.raises(ApiError, match="violates PodSecurity"):
         eventually(lambda: not cluster.create(build.pod("plain"), dry_run=True))
@@ -126,9 +126,11 @@ def test_its_pods_pass_the_restricted_profile_and_spread_over_linux_nodes(helm, 
     eventually(lambda: cluster.placement(replicas), equals=["a", "b"])
     job = cluster.create(objects["Job", "podberth-uninstall"])
     assert eventually(lambda: cluster.placement(job)) in (["a"], ["b"])
+    for node in ("a", "b"):
+        cluster.kubectl("drain", node, "--dry-run=server")
 
 
-def test_helm_installs_upgrades_and_uninstalls_it_and_kustomize_installs_it_too():
+def test_helm_installs_upgrades_and_uninstalls_it_and_so_does_kubectl():
     # A control plane of its own: on the shared one, the chart's cluster-wide names are taken.
     with ControlPlane(scheduler=False, controller_manager=False, kubelets=False) as plane:
         cluster = plane.cluster
@@ -169,3 +171,10 @@ def test_helm_installs_upgrades_and_uninstalls_it_and_kustomize_installs_it_too(
         assert applied.stderr == ""
         assert all(cluster.find(each) for each in declared)
         assert cluster.list("Job", namespace=NAMESPACE) == []
+
+        cluster.patch("MutatingWebhookConfiguration", "podberth", {"webhooks": [webhook]})
+        plane.run([sys.executable, "-m", "podberth", "uninstall", "--yes"])
+        assert "webhooks" not in cluster.get("MutatingWebhookConfiguration", "podberth")
+        # No controller runs here that would finish off the namespace.
+        plane.run([plane.binaries.kubectl, "delete", "--wait=false", "-f", ROOT / "deploy" / "install.yaml"])
+        assert cluster.find("MutatingWebhookConfiguration", "podberth") is None

@@ -88,18 +88,13 @@ spec:
             httpGet: {path: /readyz, port: metrics}
             periodSeconds: 5
             timeoutSeconds: 5
+      {{- if .Values.certManager.enabled }}
           volumeMounts:
-            - {name: tmp, mountPath: /tmp}
-            {{- if .Values.certManager.enabled }}
             - {name: tls, mountPath: /etc/podberth/tls, readOnly: true}
-            {{- end }}
       volumes:
-        - name: tmp
-          emptyDir: {medium: Memory, sizeLimit: 16Mi}
-        {{- if .Values.certManager.enabled }}
         - name: tls
           secret: {secretName: podberth-cert-manager-tls}
-        {{- end }}
+      {{- end }}
 {{- if .Values.podDisruptionBudget.enabled }}
 ---
 apiVersion: policy/v1

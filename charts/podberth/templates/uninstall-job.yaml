@@ -30,9 +30,4 @@ spec:
         - name: uninstall
           {{- include "podberth.container" . | nindent 10 }}
           args: [uninstall, --yes, -n, {{ .Release.Namespace | quote }}]
-          volumeMounts:
-            - {name: tmp, mountPath: /tmp}
-      volumes:
-        - name: tmp
-          emptyDir: {medium: Memory, sizeLimit: 16Mi}
 {{- end }}

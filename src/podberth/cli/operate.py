@@ -54,6 +54,14 @@ def run(
         str | None,
         typer.Option(metavar="NAME", help="Run inside a cluster: register this Service, on its port 443."),
     ] = None,
+    own_deployment: Annotated[
+        bool,
+        typer.Option(
+            "--own-deployment",
+            envvar="PODBERTH_OWN_DEPLOYMENT",
+            help="This is a replica of the Deployment podberth: after an uninstall, stay down until that changes.",
+        ),
+    ] = False,
     webhook_address: Annotated[
         str | None,
         typer.Option(metavar="HOST:PORT", help="Where the webhook listens, if not at the URL, or on :9443."),
@@ -124,6 +132,7 @@ def run(
         webhook_address=Address(*(_address("--webhook-address", webhook_address) if webhook_address else listen)),
         webhook_url=webhook_url,
         webhook_service=webhook_service or "",
+        own_deployment=own_deployment,
         metrics_address=Address(*_address("--metrics-address", metrics_address)) if metrics_address else None,
         cert_dir=cert_dir,
         certificate_lifetime=duration_of("--certificate-lifetime", certificate_lifetime, least=15),

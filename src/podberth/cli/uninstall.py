@@ -12,7 +12,7 @@ from podberth.kube.flags import ConnectionFlags
 
 _QUESTION = """\
 This stops podberth on {server}, releases the pods that it holds, and removes its DaemonSet
-template keys, node labels and webhook configuration. Steered DaemonSets then roll, and spread to every node that
+template keys, node labels and webhooks. Steered DaemonSets then roll, and spread to every node that
 their own templates allow.
 Go on? [y/N] """
 
@@ -26,8 +26,8 @@ def uninstall(
 ) -> None:
     """Undo podberth's changes to the cluster.
 
-    Running replicas stand down until they are restarted. Held pods are released, and DaemonSet template keys, node
-    labels and the webhook configuration are removed. Policies and CRDs stay. It is safe to repeat.
+    The replicas stand down until a `kubectl rollout restart`. Held pods are released, and DaemonSet template keys,
+    node labels and the webhooks are removed. Policies and CRDs stay. It is safe to repeat.
 
     \b
     Example:

@@ -3,7 +3,7 @@
 import asyncio
 import math
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -20,13 +20,24 @@ SEIZED = "podberth.dev/seized-at"
 
 
 class Elector:
-    def __init__(self, client: Client, namespace: str, name: str, identity: str, duration: float) -> None:
+    def __init__(
+        self,
+        client: Client,
+        namespace: str,
+        name: str,
+        identity: str,
+        duration: float,
+        may_lead: Callable[[Mapping[str, str]], Awaitable[bool]] | None = None,
+    ) -> None:
+        """`may_lead` is asked, with the Lease's annotations, before a Lease is created or taken. A no dismisses."""
         self.identity = identity
         self.leader_seen_alive = False
         """Whether another replica has written the Lease while this one looked on."""
         self.dismissed = asyncio.Event()
         """Set once someone has seized the Lease, or kept it, since this one first looked. It never leads again."""
+        self._may_lead = may_lead
         self._seizing = False
+        self._marks: Mapping[str, str] = {}
         self._seized_at: str | None = None
         self._complaint = ""
         self._client, self._namespace, self._name, self._duration = client, namespace, name, duration
@@ -53,12 +64,16 @@ class Elector:
     async def acquire(self) -> None:
         await self._keep_trying(self._try_acquire)
 
-    async def seize(self) -> float:
-        """Take the Lease whoever holds it, and dismiss them all. Returns how long the last holder may go on writing."""
-        self._seizing = True
+    async def seize(self, marks: Mapping[str, str] | None = None) -> float:
+        """Take the Lease whoever holds it, and dismiss them all. Returns how long the last holder may go on writing.
+
+        `marks` are annotations to leave on the Lease.
+        """
+        self._seizing, self._marks = True, marks or {}
         while True:
             while not self._lease:
-                await self._read_or_create()
+                await self._read()
+                await self._create_if_missing()
             term = self._lease.get("spec", {}).get("leaseDurationSeconds", self._duration) if self.holder else 0
             try:
                 await self._write(self.identity)
@@ -116,14 +131,24 @@ class Elector:
         return True
 
     async def _try_acquire(self) -> bool:
-        await self._read_or_create()
+        await self._read()
+        if self._lease and time.monotonic() < self._taken_until:
+            return False
+        if self._may_lead and not await self._may_lead(self._annotations):
+            self.dismissed.set()
+        if self.dismissed.is_set():
+            return False
+        await self._create_if_missing()
         if not self._lease or self.dismissed.is_set() or time.monotonic() < self._taken_until:
             return False
         await self._write(self.identity)
         return True
 
-    async def _read_or_create(self) -> None:
-        await self._read()
+    @property
+    def _annotations(self) -> dict[str, str]:
+        return dict(self._lease.get("metadata", {}).get("annotations", {}))
+
+    async def _create_if_missing(self) -> None:
         if not self._lease:
             await self._client.apply(LEASES, {"metadata": {"name": self._name, "namespace": self._namespace}})
             await self._read()
@@ -132,7 +157,7 @@ class Elector:
         lease = await self._client.get(LEASES, self._namespace, self._name, seconds=self._duration / 3) or {}
         before, spec = self._lease.get("spec"), lease.get("spec") or {}
         self._lease = lease
-        seized_at = lease.get("metadata", {}).get("annotations", {}).get(SEIZED, "")
+        seized_at = self._annotations.get(SEIZED, "")
         if self._seized_at is None:
             self._seized_at = seized_at
         elif seized_at not in ("", self._seized_at) and not self._seizing:
@@ -156,9 +181,7 @@ class Elector:
             spec |= {"acquireTime": now, "leaseTransitions": spec.get("leaseTransitions", -1) + 1}
         body = self._lease | {"spec": spec}
         if self._seizing:
-            body["metadata"] = body["metadata"] | {
-                "annotations": body["metadata"].get("annotations", {}) | {SEIZED: now}
-            }
+            body["metadata"] = body["metadata"] | {"annotations": {**self._annotations, **self._marks, SEIZED: now}}
         self._lease = await self._client.replace(LEASES, body, seconds=self._duration / 3)
         if holder:
             # The last third is the margin in which writes already on their way must land.

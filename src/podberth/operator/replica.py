@@ -7,6 +7,7 @@ import signal
 import socket
 from collections.abc import Coroutine
 from contextlib import AsyncExitStack, suppress
+from functools import partial
 from typing import Any
 
 import structlog
@@ -31,6 +32,7 @@ from podberth.operator.runtime.owners import Owners
 from podberth.operator.runtime.settings import NAME, SECRET_NAME, Settings
 from podberth.operator.runtime.watched_object import WatchedObject
 from podberth.operator.steer.controller import SteeringController
+from podberth.operator.uninstall_mark import is_installed
 from podberth.operator.webhook.admission import Admission
 from podberth.operator.webhook.admission_request import Request
 from podberth.operator.webhook.certificates import Certificates, Issuer
@@ -43,7 +45,7 @@ from podberth.scheduling.owner_index import OwnerIndex
 log = structlog.get_logger()
 
 _FLUSH_EVENTS_SECONDS = 1.0
-_STOOD_DOWN = "stood down for podberth uninstall; restart this replica to resume"
+_STOOD_DOWN = "stood down for podberth uninstall; to resume, restart podberth with kubectl rollout restart"
 
 
 async def run_operator(connection: Connection, settings: Settings) -> None:
@@ -76,10 +78,12 @@ class Replica:
         own = [each.informer for each in (self._configuration, self._key_source) if isinstance(each, WatchedObject)]
         self._informers = [*self._cache.informers, *own]
         identity = f"{socket.gethostname()}_{secrets.token_hex(4)}"
-        self._elector = Elector(client, settings.namespace, NAME, identity, settings.lease_duration)
+        installed = partial(is_installed, client, settings)
+        self._elector = Elector(client, settings.namespace, NAME, identity, settings.lease_duration, installed)
         self._admission = _Admission(self._cache, self._owners, settings)
         self._server = WebhookServer(self._admission)
         self._registration: Registration | None = None
+        self._was_ready = not settings.metrics_address  # With no probe to fail, it counts as ready from the start.
 
     async def run(self, stop: asyncio.Event) -> None:
         settings = self._settings
@@ -106,7 +110,9 @@ class Replica:
                     raise
                 finally:
                     self._server.draining = True
-                    await asyncio.gather(self._elector.release(), asyncio.sleep(settings.shutdown_delay))
+                    # A replica that was never ready is in no Service, so it has no requests to wait for.
+                    delay = settings.shutdown_delay if self._was_ready else 0
+                    await asyncio.gather(self._elector.release(), asyncio.sleep(delay))
                     await self._server.finish_receiving()
         finally:
             watching.cancel()
@@ -193,6 +199,7 @@ class Replica:
         else:
             registered = self._elector.leader_seen_alive or self._webhooks_point_here()
         if registered and self._certificates.is_trusted(self._certificates.serving):
+            self._was_ready = True
             return ""
         cause = self._registration and self._registration.problem
         return "the webhook is not registered" + (f": {cause}" if cause else "")

@@ -20,6 +20,7 @@ from podberth.model.verdicts import counted, some
 from podberth.operator.runtime.patches import annotation_operations, placement_operations, template_annotations
 from podberth.operator.runtime.settings import NAME
 from podberth.operator.steer.node_labels import write_labels
+from podberth.operator.uninstall_mark import uninstall_mark
 
 IDENTITY = "podberth-uninstall"
 
@@ -52,10 +53,11 @@ class Uninstaller:
                 if time.monotonic() - self._progress_at > self._patience:
                     raise UninstallError(
                         f"the uninstall is not complete: {'; '.join(self._left[:10])}. Run it again to finish, "
-                        "or restart podberth's pods to go back"
+                        f"or go back with: kubectl -n {self._namespace} rollout restart deployment/{NAME}"
                     )
                 await asyncio.sleep(_PASS_PAUSE_SECONDS)
-            if await self._configuration():
+            # One that a manifest declared stays, empty: `kubectl delete -f` fails on an object that is already gone.
+            if (configuration := await self._configuration()) and not _is_declared(configuration):
                 await self._client.request("DELETE", resources.WEBHOOK_CONFIGURATIONS.path("", NAME))
                 self._say(f"deleted MutatingWebhookConfiguration {NAME}")
 
@@ -76,7 +78,7 @@ class Uninstaller:
             return
         client = self._client
         elector = Elector(client, self._namespace, NAME, IDENTITY, _LEASE_SECONDS)
-        wait = await elector.seize()
+        wait = await elector.seize(await uninstall_mark(client, self._namespace))
         holding, waited = asyncio.create_task(elector.hold()), False
         try:
             if wait:
@@ -192,6 +194,11 @@ class Uninstaller:
                 self._done(f"removed label {key} from {counted(len(nodes), 'node')}")
             except ApiError as error:
                 self._failed(f"label {key} may still be on {some(nodes)}", error)
+
+
+def _is_declared(configuration: Json) -> bool:
+    """The chart labels its objects with the release, and the operator labels what it creates only with its name."""
+    return "app.kubernetes.io/instance" in configuration["metadata"].get("labels", ())
 
 
 def _steering_keys(labels: dict[str, str] | None) -> list[str]:

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from podberth.decisions.steer.opt_in import Limits
 
 NAME = "podberth"
-"""Of the Lease and the webhook configuration."""
+"""Of the Deployment, the Lease and the webhook configuration."""
 SECRET_NAME = "podberth-webhook-tls"
 
 
@@ -23,6 +23,7 @@ class Settings:
     webhook_address: Address
     webhook_url: str | None  # Outside a cluster. Inside, the API server calls the Service.
     webhook_service: str
+    own_deployment: bool
     metrics_address: Address | None
     cert_dir: Path | None
     certificate_lifetime: float
