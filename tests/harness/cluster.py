@@ -3,6 +3,7 @@
 import sys
 from itertools import count
 
+from podberth.model.names import OWN_NAMESPACE, PAUSED
 from podberth.sandbox.cluster import Cluster, is_ready, name_of, node_of
 from tests.harness.waiting import eventually
 
@@ -32,6 +33,8 @@ class HarnessCluster(Cluster):
 
     def sweep(self):
         """Deletes in etcd: no finalizer, webhook or grace period can delay that, and watchers see it as usual."""
+        if (own := self.find("Namespace", OWN_NAMESPACE)) and PAUSED in own["metadata"].get("annotations", ()):
+            self.annotate(own, {PAUSED: None})
         for _ in range(20):
             keys = self.plane.etcd.keys("/registry/").items()
             if not (new := [key for key, born in keys if born > self._kept_until and not key.startswith(_KEPT)]):

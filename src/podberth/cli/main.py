@@ -12,7 +12,9 @@ import typer
 from podberth import __version__
 from podberth.cli import inspect, operate, try_out
 from podberth.cli.errors import ERROR, CommandError
+from podberth.cli.pause import pause, resume
 from podberth.cli.render.terminal import notice
+from podberth.cli.status import status
 from podberth.cli.uninstall import uninstall
 
 _SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 120}
@@ -27,6 +29,9 @@ app.command()(inspect.explain)
 app.command()(inspect.audit)
 app.command()(inspect.plan)
 app.command()(inspect.snapshot)
+app.command()(status)
+app.command()(pause)
+app.command()(resume)
 app.command()(operate.crds)
 app.command()(operate.run)
 app.command()(try_out.demo)

@@ -8,11 +8,21 @@ from typing import Annotated, Any
 import typer
 
 from podberth.kube.flags import ConnectionFlags
+from podberth.model.names import OWN_NAMESPACE
 
 OwnNamespace = Annotated[
     str, typer.Option("--namespace", "-n", metavar="NAME", help="podberth's own namespace, for its Lease and Secret.")
 ]
-DEFAULT_OWN_NAMESPACE = "podberth-system"
+DEFAULT_OWN_NAMESPACE = OWN_NAMESPACE
+FoundNamespace = Annotated[
+    str | None,
+    typer.Option(
+        "--namespace",
+        "-n",
+        metavar="NAME",
+        help=f"podberth's own namespace, if it is neither the one that its webhook names nor {OWN_NAMESPACE}.",
+    ),
+]
 
 _CONNECTION_OPTIONS = {
     "kubeconfig": typer.Option(metavar="FILE", help="The kubeconfig, instead of $KUBECONFIG or ~/.kube/config."),

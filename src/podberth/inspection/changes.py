@@ -75,7 +75,7 @@ def _applied(old: Object | None, new: Object) -> Object | None:
     if isinstance(old, Claim | Volume):
         return old
     if isinstance(old, Namespace) and isinstance(new, Namespace):
-        return Namespace(new.name, old.labels | new.labels)
+        return old._replace(labels=old.labels | new.labels)
     if isinstance(old, Node) and isinstance(new, Node):
         labels, taints = old.labels | new.labels, new.taints or old.taints
         allocatable, cordoned = new.allocatable or old.allocatable, new.cordoned or old.cordoned

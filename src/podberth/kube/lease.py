@@ -84,14 +84,14 @@ class Elector:
             else:
                 return float(term)
 
-    async def hold(self) -> None:
-        """Renew the Lease, and return when it is lost."""
+    async def hold(self, annotations: Callable[[], dict[str, str]] = dict) -> None:
+        """Renew the Lease, each time with these annotations, and return when it is lost."""
         while True:
             await asyncio.sleep(self._duration / 7)
             if not self.leading:
                 return
             try:
-                await self._write(self.identity)
+                await self._write(self.identity, annotations())
             except KubeError as error:
                 if not (isinstance(error, ApiError) and error.status == 409):
                     log.warning("cannot renew the Lease", error=str(error))
@@ -169,7 +169,7 @@ class Elector:
             term = spec.get("leaseDurationSeconds") or self._duration
             self._taken_until = 0.0 if self.holder in ("", self.identity) else time.monotonic() + term
 
-    async def _write(self, holder: str) -> None:
+    async def _write(self, holder: str, annotations: dict[str, str] | None = None) -> None:
         sent_at = time.monotonic()
         now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
         spec = self._lease.get("spec", {}) | {
@@ -180,8 +180,8 @@ class Elector:
         if holder and holder != self.holder:
             spec |= {"acquireTime": now, "leaseTransitions": spec.get("leaseTransitions", -1) + 1}
         body = self._lease | {"spec": spec}
-        if self._seizing:
-            body["metadata"] = body["metadata"] | {"annotations": {**self._annotations, **self._marks, SEIZED: now}}
+        if added := {**self._marks, SEIZED: now} if self._seizing else annotations:
+            body["metadata"] = body["metadata"] | {"annotations": self._annotations | added}
         self._lease = await self._client.replace(LEASES, body, seconds=self._duration / 3)
         if holder:
             # The last third is the margin in which writes already on their way must land.

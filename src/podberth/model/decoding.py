@@ -87,9 +87,22 @@ def decode_node(raw: Source) -> Node:
     )
 
 
+class _NamespaceMarks(Wire):
+    paused: str | None = field(default=None, name=names.PAUSED)
+
+
+class _NamespaceMetadata(_Metadata):
+    annotations: _NamespaceMarks = field(default_factory=_NamespaceMarks)
+
+
+class _Namespace(Wire):
+    metadata: _NamespaceMetadata
+
+
 def decode_namespace(raw: Source) -> Namespace:
-    metadata = decode(raw, _Object).metadata
-    return Namespace(metadata.name, metadata.labels | {names.NAMESPACE_NAME: metadata.name})
+    metadata = decode(raw, _Namespace).metadata
+    labels = metadata.labels | {names.NAMESPACE_NAME: metadata.name}
+    return Namespace(metadata.name, labels, metadata.annotations.paused)
 
 
 class _ClaimFields(Wire):

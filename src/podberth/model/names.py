@@ -17,6 +17,9 @@ REMOVE_AFTER = "podberth.dev/remove-after"
 STEER_PREFIX = "steer.podberth.dev/"
 STEER_VALUE = "true"
 
+PAUSED = "podberth.dev/paused"
+
+OWN_NAMESPACE = "podberth-system"
 APP_LABEL = "app.kubernetes.io/name"
 APP_NAME = "podberth"
 SYSTEM_NAMESPACES = ("kube-node-lease", "kube-system")

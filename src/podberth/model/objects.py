@@ -107,6 +107,8 @@ class Node(Struct, eq=False, gc=False):
 class Namespace(NamedTuple):
     name: str
     labels: dict[str, str]
+    paused: str | None = None
+    """The annotation podberth.dev/paused. It counts only on podberth's own namespace."""
 
 
 class Claim(NamedTuple):

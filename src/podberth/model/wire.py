@@ -1,7 +1,7 @@
 """What the decoders have in common. Every one of them raises ValueError for an object that it cannot read."""
 
 from collections.abc import Callable
-from datetime import datetime
+from datetime import UTC, datetime
 from sys import intern
 from typing import Any, Generic, TypeVar
 
@@ -78,6 +78,10 @@ def blank_nulls(labels: dict[str, str | None]) -> dict[str, str]:
 
 def seconds(timestamp: Timestamp) -> float:
     return timestamp.timestamp() if timestamp else 0.0
+
+
+def rfc3339(unix_time: float) -> str:
+    return datetime.fromtimestamp(unix_time, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def interned(labels: dict[str, str]) -> Labels:

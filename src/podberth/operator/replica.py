@@ -22,6 +22,7 @@ from podberth.kube.lease import Elector
 from podberth.kube.workqueue import run_together
 from podberth.operator.enforce.checker import Checker
 from podberth.operator.enforce.evictor import Evictor
+from podberth.operator.leader_report import lease_annotations
 from podberth.operator.place.events import PlacementEvents
 from podberth.operator.place.releases import Releases
 from podberth.operator.policy_status import Status
@@ -68,7 +69,7 @@ class _Admission(Admission):
 class Replica:
     def __init__(self, client: Client, settings: Settings) -> None:
         self._client, self._settings = client, settings
-        self._cache = Cache(client, Cluster(OwnerIndex(settings.owner_groups)))
+        self._cache = Cache(client, Cluster(OwnerIndex(settings.owner_groups), settings.namespace))
         self._owners = Owners(client, self._cache.cluster)
         self._configuration = WatchedObject(client, resources.WEBHOOK_CONFIGURATIONS, "", NAME)
         self._key_source = settings.cert_dir or WatchedObject(
@@ -163,8 +164,9 @@ class Replica:
         ]
         if isinstance(self._key_source, WatchedObject):
             jobs.append(Issuer(context, self._key_source, self._certificates).run())
+        report = partial(lease_annotations, self._elector.identity, context, registration, self._informers)
         try:
-            await _first_of(self._elector.hold(), run_together(*jobs))
+            await _first_of(self._elector.hold(report), run_together(*jobs))
         finally:
             self._cache.stop_listening()
             self._registration = None

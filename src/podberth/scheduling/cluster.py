@@ -5,6 +5,7 @@ from typing import Any
 
 from podberth.model.constraints import CsiDriver, DeviceClass, LimitRange, ResourceQuota, RuntimeClass
 from podberth.model.decoding import Object
+from podberth.model.names import OWN_NAMESPACE
 from podberth.model.objects import (
     AttachLimits,
     Budget,
@@ -16,6 +17,7 @@ from podberth.model.objects import (
     PriorityClass,
     Volume,
 )
+from podberth.model.pause import Pause, parse_pause
 from podberth.model.policy import Policy
 from podberth.scheduling.node_index import NodeIndex, NodeSet
 from podberth.scheduling.owner_index import OwnerIndex
@@ -27,7 +29,10 @@ from podberth.scheduling.selectors import SelectorIndex
 
 
 class Cluster:
-    def __init__(self, owners: OwnerIndex | None = None) -> None:
+    def __init__(self, owners: OwnerIndex | None = None, own_namespace: str = OWN_NAMESPACE) -> None:
+        self.own_namespace = own_namespace
+        self.pause: Pause | None = None
+        """From podberth's own namespace. It may have run out, so ask `holds`."""
         self.nodes = NodeIndex()
         self.namespaces = NamespaceLabels()
         self.pods = PodIndex(self.nodes, self.namespaces)
@@ -75,6 +80,8 @@ class Cluster:
                 self._node_came_or_went(new.name, self.nodes.bit(new.name))
         elif isinstance(new, Namespace):
             old = self._relabel(new.name, new.labels)
+            if new.name == self.own_namespace:
+                self.pause = parse_pause(new.paused)
         elif isinstance(new, Policy):
             old = self.policies.put(new)
         else:

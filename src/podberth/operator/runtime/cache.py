@@ -17,12 +17,13 @@ from podberth.kube.informer import Informer, Store
 from podberth.kube.resources import Resource
 from podberth.model import constraints, objects
 from podberth.model.decoding import DECODERS, Object
+from podberth.model.pause import Pause
 from podberth.model.policy import Policy
 from podberth.operator.runtime import metrics
 from podberth.scheduling.cluster import Cluster, key_of
 
 log = structlog.get_logger()
-T = TypeVar("T", bound=Object)
+T = TypeVar("T", bound=Object | Pause)
 
 _NO_CRDS = "podberth's CRDs are not installed; install them with: podberth crds | kubectl apply --server-side -f -"
 
@@ -96,7 +97,7 @@ class Cache:
     def stop_listening(self) -> None:
         self._listeners = {}
 
-    def announce(self, kind: type, old: Object | None, new: Object | None) -> None:
+    def announce(self, kind: type, old: Object | Pause | None, new: Object | Pause | None) -> None:
         for listener in self._listeners.get(kind, ()):
             try:
                 listener(old, new)
@@ -118,7 +119,11 @@ class _IndexStore:
             known = self._cluster.pods.get(new.namespace, new.name)
             if known and known.version == new.version and known.uid == new.uid:
                 return known.namespace, known.name  # A relist repeats almost everything.
+        pause = self._cluster.pause
         old = self._cluster.put(new)
+        if pause != self._cluster.pause:
+            log.info(f"moves are {self._cluster.pause.describe() if self._cluster.pause else 'resumed'}")
+            self._cache.announce(Pause, pause, self._cluster.pause)
         if old != new:
             self._cache.announce(self._kind, old, new)
         return key_of(new)

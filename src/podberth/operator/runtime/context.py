@@ -1,7 +1,7 @@
 """What every controller works with, for one term as the leader."""
 
 from collections.abc import Awaitable, Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from podberth.kube import resources
@@ -15,6 +15,7 @@ from podberth.model.verdicts import Note
 from podberth.operator.runtime import metrics
 from podberth.operator.runtime.cache import Cache
 from podberth.operator.runtime.owners import Owners
+from podberth.operator.runtime.report import Report
 from podberth.operator.runtime.settings import Settings
 from podberth.scheduling.cluster import Cluster
 
@@ -32,6 +33,7 @@ class Context:
     cluster: Cluster
     owners: Owners
     events: EventRecorder
+    report: Report = field(default_factory=Report)
 
     def queue(self, name: str, reconcile: Callable[[K], Awaitable[None]], **options: Any) -> WorkQueue[K]:
         return WorkQueue(name, reconcile, on_error=lambda name: metrics.RECONCILE_ERRORS.labels(name).inc(), **options)

@@ -1,0 +1,88 @@
+"""`pause` and `resume`."""
+
+import math
+import time
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from podberth.cli.errors import CLEAN, FINDINGS, CommandError
+from podberth.cli.operate import check_name, duration_of
+from podberth.cli.options import FoundNamespace, connects
+from podberth.cli.render.terminal import Screen, notice
+from podberth.kube.flags import ConnectionFlags
+
+if TYPE_CHECKING:
+    from podberth.kube.client import Client
+
+_LONGEST_SECONDS = 366 * 24 * 3600
+
+
+@connects
+def pause(
+    connection_flags: ConnectionFlags,
+    namespace: FoundNamespace = None,
+    duration: Annotated[
+        str | None, typer.Option("--for", metavar="DURATION", help="End the pause by itself after this long.")
+    ] = None,
+) -> None:
+    """Stop all moves and evictions in the cluster.
+
+    Surges under way are undone, and placing and steering go on. The pause is the annotation podberth.dev/paused on
+    podberth's namespace, so it outlasts restarts and upgrades. Exit status 1: it is stored, but the leader has not
+    confirmed it.
+
+    \b
+    Examples:
+      podberth pause
+      podberth pause --for 2h
+    """
+    from podberth.model.pause import Pause
+
+    seconds = math.inf if duration is None else duration_of("--for", duration, least=1)
+    if _LONGEST_SECONDS < seconds < math.inf:
+        raise CommandError("--for may be at most a year; leave it out to pause until `podberth resume`")
+    until = None if duration is None else math.ceil(time.time() + seconds)
+    _run(connection_flags, namespace, Pause(until).annotation)
+
+
+@connects
+def resume(connection_flags: ConnectionFlags, namespace: FoundNamespace = None) -> None:
+    """End a pause, so that pods are moved again.
+
+    \b
+    Example:
+      podberth resume
+    """
+    _run(connection_flags, namespace, None)
+
+
+def _run(flags: ConnectionFlags, namespace: str | None, annotation: str | None) -> None:
+    from podberth.cli.sources.installation import with_installation
+
+    if namespace is not None:
+        check_name("--namespace", namespace)
+    raise typer.Exit(with_installation(flags, namespace, lambda client, own: _set_pause(client, own, annotation)))
+
+
+async def _set_pause(client: "Client", namespace: str, annotation: str | None) -> int:
+    from podberth.cli.sources.installation import read_leader, read_lease
+    from podberth.kube import resources
+    from podberth.model import names
+    from podberth.model.pause import parse_pause
+
+    await read_lease(client, namespace)  # On any other namespace, the annotation would stop nothing.
+    await client.patch(resources.NAMESPACES, "", namespace, {"metadata": {"annotations": {names.PAUSED: annotation}}})
+    wanted = parse_pause(annotation)
+    state = wanted.describe() if wanted else "not paused"
+    leader = await read_leader(client, namespace, lambda report: report.pause == annotation)
+    if leader is None:
+        Screen().line(f"Moves are {state}. No replica leads now; the next leader will know.")
+    elif leader.report and leader.report.pause == annotation:
+        Screen().line(f"Moves are {state}. The leader, {leader.identity}, has confirmed it.")
+    else:
+        cause = "see `podberth status`" if leader.report else "it may be a version that knows no pause"
+        advice = ". To be sure that nothing is evicted, set the chart's maxEvictionsPerMinute to 0" if wanted else ""
+        notice(f"warning: stored that moves are {state}, but {leader.identity} has not confirmed it: {cause}{advice}")
+        return FINDINGS
+    return CLEAN

@@ -1,0 +1,87 @@
+"""Finding podberth in a cluster: its namespace, its leader, and what the leader reports."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import NamedTuple, TypeVar
+
+import msgspec
+
+from podberth.cli.errors import CommandError
+from podberth.kube import resources
+from podberth.kube.client import Client, Json
+from podberth.kube.config import connection_from
+from podberth.kube.errors import ApiError, KubeError
+from podberth.kube.flags import ConnectionFlags
+from podberth.model import names
+from podberth.model.wire import Timestamp, seconds
+from podberth.operator.runtime.report import ANNOTATION, LeaderReport
+from podberth.operator.runtime.settings import NAME
+
+T = TypeVar("T")
+
+_POLL_SECONDS = 0.2
+_MAX_WAIT_SECONDS = 30.0
+
+
+class Leader(NamedTuple):
+    identity: str
+    since: str
+    report: LeaderReport | None
+    """None from a version that publishes none, and knows no pause."""
+
+
+def with_installation(flags: ConnectionFlags, namespace: str | None, job: Callable[[Client, str], Awaitable[T]]) -> T:
+    """Run the job with a client and podberth's namespace, which is looked up unless it is given."""
+
+    async def run() -> T:
+        async with Client(connection_from(flags)) as client:
+            return await job(client, namespace or await find_own_namespace(client))
+
+    try:
+        return asyncio.run(run())
+    except KubeError as error:
+        raise CommandError(str(error)) from error
+
+
+async def find_own_namespace(client: Client) -> str:
+    """The webhook configuration is believed, since a tenant could make a Lease of podberth's name, but not this."""
+    with suppress(ApiError):
+        configuration = await client.get(resources.WEBHOOK_CONFIGURATIONS, "", NAME) or {}
+        for webhook in configuration.get("webhooks") or ():
+            if service := webhook["clientConfig"].get("service"):
+                return str(service["namespace"])
+    return names.OWN_NAMESPACE
+
+
+async def read_lease(client: Client, namespace: str) -> Json:
+    if not (lease := await client.get(resources.LEASES, namespace, NAME)):
+        raise CommandError(f"podberth is not in namespace {namespace}, which has no Lease {NAME}: name its own with -n")
+    return lease
+
+
+async def read_leader(
+    client: Client, namespace: str, awaited: Callable[[LeaderReport], bool] = lambda _report: True
+) -> Leader | None:
+    """Waits for up to two renewals of the Lease, for a sign of life and for a report that is as `awaited`."""
+    lease = await read_lease(client, namespace)
+    first = lease.get("spec") or {}
+    term = first.get("leaseDurationSeconds", 0)
+    deadline = time.monotonic() + min(term / 3 + 1, _MAX_WAIT_SECONDS)
+    while identity := (spec := lease.get("spec") or {}).get("holderIdentity"):
+        # A renewal that is seen to happen counts too, since this machine's clock may be wrong.
+        age = time.time() - seconds(msgspec.convert(spec.get("renewTime"), Timestamp))
+        alive, report = abs(age) < term or spec != first, _report_of(identity, lease)
+        if (alive and report and awaited(report)) or time.monotonic() > deadline:
+            return Leader(identity, spec.get("acquireTime", ""), report) if alive else None
+        await asyncio.sleep(_POLL_SECONDS)
+        lease = await read_lease(client, namespace)
+    return None
+
+
+def _report_of(identity: str, lease: Json) -> LeaderReport | None:
+    with suppress(msgspec.DecodeError):
+        report = msgspec.json.decode(lease["metadata"].get("annotations", {}).get(ANNOTATION, ""), type=LeaderReport)
+        return report if report.leader == identity else None
+    return None

@@ -1,0 +1,138 @@
+"""What `status` shows, read from the Lease, podberth's namespace, the policies and the PodMoves."""
+
+import time
+
+from podberth.cli.sources.installation import Leader, read_leader
+from podberth.kube import resources
+from podberth.kube.client import Client, Json
+from podberth.kube.errors import ApiError
+from podberth.kube.resources import Resource
+from podberth.model import names
+from podberth.model.pause import parse_pause
+from podberth.model.verdicts import counted
+from podberth.operator.runtime.report import HeldPods, Published, Watch, Webhook
+
+_INSTALL_CRDS = "install them with: podberth crds | kubectl apply --server-side -f -"
+
+
+class LeaderStatus(Published):
+    identity: str
+    since: str
+    version: str = ""
+    dry_run: bool = False
+    max_evictions_per_minute: int | None = None
+
+
+class PauseStatus(Published):
+    until: str | None
+    message: str
+
+
+class UnreadyPolicy(Published):
+    kind: str
+    namespace: str
+    name: str
+    reason: str
+    message: str
+
+
+class Status(Published, kw_only=True):
+    """This is the JSON of `podberth status`. What only a leader knows is null or empty without one."""
+
+    summary: str = ""
+    namespace: str
+    problems: list[str] = []
+    notes: list[str] = []
+    leader: LeaderStatus | None = None
+    webhook: Webhook | None = None
+    watches: list[Watch] = []
+    pause: PauseStatus | None = None
+    policies: int = 0
+    policies_not_ready: list[UnreadyPolicy] = []
+    gated_pods: int = 0
+    held: list[HeldPods] = []
+    gaps: list[str] = []
+
+
+async def read_status(client: Client, namespace: str) -> Status:
+    status = Status(namespace=namespace)
+    _note_leader(status, await read_leader(client, namespace))
+    await _read_pause(status, client)
+    for resource in (resources.CLUSTER_POLICIES, resources.POLICIES):
+        for policy in await _list(status, client, resource):
+            _note_policy(status, resource, policy)
+    if count := len(status.policies_not_ready):
+        status.problems.append(f"{count} {'policy is' if count == 1 else 'policies are'} not Ready.")
+    verdict = "works, as far as could be read" if status.gaps else "works"
+    verdict = f"has {counted(len(status.problems), 'problem')}" if status.problems else verdict
+    status.summary = f"podberth {verdict}." + (f" Moves are {status.pause.message}." if status.pause else "")
+    return status
+
+
+def _note_leader(status: Status, leader: Leader | None) -> None:
+    if leader is None:
+        status.problems.append(
+            "No replica leads, so no pod is moved or released and no DaemonSet is steered. "
+            f"See: kubectl -n {status.namespace} get pods"
+        )
+        return
+    status.leader = LeaderStatus(identity=leader.identity, since=leader.since)
+    if not (report := leader.report):
+        status.problems.append(
+            f"The leader, {leader.identity}, reports nothing. It may be an older version, which knows no pause."
+        )
+        return
+    status.leader.version, status.leader.dry_run = report.version, report.dry_run
+    status.leader.max_evictions_per_minute = report.max_evictions_per_minute
+    status.webhook, status.watches = report.webhook, report.watches
+    status.gated_pods, status.held = report.gated_pods, report.held
+    if report.webhook and report.webhook.message:
+        status.problems.append(f"Pods are not being placed: {report.webhook.message}.")
+    for watch in report.watches:
+        if not watch.live:
+            cause = watch.message or "it is listing them again"
+            status.problems.append(f"The watch on {watch.resource} is down, so nothing is moved: {cause}.")
+    status.problems += report.problems
+    status.notes += report.notes
+
+
+async def _read_pause(status: Status, client: Client) -> None:
+    try:
+        own = await client.get(resources.NAMESPACES, "", status.namespace) or {}
+    except ApiError as error:
+        status.gaps.append(f"whether moves are paused cannot be read: {error}")
+        return
+    pause = parse_pause(own.get("metadata", {}).get("annotations", {}).get(names.PAUSED))
+    if pause and pause.holds(time.time()):
+        status.pause = PauseStatus(until=pause.annotation if pause.until else None, message=pause.describe())
+        if pause.unreadable:
+            status.problems.append("The pause cannot be read, and so holds. Run `podberth pause` or `podberth resume`.")
+
+
+async def _list(status: Status, client: Client, resource: Resource) -> list[Json]:
+    try:
+        return await client.list(resource, paged=True)
+    except ApiError as error:
+        if error.status == 404:
+            status.problems.append(f"The CRD {resource.plural}.{resource.group} is missing; {_INSTALL_CRDS}")
+        else:
+            status.gaps.append(f"{resource.plural} cannot be listed: {error}")
+        return []
+
+
+def _note_policy(status: Status, resource: Resource, policy: Json) -> None:
+    status.policies += 1
+    conditions = policy.get("status", {}).get("conditions") or ()
+    ready: Json = next((condition for condition in conditions if condition["type"] == "Ready"), {})
+    metadata = policy["metadata"]
+    if ready.get("observedGeneration") != metadata["generation"]:
+        ready = {"reason": "Pending", "message": "no leader has reported on this version of it yet"}
+    if ready.get("status") != "True":
+        unready = UnreadyPolicy(
+            kind=resource.kind,
+            namespace=metadata.get("namespace", ""),
+            name=metadata["name"],
+            reason=ready.get("reason", ""),
+            message=ready.get("message", ""),
+        )
+        status.policies_not_ready.append(unready)

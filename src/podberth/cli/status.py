@@ -1,0 +1,53 @@
+"""`status`."""
+
+import sys
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from podberth.cli.errors import CLEAN, ERROR, FINDINGS
+from podberth.cli.operate import check_name
+from podberth.cli.options import FoundNamespace, connects
+from podberth.kube.flags import ConnectionFlags
+
+
+class StatusOutput(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    YAML = "yaml"
+
+
+@connects
+def status(
+    connection_flags: ConnectionFlags,
+    namespace: FoundNamespace = None,
+    output: Annotated[StatusOutput, typer.Option("--output", "-o", help="The form of the answer.")] = StatusOutput.TEXT,
+) -> None:
+    """Show whether podberth works, and what it is doing.
+
+    It shows the leader, the webhook, the watches, a pause, policies that are not Ready, held pods and the last moves.
+    Exit status 1: something is wrong. A pause and held pods are not wrong.
+
+    \b
+    Examples:
+      podberth status
+      podberth status -o json
+    """
+    from podberth.cli.render.data import as_json, as_yaml
+    from podberth.cli.render.status import print_status
+    from podberth.cli.render.terminal import notice
+    from podberth.cli.sources.installation import with_installation
+    from podberth.cli.sources.status import read_status
+
+    if namespace is not None:
+        check_name("--namespace", namespace)
+    found = with_installation(connection_flags, namespace, read_status)
+    if output == StatusOutput.TEXT:
+        print_status(found)
+    else:
+        sys.stdout.write(as_json(found) if output == StatusOutput.JSON else as_yaml(found))
+    sys.stdout.flush()
+    for gap in found.gaps:
+        notice(f"partial answer: {gap}")
+    raise typer.Exit(FINDINGS if found.problems else ERROR if found.gaps else CLEAN)
