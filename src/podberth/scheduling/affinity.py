@@ -1,24 +1,26 @@
-"""The scheduler's filters that depend on other pods' labels: pod affinity, anti-affinity and topology spread.
+"""The scheduler's filters that depend on other pods' labels: pod affinity and anti-affinity.
 
 `absent` is a pod to leave out: the one that is being judged afresh, or replaced.
 """
 
-from collections import Counter
 from collections.abc import Iterator
 
 from podberth.model.objects import Pod
-from podberth.model.rules import PodTerm, Spread
+from podberth.model.rules import PodTerm
 from podberth.model.verdicts import Exclusion, Rule
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.node_index import NodeSet
-from podberth.scheduling.pod_index import PodIndex, Query
+from podberth.scheduling.pod_index import PodIndex, Presence, Query
 from podberth.scheduling.pod_terms import all_pick
-from podberth.scheduling.selectors import narrowed, selects
+from podberth.scheduling.selectors import selects
 
 
 def occupied(pods: PodIndex, cluster: Cluster, query: Query, absent: Pod | None) -> NodeSet:
     """The nodes that have one of the query's pods."""
-    presence = pods.presence(query)
+    return _without(absent, pods.presence(query), cluster)
+
+
+def _without(absent: Pod | None, presence: Presence, cluster: Cluster) -> NodeSet:
     if absent and presence.by_node.get(absent.node) == [absent]:
         return presence.nodes & ~cluster.nodes.bit(absent.node)
     return presence.nodes
@@ -76,58 +78,17 @@ def affinity_exclusions(pod: Pod, cluster: Cluster, absent: Pod | None) -> Itera
         yield Exclusion(Rule.POD_ANTI_AFFINITY, message, nodes.widen(taken, term.topology_key))
     for pods in _counted(cluster):
         for held, holders in pods.terms_picking(pod):
-            if held.anti and (others := [holder for holder in holders if holder is not absent]):
+            if not held.anti:
+                continue
+            presence = pods.presence_of_holders(held)
+            others = len(holders) - (absent is not None and absent in presence.by_node.get(absent.node, ()))
+            if others:
                 key = held.term.topology_key
-                first = min(others, key=lambda holder: holder.name)
-                who = f"{first} and {len(others) - 1} more" if others[1:] else first
+                first = next(holder for holder in holders if holder is not absent)
+                who = f"{first} and {others - 1} more" if others > 1 else first
                 message = f"is in the same {key} as a pod whose anti-affinity repels it ({who})"
-                repelled = nodes.widen(nodes.set_of(holder.node for holder in others), key)
+                repelled = nodes.widen(_without(absent, presence, cluster), key)
                 yield Exclusion(Rule.POD_ANTI_AFFINITY, message, repelled)
-
-
-def spread_exclusions(pod: Pod, cluster: Cluster, absent: Pod | None) -> Iterator[Exclusion]:
-    nodes, placement = cluster.nodes, pod.traits.placement
-    constraints = [c for c in placement.topology_spread_constraints if c.when_unsatisfiable == "DoNotSchedule"]
-    with_all_keys = nodes.all
-    for constraint in constraints:
-        with_all_keys &= nodes.by_key.get(constraint.topology_key, 0)
-    for constraint in constraints:
-        key = constraint.topology_key
-        yield Exclusion(
-            Rule.TOPOLOGY_SPREAD, f"lacks the label {key} to spread by", nodes.all & ~nodes.by_key.get(key, 0)
-        )
-        counting = with_all_keys
-        if constraint.node_affinity_policy != "Ignore":
-            counting &= nodes.selected_by(placement)
-        if constraint.node_taints_policy == "Honor":
-            counting &= ~nodes.untolerated(placement.tolerations)
-        message = f"would skew the spread over {key} by more than {constraint.max_skew}"
-        yield Exclusion(Rule.TOPOLOGY_SPREAD, message, _too_skewed(pod, constraint, counting, cluster, absent))
-
-
-def _too_skewed(pod: Pod, constraint: Spread, counting: NodeSet, cluster: Cluster, absent: Pod | None) -> NodeSet:
-    if constraint.label_selector is None:
-        return 0
-    selector = narrowed(constraint.label_selector, constraint.match_label_keys, pod.labels, "In")
-    if selector.is_empty:
-        return 0
-    nodes, key = cluster.nodes, constraint.topology_key
-    counts: Counter[str] = Counter()
-    for pods in _counted(cluster):
-        presence = pods.presence(Query((PodTerm(key, selector),), pod.namespace))
-        for name in nodes.names(presence.nodes & counting):
-            staying = sum(other is not absent and not other.terminating for other in presence.by_node[name])
-            counts[nodes.by_name[name].labels[key]] += staying
-    domains, covered = nodes.domains(key), 0
-    for value in counts:
-        covered |= domains[value]
-    some_domain_is_empty = counting & ~covered or len(counts) < (constraint.min_domains or 1)
-    most = (0 if some_domain_is_empty else min(counts.values())) + constraint.max_skew - selects(selector, pod.labels)
-    skewed = 0
-    for value, count in counts.items():
-        if count > most:
-            skewed |= domains[value]
-    return skewed
 
 
 def _counted(cluster: Cluster) -> tuple[PodIndex, ...]:

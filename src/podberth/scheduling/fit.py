@@ -11,10 +11,11 @@ from podberth.model.objects import Pod
 from podberth.model.rules import Placement, describe_terms
 from podberth.model.units import format_quantity
 from podberth.model.verdicts import Exclusion, Rule, counted
-from podberth.scheduling.affinity import affinity_exclusions, spread_exclusions, unchecked_terms
+from podberth.scheduling.affinity import affinity_exclusions, unchecked_terms
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.node_index import NodeIndex, NodeSet
 from podberth.scheduling.room import ATTACHMENTS, lacks
+from podberth.scheduling.spread import spread_exclusions
 from podberth.scheduling.taints import BLOCKING_EFFECTS, CORDON, tolerates
 from podberth.scheduling.volumes import holders, unchecked_volumes, volume_exclusions
 

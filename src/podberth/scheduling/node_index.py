@@ -20,6 +20,8 @@ _NO_VALUES: dict[str, NodeSet] = {}
 class NodeIndex:
     def __init__(self) -> None:
         self.by_name: dict[str, Node] = {}
+        self.revision = 0
+        """It rises whenever a node comes, goes or changes its labels."""
         self.all = 0
         self.cordoned = 0
         self.unready = 0
@@ -162,6 +164,8 @@ class NodeIndex:
     def _flip(self, old: Node | None, new: Node | None, bit: NodeSet) -> None:
         """Toggle the node's bit in every set that holds just one of its two versions."""
         before, after = old or _ABSENT, new or _ABSENT
+        if old is None or new is None or old.labels != new.labels:
+            self.revision += 1
         if (old is None) != (new is None):
             self.all ^= bit
         if before.cordoned != after.cordoned:

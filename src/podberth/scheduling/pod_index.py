@@ -1,12 +1,15 @@
 """The pods, indexed by what the rules ask about: node, labels, claims, host ports and their own terms."""
 
+from bisect import bisect_left, insort
 from collections import OrderedDict
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
 from podberth.model.objects import Pod
 from podberth.model.rules import LabelSelector, PodTerm
+from podberth.scheduling.domain_counts import DomainCounts
 from podberth.scheduling.node_index import NodeIndex, NodeSet
 from podberth.scheduling.pod_terms import NamespaceLabels, all_pick, picks, reaches, scopes
 from podberth.scheduling.selectors import SelectorIndex, anchors, selects
@@ -14,6 +17,8 @@ from podberth.scheduling.selectors import SelectorIndex, anchors, selects
 K = TypeVar("K")
 
 _MAX_STANDING_QUERIES = 1024
+_MAX_COUNTS_PER_QUERY = 8
+_NAME = attrgetter("name")
 
 
 class Query(NamedTuple):
@@ -28,11 +33,20 @@ class Query(NamedTuple):
 class Presence:
     """Where the pods of a Query are. The index keeps it current while it is in use; do not hold on to one."""
 
-    __slots__ = ("by_node", "nodes")
+    __slots__ = ("by_node", "counts", "nodes")
 
     def __init__(self) -> None:
         self.by_node: dict[str, list[Pod]] = {}
-        self.nodes = 0
+        self.nodes: NodeSet = 0
+        self.counts: dict[tuple[int, str, NodeSet], DomainCounts] = {}  # By node revision, key and counting nodes.
+
+    def add(self, pod: Pod, bit: NodeSet) -> None:
+        self.by_node.setdefault(pod.node, []).append(pod)
+        self.nodes |= bit
+
+    def remove(self, pod: Pod, bit: NodeSet) -> None:
+        if _take_out(self.by_node, pod.node, pod):
+            self.nodes &= ~bit
 
 
 class HeldTerm(NamedTuple):
@@ -44,7 +58,7 @@ class HeldTerm(NamedTuple):
 
 
 class _NamespacePods:
-    __slots__ = ("by_claim", "by_label", "by_name", "unsettled")
+    __slots__ = ("by_claim", "by_controller", "by_label", "by_name", "unsettled")
 
     def __init__(self) -> None:
         self.by_name: dict[str, Pod] = {}
@@ -52,6 +66,11 @@ class _NamespacePods:
         self.unsettled: dict[Pod, None] = {}
         # Only for keys that a selector has asked about: most labels are never selected on.
         self.by_label: dict[str, dict[str, dict[Pod, None]]] = {}
+        self.by_controller: dict[str, dict[Pod, None]] | None = None  # Built when it is first asked for.
+
+    def file_under_controller(self, pod: Pod) -> None:
+        if self.by_controller is not None and pod.traits.controller:
+            self.by_controller.setdefault(pod.traits.controller.uid, {})[pod] = None
 
     def with_label(self, key: str) -> dict[str, dict[Pod, None]]:
         if key not in self.by_label:
@@ -72,7 +91,8 @@ class PodIndex:
         self._namespaces: dict[str, _NamespacePods] = {}
         self._on_node: dict[str, list[Pod]] = {}
         self._by_port: dict[tuple[str, int], list[Pod]] = {}
-        self._term_holders: dict[HeldTerm, list[Pod]] = {}
+        self._term_holders: dict[HeldTerm, list[Pod]] = {}  # In name order.
+        self._holder_presences: dict[HeldTerm, Presence] = {}
         self._terms: SelectorIndex[HeldTerm] = SelectorIndex()
         self._presences: OrderedDict[Query, Presence] = OrderedDict()
         self._queries: SelectorIndex[Query] = SelectorIndex()
@@ -96,6 +116,18 @@ class PodIndex:
     def unsettled(self, namespace: str) -> Collection[Pod]:
         """The pods that are not finished, and either not Ready or terminating."""
         return self._namespaces.get(namespace, _NO_PODS).unsettled
+
+    def controlled_by(self, namespace: str, controller_uid: str) -> Collection[Pod]:
+        """Bound or not, but not finished."""
+        pods = self._namespaces.get(namespace)
+        if pods is None:
+            return ()
+        if pods.by_controller is None:
+            pods.by_controller = {}
+            for pod in pods.by_name.values():
+                if not pod.finished:
+                    pods.file_under_controller(pod)
+        return pods.by_controller.get(controller_uid, ())
 
     def using_claim(self, namespace: str, claim: str) -> Collection[Pod]:
         """Bound or not, but not finished."""
@@ -124,10 +156,18 @@ class PodIndex:
         return selected
 
     def terms_picking(self, pod: Pod) -> Iterator[tuple[HeldTerm, Collection[Pod]]]:
-        """The required terms of pods on nodes that pick this pod, each with the pods that have it."""
+        """The required terms of pods on nodes that pick this pod, each with the pods that have it, by name."""
         for held in self._terms.candidates(pod.namespace, pod.labels):
             if picks(held.term, held.home, pod, self._namespace_labels):
                 yield held, self._term_holders[held]
+
+    def presence_of_holders(self, held: HeldTerm) -> Presence:
+        """Where the pods are that have this term."""
+        if held not in self._holder_presences:
+            presence = self._holder_presences[held] = Presence()
+            for holder in self._term_holders[held]:
+                presence.add(holder, self._nodes.bit(holder.node))
+        return self._holder_presences[held]
 
     def selecting_namespaces(self) -> Iterator[Pod]:
         """The pods on nodes whose required terms depend on the labels of namespaces."""
@@ -151,6 +191,17 @@ class PodIndex:
                     presence.by_node.setdefault(pod.node, []).append(pod)
         presence.nodes = self._nodes.set_of(presence.by_node)
         return presence
+
+    def domain_counts(self, query: Query, key: str, counting: NodeSet) -> DomainCounts:
+        """The query's pods that are not terminating. The index keeps the counts current, so change only a copy."""
+        presence, wanted = self.presence(query), (self._nodes.revision, key, counting)
+        if wanted not in presence.counts:
+            if len(presence.counts) >= _MAX_COUNTS_PER_QUERY:
+                presence.counts.clear()
+            counts = presence.counts[wanted] = DomainCounts(self._nodes, key, counting)
+            for node, pods in presence.by_node.items():
+                counts.add(node, sum(not pod.terminating for pod in pods))
+        return presence.counts[wanted]
 
     def put(self, pod: Pod) -> Pod | None:
         """Add or replace; returns what was replaced."""
@@ -176,7 +227,7 @@ class PodIndex:
 
     def node_came_or_went(self, name: str, bit: NodeSet) -> None:
         if name in self._on_node:
-            for presence in self._presences.values():
+            for presence in chain(self._presences.values(), self._holder_presences.values()):
                 if name in presence.by_node:
                     presence.nodes ^= bit
 
@@ -202,12 +253,20 @@ class PodIndex:
             if self._answers(query, pod):
                 yield self._presences[query]
 
+    def _count(self, presence: Presence, pod: Pod, change: int) -> None:
+        for wanted, counts in list(presence.counts.items()):
+            if wanted[0] != self._nodes.revision:
+                del presence.counts[wanted]
+            elif not pod.terminating:
+                counts.add(pod.node, change)
+
     def _link(self, pod: Pod, pods: _NamespacePods) -> None:
         if pods.by_label:
             for key in pods.by_label.keys() & pod.labels.keys():
                 pods.by_label[key].setdefault(pod.labels[key], {})[pod] = None
         if pod.finished:
             return
+        pods.file_under_controller(pod)
         if pod.terminating or not pod.ready:
             pods.unsettled[pod] = None
         for claim in pod.claims:
@@ -222,11 +281,13 @@ class PodIndex:
                 holders = self._term_holders.setdefault(held, [])
                 if not holders:
                     self._terms.add(held, scopes(held.term, held.home), held.term.label_selector)
-                holders.append(pod)
+                insort(holders, pod, key=_NAME)
+                if presence := self._holder_presences.get(held):
+                    presence.add(pod, self._nodes.bit(pod.node))
         if self._presences:
             for presence in self._presences_of(pod):
-                presence.by_node.setdefault(pod.node, []).append(pod)
-                presence.nodes |= self._nodes.bit(pod.node)
+                presence.add(pod, self._nodes.bit(pod.node))
+                self._count(presence, pod, 1)
 
     def _unlink(self, pod: Pod, pods: _NamespacePods) -> None:
         for key in pods.by_label.keys() & pod.labels.keys():
@@ -237,6 +298,10 @@ class PodIndex:
         if pod.finished:
             return
         pods.unsettled.pop(pod, None)
+        if pods.by_controller and (controller := pod.traits.controller):
+            del pods.by_controller[controller.uid][pod]
+            if not pods.by_controller[controller.uid]:
+                del pods.by_controller[controller.uid]
         for claim in pod.claims:
             _take_out(pods.by_claim, claim, pod)
         if not pod.node:
@@ -245,18 +310,26 @@ class PodIndex:
         for port in pod.traits.host_ports:
             _take_out(self._by_port, (port.protocol, port.port), pod)
         for held in _held_terms(pod):
-            if _take_out(self._term_holders, held, pod):
+            holders = self._term_holders[held]
+            del holders[bisect_left(holders, pod.name, key=_NAME)]
+            if not holders:
+                del self._term_holders[held]
                 self._terms.remove(held)
+                self._holder_presences.pop(held, None)
+            elif presence := self._holder_presences.get(held):
+                presence.remove(pod, self._nodes.bit(pod.node))
         for presence in self._presences_of(pod):
-            if _take_out(presence.by_node, pod.node, pod):
-                presence.nodes &= ~self._nodes.bit(pod.node)
+            presence.remove(pod, self._nodes.bit(pod.node))
+            self._count(presence, pod, -1)
 
 
 def _held_terms(pod: Pod) -> list[HeldTerm]:
     placement = pod.traits.placement
-    return [HeldTerm(term, pod.namespace, False) for term in placement.affinity_terms] + [
-        HeldTerm(term, pod.namespace, True) for term in placement.anti_affinity_terms
-    ]
+    if not placement.affinity:
+        return []
+    attracting = (HeldTerm(term, pod.namespace, False) for term in placement.affinity_terms)
+    repelling = (HeldTerm(term, pod.namespace, True) for term in placement.anti_affinity_terms)
+    return list(dict.fromkeys(chain(attracting, repelling)))
 
 
 def _take_out(groups: dict[K, list[Pod]], key: K, pod: Pod) -> bool:
