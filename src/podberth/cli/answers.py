@@ -70,13 +70,14 @@ def answer_audit(origin: Origin, labels: str | None, everywhere: bool, output: s
     findings, pods = audit(inventory, cluster, namespace, selector)
     gaps = find_gaps(inventory, cluster)
     scope = (f"with {labels} " if labels else "") + (f"in namespace {namespace}" if namespace else "in all namespaces")
-    summary = audit_summary(findings, pods, len(cluster.nodes), scope, partial=bool(gaps))
+    summary = audit_summary(findings, len(pods), len(cluster.nodes), scope, partial=bool(gaps))
+    answer = {"summary": summary, "findings": findings, "gaps": gaps}
     if output in _DATA_FORMATS:
-        _print(output, {"summary": summary, "findings": findings, "gaps": gaps})
+        _print(output, answer)
     elif output == "html":
         from podberth.cli.render.page import audit_page
 
-        sys.stdout.write(audit_page(summary, findings, gaps, cluster))
+        sys.stdout.write(audit_page(answer, inventory, cluster, pods, scoped=bool(namespace or selector)))
     else:
         FindingsText(wide=output == "wide").audit(summary, findings)
     _state(gaps)

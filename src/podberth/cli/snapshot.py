@@ -23,7 +23,7 @@ def take_snapshot(origin: Origin, output: str) -> None:
 
     with Progress() as progress:
         namespace = read_cluster(origin.connection_flags, origin.namespace, inventory, progress, keep)
-    header = Header(VERSION, inventory.now, namespace, sorted(inventory.listed), inventory.gaps)
+    header = Header(VERSION, inventory.now, namespace, sorted(inventory.listed), inventory.gaps, inventory.source)
     # The kind comes last, as from kubectl, so that a file which is cut off shows it.
     if output == "yaml":
         sys.stdout.write(as_yaml({"apiVersion": "v1", HEADER: header}) + ("items:\n" if items else "items: []\n"))

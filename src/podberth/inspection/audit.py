@@ -18,7 +18,7 @@ from podberth.scheduling.selectors import selects
 
 class Audit(NamedTuple):
     findings: list[Finding]
-    pods: int  # How many were looked at.
+    pods: list[Pod]  # Those that were checked.
 
 
 def audit(inventory: Inventory, cluster: Cluster, namespace: str = "", selector: LabelSelector | None = None) -> Audit:
@@ -34,7 +34,7 @@ def audit(inventory: Inventory, cluster: Cluster, namespace: str = "", selector:
     for policy in () if selector else cluster.policies:
         if namespace in ("", policy.namespace):
             found += policy_findings(policy, inventory, cluster)
-    return Audit(in_order(found), len(pods))
+    return Audit(in_order(found), pods)
 
 
 def in_order(findings: Iterable[Finding]) -> list[Finding]:

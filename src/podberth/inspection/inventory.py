@@ -31,6 +31,10 @@ class Inventory:
     """What could not be read, in words."""
     owner_groups: tuple[str, ...] = names.OWNER_GROUPS
     now: float = 0.0
+    source: str = ""
+    """The name of the cluster's context or, where that is not known, of the files."""
+    read_at: float = 0.0
+    """Zero for a dump, which has no date."""
 
     def copy(self) -> "Inventory":
         objects = defaultdict(dict, {kind: dict(table) for kind, table in self.objects.items()})

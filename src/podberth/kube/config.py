@@ -48,8 +48,12 @@ _Loader = Callable[[Configuration, str], Awaitable[float | None]]
 class Connection:
     """One cluster and user. Credentials are read again as they age, since tokens and certificates rotate."""
 
-    def __init__(self, load: _Loader, namespace: str, headers: dict[str, str] | None = None) -> None:
+    def __init__(
+        self, load: _Loader, namespace: str, headers: dict[str, str] | None = None, name: str = "in-cluster"
+    ) -> None:
         self.namespace = namespace
+        self.name = name
+        """What a person knows the cluster by: the name of its context."""
         self._load = load
         self._headers = headers or {}
         self._access: Access | None = None
@@ -162,7 +166,7 @@ def _from_files(paths: list[Path], context: str | None) -> Connection:
         return float(expiry.timestamp()) if expiry else None
 
     impersonation = {"Impersonate-User": user.get("as"), "Impersonate-Uid": user.get("as-uid")}
-    return Connection(load, chosen.get("namespace") or "default", {k: v for k, v in impersonation.items() if v})
+    return Connection(load, chosen.get("namespace") or "default", {k: v for k, v in impersonation.items() if v}, name)
 
 
 def _forget_temporary_files() -> None:

@@ -1,39 +1,103 @@
-"""The audit as one HTML page that loads nothing. Its data is JSON, which its script shows as text only."""
+"""The answers of `audit` and `plan` as one HTML page that loads nothing.
+
+The page holds the JSON answer and the nodes. Its script, in page_files, shows them as text only.
+"""
 
 import base64
 import hashlib
 import json
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
 from importlib.resources import files
+from typing import Any
 
 import msgspec
 
-from podberth.inspection.findings import Finding
+from podberth.inspection.inventory import Inventory
+from podberth.model.objects import Node, Pod
 from podberth.scheduling.cluster import Cluster
 
+_STYLES = ("page", "map", "list")
+_SHARED_SCRIPTS = (
+    "helpers",
+    "short_names",
+    "places",
+    "view",
+    "search",
+    "map_keys",
+    "map",
+    "node_cards",
+    "fixes",
+    "list",
+)
 
-def audit_page(summary: str, findings: Sequence[Finding], gaps: Sequence[str], cluster: Cluster) -> str:
+
+def audit_page(
+    answer: Mapping[str, Any], inventory: Inventory, cluster: Cluster, audited: Iterable[Pod], *, scoped: bool
+) -> str:
+    """A `scoped` audit was limited to a namespace or a selector, and `audited` are the pods that it covered."""
+    checked = Counter(pod.node for pod in audited if pod.occupies)
+    whole_cluster = not (scoped or answer["gaps"])
+
+    def is_fully_checked(name: str) -> bool:
+        return whole_cluster or (not answer["gaps"] and 0 < checked[name] == len(cluster.pods.on_node(name)))
+
     nodes = [
-        {
-            "name": name,
-            "labels": dict(sorted(node.labels.items())),
-            "pods": len(cluster.pods.on_node(name)),
-            "state": "not ready" if not node.ready else "cordoned" if node.cordoned else "",
-            "taints": [str(taint) for taint in node.taints],
-        }
-        for name, node in sorted(cluster.nodes.by_name.items())
+        _node(node, checked[name]) | {"fullyChecked": is_fully_checked(name)}
+        for name, node in cluster.nodes.by_name.items()
     ]
-    data = {"summary": summary, "gaps": gaps, "nodes": nodes, "findings": msgspec.to_builtins(findings)}
-    page, style, script = (
-        files(__package__).joinpath(f"page.{ending}").read_text(encoding="utf-8") for ending in ("html", "css", "js")
-    )
-    return page.format(
-        policy=f"default-src 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}",
+    return _page("audit", {**answer, "clusterNodes": nodes, "wholeCluster": whole_cluster}, inventory)
+
+
+def plan_page(answer: Mapping[str, Any], inventory: Inventory, cluster: Cluster) -> str:
+    """`cluster` is as it was before the change."""
+    plan = msgspec.to_builtins(answer)
+    nodes_of: defaultdict[tuple[str, str, str], set[str]] = defaultdict(set)
+    for action in plan["actions"]:
+        nodes_of[action["domain"], action["namespace"], action["workload"]].add(action["node"])
+    for row in plan["domains"] or [plan]:
+        for workload in row["workloads"]:
+            key = row.get("label", ""), workload["namespace"], f"{workload['kind']}/{workload['name']}"
+            workload["nodes"] = sorted(nodes_of[key] - {""})
+    if plan["domains"]:
+        plan["actions"] = []  # Losing each domain in turn displaces every pod of the cluster.
+    nodes = [_node(node, len(cluster.pods.on_node(name))) for name, node in cluster.nodes.by_name.items()]
+    added = {node["name"] for node in plan["nodes"]} - cluster.nodes.by_name.keys()
+    nodes += [{"name": name, "labels": {}, "taints": [], "state": "", "pods": 0} for name in sorted(added)]
+    return _page("plan", plan | {"clusterNodes": nodes}, inventory)
+
+
+def _node(node: Node, pods: int) -> dict[str, Any]:
+    states = [state for state, holds in (("not ready", not node.ready), ("cordoned", node.cordoned)) if holds]
+    return {
+        "name": node.name,
+        "labels": dict(sorted(node.labels.items())),
+        "taints": [str(taint) for taint in node.taints],
+        "state": ", ".join(states),
+        "pods": pods,
+    }
+
+
+def _page(command: str, data: dict[str, Any], inventory: Inventory) -> str:
+    read_at = f"{datetime.fromtimestamp(inventory.read_at, UTC):%Y-%m-%d %H:%M} UTC" if inventory.read_at else ""
+    data = msgspec.to_builtins(data) | {"source": inventory.source, "readAt": read_at}
+    style = "\n".join(_read(f"{name}.css") for name in _STYLES)
+    script = '"use strict";\n' + "\n".join(_read(f"{name}.js") for name in (*_SHARED_SCRIPTS, command, "main"))
+    # In ASCII, the script keeps its hash whatever the encoding of standard output is.
+    script = script.encode("ascii", "backslashreplace").decode()
+    return _read("page.html").format(
+        command=command,
+        policy=f"default-src 'none'; style-src {_content_hash(style)}; script-src {_content_hash(script)}",
         style=style,
         script=script,
         data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
     )
 
 
-def _allowed(source: str) -> str:
+def _read(name: str) -> str:
+    return files(__package__).joinpath("page_files", name).read_text(encoding="utf-8")
+
+
+def _content_hash(source: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

@@ -35,7 +35,7 @@ def read_cluster(
         connection = connection_from(flags)
     except ConfigError as error:
         raise CommandError(f"{error}" + ("" if keep else ", or read a file with --snapshot")) from error
-    namespace = namespace or connection.namespace
+    namespace, inventory.source = namespace or connection.namespace, connection.name
     try:
         asyncio.run(_read(connection, namespace, inventory, progress, keep))
     except KubeError as error:
@@ -50,7 +50,7 @@ async def _read(
         reader = _Reader(client, namespace, inventory, progress, keep)
         for resource in RESOURCES.values():
             await reader.read(resource)
-        inventory.now = time.time()
+        inventory.now = inventory.read_at = time.time()
         await reader.read_owners()
 
 

@@ -1,6 +1,7 @@
 """Reading `--snapshot` files: podberth's own, or whatever `kubectl get` printed."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import msgspec
 
@@ -20,6 +21,7 @@ from podberth.cli.sources.items import (
 from podberth.cli.sources.snapshot_format import HEADER, VERSION, Header
 from podberth.inspection.inventory import Inventory
 from podberth.model.policy import Policy
+from podberth.model.verdicts import some
 
 
 def read_snapshots(paths: Sequence[str], recursive: bool, inventory: Inventory, progress: Progress) -> str:
@@ -41,6 +43,11 @@ def read_snapshots(paths: Sequence[str], recursive: bool, inventory: Inventory, 
     # A dump has no date, but is no older than its youngest pod.
     times = [header.taken_at for header in headers] or (pod.created for pod in inventory.pods())
     inventory.now = max(times, default=0.0)
+    inventory.read_at = min((header.taken_at for header in headers), default=0.0)
+    clusters = dict.fromkeys(header.cluster for header in headers if header.cluster)
+    inventory.source = some(
+        clusters or ("standard input" if path == "-" else Path(path).name or path for path in paths)
+    )
     return min((header.namespace for header in headers), default="")
 
 

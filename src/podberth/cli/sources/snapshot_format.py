@@ -22,6 +22,7 @@ class Header(Struct, rename="camel"):
     namespace: str = ""  # The context's, for objects that name none.
     listed: list[str] = []
     gaps: list[str] = []
+    cluster: str = ""  # The name of the context.
 
 
 def _whole(names: str) -> dict[str, Any]:

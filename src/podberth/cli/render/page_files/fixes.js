@@ -1,0 +1,34 @@
+// The ways to mend a finding: each in words, with its commands set apart to be copied.
+
+// Advice that several entries share is given once, with the commands of all of them.
+function drawFixes(entries) {
+  const alike = indexBy(entries.flatMap((entry) => entry.fixes), (fix) => [fix.text]);
+  return [...alike].map(([text, fixes], position) => {
+    const commands = new Set(fixes.flatMap((fix) => fix.commands));
+    const prose = element("p", "", ...withCode(text[0].toUpperCase() + text.slice(1) + (commands.size ? ":" : ".")));
+    const body = element("div", "", prose, ...[...commands].map(drawCommand));
+    return element("div", "fix row", element("span", "fix-label", position ? "or" : "Fix"), body);
+  });
+}
+
+// Words in backticks are names of fields.
+function withCode(text) {
+  return text.split("`").map((part, position) => (position % 2 ? element("code", "", part) : part));
+}
+
+function drawCommand(command) {
+  const code = element("code", "", command);
+  const copy = button("copy", "Copy", async () => {
+    try {
+      await navigator.clipboard.writeText(command);
+      copy.textContent = "Copied";
+    } catch {
+      // A page that is served over plain HTTP may not write to the clipboard.
+      getSelection().selectAllChildren(code);
+      copy.textContent = "Selected";
+    }
+  });
+  copy.setAttribute("aria-live", "polite");
+  copy.addEventListener("blur", () => (copy.textContent = "Copy"));
+  return element("div", "command", code, copy);
+}

@@ -1,0 +1,70 @@
+// Small tools that every part of the page uses. The script files are joined into one, so they share their names.
+
+const data = JSON.parse(document.getElementById("data").textContent);
+const byId = (id) => document.getElementById(id);
+// It sorts node-9 before node-10.
+const naturalOrder = new Intl.Collator("en", { numeric: true }).compare;
+
+// Text from the cluster only ever becomes a text node or an attribute, never markup. Empty children are left out.
+function element(tag, className, ...children) {
+  const made = document.createElement(tag);
+  if (className) made.className = className;
+  made.append(...children.filter(Boolean));
+  return made;
+}
+
+function button(className, text, onClick) {
+  const made = element("button", className, text);
+  made.type = "button";
+  made.addEventListener("click", onClick);
+  return made;
+}
+
+function number(count) {
+  return count.toLocaleString("en");
+}
+
+function counted(count, noun) {
+  return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+function joinFacts(...facts) {
+  return facts.filter(Boolean).join(" · ");
+}
+
+// An item is listed under each of its keys.
+function indexBy(items, keysOf) {
+  const index = new Map();
+  for (const item of items) {
+    for (const key of keysOf(item)) {
+      if (!index.has(key)) index.set(key, []);
+      index.get(key).push(item);
+    }
+  }
+  return index;
+}
+
+// `workload` is written Kind/name. The title is the same as in the terminal.
+function workloadTitle(namespace, workload) {
+  return workload.replace("/", namespace ? ` ${namespace}/` : " ");
+}
+
+// Shows the first few items, and a button that brings the next ones. `onMore` is called after it did.
+function appendSome(parent, items, atFirst, drawItem, onMore = () => {}) {
+  const STEP = 100;
+  let drawn = 0;
+  const more = button("link more-items", "", () => {
+    drawUpTo(drawn + STEP);
+    onMore();
+  });
+  function drawUpTo(end) {
+    more.before(...items.slice(drawn, end).map(drawItem));
+    drawn = Math.min(end, items.length);
+    const rest = items.length - drawn;
+    more.textContent = rest > STEP ? `Show ${STEP} more of ${number(rest)}` : `Show ${rest} more`;
+    if (!rest) more.remove();
+  }
+  parent.append(more);
+  drawUpTo(atFirst);
+  return parent;
+}

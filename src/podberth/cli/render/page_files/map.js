@@ -1,0 +1,134 @@
+// The map: a card for each group of nodes, and a tile for each node. Filters repaint the tiles and never rebuild
+// them, so that the focus and the scroll position stay.
+
+const SQUARES_FROM = 150; // With so many nodes, a tile is a small square with no text.
+const TONES_WORST_FIRST = ["bad", "warn", "info"];
+
+class NodeMap {
+  #page;
+  #entriesAt;
+  #matchingAt = new Map();
+  #tiles = new Map();
+  #groups = [];
+  #groupedBy = null;
+
+  constructor(page, onPick) {
+    this.#page = page;
+    this.#entriesAt = indexBy(page.entries, (entry) => entry.places);
+    const map = byId("map");
+    map.classList.toggle("squares", nodes.length >= SQUARES_FROM);
+    const onTile = (handle) => (event) => {
+      const tile = event.target.closest(".tile");
+      if (tile) handle(tile);
+    };
+    map.addEventListener("click", onTile((tile) => onPick(tile.dataset.node)));
+    map.addEventListener("mouseover", onTile(showCaption));
+    map.addEventListener("focusin", onTile(showCaption));
+    addMapKeys(map);
+  }
+
+  // Must be called before `paint` and `describe`, whenever the filters have changed.
+  setMatching(entries) {
+    this.#matchingAt = indexBy(entries, (entry) => entry.places);
+  }
+
+  paint(foundNodes) {
+    if (this.#groupedBy !== view.group) this.#build();
+    const found = new Set(foundNodes);
+    for (const [place, tile] of this.#tiles) {
+      const facts = this.describe(place);
+      tile.className = `tile ${this.toneOf(place)}`;
+      tile.classList.toggle("out-of-service", Boolean(place.state));
+      tile.classList.toggle("changed", Boolean(this.#page.changeOf?.(place)));
+      tile.classList.toggle("found", found.has(place));
+      tile.querySelector("small")?.replaceChildren(facts);
+      tile.title = joinFacts(place.title ?? place.name, groupOf(place, view.group), facts);
+      tile.setAttribute("aria-label", tile.title);
+      tile.setAttribute("aria-selected", view.node === place.name);
+    }
+    for (const { members, tally } of this.#groups) {
+      const size = isNode(members[0]) && counted(members.length, "node");
+      tally.textContent = joinFacts(size, this.#page.tally(...this.#entriesOf(members)));
+    }
+    this.#drawLegend();
+  }
+
+  // The colour of a tile. One whose entries are all filtered out must not pass for one that has none.
+  toneOf(place) {
+    const matching = this.#matchingAt.get(place.name) ?? [];
+    const worst = TONES_WORST_FIRST.find((tone) => matching.some((entry) => entry.tone === tone));
+    return worst ?? (this.#entriesAt.has(place.name) ? "filtered-out" : this.#page.toneWithoutEntries(place));
+  }
+
+  describe(place) {
+    const tally = this.#page.tally(...this.#entriesOf([place]));
+    return isNode(place) ? joinFacts(place.state, ...this.#page.factsOf(place), tally) : tally;
+  }
+
+  // Scrolls the map alone, not the page.
+  reveal(place) {
+    const tile = this.#tiles.get(place);
+    if (!tile) return;
+    const map = byId("map");
+    const [box, frame] = [tile, map].map((each) => each.getBoundingClientRect());
+    if (box.top < frame.top || box.bottom > frame.bottom) map.scrollTop += box.top - frame.top - frame.height / 3;
+    makeTabStop(tile);
+    showCaption(tile);
+  }
+
+  // The matching entries at these places, and all of them. An entry that is at several counts once.
+  #entriesOf(members) {
+    const at = (index) => [...new Set(members.flatMap((place) => index.get(place.name) ?? []))];
+    return [at(this.#matchingAt), at(this.#entriesAt)];
+  }
+
+  #build() {
+    this.#groupedBy = view.group;
+    this.#tiles.clear();
+    const standIns = [PENDING, ELSEWHERE].filter((place) => this.#entriesAt.has(place.name));
+    const lacksLabel = ([, members]) => !Object.hasOwn(members[0].labels, view.group);
+    const groups = [...indexBy(nodes, (node) => [groupOf(node, view.group)])];
+    groups.sort((a, b) => lacksLabel(a) - lacksLabel(b) || naturalOrder(a[0], b[0]));
+    if (standIns.length) groups.unshift([groupOf(PENDING), standIns]);
+    this.#groups = groups.map(([title, members]) => ({ title, members, tally: element("small", "") }));
+    byId("map").replaceChildren(...this.#groups.map((group) => this.#card(group)));
+    const [first] = this.#tiles.values();
+    if (first) makeTabStop(first);
+  }
+
+  #card({ title, members, tally }) {
+    const asSquares = isNode(members[0]) && nodes.length >= SQUARES_FROM;
+    const tiles = element("div", asSquares ? "tiles small" : "tiles", ...members.map((place) => this.#tile(place, asSquares)));
+    const card = element("div", "card", element("h2", "", title, " ", tally), tiles);
+    card.setAttribute("role", "group");
+    card.setAttribute("aria-label", title);
+    return card;
+  }
+
+  #tile(place, asSquare) {
+    const text = asSquare ? [] : [element("span", "", place.title ?? shortNameOf.get(place.name)), element("small", "")];
+    const tile = element("div", "tile", ...text);
+    tile.dataset.node = place.name;
+    tile.tabIndex = -1;
+    tile.setAttribute("role", "option");
+    this.#tiles.set(place, tile);
+    return tile;
+  }
+
+  // It explains only what is on the map now.
+  #drawLegend() {
+    const meanings = {
+      ...this.#page.legend,
+      "filtered-out": "filtered out",
+      "out-of-service": "cordoned or not ready",
+      found: "matches the filter",
+    };
+    const inUse = Object.entries(meanings).filter(([look]) => byId("map").querySelector(`.tile.${look}`));
+    byId("legend").replaceChildren(...inUse.map(([look, text]) => element("li", "", element("span", `key ${look}`), text)));
+  }
+}
+
+// A square has no text of its own, so a line under the map names the tile that has the pointer or the focus.
+function showCaption(tile) {
+  byId("caption").textContent = tile.title;
+}
