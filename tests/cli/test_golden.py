@@ -24,6 +24,9 @@ COMMANDS = {
     "plan-manifest": ["plan", "-f", DATA / "change.yaml"],
     "plan-label": ["plan", "--label", "node-2:disk-", "--label", "node-4:disk=ssd"],
     "plan-remove-node": ["plan", "--remove-node", "node-3"],
+    "plan-drain": ["plan", "--drain", "topology.kubernetes.io/zone=zone-a", "--drain", "node-3"],
+    "plan-lose-each": ["plan", "--lose-each", "topology.kubernetes.io/zone"],
+    "plan-markdown": ["plan", "--drain", "node-2", "-o", "markdown"],
     "plan-nothing": ["plan", "--label", "node-4:colour=blue"],
 }
 

@@ -1,4 +1,4 @@
-"""What `explain`, `audit` and `plan` do once their flags are read. Each returns its exit status."""
+"""What `explain` and `audit` do once their flags are read. Each returns its exit status."""
 
 import sys
 from collections.abc import Sequence
@@ -6,22 +6,20 @@ from typing import Any
 
 from msgspec import to_builtins
 
-from podberth.cli.arguments import parse_label, parse_selector, parse_taint, parse_target, suggestion
+from podberth.cli.arguments import parse_selector, parse_target, suggestion
 from podberth.cli.errors import CLEAN, ERROR, FINDINGS, CommandError
 from podberth.cli.render.data import as_json, as_yaml
 from podberth.cli.render.findings_text import FindingsText, audit_summary
 from podberth.cli.render.terminal import notice
-from podberth.cli.render.text import Text, plan_summary
 from podberth.cli.sources.manifests import Manifests, as_changes, read_manifests
 from podberth.cli.sources.survey import Origin, survey
 from podberth.cli.subjects import explain_subject, find_subjects, manifest_subjects
 from podberth.inspection.audit import audit
-from podberth.inspection.changes import UnknownNode, changed
+from podberth.inspection.changes import changed
 from podberth.inspection.gaps import find_gaps
-from podberth.inspection.plan import plan
 from podberth.model.verdicts import some
 
-_DATA_FORMATS = {"json": as_json, "yaml": as_yaml}
+DATA_FORMATS = {"json": as_json, "yaml": as_yaml}
 
 
 def answer_explain(
@@ -32,7 +30,7 @@ def answer_explain(
     (kind, name), selector = parse_target(target or ["pod"]), parse_selector(labels)
     if target and not (name or selector):
         raise CommandError(f"say which one: {target[0].rstrip('/')}/NAME, or select with -l")
-    manifests = _manifests(files, origin)
+    manifests = checked_manifests(files, origin)
     present, namespace = survey(origin)
     changes = as_changes(manifests, present, namespace)
     inventory = changed(present, changes) if files else present
@@ -45,11 +43,11 @@ def answer_explain(
         subjects = manifest_subjects(changes, cluster)
     told = [explain_subject(subject, inventory, cluster, edited=subject in changes.workloads) for subject in subjects]
     gaps = find_gaps(inventory, cluster)
-    if output in _DATA_FORMATS:
+    if output in DATA_FORMATS:
         _print(output, (to_builtins(told[0]) if len(told) == 1 else {"items": told}) | {"gaps": gaps})
     else:
         FindingsText(wide=output == "wide").explanations(told)
-    _state(gaps)
+    state_gaps(gaps)
     return CLEAN if all(each.ok for each in told) else FINDINGS
 
 
@@ -72,7 +70,7 @@ def answer_audit(origin: Origin, labels: str | None, everywhere: bool, output: s
     scope = (f"with {labels} " if labels else "") + (f"in namespace {namespace}" if namespace else "in all namespaces")
     summary = audit_summary(findings, len(pods), len(cluster.nodes), scope, partial=bool(gaps))
     answer = {"summary": summary, "findings": findings, "gaps": gaps}
-    if output in _DATA_FORMATS:
+    if output in DATA_FORMATS:
         _print(output, answer)
     elif output == "html":
         from podberth.cli.render.page import audit_page
@@ -80,51 +78,11 @@ def answer_audit(origin: Origin, labels: str | None, everywhere: bool, output: s
         sys.stdout.write(audit_page(answer, inventory, cluster, pods, scoped=bool(namespace or selector)))
     else:
         FindingsText(wide=output == "wide").audit(summary, findings)
-    _state(gaps)
-    return _status(findings, gaps)
+    state_gaps(gaps)
+    return exit_status(findings, gaps)
 
 
-def answer_plan(
-    origin: Origin,
-    files: Sequence[str],
-    labels: Sequence[str],
-    taints: Sequence[str],
-    removed: Sequence[str],
-    selector_text: str | None,
-    output: str,
-) -> int:
-    if not (files or labels or taints or removed):
-        raise CommandError("say what would change: -f FILE, --label, --taint or --remove-node")
-    relabelled, tainted = [*map(parse_label, labels)], [*map(parse_taint, taints)]
-    selector, manifests = parse_selector(selector_text), _manifests(files, origin)
-    inventory, namespace = survey(origin)
-    changes = as_changes(manifests, inventory, namespace)
-    changes.labels, changes.taints, changes.removed_nodes = relabelled, tainted, list(removed)
-    try:
-        actions = plan(inventory, changes, selector)
-    except UnknownNode as error:
-        nodes = [name for _, name in inventory.objects["Node"]]
-        raise CommandError(f'there is no node "{error}"{suggestion(str(error), nodes)}') from error
-    # With the new policies, which may depend on what was not read, and without the node changes.
-    changes.labels, changes.taints, changes.removed_nodes = [], [], []
-    future = changed(inventory, changes)
-    gaps = find_gaps(future, future.index())
-    if files and not inventory.listed:  # One DaemonSet in a manifest must not pass for those that a dump lacks.
-        gaps = list(dict.fromkeys(find_gaps(inventory, inventory.index()) + gaps))
-    summary = plan_summary(actions, partial=bool(gaps))
-    if output in _DATA_FORMATS:
-        _print(output, {"summary": summary, "actions": actions, "gaps": gaps})
-    else:
-        Text(wide=output == "wide").plan(summary, actions)
-    if rehearsed := [policy for policy in changes.policies if not policy.active]:
-        notice(f"note: policy {some(rehearsed)} is a DryRun and changes nothing; plan it as Active to see its effect")
-    if any(action.action == "evict" for action in actions) and not inventory.knows_all("PodDisruptionBudget"):
-        notice("note: no poddisruptionbudgets were read; one may hold an eviction back")
-    _state(gaps)
-    return _status(actions, gaps)
-
-
-def _manifests(files: Sequence[str], origin: Origin) -> Manifests:
+def checked_manifests(files: Sequence[str], origin: Origin) -> Manifests:
     if [*files, *origin.snapshots].count("-") > 1:
         raise CommandError("standard input (-) can be read only once: give the other input as a file")
     manifests = read_manifests(files, origin.recursive)
@@ -134,21 +92,19 @@ def _manifests(files: Sequence[str], origin: Origin) -> Manifests:
         raise CommandError(f"{', '.join(files)} holds no pod, workload, policy or node{found}")
     if others:
         notice(f"note: passing over kinds that podberth does not judge: {others}")
-    if any(manifest.kind == "PodDisruptionBudget" for manifest in manifests.known):
-        notice("note: a PodDisruptionBudget counts only as it is in the cluster, which works out what it allows")
     return manifests
 
 
 def _print(output: str, answer: dict[str, Any]) -> None:
-    sys.stdout.write(_DATA_FORMATS[output](answer))
+    sys.stdout.write(DATA_FORMATS[output](answer))
 
 
-def _state(gaps: Sequence[str]) -> None:
+def state_gaps(gaps: Sequence[str]) -> None:
     sys.stdout.flush()
     for gap in gaps:
         notice(f"partial answer: {gap}")
 
 
-def _status(found: Sequence[object], gaps: Sequence[str]) -> int:
+def exit_status(found: Sequence[object], gaps: Sequence[str]) -> int:
     """Finding nothing in a part of the cluster must not pass for clean."""
     return FINDINGS if found else ERROR if gaps else CLEAN

@@ -52,13 +52,13 @@ def suggestion(written: str, known: Sequence[str]) -> str:
     return f" (did you mean {close[0]}?)" if close else ""
 
 
-def parse_selector(text: str | None) -> LabelSelector | None:
+def parse_selector(text: str | None, flag: str = "-l") -> LabelSelector | None:
     if not text:
         return None
     requirements = []
     for part in re.split(r",(?![^()]*\))", text):
         if not (found := _REQUIREMENT.fullmatch(part)):
-            raise CommandError(f'-l: "{part}" is not KEY=VALUE, KEY!=VALUE, KEY, !KEY, or KEY in (A,B)')
+            raise CommandError(f'{flag}: "{part}" is not KEY=VALUE, KEY!=VALUE, KEY, !KEY, or KEY in (A,B)')
         if found["sign"]:
             requirements.append(
                 Requirement(found["key"], "NotIn" if found["sign"] == "!=" else "In", (found["value"],))
@@ -71,6 +71,29 @@ def parse_selector(text: str | None) -> LabelSelector | None:
                 Requirement(found["absent"] or found["key"], "Exists" if found["key"] else "DoesNotExist")
             )
     return LabelSelector(match_expressions=tuple(requirements))
+
+
+def parse_nodes(text: str, flag: str) -> str | LabelSelector:
+    """A node's name or, if it cannot be one, a label selector."""
+    if not text.strip():
+        raise CommandError(f"{flag}: give a node's name, or a label selector such as zone=b")
+    return parse_selector(text, flag) or text if set(text) & set("=!(") else text.removeprefix("node/")
+
+
+def parse_label_key(text: str, flag: str) -> str:
+    if not re.fullmatch(_KEY, text, re.ASCII):
+        raise CommandError(f'{flag}: "{text}" is not the key of a label, such as topology.kubernetes.io/zone')
+    return text
+
+
+def parse_choices(texts: Sequence[str], flag: str, choices: Sequence[str]) -> set[str]:
+    """Lists with commas, in any letter case."""
+    by_spelling = {choice.lower(): choice for choice in choices}
+    words = [word.strip() for text in texts for word in text.split(",")]
+    for word in words:
+        if word.lower() not in by_spelling:
+            raise CommandError(f'{flag}: "{word}" is not one of {", ".join(choices)}')
+    return {by_spelling[word.lower()] for word in words}
 
 
 def parse_label(text: str) -> tuple[str, str, str | None]:

@@ -118,6 +118,28 @@ def plan(
     removed: Annotated[
         list[str] | None, typer.Option("--remove-node", metavar="NODE", help="Delete a node. Repeatable.")
     ] = None,
+    drained: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--drain", metavar="NODES", help="Drain a node, or those with a label such as zone=b. Repeatable."
+        ),
+    ] = None,
+    lost: Annotated[
+        list[str] | None,
+        typer.Option("--lose", metavar="NODES", help="An outage of these nodes: no budget applies. Repeatable."),
+    ] = None,
+    lose_each: Annotated[
+        str | None, typer.Option("--lose-each", metavar="KEY", help="--lose for each value of a node label in turn.")
+    ] = None,
+    fail_on: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--fail-on",
+            metavar="A,B",
+            help="Exit with 1 only for these outcomes (Stranded, Lost, Blocked, Unknown, Down, Moves), "
+            "or for any eviction (evict).",
+        ),
+    ] = None,
     snapshots: Snapshots = None,
     recursive: Recursive = False,
     namespace: Annotated[
@@ -125,24 +147,28 @@ def plan(
     ] = None,
     all_namespaces: AlwaysAll = False,
     selector: Selector = None,
-    output: Output = "text",
+    output: Annotated[Literal["text", "wide", "json", "yaml", "markdown", "html"], _OUTPUT] = "text",
     owner_groups: OwnerGroups = _OWNER_GROUPS,
 ) -> None:
-    """Preview what a policy, a manifest or a node change would do.
+    """Say what a drain, an outage, a policy or a manifest would do to each workload.
 
-    Changes nothing. Exits with 1 if anything would be placed differently, evicted or held, in any namespace.
+    Changes nothing. Without --fail-on, it exits with 1 if anything would be placed differently, evicted or held, in any
+    namespace.
 
     \b
     Examples:
-      podberth plan -f policy.yaml
+      podberth plan --drain node-3
+      podberth plan --lose-each topology.kubernetes.io/zone
+      podberth plan -f policy.yaml --fail-on Stranded,Down -o markdown
       podberth plan --label node-1:disk- --taint node-2:gpu=true:NoSchedule
       podberth plan --remove-node node-3 --snapshot cluster.json
     """
-    from podberth.cli.answers import answer_plan
+    from podberth.cli.plan import PlanFlags, answer_plan
     from podberth.cli.sources.survey import Origin
 
     origin = Origin(snapshots or (), connection_flags, namespace, owner_groups, recursive)
-    raise typer.Exit(answer_plan(origin, files or (), labels or (), taints or (), removed or (), selector, output))
+    changes = (files or (), labels or (), taints or (), removed or (), drained or (), lost or ())
+    raise typer.Exit(answer_plan(origin, PlanFlags(*changes, lose_each, fail_on or (), selector), output))
 
 
 @connects

@@ -4,6 +4,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from podberth.inspection.workloads import WorkloadKey
+
 
 class Verb(StrEnum):
     EVICT = "evict"
@@ -11,6 +13,9 @@ class Verb(StrEnum):
     PLACE = "place"
     ADD_DAEMON = "add-daemon"
     REMOVE_DAEMON = "remove-daemon"
+
+
+_VERB_RANKS = {verb: rank for rank, verb in enumerate(Verb)}
 
 
 class Action(Struct, frozen=True, gc=False):
@@ -22,6 +27,14 @@ class Action(Struct, frozen=True, gc=False):
     message: str
     reason: str
     workload: str  # As Kind/name: the topmost controller, or the object itself.
+    method: str = ""  # Surge or Evict, where podberth moves the pod.
+    to: str = ""  # The node that the scheduler would tend to choose for the pod, or for its replacement.
+    domain: str = ""  # Under --lose-each, the label of the nodes that are lost.
+
+    @property
+    def workload_key(self) -> WorkloadKey:
+        kind, _, name = self.workload.partition("/")
+        return WorkloadKey(kind, self.namespace, name)
 
     @property
     def identity(self) -> tuple[str, ...]:
@@ -30,4 +43,4 @@ class Action(Struct, frozen=True, gc=False):
 
     @property
     def order(self) -> tuple[str, str, int, str, str, str]:
-        return self.namespace, self.workload, list(Verb).index(self.action), self.name, self.node, self.message
+        return self.namespace, self.workload, _VERB_RANKS[self.action], self.name, self.node, self.message

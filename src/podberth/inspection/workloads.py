@@ -1,6 +1,8 @@
 """Workloads, and the pods that they would make. The operator needs only pods; a preview needs templates too."""
 
-from typing import Any
+from collections.abc import Iterator
+from itertools import count
+from typing import Any, NamedTuple
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -14,6 +16,19 @@ WORKLOAD_GROUPS = {"Deployment": "apps", "StatefulSet": "apps", "DaemonSet": "ap
 _GO_BETWEENS = {"Deployment": "ReplicaSet", "CronJob": "Job"}
 
 
+class WorkloadKey(NamedTuple):
+    kind: str
+    namespace: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.namespace}/{self.name}"
+
+    @property
+    def reference(self) -> str:
+        return f"{self.kind}/{self.name}"
+
+
 class Workload(Struct, eq=False, gc=False):
     kind: str
     namespace: str
@@ -25,13 +40,15 @@ class Workload(Struct, eq=False, gc=False):
     replicas: int  # How many pods it starts as soon as it exists.
     claim_templates: tuple[str, ...]
     parents: dict[str, tuple[OwnerRef, ...]]  # For the owner index: its own owners, and its go-between's.
+    states_replicas: bool  # A manifest that leaves them to an autoscaler keeps the number that the cluster has.
+    strategy: "Strategy"
 
     def __str__(self) -> str:
         return f"{self.kind} {self.namespace}/{self.name}"
 
     @property
-    def key(self) -> tuple[str, str, str]:
-        return self.kind, self.namespace, self.name
+    def key(self) -> WorkloadKey:
+        return WorkloadKey(self.kind, self.namespace, self.name)
 
 
 class OwnedMetadata(Metadata):
@@ -52,9 +69,20 @@ class _Template(Wire):
     spec: dict[str, Any] = {}
 
 
+class RollingUpdate(Wire):
+    max_surge: int | str = "25%"
+    max_unavailable: int | str = "25%"
+
+
+class Strategy(Wire):
+    type: str = "RollingUpdate"
+    rolling_update: RollingUpdate = field(default_factory=RollingUpdate)
+
+
 class _PodMaker(Wire):
     template: _Template
-    replicas: int = 1
+    replicas: int | None = None
+    strategy: Strategy = field(default_factory=Strategy)
     parallelism: int = 1
     suspend: bool = False
     volume_claim_templates: tuple[Owned, ...] = ()
@@ -83,7 +111,8 @@ def decode_workload(raw: Source, kind: str) -> Workload:
     else:
         wire = decode(raw, _Workload)
         metadata, spec = wire.metadata, wire.spec
-        replicas = 0 if spec.suspend else spec.parallelism if kind == "Job" else spec.replicas
+        stated = 1 if spec.replicas is None else spec.replicas
+        replicas = 0 if spec.suspend else spec.parallelism if kind == "Job" else stated
     controller = OwnerRef(f"{WORKLOAD_GROUPS[kind]}/v1", kind, metadata.name, metadata.uid, controller=True)
     parents = {metadata.uid: metadata.owner_references}
     if kind in _GO_BETWEENS:
@@ -108,21 +137,25 @@ def decode_workload(raw: Source, kind: str) -> Workload:
         replicas,
         tuple(claim.metadata.name for claim in spec.volume_claim_templates),
         parents,
+        spec.replicas is not None,
+        spec.strategy,
     )
 
 
-def next_pod(workload: Workload, cluster: Cluster, serial: int = 0) -> Pod:
-    """One more pod, as its controller would submit it. Its name is no existing pod's, which it would stand in for."""
+def next_pod(workload: Workload, cluster: Cluster) -> Pod:
+    return next(new_pods(workload, cluster))
+
+
+def new_pods(workload: Workload, cluster: Cluster) -> Iterator[Pod]:
+    """More pods, as its controller would submit them. None has the name of an existing pod, which it would replace."""
     pod, namespace = workload.template, workload.namespace
-    if workload.kind != "StatefulSet":
-        return replace(pod, name=f"{workload.name}-(new{f' {serial + 1}' if serial else ''})")
-    ordinal = serial
-    while cluster.pods.get(namespace, f"{workload.name}-{ordinal}"):
-        ordinal += 1
-    name = f"{workload.name}-{ordinal}"
-    claims = tuple(f"{template}-{name}" for template in workload.claim_templates)
-    unmade = tuple(claim for claim in claims if (namespace, claim) not in cluster.claims)
-    return replace(pod, name=name, claims=pod.claims + claims, ephemeral_claims=pod.ephemeral_claims + unmade)
+    for serial in count():
+        if workload.kind != "StatefulSet":
+            yield replace(pod, name=f"{workload.name}-(new{f' {serial + 1}' if serial else ''})")
+        elif not cluster.pods.get(namespace, name := f"{workload.name}-{serial}"):
+            claims = tuple(f"{template}-{name}" for template in workload.claim_templates)
+            unmade = tuple(claim for claim in claims if (namespace, claim) not in cluster.claims)
+            yield replace(pod, name=name, claims=pod.claims + claims, ephemeral_claims=pod.ephemeral_claims + unmade)
 
 
 def successor(workload: Workload, old: Pod) -> Pod:

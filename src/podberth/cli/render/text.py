@@ -1,33 +1,60 @@
-"""The text form of a plan: the conclusion first, and a screenful however large the cluster is."""
+"""The text form of a plan: the conclusion first, and then the workloads, worst first."""
 
 from collections import Counter
-from collections.abc import Sequence
 from itertools import groupby
 
-from podberth.cli.render.terminal import PARTIAL, Screen, Style, workload_title
+from podberth.cli.render.plan_answer import plan_summary
+from podberth.cli.render.terminal import Screen, Style
 from podberth.inspection.actions import Action, Verb
+from podberth.inspection.outcomes import Outcome, Verdict
+from podberth.inspection.plan import Domain, Plan
+from podberth.inspection.workloads import WorkloadKey
 from podberth.model.verdicts import counted
 
+_MOST_THAT_MOVE = 8
 _VERB_STYLES = {Verb.EVICT: Style.BAD, Verb.REMOVE_DAEMON: Style.BAD, Verb.HOLD: Style.WARNING}
+_OUTCOME_STYLES = {Outcome.UNKNOWN: Style.WARNING, Outcome.MOVES: Style.GOOD}
 
 
-class Text:
-    def __init__(self, *, wide: bool) -> None:
-        self._screen = Screen(wide=wide)
+def print_plan(plan: Plan, *, partial: bool, wide: bool) -> None:
+    screen = Screen(wide=wide)
+    screen.line(plan_summary(plan, partial=partial), Style.BOLD)
+    if plan.domains:
+        _print_domains(screen, plan.domains)
+    actions: dict[WorkloadKey, list[Action]] = {}
+    # Losing each domain in turn displaces every pod of the cluster, so those actions would drown the verdicts.
+    shown = plan.actions if wide else (action for action in plan.actions if not action.domain)
+    for workload, group in groupby(shown, lambda action: action.workload_key):
+        actions.setdefault(workload, []).extend(group)
+    moving = [verdict for verdict in plan.workloads if verdict.outcome == Outcome.MOVES]
+    left_out = [] if wide else moving[0 if plan.domains else _MOST_THAT_MOVE :]
+    for verdict in plan.workloads[: len(plan.workloads) - len(left_out)]:
+        _print_workload(screen, verdict.workload, verdict, actions.pop(verdict.workload, []))
+    for verdict in left_out:
+        actions.pop(verdict.workload, None)
+    for workload, its_actions in actions.items():
+        _print_workload(screen, workload, None, its_actions)
+    if left_out:
+        screen.line()
+        screen.line(f"-o wide lists {counted(len(left_out), 'more workload')} with the outcome Moves.", Style.DIM)
 
-    def plan(self, summary: str, actions: Sequence[Action]) -> None:
-        screen = self._screen
-        screen.line(summary, Style.BOLD)
-        for (namespace, workload), group in groupby(actions, lambda action: (action.namespace, action.workload)):
-            screen.heading(workload_title(namespace, workload))
-            for verb, same in groupby(group, lambda action: action.action):
-                screen.alike(f"  {verb:<15}", _VERB_STYLES.get(verb, Style.GOOD), [action.message for action in same])
+
+def _print_domains(screen: Screen, domains: list[Domain]) -> None:
+    width = max(len(domain.label) for domain in domains)
+    screen.heading(f"{'Without':<{width}}  Nodes  {'  '.join(Outcome)}")
+    for domain in domains:
+        counts = Counter(verdict.outcome for verdict in domain.workloads)
+        cells = "  ".join(f"{counts[outcome] or '-':>{len(outcome)}}" for outcome in Outcome)
+        screen.line(f"{domain.label:<{width}}  {len(domain.nodes):>5}  {cells}")
 
 
-def plan_summary(actions: Sequence[Action], *, partial: bool) -> str:
-    counts = Counter(action.action for action in actions)
-    tally = ", ".join(f"{counts[verb]} {verb}" for verb in Verb if counts[verb])
-    lead = (
-        f"{counted(len(actions), 'action')}: {tally}." if actions else "Nothing would be placed differently or moved."
-    )
-    return PARTIAL * partial + lead
+def _print_workload(screen: Screen, workload: WorkloadKey, verdict: Verdict | None, actions: list[Action]) -> None:
+    screen.heading(str(workload))
+    if verdict:
+        screen.entry(f"  {verdict.outcome:<15}", _OUTCOME_STYLES.get(verdict.outcome, Style.BAD), verdict.message)
+    for (verb, method), same in groupby(actions, lambda action: (action.action, action.method)):
+        label, style = (
+            ("evict (surge)", Style.GOOD) if method == "Surge" else (verb, _VERB_STYLES.get(verb, Style.GOOD))
+        )
+        messages = [f"Without {each.domain}: {each.message}" if each.domain else each.message for each in same]
+        screen.alike(f"  {label:<15}", style, messages)

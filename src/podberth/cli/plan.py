@@ -1,0 +1,123 @@
+"""What `plan` does once its flags are read."""
+
+import sys
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from podberth.cli.answers import DATA_FORMATS, checked_manifests, exit_status, state_gaps
+from podberth.cli.arguments import (
+    parse_choices,
+    parse_label,
+    parse_label_key,
+    parse_nodes,
+    parse_selector,
+    parse_taint,
+    suggestion,
+)
+from podberth.cli.errors import CommandError
+from podberth.cli.render.markdown import plan_markdown
+from podberth.cli.render.plan_answer import plan_answer
+from podberth.cli.render.terminal import notice
+from podberth.cli.render.text import print_plan
+from podberth.cli.sources.manifests import as_changes
+from podberth.cli.sources.survey import Origin, survey
+from podberth.inspection.actions import Verb
+from podberth.inspection.changes import Changes, NodeFailures, NoNodes, UnknownNode, changed
+from podberth.inspection.gaps import find_gaps
+from podberth.inspection.inventory import Inventory
+from podberth.inspection.outcomes import Outcome
+from podberth.inspection.plan import Plan, Planner
+from podberth.model.verdicts import some
+from podberth.scheduling.cluster import Cluster
+
+
+class PlanFlags(NamedTuple):
+    files: Sequence[str]
+    labels: Sequence[str]
+    taints: Sequence[str]
+    removed: Sequence[str]
+    drained: Sequence[str]
+    lost: Sequence[str]
+    lose_each: str | None
+    fail_on: Sequence[str]
+    selector: str | None
+
+
+def answer_plan(origin: Origin, flags: PlanFlags, output: str) -> int:
+    """Returns the exit status. Every flag is checked before the cluster is read."""
+    failures = NodeFailures(
+        [parse_nodes(text, "--drain") for text in flags.drained],
+        [parse_nodes(text, "--lose") for text in flags.lost],
+        "" if flags.lose_each is None else parse_label_key(flags.lose_each, "--lose-each"),
+    )
+    if not (flags.files or flags.labels or flags.taints or flags.removed or failures):
+        raise CommandError(
+            "say what would change: -f FILE, --drain, --lose, --lose-each, --label, --taint or --remove-node"
+        )
+    labels, taints = [*map(parse_label, flags.labels)], [*map(parse_taint, flags.taints)]
+    fail_on = parse_choices(flags.fail_on, "--fail-on", [*Outcome, Verb.EVICT])
+    selector, manifests = parse_selector(flags.selector), checked_manifests(flags.files, origin)
+    inventory, namespace = survey(origin)
+    changes, cluster = as_changes(manifests, inventory, namespace), inventory.index()
+    gaps = _gaps(inventory, cluster, changes)
+    changes.labels, changes.taints, changes.removed_nodes = labels, taints, list(flags.removed)
+    try:
+        plan = Planner(inventory, cluster).play(changes, failures, selector)
+    except UnknownNode as error:
+        raise CommandError(_no_such_node(str(error), changes, cluster)) from error
+    except NoNodes as error:
+        raise CommandError(_no_such_label(str(error), cluster)) from error
+
+    answer = plan_answer(plan, gaps)
+    if output in DATA_FORMATS:
+        sys.stdout.write(DATA_FORMATS[output](answer))
+    elif output == "markdown":
+        sys.stdout.write(plan_markdown(plan, gaps))
+    elif output == "html":
+        from podberth.cli.render.page import plan_page
+
+        sys.stdout.write(plan_page(answer, inventory, cluster))
+    else:
+        print_plan(plan, partial=bool(gaps), wide=output == "wide")
+    _note_limits(plan, changes, inventory)
+    state_gaps(gaps)
+    return exit_status(_failures(plan, fail_on) if fail_on else plan.actions, gaps)
+
+
+def _failures(plan: Plan, fail_on: set[str]) -> list[object]:
+    verdicts = [*plan.workloads, *(verdict for domain in plan.domains for verdict in domain.workloads)]
+    evictions = [action for action in plan.actions if action.action in fail_on]
+    return [*evictions, *(verdict for verdict in verdicts if verdict.outcome in fail_on)]
+
+
+def _gaps(inventory: Inventory, cluster: Cluster, manifests: Changes) -> list[str]:
+    """With the new policies, which may depend on what was not read."""
+    if not manifests:
+        return find_gaps(inventory, cluster)
+    future = changed(inventory, manifests)
+    # One DaemonSet in a manifest must not pass for those that a dump lacks.
+    of_dump = [] if inventory.listed else find_gaps(inventory, cluster)
+    return list(dict.fromkeys(of_dump + find_gaps(future, future.index())))
+
+
+def _no_such_node(name: str, changes: Changes, cluster: Cluster) -> str:
+    if name in changes.removed_nodes and name in cluster.nodes.by_name:
+        return f'node "{name}" is removed by --remove-node, so it cannot also be drained or lost'
+    return f'there is no node "{name}"{suggestion(name, list(cluster.nodes.by_name))}'
+
+
+def _no_such_label(selector: str, cluster: Cluster) -> str:
+    nodes, (key, _, value) = cluster.nodes, selector.partition("=")
+    if values := sorted(nodes.domains(key)):
+        return f"no node has the label {selector}: the values of {key} are {some(values, 6)}"
+    ending_alike = [known for known in nodes.by_key if known.endswith(f"/{key}")]
+    hint = f" (did you mean {min(ending_alike, key=len)}?)" if ending_alike else suggestion(key, list(nodes.by_key))
+    return f"no node has the label {selector}{hint}" if "," not in value else f"no node has the labels {selector}"
+
+
+def _note_limits(plan: Plan, changes: Changes, inventory: Inventory) -> None:
+    if dry_runs := [policy for policy in changes.policies if not policy.active]:
+        notice(f"note: policy {some(dry_runs)} is a DryRun and changes nothing; plan it as Active to see its effect")
+    evicts = any(action.action == Verb.EVICT and action.reason != "NodeLost" for action in plan.actions)
+    if evicts and not inventory.knows_all("PodDisruptionBudget"):
+        notice("note: no poddisruptionbudgets were read; one may hold an eviction back")

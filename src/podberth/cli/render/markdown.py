@@ -1,0 +1,60 @@
+"""A plan as Markdown, for the comment on a pull request."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from podberth.cli.render.plan_answer import plan_summary
+from podberth.cli.render.terminal import printable
+from podberth.inspection.outcomes import Outcome
+from podberth.inspection.plan import Plan
+from podberth.model.verdicts import counted
+
+# GitHub refuses a comment of more than 65,536 characters, so each table gets a share of that.
+_DOMAINS_LENGTH, _WORKLOADS_LENGTH, _ACTIONS_LENGTH, _GAPS_LENGTH = 8_000, 34_000, 18_000, 3_000
+_MARKUP = re.compile(r"[\\`*_\[\]<>|~&$]")
+_REFERENCE = re.compile(r"[@#]")
+
+
+def plan_markdown(plan: Plan, gaps: Sequence[str]) -> str:
+    parts = [f"**{_literal(plan_summary(plan, partial=bool(gaps)))}**"]
+    if gaps:
+        parts.append(_table(["Not covered"], ([gap] for gap in gaps), len(gaps), _GAPS_LENGTH))
+    if plan.domains:
+        parts.append(_table(["Without", "Nodes", *Outcome], _domain_rows(plan), len(plan.domains), _DOMAINS_LENGTH))
+    if plan.workloads:
+        rows = ([verdict.outcome, str(verdict.workload), verdict.message] for verdict in plan.workloads)
+        parts.append(_table(["Outcome", "Workload", "Why"], rows, len(plan.workloads), _WORKLOADS_LENGTH))
+    if actions := [action for action in plan.actions if not action.domain]:
+        rows = ([action.action, action.method or action.reason, action.message] for action in actions)
+        table = _table(["Action", "How", "What happens"], rows, len(actions), _ACTIONS_LENGTH)
+        parts.append(f"<details><summary>{counted(len(actions), 'action')}</summary>\n\n{table}\n\n</details>")
+    return "\n\n".join(parts) + "\n"
+
+
+def _domain_rows(plan: Plan) -> Iterator[list[str]]:
+    for domain in plan.domains:
+        counts = Counter(verdict.outcome for verdict in domain.workloads)
+        yield [domain.label, str(len(domain.nodes)), *(str(counts[outcome] or "-") for outcome in Outcome)]
+
+
+def _table(header: list[str], rows: Iterable[list[str]], count: int, length: int) -> str:
+    lines = [_row(header), "|" + " --- |" * len(header)]
+    for shown, row in enumerate(rows):
+        line = _row(row)
+        length -= len(line.encode()) + 1
+        if length < 0:
+            lines += ["", f"`-o json` has {counted(count - shown, 'more row')}."]
+            break
+        lines.append(line)
+    return "\n".join(lines)
+
+
+def _row(cells: list[str]) -> str:
+    return f"| {' | '.join(map(_literal, cells))} |"
+
+
+def _literal(text: str) -> str:
+    """Whoever writes a manifest chooses these words, so they must not format, link or mention anything."""
+    escaped = _MARKUP.sub(r"\\\g<0>", printable(text)).replace("://", "\\://")
+    return _REFERENCE.sub(r"\g<0>&#8203;", escaped)

@@ -1,0 +1,50 @@
+"""What a change means for a workload. The fields of `Verdict` are the public JSON of `plan`."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+from msgspec import Struct
+
+from podberth.inspection.workloads import WorkloadKey
+
+
+class Outcome(StrEnum):
+    """The worst comes first."""
+
+    STRANDED = "Stranded"
+    LOST = "Lost"
+    BLOCKED = "Blocked"
+    UNKNOWN = "Unknown"
+    DOWN = "Down"
+    MOVES = "Moves"
+
+
+_RANKS = {outcome: rank for rank, outcome in enumerate(Outcome)}
+
+
+class Verdict(Struct, frozen=True, gc=False):
+    kind: str
+    namespace: str
+    name: str
+    outcome: Outcome
+    message: str
+
+    @classmethod
+    def on(cls, workload: WorkloadKey, outcome: Outcome, message: str) -> "Verdict":
+        return cls(*workload, outcome, f"{message}.")
+
+    @property
+    def workload(self) -> WorkloadKey:
+        return WorkloadKey(self.kind, self.namespace, self.name)
+
+    @property
+    def order(self) -> tuple[int, str, str, str]:
+        return _RANKS[self.outcome], self.namespace, self.kind, self.name
+
+
+def worst_of_each(verdicts: Iterable[Verdict]) -> list[Verdict]:
+    """One verdict for each workload, worst first. Of two with the same outcome, the earlier one is kept."""
+    worst: dict[WorkloadKey, Verdict] = {}
+    for verdict in sorted(verdicts, key=lambda verdict: verdict.order):
+        worst.setdefault(verdict.workload, verdict)
+    return list(worst.values())

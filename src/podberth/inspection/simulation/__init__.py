@@ -1,0 +1,15 @@
+"""The simulation behind `plan`: it plays a change forward on the index, and then takes it back.
+
+    steps         plays the changes, and then the drains and outages, with the parts below
+    world         the index, with changes that can be undone
+    scheduler     admits and binds new pods; scoring picks among the nodes that fit
+    play          one run's record of the pods that went and came
+    disruptions   what Kubernetes and kubectl do: outages, NoExecute taints and drains
+    rollouts      what controllers do with manifests
+    operator      what podberth does; daemons is its steering
+    doubts        why the real cluster might differ; packing and room_bound rule out a worse order of scheduling
+    replacements  pods that stay for now, and whose next replacement would fit nowhere
+    verdicts      turns the record into an outcome for each workload
+
+Time is left out: delays have passed, and a new pod that fits somewhere becomes Ready.
+"""

@@ -1,0 +1,72 @@
+"""From the record of a run to an outcome for each workload whose pods went or came."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+from podberth.inspection.outcomes import Outcome, Verdict
+from podberth.inspection.simulation.doubts import Doubts
+from podberth.inspection.simulation.play import Departure, Pace, Play
+from podberth.inspection.simulation.scheduler import Start
+from podberth.inspection.workloads import WorkloadKey
+from podberth.model.verdicts import counted, some
+
+
+def verdicts_on(play: Play, departures: list[Departure], unchanged: Collection[Start]) -> list[Verdict]:
+    """`unchanged` are the starts that would end the same without the change. Takes the new pods out of the index."""
+    by_workload: dict[WorkloadKey, list[Departure]] = {}
+    for departure in departures:
+        by_workload.setdefault(departure.workload, []).append(departure)
+    found = [verdict for workload, each in by_workload.items() for verdict in _on_departures(play, workload, each)]
+    doubts, started = Doubts(play), Counter[WorkloadKey]()
+    for batch in play.scheduler.batches:
+        workload, starts = batch.workload, [start for start in batch.starts if start not in unchanged]
+        started[workload] += len(starts)
+        if stuck := [start for start in starts if not start.node]:
+            outcome, message = Outcome.STRANDED, f"{_subject(stuck[0])} {stuck[0].problem}"
+            if batch in doubts.preempting:
+                outcome, message = Outcome.UNKNOWN, f"{message}, unless it preempts pods of a lower priority"
+            elif stuck[0].gated:
+                outcome = Outcome.UNKNOWN
+            more = f". The same goes for {counted(len(stuck) - 1, 'more pod')}" if stuck[1:] else ""
+            found.append(Verdict.on(workload, outcome, message + more))
+        elif starts and batch in doubts.about:
+            found.append(Verdict.on(workload, Outcome.UNKNOWN, f"{_subject(starts[0])} {doubts.about[batch]}"))
+    for workload, count in started.items():
+        if count and workload not in by_workload:
+            found.append(Verdict.on(workload, Outcome.MOVES, f"It starts {counted(count, 'pod')}"))
+    return [*found, *doubts.victims()]
+
+
+def _subject(start: Start) -> str:
+    if start.replaces:
+        return f"The replacement of {start.replaces}"
+    return str(start.pod) if start.exists_already or start.workload.kind == "Pod" else "A new pod"
+
+
+def _on_departures(play: Play, workload: WorkloadKey, departures: list[Departure]) -> Iterator[Verdict]:
+    pod = departures[0].pod
+    controller = pod.traits.controller
+    if controller is None:
+        yield Verdict.on(workload, Outcome.LOST, f"{pod} has no controller, so nothing recreates it")
+    elif controller.is_a("batch", "Job"):
+        message = f"{pod} loses its work, and starts again only if its Job has a retry left"
+        yield Verdict.on(workload, Outcome.UNKNOWN, message)
+    elif controller.is_a("apps", "StatefulSet"):
+        replicas = play.world.replicas(workload)
+        if len(replicas) > 1 and (unready := sorted(other.name for other in replicas if not other.ready)):
+            message = f"It may recreate no pod while another is not Ready ({some(unready)})"
+            yield Verdict.on(workload, Outcome.UNKNOWN, message)
+
+    ready = play.ready_before[workload]
+    paces: Counter[Pace] = Counter(departure.pace for departure in departures if departure.pod.ready)
+    missing = int(sum(min(count, pace.at_once) for pace, count in paces.items()))
+    if missing < ready:
+        how = f"at least {ready - missing} of {ready} {'stays' if ready - missing == 1 else 'stay'} Ready"
+        yield Verdict.on(workload, Outcome.MOVES, f"It replaces {counted(len(departures), 'pod')}, and {how}")
+    elif ready:
+        which = "Its only Ready pod goes" if ready == 1 else f"All {ready} of its Ready pods can go"
+        yield Verdict.on(workload, Outcome.DOWN, f"{which} before a replacement is Ready")
+    elif any(departure.pod.node for departure in departures):
+        yield Verdict.on(workload, Outcome.DOWN, "None of its pods is Ready, before the change or during it")
+    else:
+        yield Verdict.on(workload, Outcome.MOVES, f"It replaces {counted(len(departures), 'Pending pod')}")
