@@ -50,6 +50,7 @@ LEASES = Resource("coordination.k8s.io/v1", "Lease", "leases")
 WEBHOOK_CONFIGURATIONS = Resource(
     "admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "mutatingwebhookconfigurations", namespaced=False
 )
+POD_MOVES = Resource("podberth.dev/v1alpha1", "PodMove", "podmoves")
 POLICIES = Resource("podberth.dev/v1alpha1", "PlacementPolicy", "placementpolicies")
 CLUSTER_POLICIES = Resource(
     "podberth.dev/v1alpha1", "ClusterPlacementPolicy", "clusterplacementpolicies", namespaced=False

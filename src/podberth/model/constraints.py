@@ -11,7 +11,7 @@ from podberth.model.rules import Toleration
 from podberth.model.units import parse_quantity
 from podberth.model.wire import Metadata, Quantities, Source, Wire, decode
 
-OPTIONAL_KINDS = frozenset({"CSIDriver", "DeviceClass", "LimitRange", "ResourceQuota", "RuntimeClass"})
+OPTIONAL_KINDS = frozenset({"CSIDriver", "DeviceClass", "LimitRange", "PodMove", "ResourceQuota", "RuntimeClass"})
 
 Amounts = dict[str, int]
 

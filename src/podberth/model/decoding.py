@@ -7,11 +7,13 @@ import msgspec
 from msgspec import field
 
 from podberth.model import constraints, names
+from podberth.model.moves import PodMove, decode_pod_move
 from podberth.model.objects import (
     AttachLimits,
     Budget,
     Claim,
     DaemonSet,
+    EnforceMark,
     Namespace,
     Node,
     OwnerRef,
@@ -38,7 +40,7 @@ from podberth.model.wire import (
 )
 
 _Required = Pod | Node | Namespace | Claim | Volume | AttachLimits | PriorityClass | Budget | DaemonSet | Policy
-Object = _Required | constraints.Constraint
+Object = _Required | constraints.Constraint | PodMove
 
 ZONE_LABELS = {
     "topology.kubernetes.io/zone": None,
@@ -68,7 +70,12 @@ class _NodeStatus(Wire):
     conditions: tuple[Condition, ...] = ()
 
 
-class _Node(_Object):
+class _NodeMetadata(_Metadata):
+    annotations: EnforceMark = EnforceMark()
+
+
+class _Node(Wire):
+    metadata: _NodeMetadata
     spec: _NodeSpec = field(default_factory=_NodeSpec)
     status: _NodeStatus = field(default_factory=_NodeStatus)
 
@@ -84,10 +91,11 @@ def decode_node(raw: Source) -> Node:
         cordoned=wire.spec.unschedulable,
         ready=all(condition.status == "True" for condition in wire.status.conditions if condition.type == "Ready"),
         allocatable={name: scheduler_units(name, parse_quantity(amount)) for name, amount in allocatable.items()},
+        never_enforce=wire.metadata.annotations.never,
     )
 
 
-class _NamespaceMarks(Wire):
+class _NamespaceMarks(EnforceMark, frozen=True):
     paused: str | None = field(default=None, name=names.PAUSED)
 
 
@@ -102,7 +110,7 @@ class _Namespace(Wire):
 def decode_namespace(raw: Source) -> Namespace:
     metadata = decode(raw, _Namespace).metadata
     labels = metadata.labels | {names.NAMESPACE_NAME: metadata.name}
-    return Namespace(metadata.name, labels, metadata.annotations.paused)
+    return Namespace(metadata.name, labels, metadata.annotations.paused, metadata.annotations.never)
 
 
 class _ClaimFields(Wire):
@@ -214,6 +222,8 @@ def decode_budget(raw: Source) -> Budget:
         min_available=wire.spec.min_available,
         max_unavailable=wire.spec.max_unavailable,
         counted=wire.status.disruptions_allowed is not None,
+        healthy=wire.status.current_healthy,
+        desired=wire.status.desired_healthy,
     )
 
 
@@ -289,4 +299,5 @@ DECODERS: dict[str, Callable[[Source], Object]] = {
     "RuntimeClass": constraints.decode_runtime_class,
     "LimitRange": constraints.decode_limit_range,
     "ResourceQuota": constraints.decode_resource_quota,
+    "PodMove": decode_pod_move,
 }

@@ -3,6 +3,8 @@
 ENFORCE = "podberth.dev/enforce"
 ENFORCE_AFTER = "podberth.dev/enforce-after"
 ENSURER = "frankkkkk.nodeSelectorDuringExecution"
+HANDED_OVER = "podberth.dev/handed-over"
+SAVED_DELETION_COST = "podberth.dev/saved-deletion-cost"
 
 PLACED_BY = "podberth.dev/placed-by"
 ORIGINAL = "podberth.dev/original"
@@ -31,3 +33,8 @@ PLATFORM_LABELS = ("kubernetes.io/os", "kubernetes.io/arch")
 MIRROR = "kubernetes.io/config.mirror"
 CORDON_TAINT = "node.kubernetes.io/unschedulable"
 DEFAULT_SCHEDULER = "default-scheduler"
+DELETION_COST = "controller.kubernetes.io/pod-deletion-cost"
+
+DO_NOT_DISRUPT = "karpenter.sh/do-not-disrupt"
+SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict"
+PREFER_NO_EVICTION = "descheduler.alpha.kubernetes.io/prefer-no-eviction"

@@ -30,6 +30,10 @@ class OwnerRef(Value, frozen=True):
         return self.kind == kind and self.group == group
 
 
+Unquoted = str | bool | float | None
+"""The value of another tool's annotation. A manifest that leaves out its quotes is still read."""
+
+
 class Marks(Value, frozen=True):
     """The annotations of a pod that podberth reads, unparsed."""
 
@@ -41,6 +45,22 @@ class Marks(Value, frozen=True):
     pinned_to: str = field(default="", name=names.PINNED_TO)
     notes: str = field(default="", name=names.NOTES)
     mirror: str | None = field(default=None, name=names.MIRROR)
+    handed_over: str | None = field(default=None, name=names.HANDED_OVER)
+    saved_deletion_cost: str | None = field(default=None, name=names.SAVED_DELETION_COST)
+    do_not_disrupt: Unquoted = field(default=None, name=names.DO_NOT_DISRUPT)
+    safe_to_evict: Unquoted = field(default=None, name=names.SAFE_TO_EVICT)
+    prefer_no_eviction: Unquoted = field(default=None, name=names.PREFER_NO_EVICTION)
+
+
+class EnforceMark(Value, frozen=True):
+    """The annotation podberth.dev/enforce on a node, a namespace or an owner, where it can only forbid moves."""
+
+    enforce: Unquoted = field(default=None, name=names.ENFORCE)
+
+    @property
+    def never(self) -> bool:
+        """A mistyped value forbids them too."""
+        return self.enforce is not None and str(self.enforce).strip().lower() not in ("ifreplaceable", "always", "true")
 
 
 class Traits(Struct, frozen=True, eq=False, weakref=True):
@@ -59,6 +79,8 @@ class Traits(Struct, frozen=True, eq=False, weakref=True):
     demands: bytes  # The JSON of `Demands`, which is read only to predict admission.
     runtime_class: str
     has_deadline: bool
+    runs_to_completion: bool
+    local_data: bool  # It has a hostPath, or an emptyDir on disk.
 
 
 class Pod(Struct, eq=False, gc=False):
@@ -77,6 +99,7 @@ class Pod(Struct, eq=False, gc=False):
     finished: bool = False
     ready: bool = False
     terminating: bool = False
+    started: float = 0.0  # Kept only where a do-not-disrupt annotation may count from it.
 
     def __str__(self) -> str:
         return f"{self.namespace}/{self.name}"
@@ -102,6 +125,7 @@ class Node(Struct, eq=False, gc=False):
     cordoned: bool
     ready: bool
     allocatable: dict[str, int]
+    never_enforce: bool = False
 
 
 class Namespace(NamedTuple):
@@ -109,6 +133,7 @@ class Namespace(NamedTuple):
     labels: dict[str, str]
     paused: str | None = None
     """The annotation podberth.dev/paused. It counts only on podberth's own namespace."""
+    never_enforce: bool = False
 
 
 class Claim(NamedTuple):
@@ -159,6 +184,8 @@ class Budget(NamedTuple):
     min_available: int | str | None = None
     max_unavailable: int | str | None = None
     counted: bool = True  # Whether its controller has worked out `allowed` and `healthy_enough`.
+    healthy: int = 0
+    desired: int = 0
 
 
 class SteerMarks(Value, frozen=True):

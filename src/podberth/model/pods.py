@@ -13,7 +13,7 @@ from podberth.model import names
 from podberth.model.objects import Labels, Marks, OwnerRef, Pod, Traits
 from podberth.model.requests import Allocation, decode_demands, host_ports, total_requests
 from podberth.model.rules import Affinity, HostPort, Placement, Spread, Toleration
-from podberth.model.wire import Condition, Decoder, Metadata, Source, Wire, blank_nulls, interned
+from podberth.model.wire import Condition, Decoder, Metadata, Source, Timestamp, Wire, blank_nulls, interned, seconds
 
 _NULL = Raw(b"null")
 _NO_MARKS = Marks()
@@ -33,10 +33,16 @@ class _ClaimSource(Wire):
     claim_name: str = ""
 
 
+class _EmptyDir(Wire):
+    medium: str = ""
+
+
 class _Volume(Wire):
     name: str = ""
     persistent_volume_claim: _ClaimSource | None = None
     ephemeral: Wire | None = None
+    host_path: Wire | None = None
+    empty_dir: _EmptyDir | None = None
     # Disks named in the pod itself, whose conflicts and limits are not modelled.
     gce_disk: Wire | None = field(default=None, name="gcePersistentDisk")
     aws_disk: Wire | None = field(default=None, name="awsElasticBlockStore")
@@ -78,6 +84,7 @@ class _Spec(Wire):
     host_network: bool = False
     host_users: bool = True
     runtime_class_name: str = ""
+    restart_policy: str = ""
     active_deadline_seconds: int | None = None
     scheduling_group: Wire | None = None
     workload_ref: Wire | None = None  # What Kubernetes 1.35 calls the scheduling group.
@@ -91,6 +98,7 @@ class _ContainerStatus(Wire):
 
 class _Status(Wire):
     phase: str = ""
+    start_time: Timestamp = None
     conditions: tuple[Condition, ...] = ()
     container_statuses: tuple[_ContainerStatus, ...] = ()
     init_container_statuses: tuple[_ContainerStatus, ...] = ()
@@ -131,7 +139,7 @@ def decode_pod(raw: Source) -> Pod:
 
     claims: tuple[str, ...] = ()
     ephemeral: tuple[str, ...] = ()
-    inline_disk = ready = infeasible = False
+    inline_disk = local_data = ready = infeasible = False
     for volume in volumes:
         if volume.persistent_volume_claim:
             claims += (volume.persistent_volume_claim.claim_name,)
@@ -139,6 +147,8 @@ def decode_pod(raw: Source) -> Pod:
             ephemeral += (f"{name}-{volume.name}",)
         elif volume.iscsi or volume.rbd or volume.gce_disk or volume.aws_disk or volume.azure_disk:
             inline_disk = True
+        elif volume.host_path or (volume.empty_dir and not volume.empty_dir.medium):
+            local_data = True
     for condition in status.conditions:
         if condition.type == "Ready":
             ready = condition.status == "True"
@@ -148,7 +158,7 @@ def decode_pod(raw: Source) -> Pod:
     statuses = status.container_statuses + status.init_container_statuses
     held = (statuses, status.resources, status.allocated_resources, infeasible)
     has_devices = status.extended_resource_claim_status is not None
-    shared = (spec, metadata.annotations, metadata.owner_references, held, has_devices, inline_disk)
+    shared = (spec, metadata.annotations, metadata.owner_references, held, has_devices, inline_disk, local_data)
     key = _digest(_encode(shared))
     traits = _traits.get(key)
     if traits is None:
@@ -177,6 +187,7 @@ def decode_pod(raw: Source) -> Pod:
         phase == "Succeeded" or phase == "Failed",
         ready,
         metadata.deletion_timestamp is not None,
+        0.0 if metadata.annotations.do_not_disrupt is None else seconds(status.start_time),
     )
 
 
@@ -200,6 +211,7 @@ def _build_traits(
     held: _Held,
     has_devices: bool,
     inline_disk: bool,
+    local_data: bool,
 ) -> Traits:
     owners = _owners(bytes(raw_owners))
     controller = next((owner for owner in owners if owner.controller), None)
@@ -242,6 +254,8 @@ def _build_traits(
         demands=shared_demands,
         runtime_class=intern(spec.runtime_class_name),
         has_deadline=spec.active_deadline_seconds is not None,
+        runs_to_completion=spec.restart_policy in ("Never", "OnFailure"),
+        local_data=local_data,
     )
 
 

@@ -80,8 +80,12 @@ def seconds(timestamp: Timestamp) -> float:
     return timestamp.timestamp() if timestamp else 0.0
 
 
+def timestamp(unix_time: float) -> datetime:
+    return datetime.fromtimestamp(unix_time, UTC)
+
+
 def rfc3339(unix_time: float) -> str:
-    return datetime.fromtimestamp(unix_time, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return timestamp(unix_time).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def interned(labels: dict[str, str]) -> Labels:

@@ -5,6 +5,7 @@ from typing import Any
 
 from podberth.model.constraints import CsiDriver, DeviceClass, LimitRange, ResourceQuota, RuntimeClass
 from podberth.model.decoding import Object
+from podberth.model.moves import PodMove
 from podberth.model.names import OWN_NAMESPACE
 from podberth.model.objects import (
     AttachLimits,
@@ -35,6 +36,7 @@ class Cluster:
         """From podberth's own namespace. It may have run out, so ask `holds`."""
         self.nodes = NodeIndex()
         self.namespaces = NamespaceLabels()
+        self.never_enforce_namespaces: set[str] = set()
         self.pods = PodIndex(self.nodes, self.namespaces)
         self.promised = PodIndex(self.nodes, self.namespaces)
         """Replacements of evicted pods that are not bound yet, on the nodes whose room they were counted on."""
@@ -52,6 +54,7 @@ class Cluster:
         self.runtime_classes: dict[tuple[str, str], RuntimeClass] = {}
         self.limit_ranges: dict[tuple[str, str], LimitRange] = {}
         self.quotas: dict[tuple[str, str], ResourceQuota] = {}
+        self.pod_moves: dict[tuple[str, str], PodMove] = {}
         self.unreadable: set[str] = set()
         """The optional kinds that could not be read. Their tables are empty, which does not show that none exist."""
         self.room = Room(self.nodes, self._occupants, self._attachments, self._attach_limits)
@@ -67,6 +70,7 @@ class Cluster:
             RuntimeClass: self.runtime_classes,
             LimitRange: self.limit_ranges,
             ResourceQuota: self.quotas,
+            PodMove: self.pod_moves,
         }
 
     def put(self, new: Object) -> Object | None:
@@ -79,7 +83,7 @@ class Cluster:
             if old is None:
                 self._node_came_or_went(new.name, self.nodes.bit(new.name))
         elif isinstance(new, Namespace):
-            old = self._relabel(new.name, new.labels)
+            old = self._put_namespace(new.name, new)
             if new.name == self.own_namespace:
                 self.pause = parse_pause(new.paused)
         elif isinstance(new, Policy):
@@ -103,7 +107,7 @@ class Cluster:
             self.room.forget(name)
             old = self.nodes.remove(name)
         elif kind is Namespace:
-            old = self._relabel(name, None)
+            old = self._put_namespace(name, None)
         elif kind is Policy:
             old = self.policies.remove(namespace, name)
         else:
@@ -131,14 +135,17 @@ class Cluster:
         claim = self.claims.get((namespace, claim_name))
         return self.volumes.get(("", claim.volume)) if claim else None
 
-    def _relabel(self, name: str, labels: dict[str, str] | None) -> Namespace | None:
-        old = self.namespaces.pop(name, None)
-        if labels is not None:
-            self.namespaces[name] = labels
-        if old != labels:
+    def _put_namespace(self, name: str, new: Namespace | None) -> Namespace | None:
+        labels, never = self.namespaces.pop(name, None), name in self.never_enforce_namespaces
+        self.never_enforce_namespaces.discard(name)
+        if new:
+            self.namespaces[name] = new.labels
+            if new.never_enforce:
+                self.never_enforce_namespaces.add(name)
+        if labels != self.namespaces.get(name):
             self.pods.namespace_relabelled()
             self.promised.namespace_relabelled()
-        return None if old is None else Namespace(name, old)
+        return None if labels is None else Namespace(name, labels, never_enforce=never)
 
     def _node_came_or_went(self, name: str, bit: NodeSet) -> None:
         self.pods.node_came_or_went(name, bit)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from podberth.model import names
+from podberth.model.controllers import Controller
 from podberth.model.objects import OwnerRef, Pod
 
 MAX_DEPTH = 5
@@ -20,11 +21,18 @@ class OwnerIndex:
         """A chain ends at an owner outside these API groups."""
         self.parents: dict[str, tuple[OwnerRef, ...]] = {}
         """By uid: the owner's own references. Empty for one that has none, or is gone."""
+        self.controllers: dict[str, Controller] = {}
+        """By uid. The operator reads one only when it considers a move."""
+        self.never_enforce: set[str] = set()
+        self.gone: set[str] = set()  # Deleted or terminating.
 
     def ancestry(self, pod: Pod) -> Ancestry:
+        return self.chain(pod.traits.owners)
+
+    def chain(self, level: Iterable[OwnerRef]) -> Ancestry:
+        """These owners, and all that are above them."""
         found: dict[str, OwnerRef] = {}
         unknown: list[OwnerRef] = []
-        level: Iterable[OwnerRef] = pod.traits.owners
         for depth in range(1, MAX_DEPTH + 1):
             above: list[OwnerRef] = []
             for owner in level:
@@ -49,3 +57,14 @@ class OwnerIndex:
                 break
             top = above
         return top
+
+    def deployment(self, pod: Pod) -> OwnerRef | None:
+        """The Deployment that controls the pod's ReplicaSet or, during a surge, the pod itself."""
+        owner = pod.traits.controller
+        if owner and owner.is_a("apps", "ReplicaSet"):
+            owner = next((above for above in self.parents.get(owner.uid, ()) if above.controller), None)
+        return owner if owner and owner.is_a("apps", "Deployment") else None
+
+    def unreadable_end(self, pod: Pod) -> OwnerRef | None:
+        """An owner outside the groups that are followed, which may have owners of its own."""
+        return next((owner for owner in self.ancestry(pod).owners if owner.group not in self.groups), None)

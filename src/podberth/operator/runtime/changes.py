@@ -27,7 +27,9 @@ def pod_changed(old: Pod | None, new: Pod | None) -> bool:
 
 
 def node_changed(old: Node | None, new: Node | None) -> bool:
-    return old is None or new is None or old.labels != new.labels or node_state_changed(old, new)
+    if old is None or new is None:
+        return True
+    return (old.labels, old.never_enforce) != (new.labels, new.never_enforce) or node_state_changed(old, new)
 
 
 def node_state_changed(old: Node, new: Node) -> bool:

@@ -1,0 +1,131 @@
+"""PodMove, the record of one move, and the annotation on a pod that a surge has handed to its Deployment."""
+
+from enum import StrEnum
+
+import msgspec
+from msgspec import Struct, field
+
+from podberth.model.objects import OwnerRef, Pod
+from podberth.model.rules import Value
+from podberth.model.wire import Metadata, Source, Timestamp, Wire, decode, seconds
+
+
+class Method(StrEnum):
+    SURGE = "Surge"
+    EVICT = "Evict"
+
+
+class Phase(StrEnum):
+    SURGING = "Surging"
+    EVICTING = "Evicting"
+    REPLACING = "Replacing"
+    SUCCEEDED = "Succeeded"
+    UNDONE = "Undone"
+    FAILED = "Failed"
+
+
+OPEN_PHASES = (Phase.SURGING, Phase.EVICTING, Phase.REPLACING)
+
+
+class PodMoveSpec(Value, frozen=True):
+    """What podberth decided. It is written once, before the pod is touched."""
+
+    pod: str = ""
+    """The name of the pod that leaves."""
+    pod_uid: str = ""
+    """The uid of that pod."""
+    controller: OwnerRef | None = None
+    """The controller that makes the replacement."""
+    workload: OwnerRef | None = None
+    """The topmost controller of the pod."""
+    from_node: str = field(default="", name="from")
+    """The node that the pod leaves."""
+    rule: str = ""
+    """The first rule that calls for the move."""
+    reason: str = ""
+    """Why the pod moves, in words."""
+    method: Method | None = None
+    """Surge starts the replacement first. Evict evicts first."""
+    mode: str = ""
+    """IfReplaceable or Always."""
+    policy: str = ""
+    """The policy that enforces the rule. It is absent if an annotation does."""
+    started_at: Timestamp = None
+    """When the move began."""
+    deadline: Timestamp = None
+    """When a surge that has not finished is undone."""
+    ready_pods: int = 0
+    """How many pods of the controller were Ready at the start."""
+    template_digest: str = ""
+    """A digest of the pod template at the start. A surge is undone if the template changes."""
+    repeats: int = 0
+    """How many moves in a row led to this pod. Back-off counts them."""
+    failures: int = 0
+    """How many moves of the workload in a row mended nothing before this one. Back-off counts them."""
+
+
+class PodMoveStatus(Value, frozen=True, kw_only=True):
+    """How far the move has come."""
+
+    phase: Phase
+    """Surging, Evicting and Replacing are open. Succeeded, Undone and Failed are final."""
+    to: str = ""
+    """The node that the replacement got."""
+    replacement: str = ""
+    """The name of the replacement."""
+    replacement_uid: str = ""
+    """The uid of the replacement."""
+    message: str = ""
+    """What the move waits for, or why it ended."""
+    undoing: bool = False
+    """Whether the old pod is being given back to its ReplicaSet."""
+    mended: bool | None = None
+    """Whether the move mended the breach. It is absent if the move was stopped, which causes no back-off."""
+    finished_at: Timestamp = None
+    """When the move ended."""
+
+
+class PodMove(Struct, eq=False, gc=False):
+    namespace: str
+    name: str
+    created: float  # By the API server's clock, like the age of a pod.
+    spec: PodMoveSpec
+    status: PodMoveStatus
+
+    @property
+    def is_open(self) -> bool:
+        return self.status.phase in OPEN_PHASES
+
+
+class _PodMove(Wire):
+    metadata: Metadata
+    spec: PodMoveSpec = PodMoveSpec()
+    status: PodMoveStatus = PodMoveStatus(phase=Phase.FAILED)  # podberth never writes one without a status.
+
+
+def decode_pod_move(raw: Source) -> PodMove:
+    wire = decode(raw, _PodMove)
+    metadata = wire.metadata
+    return PodMove(metadata.namespace, metadata.name, seconds(metadata.creation_timestamp), wire.spec, wire.status)
+
+
+class HandOver(Value, frozen=True):
+    """The value of podberth.dev/handed-over. It is enough to undo a surge whose PodMove is gone."""
+
+    replica_set: str
+    replica_set_uid: str = ""
+    move: str = ""
+    since: Timestamp = None
+    deadline: Timestamp = None
+
+
+def hand_over_of(pod: Pod) -> HandOver | None:
+    """None unless the pod belongs to its Deployment now. A copy of the annotation on any other pod means nothing."""
+    annotation, controller = pod.traits.marks.handed_over, pod.traits.controller
+    if annotation is None or controller is None or not controller.is_a("apps", "Deployment"):
+        return None
+    try:
+        return msgspec.json.decode(annotation, type=HandOver)
+    except (ValueError, RecursionError):
+        # Even with a damaged annotation the pod must not be forgotten, and Kubernetes names ReplicaSets like this.
+        return HandOver(f"{controller.name}-{pod.labels.get('pod-template-hash', '')}")
