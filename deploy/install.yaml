@@ -321,8 +321,8 @@ spec:
       priority: 1
     schema:
       openAPIV3Schema:
-        type: object
         description: Puts pods where they must run, and keeps them there, in every namespace but kube-system and kube-node-lease.
+        type: object
         required:
         - spec
         properties:
@@ -341,7 +341,8 @@ spec:
             - match
             properties:
               match:
-                description: The pods meant. Every field given must hold; {} is every pod in reach.
+                description: The pods that the policy is about. Every field given must hold, and {} is every pod in reach. No policy reaches mirror pods or podberth's
+                  own.
                 type: object
                 properties:
                   podSelector:
@@ -351,12 +352,11 @@ spec:
                       matchLabels:
                         description: Labels that must all be present with these values.
                         type: object
-                        maxProperties: 64
                         additionalProperties:
-                          description: The label's value.
                           type: string
-                          maxLength: 63
                           pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                          maxLength: 63
+                        maxProperties: 64
                         x-kubernetes-validations:
                         - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
                             && (k == '' || k.indexOf('/') <= 253))
@@ -368,7 +368,6 @@ spec:
                       matchExpressions:
                         description: Requirements on labels, all of which must hold.
                         type: array
-                        maxItems: 32
                         items:
                           description: A requirement on one label.
                           type: object
@@ -395,14 +394,13 @@ spec:
                               - DoesNotExist
                               maxLength: 63
                             values:
-                              description: At least one value for In and NotIn, none for Exists and DoesNotExist.
+                              description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
                               type: array
-                              maxItems: 1000
                               items:
-                                description: A label value.
                                 type: string
-                                maxLength: 63
                                 pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                maxLength: 63
+                              maxItems: 1000
                           x-kubernetes-validations:
                           - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
                             message: needs at least one value when the operator is In or NotIn
@@ -410,19 +408,19 @@ spec:
                           - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
                             message: must be empty when the operator is Exists or DoesNotExist
                             fieldPath: .values
+                        maxItems: 32
                   namespaceSelector:
-                    description: Labels that the pod's namespace must have. kube-system and kube-node-lease are never reached.
+                    description: Labels that the pod's namespace must have. Only a ClusterPlacementPolicy may give this, and it never reaches kube-system or kube-node-lease.
                     type: object
                     properties:
                       matchLabels:
                         description: Labels that must all be present with these values.
                         type: object
-                        maxProperties: 64
                         additionalProperties:
-                          description: The label's value.
                           type: string
-                          maxLength: 63
                           pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                          maxLength: 63
+                        maxProperties: 64
                         x-kubernetes-validations:
                         - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
                             && (k == '' || k.indexOf('/') <= 253))
@@ -434,7 +432,6 @@ spec:
                       matchExpressions:
                         description: Requirements on labels, all of which must hold.
                         type: array
-                        maxItems: 32
                         items:
                           description: A requirement on one label.
                           type: object
@@ -461,14 +458,13 @@ spec:
                               - DoesNotExist
                               maxLength: 63
                             values:
-                              description: At least one value for In and NotIn, none for Exists and DoesNotExist.
+                              description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
                               type: array
-                              maxItems: 1000
                               items:
-                                description: A label value.
                                 type: string
-                                maxLength: 63
                                 pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                maxLength: 63
+                              maxItems: 1000
                           x-kubernetes-validations:
                           - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
                             message: needs at least one value when the operator is In or NotIn
@@ -476,46 +472,47 @@ spec:
                           - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
                             message: must be empty when the operator is Exists or DoesNotExist
                             fieldPath: .values
+                        maxItems: 32
                   owners:
-                    description: The pod needs one of these owners, anywhere up its chain of ownerReferences. A DaemonSet is reached only by an entry that gives its
-                      kind and name.
+                    description: The pod needs one of these owners, up to five steps along its ownerReferences. podberth reads owners in the groups of the chart's
+                      ownerGroups. Where the outcome depends on an owner that it cannot read, the policy is not applied to that pod, and its status says so. A DaemonSet
+                      is reached only by an entry with its kind and name.
                     type: array
-                    maxItems: 32
-                    minItems: 1
                     items:
-                      description: An owner, at any version of its API group.
+                      description: An immutable piece of an API object, which encodes back to the JSON that it came from.
                       type: object
                       required:
                       - apiGroup
                       - kind
                       properties:
                         apiGroup:
-                          description: The API group, such as apps, batch or k8up.io. The core group is "".
+                          description: The owner's API group, such as apps, batch or k8up.io; any version of it counts. The core group is "".
                           type: string
                           maxLength: 253
                           x-kubernetes-validations:
                           - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?)$')
                             message: must be an API group without a version, such as apps or k8up.io, or empty for the core group
                         kind:
-                          description: The kind, such as CronJob.
+                          description: The owner's kind, such as CronJob.
                           type: string
                           maxLength: 63
                           x-kubernetes-validations:
                           - rule: self.matches('^([A-Za-z]([-A-Za-z0-9]*[A-Za-z0-9])?)$')
                             message: must be a kind such as CronJob
                         name:
-                          description: The owner's name. Left out, any owner of this kind will do.
+                          description: The owner's exact name. Without it, any owner of this kind will do.
                           type: string
                           maxLength: 253
                           x-kubernetes-validations:
                           - rule: self.matches('^([^/%* ]+)$')
                             message: must be an object's name, without wildcards, '/' or spaces
+                    minItems: 1
+                    maxItems: 32
               exclude:
-                description: A pod that meets one of these entries is left alone.
+                description: A pod that meets one of these entries is left alone. Every field of the entry must hold.
                 type: array
-                maxItems: 16
                 items:
-                  description: Pods to leave alone. Every field given must hold.
+                  description: An immutable piece of an API object, which encodes back to the JSON that it came from.
                   type: object
                   properties:
                     podSelector:
@@ -525,12 +522,11 @@ spec:
                         matchLabels:
                           description: Labels that must all be present with these values.
                           type: object
-                          maxProperties: 64
                           additionalProperties:
-                            description: The label's value.
                             type: string
-                            maxLength: 63
                             pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                            maxLength: 63
+                          maxProperties: 64
                           x-kubernetes-validations:
                           - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
                               && (k == '' || k.indexOf('/') <= 253))
@@ -542,7 +538,6 @@ spec:
                         matchExpressions:
                           description: Requirements on labels, all of which must hold.
                           type: array
-                          maxItems: 32
                           items:
                             description: A requirement on one label.
                             type: object
@@ -569,14 +564,13 @@ spec:
                                 - DoesNotExist
                                 maxLength: 63
                               values:
-                                description: At least one value for In and NotIn, none for Exists and DoesNotExist.
+                                description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
                                 type: array
-                                maxItems: 1000
                                 items:
-                                  description: A label value.
                                   type: string
-                                  maxLength: 63
                                   pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                  maxLength: 63
+                                maxItems: 1000
                             x-kubernetes-validations:
                             - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
                               message: needs at least one value when the operator is In or NotIn
@@ -584,19 +578,19 @@ spec:
                             - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
                               message: must be empty when the operator is Exists or DoesNotExist
                               fieldPath: .values
+                          maxItems: 32
                     namespaceSelector:
-                      description: Labels that the pod's namespace must have. kube-system and kube-node-lease are never reached.
+                      description: Labels that the pod's namespace must have. Only a ClusterPlacementPolicy may give this, and it never reaches kube-system or kube-node-lease.
                       type: object
                       properties:
                         matchLabels:
                           description: Labels that must all be present with these values.
                           type: object
-                          maxProperties: 64
                           additionalProperties:
-                            description: The label's value.
                             type: string
-                            maxLength: 63
                             pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                            maxLength: 63
+                          maxProperties: 64
                           x-kubernetes-validations:
                           - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
                               && (k == '' || k.indexOf('/') <= 253))
@@ -608,7 +602,6 @@ spec:
                         matchExpressions:
                           description: Requirements on labels, all of which must hold.
                           type: array
-                          maxItems: 32
                           items:
                             description: A requirement on one label.
                             type: object
@@ -635,14 +628,13 @@ spec:
                                 - DoesNotExist
                                 maxLength: 63
                               values:
-                                description: At least one value for In and NotIn, none for Exists and DoesNotExist.
+                                description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
                                 type: array
-                                maxItems: 1000
                                 items:
-                                  description: A label value.
                                   type: string
-                                  maxLength: 63
                                   pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                  maxLength: 63
+                                maxItems: 1000
                             x-kubernetes-validations:
                             - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
                               message: needs at least one value when the operator is In or NotIn
@@ -650,55 +642,59 @@ spec:
                             - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
                               message: must be empty when the operator is Exists or DoesNotExist
                               fieldPath: .values
+                          maxItems: 32
                     owners:
-                      description: The pod needs one of these owners, anywhere up its chain of ownerReferences. A DaemonSet is reached only by an entry that gives
-                        its kind and name.
+                      description: The pod needs one of these owners, up to five steps along its ownerReferences. podberth reads owners in the groups of the chart's
+                        ownerGroups. Where the outcome depends on an owner that it cannot read, the policy is not applied to that pod, and its status says so. A DaemonSet
+                        is reached only by an entry with its kind and name.
                       type: array
-                      maxItems: 32
-                      minItems: 1
                       items:
-                        description: An owner, at any version of its API group.
+                        description: An immutable piece of an API object, which encodes back to the JSON that it came from.
                         type: object
                         required:
                         - apiGroup
                         - kind
                         properties:
                           apiGroup:
-                            description: The API group, such as apps, batch or k8up.io. The core group is "".
+                            description: The owner's API group, such as apps, batch or k8up.io; any version of it counts. The core group is "".
                             type: string
                             maxLength: 253
                             x-kubernetes-validations:
                             - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?)$')
                               message: must be an API group without a version, such as apps or k8up.io, or empty for the core group
                           kind:
-                            description: The kind, such as CronJob.
+                            description: The owner's kind, such as CronJob.
                             type: string
                             maxLength: 63
                             x-kubernetes-validations:
                             - rule: self.matches('^([A-Za-z]([-A-Za-z0-9]*[A-Za-z0-9])?)$')
                               message: must be a kind such as CronJob
                           name:
-                            description: The owner's name. Left out, any owner of this kind will do.
+                            description: The owner's exact name. Without it, any owner of this kind will do.
                             type: string
                             maxLength: 253
                             x-kubernetes-validations:
                             - rule: self.matches('^([^/%* ]+)$')
                               message: must be an object's name, without wildcards, '/' or spaces
+                      minItems: 1
+                      maxItems: 32
                   x-kubernetes-validations:
                   - rule: has(self.owners) || (has(self.podSelector) && (has(self.podSelector.matchLabels) && size(self.podSelector.matchLabels) > 0)) || (has(self.podSelector)
                       && (has(self.podSelector.matchExpressions) && size(self.podSelector.matchExpressions) > 0)) || (has(self.namespaceSelector) && (has(self.namespaceSelector.matchLabels)
                       && size(self.namespaceSelector.matchLabels) > 0)) || (has(self.namespaceSelector) && (has(self.namespaceSelector.matchExpressions) && size(self.namespaceSelector.matchExpressions)
                       > 0))
                     message: needs owners or a selector that is not empty, or it would exclude every pod
+                maxItems: 16
               priority:
-                description: 'The order among policies: cluster policies first, then the higher priority, then by name.'
+                description: The order among the policies that match a pod. Cluster policies come before namespaced ones; within each, the higher priority comes first,
+                  and then the name decides.
                 type: integer
                 format: int32
                 minimum: -2147483648
                 maximum: 2147483647
                 default: 0
               mode:
-                description: DryRun decides and reports, but changes nothing.
+                description: DryRun changes nothing, and reports in Events what the policy would do.
                 type: string
                 enum:
                 - Active
@@ -706,18 +702,18 @@ spec:
                 maxLength: 63
                 default: Active
               place:
-                description: Rules added to a pod when it is created. They narrow what the pod asks for; running pods are not changed.
+                description: Rules that are added to a pod when it is created, by every policy that matches. They are added even if no node meets them today, so a
+                  pool can scale up from zero. Running pods are not changed.
                 type: object
                 properties:
                   nodeSelector:
-                    description: Labels that the node must have. On a key that the pod sets itself, the pod wins.
+                    description: Labels that the node must have. Where two give one key, the pod's own value wins, then the policies in order.
                     type: object
-                    maxProperties: 64
                     additionalProperties:
-                      description: The label's value.
                       type: string
-                      maxLength: 63
                       pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                      maxLength: 63
+                    maxProperties: 64
                     x-kubernetes-validations:
                     - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
                         && (k == '' || k.indexOf('/') <= 253))
@@ -726,16 +722,1053 @@ spec:
                       messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                         ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
                         && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
+                  affinity:
+                    description: Affinity in Kubernetes' own shape. The pod's own affinity must hold as well, so this never loosens it.
+                    type: object
+                    properties:
+                      nodeAffinity:
+                        description: Rules about the node's own labels and name.
+                        type: object
+                        properties:
+                          requiredDuringSchedulingIgnoredDuringExecution:
+                            description: 'The nodes that the pod may run on. Its own terms must hold too: (a or b) with (c or d) gives ac, ad, bc or bd.'
+                            type: object
+                            required:
+                            - nodeSelectorTerms
+                            properties:
+                              nodeSelectorTerms:
+                                description: Alternatives, of which a node must meet one.
+                                type: array
+                                items:
+                                  description: All of its requirements must hold. An empty term matches no node.
+                                  type: object
+                                  properties:
+                                    matchExpressions:
+                                      description: Requirements on labels, all of which must hold.
+                                      type: array
+                                      items:
+                                        description: A requirement on one label.
+                                        type: object
+                                        required:
+                                        - key
+                                        - operator
+                                        properties:
+                                          key:
+                                            description: The label's key.
+                                            type: string
+                                            maxLength: 317
+                                            x-kubernetes-validations:
+                                            - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                                && (self == '' || self.indexOf('/') <= 253)
+                                              message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
+                                                with a letter or digit at both ends'
+                                          operator:
+                                            description: How the label is tested. NotIn and DoesNotExist hold for a missing label. Gt and Lt take one quoted number.
+                                            type: string
+                                            enum:
+                                            - In
+                                            - NotIn
+                                            - Exists
+                                            - DoesNotExist
+                                            - Gt
+                                            - Lt
+                                            maxLength: 63
+                                          values:
+                                            description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
+                                            type: array
+                                            items:
+                                              type: string
+                                              pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                              maxLength: 63
+                                            maxItems: 1000
+                                        x-kubernetes-validations:
+                                        - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
+                                          message: needs at least one value when the operator is In or NotIn
+                                          fieldPath: .values
+                                        - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
+                                          message: must be empty when the operator is Exists or DoesNotExist
+                                          fieldPath: .values
+                                        - rule: '!(self.operator in [''Gt'', ''Lt'']) || (has(self.values) && size(self.values) == 1 && self.values[0].matches(''^([0-9]{1,18})$''))'
+                                          message: 'needs exactly one value when the operator is Gt or Lt: a whole number of at most 18 digits, without a sign'
+                                          fieldPath: .values
+                                      maxItems: 32
+                                    matchFields:
+                                      description: Requirements on the node's name, all of which must hold.
+                                      type: array
+                                      items:
+                                        description: A requirement on the node's name.
+                                        type: object
+                                        required:
+                                        - key
+                                        - operator
+                                        - values
+                                        properties:
+                                          key:
+                                            description: The field to test; Kubernetes knows only one.
+                                            type: string
+                                            enum:
+                                            - metadata.name
+                                            maxLength: 63
+                                          operator:
+                                            description: In names the node to run on, and NotIn one to avoid.
+                                            type: string
+                                            enum:
+                                            - In
+                                            - NotIn
+                                            maxLength: 63
+                                          values:
+                                            description: Exactly one node name.
+                                            type: array
+                                            items:
+                                              type: string
+                                              maxLength: 253
+                                              x-kubernetes-validations:
+                                              - rule: self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)$')
+                                                message: must be a name of at most 253 lower-case letters, digits, '-' or '.'
+                                            minItems: 1
+                                            maxItems: 1
+                                      maxItems: 32
+                                  x-kubernetes-validations:
+                                  - rule: (has(self.matchExpressions) && size(self.matchExpressions) > 0) || (has(self.matchFields) && size(self.matchFields) > 0)
+                                    message: needs matchExpressions or matchFields, since an empty term matches no node
+                                maxItems: 16
+                                minItems: 1
+                          preferredDuringSchedulingIgnoredDuringExecution:
+                            description: Preferences that the scheduler weighs. They are added to the pod's own.
+                            type: array
+                            items:
+                              description: An immutable piece of an API object, which encodes back to the JSON that it came from.
+                              type: object
+                              required:
+                              - weight
+                              - preference
+                              properties:
+                                weight:
+                                  description: How much the term counts in the scheduler's score.
+                                  type: integer
+                                  format: int32
+                                  minimum: 1
+                                  maximum: 100
+                                preference:
+                                  description: The nodes that are preferred.
+                                  type: object
+                                  properties:
+                                    matchExpressions:
+                                      description: Requirements on labels, all of which must hold.
+                                      type: array
+                                      items:
+                                        description: A requirement on one label.
+                                        type: object
+                                        required:
+                                        - key
+                                        - operator
+                                        properties:
+                                          key:
+                                            description: The label's key.
+                                            type: string
+                                            maxLength: 317
+                                            x-kubernetes-validations:
+                                            - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                                && (self == '' || self.indexOf('/') <= 253)
+                                              message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
+                                                with a letter or digit at both ends'
+                                          operator:
+                                            description: How the label is tested. NotIn and DoesNotExist hold for a missing label. Gt and Lt take one quoted number.
+                                            type: string
+                                            enum:
+                                            - In
+                                            - NotIn
+                                            - Exists
+                                            - DoesNotExist
+                                            - Gt
+                                            - Lt
+                                            maxLength: 63
+                                          values:
+                                            description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
+                                            type: array
+                                            items:
+                                              type: string
+                                              pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                              maxLength: 63
+                                            maxItems: 1000
+                                        x-kubernetes-validations:
+                                        - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
+                                          message: needs at least one value when the operator is In or NotIn
+                                          fieldPath: .values
+                                        - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
+                                          message: must be empty when the operator is Exists or DoesNotExist
+                                          fieldPath: .values
+                                        - rule: '!(self.operator in [''Gt'', ''Lt'']) || (has(self.values) && size(self.values) == 1 && self.values[0].matches(''^([0-9]{1,18})$''))'
+                                          message: 'needs exactly one value when the operator is Gt or Lt: a whole number of at most 18 digits, without a sign'
+                                          fieldPath: .values
+                                      maxItems: 32
+                                    matchFields:
+                                      description: Requirements on the node's name, all of which must hold.
+                                      type: array
+                                      items:
+                                        description: A requirement on the node's name.
+                                        type: object
+                                        required:
+                                        - key
+                                        - operator
+                                        - values
+                                        properties:
+                                          key:
+                                            description: The field to test; Kubernetes knows only one.
+                                            type: string
+                                            enum:
+                                            - metadata.name
+                                            maxLength: 63
+                                          operator:
+                                            description: In names the node to run on, and NotIn one to avoid.
+                                            type: string
+                                            enum:
+                                            - In
+                                            - NotIn
+                                            maxLength: 63
+                                          values:
+                                            description: Exactly one node name.
+                                            type: array
+                                            items:
+                                              type: string
+                                              maxLength: 253
+                                              x-kubernetes-validations:
+                                              - rule: self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)$')
+                                                message: must be a name of at most 253 lower-case letters, digits, '-' or '.'
+                                            minItems: 1
+                                            maxItems: 1
+                                      maxItems: 32
+                                  x-kubernetes-validations:
+                                  - rule: (has(self.matchExpressions) && size(self.matchExpressions) > 0) || (has(self.matchFields) && size(self.matchFields) > 0)
+                                    message: needs matchExpressions or matchFields, since an empty term matches no node
+                            maxItems: 16
+                      podAffinity:
+                        description: Run in a domain where certain other pods run.
+                        type: object
+                        properties:
+                          requiredDuringSchedulingIgnoredDuringExecution:
+                            description: Terms that must all hold. They are added to the pod's own.
+                            type: array
+                            items:
+                              description: A set of pods, and the domain within which another pod counts as beside them.
+                              type: object
+                              required:
+                              - topologyKey
+                              properties:
+                                topologyKey:
+                                  description: The node label whose values are the domains, such as kubernetes.io/hostname or topology.kubernetes.io/zone.
+                                  type: string
+                                  maxLength: 317
+                                  x-kubernetes-validations:
+                                  - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                      && (self == '' || self.indexOf('/') <= 253)
+                                    message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
+                                      a letter or digit at both ends'
+                                labelSelector:
+                                  description: The pods meant. An empty selector means all pods, and an absent one none.
+                                  type: object
+                                  properties:
+                                    matchLabels:
+                                      description: Labels that must all be present with these values.
+                                      type: object
+                                      additionalProperties:
+                                        type: string
+                                        pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                        maxLength: 63
+                                      maxProperties: 64
+                                      x-kubernetes-validations:
+                                      - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                          && (k == '' || k.indexOf('/') <= 253))
+                                        message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
+                                          ''.'', with a letter or digit at both ends'
+                                        messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
+                                          ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
+                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
+                                    matchExpressions:
+                                      description: Requirements on labels, all of which must hold.
+                                      type: array
+                                      items:
+                                        description: A requirement on one label.
+                                        type: object
+                                        required:
+                                        - key
+                                        - operator
+                                        properties:
+                                          key:
+                                            description: The label's key.
+                                            type: string
+                                            maxLength: 317
+                                            x-kubernetes-validations:
+                                            - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                                && (self == '' || self.indexOf('/') <= 253)
+                                              message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
+                                                with a letter or digit at both ends'
+                                          operator:
+                                            description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
+                                            type: string
+                                            enum:
+                                            - In
+                                            - NotIn
+                                            - Exists
+                                            - DoesNotExist
+                                            maxLength: 63
+                                          values:
+                                            description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
+                                            type: array
+                                            items:
+                                              type: string
+                                              pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                              maxLength: 63
+                                            maxItems: 1000
+                                        x-kubernetes-validations:
+                                        - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
+                                          message: needs at least one value when the operator is In or NotIn
+                                          fieldPath: .values
+                                        - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
+                                          message: must be empty when the operator is Exists or DoesNotExist
+                                          fieldPath: .values
+                                      maxItems: 32
+                                namespaces:
+                                  description: Namespaces to look in, besides those of namespaceSelector. With neither, it is the pod's own.
+                                  type: array
+                                  items:
+                                    type: string
+                                    pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)$
+                                    maxLength: 63
+                                  maxItems: 256
+                                namespaceSelector:
+                                  description: Namespaces to look in, by their labels. An empty selector means all of them.
+                                  type: object
+                                  properties:
+                                    matchLabels:
+                                      description: Labels that must all be present with these values.
+                                      type: object
+                                      additionalProperties:
+                                        type: string
+                                        pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                        maxLength: 63
+                                      maxProperties: 64
+                                      x-kubernetes-validations:
+                                      - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                          && (k == '' || k.indexOf('/') <= 253))
+                                        message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
+                                          ''.'', with a letter or digit at both ends'
+                                        messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
+                                          ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
+                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
+                                    matchExpressions:
+                                      description: Requirements on labels, all of which must hold.
+                                      type: array
+                                      items:
+                                        description: A requirement on one label.
+                                        type: object
+                                        required:
+                                        - key
+                                        - operator
+                                        properties:
+                                          key:
+                                            description: The label's key.
+                                            type: string
+                                            maxLength: 317
+                                            x-kubernetes-validations:
+                                            - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                                && (self == '' || self.indexOf('/') <= 253)
+                                              message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
+                                                with a letter or digit at both ends'
+                                          operator:
+                                            description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
+                                            type: string
+                                            enum:
+                                            - In
+                                            - NotIn
+                                            - Exists
+                                            - DoesNotExist
+                                            maxLength: 63
+                                          values:
+                                            description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
+                                            type: array
+                                            items:
+                                              type: string
+                                              pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                              maxLength: 63
+                                            maxItems: 1000
+                                        x-kubernetes-validations:
+                                        - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
+                                          message: needs at least one value when the operator is In or NotIn
+                                          fieldPath: .values
+                                        - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
+                                          message: must be empty when the operator is Exists or DoesNotExist
+                                          fieldPath: .values
+                                      maxItems: 32
+                                matchLabelKeys:
+                                  description: Labels whose values the other pods must share. This needs Kubernetes 1.31.
+                                  type: array
+                                  items:
+                                    type: string
+                                    maxLength: 317
+                                    x-kubernetes-validations:
+                                    - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                        && (self == '' || self.indexOf('/') <= 253)
+                                      message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
+                                        a letter or digit at both ends'
+                                  maxItems: 16
+                                  x-kubernetes-list-type: set
+                                mismatchLabelKeys:
+                                  description: Labels whose values the other pods must not share. This needs Kubernetes 1.31.
+                                  type: array
+                                  items:
+                                    type: string
+                                    maxLength: 317
+                                    x-kubernetes-validations:
+                                    - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                        && (self == '' || self.indexOf('/') <= 253)
+                                      message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
+                                        a letter or digit at both ends'
+                                  maxItems: 16
+                                  x-kubernetes-list-type: set
+                              x-kubernetes-validations:
+                              - rule: '!(has(self.matchLabelKeys) && size(self.matchLabelKeys) > 0) || has(self.labelSelector)'
+                                message: needs a labelSelector beside it
+                                fieldPath: .matchLabelKeys
+                              - rule: '!(has(self.mismatchLabelKeys) && size(self.mismatchLabelKeys) > 0) || has(self.labelSelector)'
+                                message: needs a labelSelector beside it
+                                fieldPath: .mismatchLabelKeys
+                              - rule: '!has(self.matchLabelKeys) || !has(self.labelSelector) || self.matchLabelKeys.all(k, !(has(self.labelSelector.matchLabels) &&
+                                  k in self.labelSelector.matchLabels) && !(has(self.labelSelector.matchExpressions) && self.labelSelector.matchExpressions.exists(e,
+                                  e.key == k)))'
+                                message: must not repeat a key of the labelSelector
+                                fieldPath: .matchLabelKeys
+                              - rule: '!has(self.matchLabelKeys) || !has(self.mismatchLabelKeys) || self.mismatchLabelKeys.all(k, !(k in self.matchLabelKeys))'
+                                message: must not repeat a key of matchLabelKeys
+                                fieldPath: .mismatchLabelKeys
+                            maxItems: 16
+                          preferredDuringSchedulingIgnoredDuringExecution:
+                            description: Preferences that the scheduler weighs. They are added to the pod's own.
+                            type: array
+                            items:
+                              description: An immutable piece of an API object, which encodes back to the JSON that it came from.
+                              type: object
+                              required:
+                              - weight
+                              - podAffinityTerm
+                              properties:
+                                weight:
+                                  description: How much the term counts in the scheduler's score.
+                                  type: integer
+                                  format: int32
+                                  minimum: 1
+                                  maximum: 100
+                                podAffinityTerm:
+                                  description: The other pods, and the domain that they are looked for in.
+                                  type: object
+                                  required:
+                                  - topologyKey
+                                  properties:
+                                    topologyKey:
+                                      description: The node label whose values are the domains, such as kubernetes.io/hostname or topology.kubernetes.io/zone.
+                                      type: string
+                                      maxLength: 317
+                                      x-kubernetes-validations:
+                                      - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                          && (self == '' || self.indexOf('/') <= 253)
+                                        message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
+                                          a letter or digit at both ends'
+                                    labelSelector:
+                                      description: The pods meant. An empty selector means all pods, and an absent one none.
+                                      type: object
+                                      properties:
+                                        matchLabels:
+                                          description: Labels that must all be present with these values.
+                                          type: object
+                                          additionalProperties:
+                                            type: string
+                                            pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                            maxLength: 63
+                                          maxProperties: 64
+                                          x-kubernetes-validations:
+                                          - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                              && (k == '' || k.indexOf('/') <= 253))
+                                            message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
+                                              or ''.'', with a letter or digit at both ends'
+                                            messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
+                                              ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
+                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
+                                        matchExpressions:
+                                          description: Requirements on labels, all of which must hold.
+                                          type: array
+                                          items:
+                                            description: A requirement on one label.
+                                            type: object
+                                            required:
+                                            - key
+                                            - operator
+                                            properties:
+                                              key:
+                                                description: The label's key.
+                                                type: string
+                                                maxLength: 317
+                                                x-kubernetes-validations:
+                                                - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                                    && (self == '' || self.indexOf('/') <= 253)
+                                                  message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
+                                                    ''.'', with a letter or digit at both ends'
+                                              operator:
+                                                description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
+                                                type: string
+                                                enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                                maxLength: 63
+                                              values:
+                                                description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
+                                                type: array
+                                                items:
+                                                  type: string
+                                                  pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                                  maxLength: 63
+                                                maxItems: 1000
+                                            x-kubernetes-validations:
+                                            - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
+                                              message: needs at least one value when the operator is In or NotIn
+                                              fieldPath: .values
+                                            - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
+                                              message: must be empty when the operator is Exists or DoesNotExist
+                                              fieldPath: .values
+                                          maxItems: 32
+                                    namespaces:
+                                      description: Namespaces to look in, besides those of namespaceSelector. With neither, it is the pod's own.
+                                      type: array
+                                      items:
+                                        type: string
+                                        pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)$
+                                        maxLength: 63
+                                      maxItems: 256
+                                    namespaceSelector:
+                                      description: Namespaces to look in, by their labels. An empty selector means all of them.
+                                      type: object
+                                      properties:
+                                        matchLabels:
+                                          description: Labels that must all be present with these values.
+                                          type: object
+                                          additionalProperties:
+                                            type: string
+                                            pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                            maxLength: 63
+                                          maxProperties: 64
+                                          x-kubernetes-validations:
+                                          - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                              && (k == '' || k.indexOf('/') <= 253))
+                                            message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
+                                              or ''.'', with a letter or digit at both ends'
+                                            messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
+                                              ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
+                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
+                                        matchExpressions:
+                                          description: Requirements on labels, all of which must hold.
+                                          type: array
+                                          items:
+                                            description: A requirement on one label.
+                                            type: object
+                                            required:
+                                            - key
+                                            - operator
+                                            properties:
+                                              key:
+                                                description: The label's key.
+                                                type: string
+                                                maxLength: 317
+                                                x-kubernetes-validations:
+                                                - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                                    && (self == '' || self.indexOf('/') <= 253)
+                                                  message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
+                                                    ''.'', with a letter or digit at both ends'
+                                              operator:
+                                                description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
+                                                type: string
+                                                enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                                maxLength: 63
+                                              values:
+                                                description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
+                                                type: array
+                                                items:
+                                                  type: string
+                                                  pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                                  maxLength: 63
+                                                maxItems: 1000
+                                            x-kubernetes-validations:
+                                            - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
+                                              message: needs at least one value when the operator is In or NotIn
+                                              fieldPath: .values
+                                            - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
+                                              message: must be empty when the operator is Exists or DoesNotExist
+                                              fieldPath: .values
+                                          maxItems: 32
+                                    matchLabelKeys:
+                                      description: Labels whose values the other pods must share. This needs Kubernetes 1.31.
+                                      type: array
+                                      items:
+                                        type: string
+                                        maxLength: 317
+                                        x-kubernetes-validations:
+                                        - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                            && (self == '' || self.indexOf('/') <= 253)
+                                          message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
+                                            with a letter or digit at both ends'
+                                      maxItems: 16
+                                      x-kubernetes-list-type: set
+                                    mismatchLabelKeys:
+                                      description: Labels whose values the other pods must not share. This needs Kubernetes 1.31.
+                                      type: array
+                                      items:
+                                        type: string
+                                        maxLength: 317
+                                        x-kubernetes-validations:
+                                        - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                            && (self == '' || self.indexOf('/') <= 253)
+                                          message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
+                                            with a letter or digit at both ends'
+                                      maxItems: 16
+                                      x-kubernetes-list-type: set
+                                  x-kubernetes-validations:
+                                  - rule: '!(has(self.matchLabelKeys) && size(self.matchLabelKeys) > 0) || has(self.labelSelector)'
+                                    message: needs a labelSelector beside it
+                                    fieldPath: .matchLabelKeys
+                                  - rule: '!(has(self.mismatchLabelKeys) && size(self.mismatchLabelKeys) > 0) || has(self.labelSelector)'
+                                    message: needs a labelSelector beside it
+                                    fieldPath: .mismatchLabelKeys
+                                  - rule: '!has(self.matchLabelKeys) || !has(self.labelSelector) || self.matchLabelKeys.all(k, !(has(self.labelSelector.matchLabels)
+                                      && k in self.labelSelector.matchLabels) && !(has(self.labelSelector.matchExpressions) && self.labelSelector.matchExpressions.exists(e,
+                                      e.key == k)))'
+                                    message: must not repeat a key of the labelSelector
+                                    fieldPath: .matchLabelKeys
+                                  - rule: '!has(self.matchLabelKeys) || !has(self.mismatchLabelKeys) || self.mismatchLabelKeys.all(k, !(k in self.matchLabelKeys))'
+                                    message: must not repeat a key of matchLabelKeys
+                                    fieldPath: .mismatchLabelKeys
+                            maxItems: 16
+                      podAntiAffinity:
+                        description: Stay out of the domains where certain other pods run.
+                        type: object
+                        properties:
+                          requiredDuringSchedulingIgnoredDuringExecution:
+                            description: Terms that must all hold. They are added to the pod's own.
+                            type: array
+                            items:
+                              description: A set of pods, and the domain within which another pod counts as beside them.
+                              type: object
+                              required:
+                              - topologyKey
+                              properties:
+                                topologyKey:
+                                  description: The node label whose values are the domains, such as kubernetes.io/hostname or topology.kubernetes.io/zone.
+                                  type: string
+                                  maxLength: 317
+                                  x-kubernetes-validations:
+                                  - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                      && (self == '' || self.indexOf('/') <= 253)
+                                    message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
+                                      a letter or digit at both ends'
+                                labelSelector:
+                                  description: The pods meant. An empty selector means all pods, and an absent one none.
+                                  type: object
+                                  properties:
+                                    matchLabels:
+                                      description: Labels that must all be present with these values.
+                                      type: object
+                                      additionalProperties:
+                                        type: string
+                                        pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                        maxLength: 63
+                                      maxProperties: 64
+                                      x-kubernetes-validations:
+                                      - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                          && (k == '' || k.indexOf('/') <= 253))
+                                        message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
+                                          ''.'', with a letter or digit at both ends'
+                                        messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
+                                          ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
+                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
+                                    matchExpressions:
+                                      description: Requirements on labels, all of which must hold.
+                                      type: array
+                                      items:
+                                        description: A requirement on one label.
+                                        type: object
+                                        required:
+                                        - key
+                                        - operator
+                                        properties:
+                                          key:
+                                            description: The label's key.
+                                            type: string
+                                            maxLength: 317
+                                            x-kubernetes-validations:
+                                            - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                                && (self == '' || self.indexOf('/') <= 253)
+                                              message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
+                                                with a letter or digit at both ends'
+                                          operator:
+                                            description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
+                                            type: string
+                                            enum:
+                                            - In
+                                            - NotIn
+                                            - Exists
+                                            - DoesNotExist
+                                            maxLength: 63
+                                          values:
+                                            description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
+                                            type: array
+                                            items:
+                                              type: string
+                                              pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                              maxLength: 63
+                                            maxItems: 1000
+                                        x-kubernetes-validations:
+                                        - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
+                                          message: needs at least one value when the operator is In or NotIn
+                                          fieldPath: .values
+                                        - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
+                                          message: must be empty when the operator is Exists or DoesNotExist
+                                          fieldPath: .values
+                                      maxItems: 32
+                                namespaces:
+                                  description: Namespaces to look in, besides those of namespaceSelector. With neither, it is the pod's own.
+                                  type: array
+                                  items:
+                                    type: string
+                                    pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)$
+                                    maxLength: 63
+                                  maxItems: 256
+                                namespaceSelector:
+                                  description: Namespaces to look in, by their labels. An empty selector means all of them.
+                                  type: object
+                                  properties:
+                                    matchLabels:
+                                      description: Labels that must all be present with these values.
+                                      type: object
+                                      additionalProperties:
+                                        type: string
+                                        pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                        maxLength: 63
+                                      maxProperties: 64
+                                      x-kubernetes-validations:
+                                      - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                          && (k == '' || k.indexOf('/') <= 253))
+                                        message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
+                                          ''.'', with a letter or digit at both ends'
+                                        messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
+                                          ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
+                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
+                                    matchExpressions:
+                                      description: Requirements on labels, all of which must hold.
+                                      type: array
+                                      items:
+                                        description: A requirement on one label.
+                                        type: object
+                                        required:
+                                        - key
+                                        - operator
+                                        properties:
+                                          key:
+                                            description: The label's key.
+                                            type: string
+                                            maxLength: 317
+                                            x-kubernetes-validations:
+                                            - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                                && (self == '' || self.indexOf('/') <= 253)
+                                              message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
+                                                with a letter or digit at both ends'
+                                          operator:
+                                            description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
+                                            type: string
+                                            enum:
+                                            - In
+                                            - NotIn
+                                            - Exists
+                                            - DoesNotExist
+                                            maxLength: 63
+                                          values:
+                                            description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
+                                            type: array
+                                            items:
+                                              type: string
+                                              pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                              maxLength: 63
+                                            maxItems: 1000
+                                        x-kubernetes-validations:
+                                        - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
+                                          message: needs at least one value when the operator is In or NotIn
+                                          fieldPath: .values
+                                        - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
+                                          message: must be empty when the operator is Exists or DoesNotExist
+                                          fieldPath: .values
+                                      maxItems: 32
+                                matchLabelKeys:
+                                  description: Labels whose values the other pods must share. This needs Kubernetes 1.31.
+                                  type: array
+                                  items:
+                                    type: string
+                                    maxLength: 317
+                                    x-kubernetes-validations:
+                                    - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                        && (self == '' || self.indexOf('/') <= 253)
+                                      message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
+                                        a letter or digit at both ends'
+                                  maxItems: 16
+                                  x-kubernetes-list-type: set
+                                mismatchLabelKeys:
+                                  description: Labels whose values the other pods must not share. This needs Kubernetes 1.31.
+                                  type: array
+                                  items:
+                                    type: string
+                                    maxLength: 317
+                                    x-kubernetes-validations:
+                                    - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                        && (self == '' || self.indexOf('/') <= 253)
+                                      message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
+                                        a letter or digit at both ends'
+                                  maxItems: 16
+                                  x-kubernetes-list-type: set
+                              x-kubernetes-validations:
+                              - rule: '!(has(self.matchLabelKeys) && size(self.matchLabelKeys) > 0) || has(self.labelSelector)'
+                                message: needs a labelSelector beside it
+                                fieldPath: .matchLabelKeys
+                              - rule: '!(has(self.mismatchLabelKeys) && size(self.mismatchLabelKeys) > 0) || has(self.labelSelector)'
+                                message: needs a labelSelector beside it
+                                fieldPath: .mismatchLabelKeys
+                              - rule: '!has(self.matchLabelKeys) || !has(self.labelSelector) || self.matchLabelKeys.all(k, !(has(self.labelSelector.matchLabels) &&
+                                  k in self.labelSelector.matchLabels) && !(has(self.labelSelector.matchExpressions) && self.labelSelector.matchExpressions.exists(e,
+                                  e.key == k)))'
+                                message: must not repeat a key of the labelSelector
+                                fieldPath: .matchLabelKeys
+                              - rule: '!has(self.matchLabelKeys) || !has(self.mismatchLabelKeys) || self.mismatchLabelKeys.all(k, !(k in self.matchLabelKeys))'
+                                message: must not repeat a key of matchLabelKeys
+                                fieldPath: .mismatchLabelKeys
+                            maxItems: 16
+                          preferredDuringSchedulingIgnoredDuringExecution:
+                            description: Preferences that the scheduler weighs. They are added to the pod's own.
+                            type: array
+                            items:
+                              description: An immutable piece of an API object, which encodes back to the JSON that it came from.
+                              type: object
+                              required:
+                              - weight
+                              - podAffinityTerm
+                              properties:
+                                weight:
+                                  description: How much the term counts in the scheduler's score.
+                                  type: integer
+                                  format: int32
+                                  minimum: 1
+                                  maximum: 100
+                                podAffinityTerm:
+                                  description: The other pods, and the domain that they are looked for in.
+                                  type: object
+                                  required:
+                                  - topologyKey
+                                  properties:
+                                    topologyKey:
+                                      description: The node label whose values are the domains, such as kubernetes.io/hostname or topology.kubernetes.io/zone.
+                                      type: string
+                                      maxLength: 317
+                                      x-kubernetes-validations:
+                                      - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                          && (self == '' || self.indexOf('/') <= 253)
+                                        message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
+                                          a letter or digit at both ends'
+                                    labelSelector:
+                                      description: The pods meant. An empty selector means all pods, and an absent one none.
+                                      type: object
+                                      properties:
+                                        matchLabels:
+                                          description: Labels that must all be present with these values.
+                                          type: object
+                                          additionalProperties:
+                                            type: string
+                                            pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                            maxLength: 63
+                                          maxProperties: 64
+                                          x-kubernetes-validations:
+                                          - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                              && (k == '' || k.indexOf('/') <= 253))
+                                            message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
+                                              or ''.'', with a letter or digit at both ends'
+                                            messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
+                                              ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
+                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
+                                        matchExpressions:
+                                          description: Requirements on labels, all of which must hold.
+                                          type: array
+                                          items:
+                                            description: A requirement on one label.
+                                            type: object
+                                            required:
+                                            - key
+                                            - operator
+                                            properties:
+                                              key:
+                                                description: The label's key.
+                                                type: string
+                                                maxLength: 317
+                                                x-kubernetes-validations:
+                                                - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                                    && (self == '' || self.indexOf('/') <= 253)
+                                                  message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
+                                                    ''.'', with a letter or digit at both ends'
+                                              operator:
+                                                description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
+                                                type: string
+                                                enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                                maxLength: 63
+                                              values:
+                                                description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
+                                                type: array
+                                                items:
+                                                  type: string
+                                                  pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                                  maxLength: 63
+                                                maxItems: 1000
+                                            x-kubernetes-validations:
+                                            - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
+                                              message: needs at least one value when the operator is In or NotIn
+                                              fieldPath: .values
+                                            - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
+                                              message: must be empty when the operator is Exists or DoesNotExist
+                                              fieldPath: .values
+                                          maxItems: 32
+                                    namespaces:
+                                      description: Namespaces to look in, besides those of namespaceSelector. With neither, it is the pod's own.
+                                      type: array
+                                      items:
+                                        type: string
+                                        pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)$
+                                        maxLength: 63
+                                      maxItems: 256
+                                    namespaceSelector:
+                                      description: Namespaces to look in, by their labels. An empty selector means all of them.
+                                      type: object
+                                      properties:
+                                        matchLabels:
+                                          description: Labels that must all be present with these values.
+                                          type: object
+                                          additionalProperties:
+                                            type: string
+                                            pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                            maxLength: 63
+                                          maxProperties: 64
+                                          x-kubernetes-validations:
+                                          - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                              && (k == '' || k.indexOf('/') <= 253))
+                                            message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
+                                              or ''.'', with a letter or digit at both ends'
+                                            messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
+                                              ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
+                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
+                                        matchExpressions:
+                                          description: Requirements on labels, all of which must hold.
+                                          type: array
+                                          items:
+                                            description: A requirement on one label.
+                                            type: object
+                                            required:
+                                            - key
+                                            - operator
+                                            properties:
+                                              key:
+                                                description: The label's key.
+                                                type: string
+                                                maxLength: 317
+                                                x-kubernetes-validations:
+                                                - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                                    && (self == '' || self.indexOf('/') <= 253)
+                                                  message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
+                                                    ''.'', with a letter or digit at both ends'
+                                              operator:
+                                                description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
+                                                type: string
+                                                enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                                maxLength: 63
+                                              values:
+                                                description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
+                                                type: array
+                                                items:
+                                                  type: string
+                                                  pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                                  maxLength: 63
+                                                maxItems: 1000
+                                            x-kubernetes-validations:
+                                            - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
+                                              message: needs at least one value when the operator is In or NotIn
+                                              fieldPath: .values
+                                            - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
+                                              message: must be empty when the operator is Exists or DoesNotExist
+                                              fieldPath: .values
+                                          maxItems: 32
+                                    matchLabelKeys:
+                                      description: Labels whose values the other pods must share. This needs Kubernetes 1.31.
+                                      type: array
+                                      items:
+                                        type: string
+                                        maxLength: 317
+                                        x-kubernetes-validations:
+                                        - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                            && (self == '' || self.indexOf('/') <= 253)
+                                          message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
+                                            with a letter or digit at both ends'
+                                      maxItems: 16
+                                      x-kubernetes-list-type: set
+                                    mismatchLabelKeys:
+                                      description: Labels whose values the other pods must not share. This needs Kubernetes 1.31.
+                                      type: array
+                                      items:
+                                        type: string
+                                        maxLength: 317
+                                        x-kubernetes-validations:
+                                        - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                            && (self == '' || self.indexOf('/') <= 253)
+                                          message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
+                                            with a letter or digit at both ends'
+                                      maxItems: 16
+                                      x-kubernetes-list-type: set
+                                  x-kubernetes-validations:
+                                  - rule: '!(has(self.matchLabelKeys) && size(self.matchLabelKeys) > 0) || has(self.labelSelector)'
+                                    message: needs a labelSelector beside it
+                                    fieldPath: .matchLabelKeys
+                                  - rule: '!(has(self.mismatchLabelKeys) && size(self.mismatchLabelKeys) > 0) || has(self.labelSelector)'
+                                    message: needs a labelSelector beside it
+                                    fieldPath: .mismatchLabelKeys
+                                  - rule: '!has(self.matchLabelKeys) || !has(self.labelSelector) || self.matchLabelKeys.all(k, !(has(self.labelSelector.matchLabels)
+                                      && k in self.labelSelector.matchLabels) && !(has(self.labelSelector.matchExpressions) && self.labelSelector.matchExpressions.exists(e,
+                                      e.key == k)))'
+                                    message: must not repeat a key of the labelSelector
+                                    fieldPath: .matchLabelKeys
+                                  - rule: '!has(self.matchLabelKeys) || !has(self.mismatchLabelKeys) || self.mismatchLabelKeys.all(k, !(k in self.matchLabelKeys))'
+                                    message: must not repeat a key of matchLabelKeys
+                                    fieldPath: .mismatchLabelKeys
+                            maxItems: 16
                   tolerations:
-                    description: Tolerations to add. The pod keeps its own.
+                    description: Tolerations in Kubernetes' own shape. They are added to the pod's own.
                     type: array
-                    maxItems: 64
                     items:
-                      description: Lets the pod onto nodes with a matching taint.
+                      description: An immutable piece of an API object, which encodes back to the JSON that it came from.
                       type: object
                       properties:
                         key:
-                          description: The taint's key. Empty, with the operator Exists, means every key.
+                          description: The taint's key. An empty key, with the operator Exists, means every key.
                           type: string
                           maxLength: 317
                           x-kubernetes-validations:
@@ -744,7 +1777,7 @@ spec:
                             message: 'must be empty or a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                               a letter or digit at both ends'
                         operator:
-                          description: Equal, the default, compares the value; Exists takes any.
+                          description: Equal, the default, compares the value. Exists takes any.
                           type: string
                           enum:
                           - Equal
@@ -753,10 +1786,10 @@ spec:
                         value:
                           description: The taint's value, for the operator Equal.
                           type: string
-                          maxLength: 63
                           pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                          maxLength: 63
                         effect:
-                          description: The taint's effect. Empty means every effect.
+                          description: The taint's effect. An empty one means every effect.
                           type: string
                           enum:
                           - NoSchedule
@@ -765,7 +1798,7 @@ spec:
                           - ''
                           maxLength: 63
                         tolerationSeconds:
-                          description: How long the pod may stay once a NoExecute taint appears. Unset means for ever.
+                          description: How long the pod may stay once a NoExecute taint appears. Without it, the pod stays for ever.
                           type: integer
                           format: int32
                           minimum: -2147483648
@@ -780,1088 +1813,12 @@ spec:
                       - rule: '!has(self.tolerationSeconds) || (has(self.effect) && self.effect == ''NoExecute'')'
                         message: needs the effect NoExecute
                         fieldPath: .tolerationSeconds
-                  affinity:
-                    description: Affinity in Kubernetes' own shape. It narrows the pod's own affinity and never loosens it.
-                    type: object
-                    properties:
-                      nodeAffinity:
-                        description: Rules about the node's own labels and name.
-                        type: object
-                        properties:
-                          requiredDuringSchedulingIgnoredDuringExecution:
-                            description: Nodes that the pod may run on. The pod's own required node affinity must hold as well.
-                            type: object
-                            required:
-                            - nodeSelectorTerms
-                            properties:
-                              nodeSelectorTerms:
-                                description: 'Alternatives: a node must meet one.'
-                                type: array
-                                maxItems: 16
-                                minItems: 1
-                                items:
-                                  description: 'A set of nodes: those that meet all of its requirements.'
-                                  type: object
-                                  properties:
-                                    matchExpressions:
-                                      description: Requirements on labels, all of which must hold.
-                                      type: array
-                                      maxItems: 32
-                                      items:
-                                        description: A requirement on one label.
-                                        type: object
-                                        required:
-                                        - key
-                                        - operator
-                                        properties:
-                                          key:
-                                            description: The label's key.
-                                            type: string
-                                            maxLength: 317
-                                            x-kubernetes-validations:
-                                            - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && (self == '' || self.indexOf('/') <= 253)
-                                              message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
-                                                with a letter or digit at both ends'
-                                          operator:
-                                            description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
-                                            type: string
-                                            enum:
-                                            - In
-                                            - NotIn
-                                            - Exists
-                                            - DoesNotExist
-                                            - Gt
-                                            - Lt
-                                            maxLength: 63
-                                          values:
-                                            description: At least one value for In and NotIn, none for Exists and DoesNotExist. One whole number, in quotes, for Gt
-                                              and Lt.
-                                            type: array
-                                            maxItems: 1000
-                                            items:
-                                              description: A label value.
-                                              type: string
-                                              maxLength: 63
-                                              pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                        x-kubernetes-validations:
-                                        - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
-                                          message: needs at least one value when the operator is In or NotIn
-                                          fieldPath: .values
-                                        - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
-                                          message: must be empty when the operator is Exists or DoesNotExist
-                                          fieldPath: .values
-                                        - rule: '!(self.operator in [''Gt'', ''Lt'']) || (has(self.values) && size(self.values) == 1 && self.values[0].matches(''^([0-9]{1,18})$''))'
-                                          message: 'needs exactly one value when the operator is Gt or Lt: a whole number of at most 18 digits, without a sign'
-                                          fieldPath: .values
-                                    matchFields:
-                                      description: Requirements on the node's name, all of which must hold.
-                                      type: array
-                                      maxItems: 32
-                                      items:
-                                        description: A requirement on the node's name.
-                                        type: object
-                                        required:
-                                        - key
-                                        - operator
-                                        - values
-                                        properties:
-                                          key:
-                                            description: The field to test; Kubernetes knows only one.
-                                            type: string
-                                            enum:
-                                            - metadata.name
-                                            maxLength: 63
-                                          operator:
-                                            description: In names the node to run on, NotIn one to avoid.
-                                            type: string
-                                            enum:
-                                            - In
-                                            - NotIn
-                                            maxLength: 63
-                                          values:
-                                            description: Exactly one node name.
-                                            type: array
-                                            maxItems: 1
-                                            minItems: 1
-                                            items:
-                                              description: A node's name.
-                                              type: string
-                                              maxLength: 253
-                                              x-kubernetes-validations:
-                                              - rule: self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)$')
-                                                message: must be a name of at most 253 lower-case letters, digits, '-' or '.'
-                                  x-kubernetes-validations:
-                                  - rule: (has(self.matchExpressions) && size(self.matchExpressions) > 0) || (has(self.matchFields) && size(self.matchFields) > 0)
-                                    message: needs matchExpressions or matchFields, since an empty term matches no node
-                          preferredDuringSchedulingIgnoredDuringExecution:
-                            description: Wishes that the scheduler weighs. They are added to the pod's own, and never cause an eviction.
-                            type: array
-                            maxItems: 16
-                            items:
-                              description: A term and its weight.
-                              type: object
-                              required:
-                              - weight
-                              - preference
-                              properties:
-                                weight:
-                                  description: How much the term counts in the scheduler's score, from 1 to 100.
-                                  type: integer
-                                  format: int32
-                                  minimum: 1
-                                  maximum: 100
-                                preference:
-                                  description: 'A set of nodes: those that meet all of its requirements.'
-                                  type: object
-                                  properties:
-                                    matchExpressions:
-                                      description: Requirements on labels, all of which must hold.
-                                      type: array
-                                      maxItems: 32
-                                      items:
-                                        description: A requirement on one label.
-                                        type: object
-                                        required:
-                                        - key
-                                        - operator
-                                        properties:
-                                          key:
-                                            description: The label's key.
-                                            type: string
-                                            maxLength: 317
-                                            x-kubernetes-validations:
-                                            - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && (self == '' || self.indexOf('/') <= 253)
-                                              message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
-                                                with a letter or digit at both ends'
-                                          operator:
-                                            description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
-                                            type: string
-                                            enum:
-                                            - In
-                                            - NotIn
-                                            - Exists
-                                            - DoesNotExist
-                                            - Gt
-                                            - Lt
-                                            maxLength: 63
-                                          values:
-                                            description: At least one value for In and NotIn, none for Exists and DoesNotExist. One whole number, in quotes, for Gt
-                                              and Lt.
-                                            type: array
-                                            maxItems: 1000
-                                            items:
-                                              description: A label value.
-                                              type: string
-                                              maxLength: 63
-                                              pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                        x-kubernetes-validations:
-                                        - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
-                                          message: needs at least one value when the operator is In or NotIn
-                                          fieldPath: .values
-                                        - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
-                                          message: must be empty when the operator is Exists or DoesNotExist
-                                          fieldPath: .values
-                                        - rule: '!(self.operator in [''Gt'', ''Lt'']) || (has(self.values) && size(self.values) == 1 && self.values[0].matches(''^([0-9]{1,18})$''))'
-                                          message: 'needs exactly one value when the operator is Gt or Lt: a whole number of at most 18 digits, without a sign'
-                                          fieldPath: .values
-                                    matchFields:
-                                      description: Requirements on the node's name, all of which must hold.
-                                      type: array
-                                      maxItems: 32
-                                      items:
-                                        description: A requirement on the node's name.
-                                        type: object
-                                        required:
-                                        - key
-                                        - operator
-                                        - values
-                                        properties:
-                                          key:
-                                            description: The field to test; Kubernetes knows only one.
-                                            type: string
-                                            enum:
-                                            - metadata.name
-                                            maxLength: 63
-                                          operator:
-                                            description: In names the node to run on, NotIn one to avoid.
-                                            type: string
-                                            enum:
-                                            - In
-                                            - NotIn
-                                            maxLength: 63
-                                          values:
-                                            description: Exactly one node name.
-                                            type: array
-                                            maxItems: 1
-                                            minItems: 1
-                                            items:
-                                              description: A node's name.
-                                              type: string
-                                              maxLength: 253
-                                              x-kubernetes-validations:
-                                              - rule: self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)$')
-                                                message: must be a name of at most 253 lower-case letters, digits, '-' or '.'
-                                  x-kubernetes-validations:
-                                  - rule: (has(self.matchExpressions) && size(self.matchExpressions) > 0) || (has(self.matchFields) && size(self.matchFields) > 0)
-                                    message: needs matchExpressions or matchFields, since an empty term matches no node
-                      podAffinity:
-                        description: Run in a domain where certain other pods run.
-                        type: object
-                        properties:
-                          requiredDuringSchedulingIgnoredDuringExecution:
-                            description: Terms that must all hold. They are added to the pod's own.
-                            type: array
-                            maxItems: 16
-                            items:
-                              description: A set of pods, and the domain within which another pod counts as beside them.
-                              type: object
-                              required:
-                              - topologyKey
-                              properties:
-                                labelSelector:
-                                  description: The pods meant. Empty means all pods; left out, it means none.
-                                  type: object
-                                  properties:
-                                    matchLabels:
-                                      description: Labels that must all be present with these values.
-                                      type: object
-                                      maxProperties: 64
-                                      additionalProperties:
-                                        description: The label's value.
-                                        type: string
-                                        maxLength: 63
-                                        pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                      x-kubernetes-validations:
-                                      - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && (k == '' || k.indexOf('/') <= 253))
-                                        message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
-                                          ''.'', with a letter or digit at both ends'
-                                        messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
-                                          ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
-                                    matchExpressions:
-                                      description: Requirements on labels, all of which must hold.
-                                      type: array
-                                      maxItems: 32
-                                      items:
-                                        description: A requirement on one label.
-                                        type: object
-                                        required:
-                                        - key
-                                        - operator
-                                        properties:
-                                          key:
-                                            description: The label's key.
-                                            type: string
-                                            maxLength: 317
-                                            x-kubernetes-validations:
-                                            - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && (self == '' || self.indexOf('/') <= 253)
-                                              message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
-                                                with a letter or digit at both ends'
-                                          operator:
-                                            description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
-                                            type: string
-                                            enum:
-                                            - In
-                                            - NotIn
-                                            - Exists
-                                            - DoesNotExist
-                                            maxLength: 63
-                                          values:
-                                            description: At least one value for In and NotIn, none for Exists and DoesNotExist.
-                                            type: array
-                                            maxItems: 1000
-                                            items:
-                                              description: A label value.
-                                              type: string
-                                              maxLength: 63
-                                              pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                        x-kubernetes-validations:
-                                        - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
-                                          message: needs at least one value when the operator is In or NotIn
-                                          fieldPath: .values
-                                        - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
-                                          message: must be empty when the operator is Exists or DoesNotExist
-                                          fieldPath: .values
-                                namespaces:
-                                  description: Namespaces to look in, besides those of namespaceSelector. With neither, the pod's own.
-                                  type: array
-                                  maxItems: 256
-                                  items:
-                                    description: A namespace's name.
-                                    type: string
-                                    maxLength: 63
-                                    pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)$
-                                namespaceSelector:
-                                  description: Namespaces to look in, by their labels. Empty means all of them.
-                                  type: object
-                                  properties:
-                                    matchLabels:
-                                      description: Labels that must all be present with these values.
-                                      type: object
-                                      maxProperties: 64
-                                      additionalProperties:
-                                        description: The label's value.
-                                        type: string
-                                        maxLength: 63
-                                        pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                      x-kubernetes-validations:
-                                      - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && (k == '' || k.indexOf('/') <= 253))
-                                        message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
-                                          ''.'', with a letter or digit at both ends'
-                                        messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
-                                          ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
-                                    matchExpressions:
-                                      description: Requirements on labels, all of which must hold.
-                                      type: array
-                                      maxItems: 32
-                                      items:
-                                        description: A requirement on one label.
-                                        type: object
-                                        required:
-                                        - key
-                                        - operator
-                                        properties:
-                                          key:
-                                            description: The label's key.
-                                            type: string
-                                            maxLength: 317
-                                            x-kubernetes-validations:
-                                            - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && (self == '' || self.indexOf('/') <= 253)
-                                              message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
-                                                with a letter or digit at both ends'
-                                          operator:
-                                            description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
-                                            type: string
-                                            enum:
-                                            - In
-                                            - NotIn
-                                            - Exists
-                                            - DoesNotExist
-                                            maxLength: 63
-                                          values:
-                                            description: At least one value for In and NotIn, none for Exists and DoesNotExist.
-                                            type: array
-                                            maxItems: 1000
-                                            items:
-                                              description: A label value.
-                                              type: string
-                                              maxLength: 63
-                                              pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                        x-kubernetes-validations:
-                                        - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
-                                          message: needs at least one value when the operator is In or NotIn
-                                          fieldPath: .values
-                                        - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
-                                          message: must be empty when the operator is Exists or DoesNotExist
-                                          fieldPath: .values
-                                topologyKey:
-                                  description: The node label whose values are the domains, such as kubernetes.io/hostname or topology.kubernetes.io/zone.
-                                  type: string
-                                  maxLength: 317
-                                  x-kubernetes-validations:
-                                  - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                      && (self == '' || self.indexOf('/') <= 253)
-                                    message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
-                                      a letter or digit at both ends'
-                                matchLabelKeys:
-                                  description: Labels whose values the other pods must share. Needs Kubernetes 1.31.
-                                  type: array
-                                  maxItems: 16
-                                  x-kubernetes-list-type: set
-                                  items:
-                                    description: A label key.
-                                    type: string
-                                    maxLength: 317
-                                    x-kubernetes-validations:
-                                    - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                        && (self == '' || self.indexOf('/') <= 253)
-                                      message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
-                                        a letter or digit at both ends'
-                                mismatchLabelKeys:
-                                  description: Labels whose values the other pods must not share. Needs Kubernetes 1.31.
-                                  type: array
-                                  maxItems: 16
-                                  x-kubernetes-list-type: set
-                                  items:
-                                    description: A label key.
-                                    type: string
-                                    maxLength: 317
-                                    x-kubernetes-validations:
-                                    - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                        && (self == '' || self.indexOf('/') <= 253)
-                                      message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
-                                        a letter or digit at both ends'
-                              x-kubernetes-validations:
-                              - rule: '!(has(self.matchLabelKeys) && size(self.matchLabelKeys) > 0) || has(self.labelSelector)'
-                                message: needs a labelSelector beside it
-                                fieldPath: .matchLabelKeys
-                              - rule: '!(has(self.mismatchLabelKeys) && size(self.mismatchLabelKeys) > 0) || has(self.labelSelector)'
-                                message: needs a labelSelector beside it
-                                fieldPath: .mismatchLabelKeys
-                              - rule: '!has(self.matchLabelKeys) || !has(self.labelSelector) || self.matchLabelKeys.all(k, !(has(self.labelSelector.matchLabels) &&
-                                  k in self.labelSelector.matchLabels) && !(has(self.labelSelector.matchExpressions) && self.labelSelector.matchExpressions.exists(e,
-                                  e.key == k)))'
-                                message: must not repeat a key of the labelSelector
-                                fieldPath: .matchLabelKeys
-                              - rule: '!has(self.matchLabelKeys) || !has(self.mismatchLabelKeys) || self.mismatchLabelKeys.all(k, !(k in self.matchLabelKeys))'
-                                message: must not repeat a key of matchLabelKeys
-                                fieldPath: .mismatchLabelKeys
-                          preferredDuringSchedulingIgnoredDuringExecution:
-                            description: Wishes that the scheduler weighs. They are added to the pod's own, and never cause an eviction.
-                            type: array
-                            maxItems: 16
-                            items:
-                              description: A term and its weight.
-                              type: object
-                              required:
-                              - weight
-                              - podAffinityTerm
-                              properties:
-                                weight:
-                                  description: How much the term counts in the scheduler's score, from 1 to 100.
-                                  type: integer
-                                  format: int32
-                                  minimum: 1
-                                  maximum: 100
-                                podAffinityTerm:
-                                  description: A set of pods, and the domain within which another pod counts as beside them.
-                                  type: object
-                                  required:
-                                  - topologyKey
-                                  properties:
-                                    labelSelector:
-                                      description: The pods meant. Empty means all pods; left out, it means none.
-                                      type: object
-                                      properties:
-                                        matchLabels:
-                                          description: Labels that must all be present with these values.
-                                          type: object
-                                          maxProperties: 64
-                                          additionalProperties:
-                                            description: The label's value.
-                                            type: string
-                                            maxLength: 63
-                                            pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                          x-kubernetes-validations:
-                                          - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                              && (k == '' || k.indexOf('/') <= 253))
-                                            message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
-                                              or ''.'', with a letter or digit at both ends'
-                                            messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
-                                              ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
-                                        matchExpressions:
-                                          description: Requirements on labels, all of which must hold.
-                                          type: array
-                                          maxItems: 32
-                                          items:
-                                            description: A requirement on one label.
-                                            type: object
-                                            required:
-                                            - key
-                                            - operator
-                                            properties:
-                                              key:
-                                                description: The label's key.
-                                                type: string
-                                                maxLength: 317
-                                                x-kubernetes-validations:
-                                                - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                    && (self == '' || self.indexOf('/') <= 253)
-                                                  message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
-                                                    ''.'', with a letter or digit at both ends'
-                                              operator:
-                                                description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
-                                                type: string
-                                                enum:
-                                                - In
-                                                - NotIn
-                                                - Exists
-                                                - DoesNotExist
-                                                maxLength: 63
-                                              values:
-                                                description: At least one value for In and NotIn, none for Exists and DoesNotExist.
-                                                type: array
-                                                maxItems: 1000
-                                                items:
-                                                  description: A label value.
-                                                  type: string
-                                                  maxLength: 63
-                                                  pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                            x-kubernetes-validations:
-                                            - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
-                                              message: needs at least one value when the operator is In or NotIn
-                                              fieldPath: .values
-                                            - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
-                                              message: must be empty when the operator is Exists or DoesNotExist
-                                              fieldPath: .values
-                                    namespaces:
-                                      description: Namespaces to look in, besides those of namespaceSelector. With neither, the pod's own.
-                                      type: array
-                                      maxItems: 256
-                                      items:
-                                        description: A namespace's name.
-                                        type: string
-                                        maxLength: 63
-                                        pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)$
-                                    namespaceSelector:
-                                      description: Namespaces to look in, by their labels. Empty means all of them.
-                                      type: object
-                                      properties:
-                                        matchLabels:
-                                          description: Labels that must all be present with these values.
-                                          type: object
-                                          maxProperties: 64
-                                          additionalProperties:
-                                            description: The label's value.
-                                            type: string
-                                            maxLength: 63
-                                            pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                          x-kubernetes-validations:
-                                          - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                              && (k == '' || k.indexOf('/') <= 253))
-                                            message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
-                                              or ''.'', with a letter or digit at both ends'
-                                            messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
-                                              ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
-                                        matchExpressions:
-                                          description: Requirements on labels, all of which must hold.
-                                          type: array
-                                          maxItems: 32
-                                          items:
-                                            description: A requirement on one label.
-                                            type: object
-                                            required:
-                                            - key
-                                            - operator
-                                            properties:
-                                              key:
-                                                description: The label's key.
-                                                type: string
-                                                maxLength: 317
-                                                x-kubernetes-validations:
-                                                - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                    && (self == '' || self.indexOf('/') <= 253)
-                                                  message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
-                                                    ''.'', with a letter or digit at both ends'
-                                              operator:
-                                                description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
-                                                type: string
-                                                enum:
-                                                - In
-                                                - NotIn
-                                                - Exists
-                                                - DoesNotExist
-                                                maxLength: 63
-                                              values:
-                                                description: At least one value for In and NotIn, none for Exists and DoesNotExist.
-                                                type: array
-                                                maxItems: 1000
-                                                items:
-                                                  description: A label value.
-                                                  type: string
-                                                  maxLength: 63
-                                                  pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                            x-kubernetes-validations:
-                                            - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
-                                              message: needs at least one value when the operator is In or NotIn
-                                              fieldPath: .values
-                                            - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
-                                              message: must be empty when the operator is Exists or DoesNotExist
-                                              fieldPath: .values
-                                    topologyKey:
-                                      description: The node label whose values are the domains, such as kubernetes.io/hostname or topology.kubernetes.io/zone.
-                                      type: string
-                                      maxLength: 317
-                                      x-kubernetes-validations:
-                                      - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && (self == '' || self.indexOf('/') <= 253)
-                                        message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
-                                          a letter or digit at both ends'
-                                    matchLabelKeys:
-                                      description: Labels whose values the other pods must share. Needs Kubernetes 1.31.
-                                      type: array
-                                      maxItems: 16
-                                      x-kubernetes-list-type: set
-                                      items:
-                                        description: A label key.
-                                        type: string
-                                        maxLength: 317
-                                        x-kubernetes-validations:
-                                        - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                            && (self == '' || self.indexOf('/') <= 253)
-                                          message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
-                                            with a letter or digit at both ends'
-                                    mismatchLabelKeys:
-                                      description: Labels whose values the other pods must not share. Needs Kubernetes 1.31.
-                                      type: array
-                                      maxItems: 16
-                                      x-kubernetes-list-type: set
-                                      items:
-                                        description: A label key.
-                                        type: string
-                                        maxLength: 317
-                                        x-kubernetes-validations:
-                                        - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                            && (self == '' || self.indexOf('/') <= 253)
-                                          message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
-                                            with a letter or digit at both ends'
-                                  x-kubernetes-validations:
-                                  - rule: '!(has(self.matchLabelKeys) && size(self.matchLabelKeys) > 0) || has(self.labelSelector)'
-                                    message: needs a labelSelector beside it
-                                    fieldPath: .matchLabelKeys
-                                  - rule: '!(has(self.mismatchLabelKeys) && size(self.mismatchLabelKeys) > 0) || has(self.labelSelector)'
-                                    message: needs a labelSelector beside it
-                                    fieldPath: .mismatchLabelKeys
-                                  - rule: '!has(self.matchLabelKeys) || !has(self.labelSelector) || self.matchLabelKeys.all(k, !(has(self.labelSelector.matchLabels)
-                                      && k in self.labelSelector.matchLabels) && !(has(self.labelSelector.matchExpressions) && self.labelSelector.matchExpressions.exists(e,
-                                      e.key == k)))'
-                                    message: must not repeat a key of the labelSelector
-                                    fieldPath: .matchLabelKeys
-                                  - rule: '!has(self.matchLabelKeys) || !has(self.mismatchLabelKeys) || self.mismatchLabelKeys.all(k, !(k in self.matchLabelKeys))'
-                                    message: must not repeat a key of matchLabelKeys
-                                    fieldPath: .mismatchLabelKeys
-                      podAntiAffinity:
-                        description: Stay out of the domains where certain other pods run.
-                        type: object
-                        properties:
-                          requiredDuringSchedulingIgnoredDuringExecution:
-                            description: Terms that must all hold. They are added to the pod's own.
-                            type: array
-                            maxItems: 16
-                            items:
-                              description: A set of pods, and the domain within which another pod counts as beside them.
-                              type: object
-                              required:
-                              - topologyKey
-                              properties:
-                                labelSelector:
-                                  description: The pods meant. Empty means all pods; left out, it means none.
-                                  type: object
-                                  properties:
-                                    matchLabels:
-                                      description: Labels that must all be present with these values.
-                                      type: object
-                                      maxProperties: 64
-                                      additionalProperties:
-                                        description: The label's value.
-                                        type: string
-                                        maxLength: 63
-                                        pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                      x-kubernetes-validations:
-                                      - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && (k == '' || k.indexOf('/') <= 253))
-                                        message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
-                                          ''.'', with a letter or digit at both ends'
-                                        messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
-                                          ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
-                                    matchExpressions:
-                                      description: Requirements on labels, all of which must hold.
-                                      type: array
-                                      maxItems: 32
-                                      items:
-                                        description: A requirement on one label.
-                                        type: object
-                                        required:
-                                        - key
-                                        - operator
-                                        properties:
-                                          key:
-                                            description: The label's key.
-                                            type: string
-                                            maxLength: 317
-                                            x-kubernetes-validations:
-                                            - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && (self == '' || self.indexOf('/') <= 253)
-                                              message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
-                                                with a letter or digit at both ends'
-                                          operator:
-                                            description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
-                                            type: string
-                                            enum:
-                                            - In
-                                            - NotIn
-                                            - Exists
-                                            - DoesNotExist
-                                            maxLength: 63
-                                          values:
-                                            description: At least one value for In and NotIn, none for Exists and DoesNotExist.
-                                            type: array
-                                            maxItems: 1000
-                                            items:
-                                              description: A label value.
-                                              type: string
-                                              maxLength: 63
-                                              pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                        x-kubernetes-validations:
-                                        - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
-                                          message: needs at least one value when the operator is In or NotIn
-                                          fieldPath: .values
-                                        - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
-                                          message: must be empty when the operator is Exists or DoesNotExist
-                                          fieldPath: .values
-                                namespaces:
-                                  description: Namespaces to look in, besides those of namespaceSelector. With neither, the pod's own.
-                                  type: array
-                                  maxItems: 256
-                                  items:
-                                    description: A namespace's name.
-                                    type: string
-                                    maxLength: 63
-                                    pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)$
-                                namespaceSelector:
-                                  description: Namespaces to look in, by their labels. Empty means all of them.
-                                  type: object
-                                  properties:
-                                    matchLabels:
-                                      description: Labels that must all be present with these values.
-                                      type: object
-                                      maxProperties: 64
-                                      additionalProperties:
-                                        description: The label's value.
-                                        type: string
-                                        maxLength: 63
-                                        pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                      x-kubernetes-validations:
-                                      - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && (k == '' || k.indexOf('/') <= 253))
-                                        message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
-                                          ''.'', with a letter or digit at both ends'
-                                        messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
-                                          ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
-                                    matchExpressions:
-                                      description: Requirements on labels, all of which must hold.
-                                      type: array
-                                      maxItems: 32
-                                      items:
-                                        description: A requirement on one label.
-                                        type: object
-                                        required:
-                                        - key
-                                        - operator
-                                        properties:
-                                          key:
-                                            description: The label's key.
-                                            type: string
-                                            maxLength: 317
-                                            x-kubernetes-validations:
-                                            - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && (self == '' || self.indexOf('/') <= 253)
-                                              message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
-                                                with a letter or digit at both ends'
-                                          operator:
-                                            description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
-                                            type: string
-                                            enum:
-                                            - In
-                                            - NotIn
-                                            - Exists
-                                            - DoesNotExist
-                                            maxLength: 63
-                                          values:
-                                            description: At least one value for In and NotIn, none for Exists and DoesNotExist.
-                                            type: array
-                                            maxItems: 1000
-                                            items:
-                                              description: A label value.
-                                              type: string
-                                              maxLength: 63
-                                              pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                        x-kubernetes-validations:
-                                        - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
-                                          message: needs at least one value when the operator is In or NotIn
-                                          fieldPath: .values
-                                        - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
-                                          message: must be empty when the operator is Exists or DoesNotExist
-                                          fieldPath: .values
-                                topologyKey:
-                                  description: The node label whose values are the domains, such as kubernetes.io/hostname or topology.kubernetes.io/zone.
-                                  type: string
-                                  maxLength: 317
-                                  x-kubernetes-validations:
-                                  - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                      && (self == '' || self.indexOf('/') <= 253)
-                                    message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
-                                      a letter or digit at both ends'
-                                matchLabelKeys:
-                                  description: Labels whose values the other pods must share. Needs Kubernetes 1.31.
-                                  type: array
-                                  maxItems: 16
-                                  x-kubernetes-list-type: set
-                                  items:
-                                    description: A label key.
-                                    type: string
-                                    maxLength: 317
-                                    x-kubernetes-validations:
-                                    - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                        && (self == '' || self.indexOf('/') <= 253)
-                                      message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
-                                        a letter or digit at both ends'
-                                mismatchLabelKeys:
-                                  description: Labels whose values the other pods must not share. Needs Kubernetes 1.31.
-                                  type: array
-                                  maxItems: 16
-                                  x-kubernetes-list-type: set
-                                  items:
-                                    description: A label key.
-                                    type: string
-                                    maxLength: 317
-                                    x-kubernetes-validations:
-                                    - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                        && (self == '' || self.indexOf('/') <= 253)
-                                      message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
-                                        a letter or digit at both ends'
-                              x-kubernetes-validations:
-                              - rule: '!(has(self.matchLabelKeys) && size(self.matchLabelKeys) > 0) || has(self.labelSelector)'
-                                message: needs a labelSelector beside it
-                                fieldPath: .matchLabelKeys
-                              - rule: '!(has(self.mismatchLabelKeys) && size(self.mismatchLabelKeys) > 0) || has(self.labelSelector)'
-                                message: needs a labelSelector beside it
-                                fieldPath: .mismatchLabelKeys
-                              - rule: '!has(self.matchLabelKeys) || !has(self.labelSelector) || self.matchLabelKeys.all(k, !(has(self.labelSelector.matchLabels) &&
-                                  k in self.labelSelector.matchLabels) && !(has(self.labelSelector.matchExpressions) && self.labelSelector.matchExpressions.exists(e,
-                                  e.key == k)))'
-                                message: must not repeat a key of the labelSelector
-                                fieldPath: .matchLabelKeys
-                              - rule: '!has(self.matchLabelKeys) || !has(self.mismatchLabelKeys) || self.mismatchLabelKeys.all(k, !(k in self.matchLabelKeys))'
-                                message: must not repeat a key of matchLabelKeys
-                                fieldPath: .mismatchLabelKeys
-                          preferredDuringSchedulingIgnoredDuringExecution:
-                            description: Wishes that the scheduler weighs. They are added to the pod's own, and never cause an eviction.
-                            type: array
-                            maxItems: 16
-                            items:
-                              description: A term and its weight.
-                              type: object
-                              required:
-                              - weight
-                              - podAffinityTerm
-                              properties:
-                                weight:
-                                  description: How much the term counts in the scheduler's score, from 1 to 100.
-                                  type: integer
-                                  format: int32
-                                  minimum: 1
-                                  maximum: 100
-                                podAffinityTerm:
-                                  description: A set of pods, and the domain within which another pod counts as beside them.
-                                  type: object
-                                  required:
-                                  - topologyKey
-                                  properties:
-                                    labelSelector:
-                                      description: The pods meant. Empty means all pods; left out, it means none.
-                                      type: object
-                                      properties:
-                                        matchLabels:
-                                          description: Labels that must all be present with these values.
-                                          type: object
-                                          maxProperties: 64
-                                          additionalProperties:
-                                            description: The label's value.
-                                            type: string
-                                            maxLength: 63
-                                            pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                          x-kubernetes-validations:
-                                          - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                              && (k == '' || k.indexOf('/') <= 253))
-                                            message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
-                                              or ''.'', with a letter or digit at both ends'
-                                            messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
-                                              ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
-                                        matchExpressions:
-                                          description: Requirements on labels, all of which must hold.
-                                          type: array
-                                          maxItems: 32
-                                          items:
-                                            description: A requirement on one label.
-                                            type: object
-                                            required:
-                                            - key
-                                            - operator
-                                            properties:
-                                              key:
-                                                description: The label's key.
-                                                type: string
-                                                maxLength: 317
-                                                x-kubernetes-validations:
-                                                - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                    && (self == '' || self.indexOf('/') <= 253)
-                                                  message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
-                                                    ''.'', with a letter or digit at both ends'
-                                              operator:
-                                                description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
-                                                type: string
-                                                enum:
-                                                - In
-                                                - NotIn
-                                                - Exists
-                                                - DoesNotExist
-                                                maxLength: 63
-                                              values:
-                                                description: At least one value for In and NotIn, none for Exists and DoesNotExist.
-                                                type: array
-                                                maxItems: 1000
-                                                items:
-                                                  description: A label value.
-                                                  type: string
-                                                  maxLength: 63
-                                                  pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                            x-kubernetes-validations:
-                                            - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
-                                              message: needs at least one value when the operator is In or NotIn
-                                              fieldPath: .values
-                                            - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
-                                              message: must be empty when the operator is Exists or DoesNotExist
-                                              fieldPath: .values
-                                    namespaces:
-                                      description: Namespaces to look in, besides those of namespaceSelector. With neither, the pod's own.
-                                      type: array
-                                      maxItems: 256
-                                      items:
-                                        description: A namespace's name.
-                                        type: string
-                                        maxLength: 63
-                                        pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)$
-                                    namespaceSelector:
-                                      description: Namespaces to look in, by their labels. Empty means all of them.
-                                      type: object
-                                      properties:
-                                        matchLabels:
-                                          description: Labels that must all be present with these values.
-                                          type: object
-                                          maxProperties: 64
-                                          additionalProperties:
-                                            description: The label's value.
-                                            type: string
-                                            maxLength: 63
-                                            pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                          x-kubernetes-validations:
-                                          - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                              && (k == '' || k.indexOf('/') <= 253))
-                                            message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
-                                              or ''.'', with a letter or digit at both ends'
-                                            messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
-                                              ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
-                                        matchExpressions:
-                                          description: Requirements on labels, all of which must hold.
-                                          type: array
-                                          maxItems: 32
-                                          items:
-                                            description: A requirement on one label.
-                                            type: object
-                                            required:
-                                            - key
-                                            - operator
-                                            properties:
-                                              key:
-                                                description: The label's key.
-                                                type: string
-                                                maxLength: 317
-                                                x-kubernetes-validations:
-                                                - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                    && (self == '' || self.indexOf('/') <= 253)
-                                                  message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
-                                                    ''.'', with a letter or digit at both ends'
-                                              operator:
-                                                description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
-                                                type: string
-                                                enum:
-                                                - In
-                                                - NotIn
-                                                - Exists
-                                                - DoesNotExist
-                                                maxLength: 63
-                                              values:
-                                                description: At least one value for In and NotIn, none for Exists and DoesNotExist.
-                                                type: array
-                                                maxItems: 1000
-                                                items:
-                                                  description: A label value.
-                                                  type: string
-                                                  maxLength: 63
-                                                  pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                            x-kubernetes-validations:
-                                            - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
-                                              message: needs at least one value when the operator is In or NotIn
-                                              fieldPath: .values
-                                            - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
-                                              message: must be empty when the operator is Exists or DoesNotExist
-                                              fieldPath: .values
-                                    topologyKey:
-                                      description: The node label whose values are the domains, such as kubernetes.io/hostname or topology.kubernetes.io/zone.
-                                      type: string
-                                      maxLength: 317
-                                      x-kubernetes-validations:
-                                      - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && (self == '' || self.indexOf('/') <= 253)
-                                        message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
-                                          a letter or digit at both ends'
-                                    matchLabelKeys:
-                                      description: Labels whose values the other pods must share. Needs Kubernetes 1.31.
-                                      type: array
-                                      maxItems: 16
-                                      x-kubernetes-list-type: set
-                                      items:
-                                        description: A label key.
-                                        type: string
-                                        maxLength: 317
-                                        x-kubernetes-validations:
-                                        - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                            && (self == '' || self.indexOf('/') <= 253)
-                                          message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
-                                            with a letter or digit at both ends'
-                                    mismatchLabelKeys:
-                                      description: Labels whose values the other pods must not share. Needs Kubernetes 1.31.
-                                      type: array
-                                      maxItems: 16
-                                      x-kubernetes-list-type: set
-                                      items:
-                                        description: A label key.
-                                        type: string
-                                        maxLength: 317
-                                        x-kubernetes-validations:
-                                        - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                            && (self == '' || self.indexOf('/') <= 253)
-                                          message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
-                                            with a letter or digit at both ends'
-                                  x-kubernetes-validations:
-                                  - rule: '!(has(self.matchLabelKeys) && size(self.matchLabelKeys) > 0) || has(self.labelSelector)'
-                                    message: needs a labelSelector beside it
-                                    fieldPath: .matchLabelKeys
-                                  - rule: '!(has(self.mismatchLabelKeys) && size(self.mismatchLabelKeys) > 0) || has(self.labelSelector)'
-                                    message: needs a labelSelector beside it
-                                    fieldPath: .mismatchLabelKeys
-                                  - rule: '!has(self.matchLabelKeys) || !has(self.labelSelector) || self.matchLabelKeys.all(k, !(has(self.labelSelector.matchLabels)
-                                      && k in self.labelSelector.matchLabels) && !(has(self.labelSelector.matchExpressions) && self.labelSelector.matchExpressions.exists(e,
-                                      e.key == k)))'
-                                    message: must not repeat a key of the labelSelector
-                                    fieldPath: .matchLabelKeys
-                                  - rule: '!has(self.matchLabelKeys) || !has(self.mismatchLabelKeys) || self.mismatchLabelKeys.all(k, !(k in self.matchLabelKeys))'
-                                    message: must not repeat a key of matchLabelKeys
-                                    fieldPath: .mismatchLabelKeys
+                    maxItems: 64
                   topologySpreadConstraints:
-                    description: 'Topology spread constraints to add: at most one for each pair of topologyKey and whenUnsatisfiable.'
+                    description: Constraints in Kubernetes' own shape. Each is added, unless the pod has one with the same topologyKey and whenUnsatisfiable.
                     type: array
-                    maxItems: 16
-                    x-kubernetes-list-type: map
-                    x-kubernetes-list-map-keys:
-                    - topologyKey
-                    - whenUnsatisfiable
                     items:
-                      description: Keeps a group of pods even across the domains of one topology key.
+                      description: An immutable piece of an API object, which encodes back to the JSON that it came from.
                       type: object
                       required:
                       - maxSkew
@@ -1884,25 +1841,24 @@ spec:
                             message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                               or digit at both ends'
                         whenUnsatisfiable:
-                          description: DoNotSchedule makes the constraint a requirement, ScheduleAnyway a wish.
+                          description: DoNotSchedule makes the constraint a requirement, and ScheduleAnyway a preference.
                           type: string
                           enum:
                           - DoNotSchedule
                           - ScheduleAnyway
                           maxLength: 63
                         labelSelector:
-                          description: The pods to count, in the pod's namespace. Without one, none is counted.
+                          description: The pods to count, in the pod's namespace. Without a selector, none is counted.
                           type: object
                           properties:
                             matchLabels:
                               description: Labels that must all be present with these values.
                               type: object
-                              maxProperties: 64
                               additionalProperties:
-                                description: The label's value.
                                 type: string
-                                maxLength: 63
                                 pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                maxLength: 63
+                              maxProperties: 64
                               x-kubernetes-validations:
                               - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
                                   && (k == '' || k.indexOf('/') <= 253))
@@ -1914,7 +1870,6 @@ spec:
                             matchExpressions:
                               description: Requirements on labels, all of which must hold.
                               type: array
-                              maxItems: 32
                               items:
                                 description: A requirement on one label.
                                 type: object
@@ -1941,14 +1896,13 @@ spec:
                                     - DoesNotExist
                                     maxLength: 63
                                   values:
-                                    description: At least one value for In and NotIn, none for Exists and DoesNotExist.
+                                    description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
                                     type: array
-                                    maxItems: 1000
                                     items:
-                                      description: A label value.
                                       type: string
-                                      maxLength: 63
                                       pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                      maxLength: 63
+                                    maxItems: 1000
                                 x-kubernetes-validations:
                                 - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
                                   message: needs at least one value when the operator is In or NotIn
@@ -1956,20 +1910,7 @@ spec:
                                 - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
                                   message: must be empty when the operator is Exists or DoesNotExist
                                   fieldPath: .values
-                        matchLabelKeys:
-                          description: Count only the pods that share this pod's values of these labels.
-                          type: array
-                          maxItems: 16
-                          x-kubernetes-list-type: set
-                          items:
-                            description: A label key.
-                            type: string
-                            maxLength: 317
-                            x-kubernetes-validations:
-                            - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                && (self == '' || self.indexOf('/') <= 253)
-                              message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
-                                or digit at both ends'
+                              maxItems: 32
                         minDomains:
                           description: With fewer domains than this, the emptiest is taken to hold no pod.
                           type: integer
@@ -1990,6 +1931,19 @@ spec:
                           - Honor
                           - Ignore
                           maxLength: 63
+                        matchLabelKeys:
+                          description: Count only the pods that share this pod's values of these labels.
+                          type: array
+                          items:
+                            type: string
+                            maxLength: 317
+                            x-kubernetes-validations:
+                            - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                && (self == '' || self.indexOf('/') <= 253)
+                              message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
+                                or digit at both ends'
+                          maxItems: 16
+                          x-kubernetes-list-type: set
                       x-kubernetes-validations:
                       - rule: '!has(self.minDomains) || self.whenUnsatisfiable == ''DoNotSchedule'''
                         message: 'needs whenUnsatisfiable: DoNotSchedule'
@@ -2001,36 +1955,42 @@ spec:
                           && !(has(self.labelSelector.matchExpressions) && self.labelSelector.matchExpressions.exists(e, e.key == k)))'
                         message: must not repeat a key of the labelSelector
                         fieldPath: .matchLabelKeys
+                    maxItems: 16
+                    x-kubernetes-list-type: map
+                    x-kubernetes-list-map-keys:
+                    - topologyKey
+                    - whenUnsatisfiable
                   priorityClassName:
-                    description: The PriorityClass for a pod that names none, or has the global default. A class that does not exist is skipped.
+                    description: The PriorityClass for a pod that names none, or has the global default. A class that does not exist is skipped. Only a ClusterPlacementPolicy
+                      may name a system-* class.
                     type: string
                     maxLength: 253
                     x-kubernetes-validations:
                     - rule: self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)$')
                       message: must be a name of at most 253 lower-case letters, digits, '-' or '.'
                   followVolumes:
-                    description: Run on the node where the pod's ReadWriteOnce claims are in use.
+                    description: Run on the node where the pod's ReadWriteOnce claims are in use. A claim is in use by a bound pod that has not finished. ReadWriteMany
+                      and ReadOnlyMany claims tie a pod to nothing.
                     type: boolean
                     default: true
                   follow:
-                    description: Run beside another pod of the same namespace. Among several, a Ready one is taken first, then the oldest.
+                    description: Run beside another pod of the same namespace. Of several policies with follow, the first counts.
                     type: object
                     required:
                     - podSelector
                     properties:
                       podSelector:
-                        description: Labels that the other pod must have.
+                        description: Labels that the other pod must have. Among several, a Ready one comes first, then the oldest, then the name.
                         type: object
                         properties:
                           matchLabels:
                             description: Labels that must all be present with these values.
                             type: object
-                            maxProperties: 64
                             additionalProperties:
-                              description: The label's value.
                               type: string
-                              maxLength: 63
                               pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                              maxLength: 63
+                            maxProperties: 64
                             x-kubernetes-validations:
                             - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
                                 && (k == '' || k.indexOf('/') <= 253))
@@ -2042,7 +2002,6 @@ spec:
                           matchExpressions:
                             description: Requirements on labels, all of which must hold.
                             type: array
-                            maxItems: 32
                             items:
                               description: A requirement on one label.
                               type: object
@@ -2069,14 +2028,13 @@ spec:
                                   - DoesNotExist
                                   maxLength: 63
                                 values:
-                                  description: At least one value for In and NotIn, none for Exists and DoesNotExist.
+                                  description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
                                   type: array
-                                  maxItems: 1000
                                   items:
-                                    description: A label value.
                                     type: string
-                                    maxLength: 63
                                     pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                    maxLength: 63
+                                  maxItems: 1000
                               x-kubernetes-validations:
                               - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
                                 message: needs at least one value when the operator is In or NotIn
@@ -2084,13 +2042,11 @@ spec:
                               - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
                                 message: must be empty when the operator is Exists or DoesNotExist
                                 fieldPath: .values
+                            maxItems: 32
                       matchLabelKeys:
                         description: Labels whose values both pods must share. A pod that lacks one of them matches nothing.
                         type: array
-                        maxItems: 16
-                        x-kubernetes-list-type: set
                         items:
-                          description: A label key.
                           type: string
                           maxLength: 317
                           x-kubernetes-validations:
@@ -2098,8 +2054,11 @@ spec:
                               && (self == '' || self.indexOf('/') <= 253)
                             message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                               or digit at both ends'
+                        maxItems: 16
+                        x-kubernetes-list-type: set
                       topologyKey:
-                        description: The node label whose value both pods' nodes must share.
+                        description: The node label whose value both pods' nodes must share. The default pins the pod to the other pod's node. Another key, such as
+                          the zone, adds node affinity for that value beside the policy's other rules.
                         type: string
                         maxLength: 317
                         default: kubernetes.io/hostname
@@ -2109,25 +2068,23 @@ spec:
                           message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter or
                             digit at both ends'
                   inheritFrom:
-                    description: Take the nodeSelector, node affinity and tolerations of another pod of the same namespace. Among several, a Ready one is taken first,
-                      then the oldest.
+                    description: Take the nodeSelector, node affinity and tolerations of another pod of the same namespace, without its pin.
                     type: object
                     required:
                     - podSelector
                     properties:
                       podSelector:
-                        description: Labels that the other pod must have.
+                        description: Labels that the other pod must have. Among several, a Ready one comes first, then the oldest, then the name.
                         type: object
                         properties:
                           matchLabels:
                             description: Labels that must all be present with these values.
                             type: object
-                            maxProperties: 64
                             additionalProperties:
-                              description: The label's value.
                               type: string
-                              maxLength: 63
                               pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                              maxLength: 63
+                            maxProperties: 64
                             x-kubernetes-validations:
                             - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
                                 && (k == '' || k.indexOf('/') <= 253))
@@ -2139,7 +2096,6 @@ spec:
                           matchExpressions:
                             description: Requirements on labels, all of which must hold.
                             type: array
-                            maxItems: 32
                             items:
                               description: A requirement on one label.
                               type: object
@@ -2166,14 +2122,13 @@ spec:
                                   - DoesNotExist
                                   maxLength: 63
                                 values:
-                                  description: At least one value for In and NotIn, none for Exists and DoesNotExist.
+                                  description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
                                   type: array
-                                  maxItems: 1000
                                   items:
-                                    description: A label value.
                                     type: string
-                                    maxLength: 63
                                     pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                    maxLength: 63
+                                  maxItems: 1000
                               x-kubernetes-validations:
                               - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
                                 message: needs at least one value when the operator is In or NotIn
@@ -2181,13 +2136,11 @@ spec:
                               - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
                                 message: must be empty when the operator is Exists or DoesNotExist
                                 fieldPath: .values
+                            maxItems: 32
                       matchLabelKeys:
                         description: Labels whose values both pods must share. A pod that lacks one of them matches nothing.
                         type: array
-                        maxItems: 16
-                        x-kubernetes-list-type: set
                         items:
-                          description: A label key.
                           type: string
                           maxLength: 317
                           x-kubernetes-validations:
@@ -2195,9 +2148,11 @@ spec:
                               && (self == '' || self.indexOf('/') <= 253)
                             message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                               or digit at both ends'
+                        maxItems: 16
+                        x-kubernetes-list-type: set
                   wait:
-                    description: The longest that a pod is held, from its creation, for its volume or the other pod to settle. Then it is released unpinned. A duration
-                      such as 90s or 2m.
+                    description: The longest that a scheduling gate holds a new pod while its volume or the other pod settles, counted from its creation. The pod
+                      is then released with the policy's rules, and with no pin to what it waited for.
                     type: string
                     maxLength: 32
                     default: 2m
@@ -2205,8 +2160,8 @@ spec:
                     - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                       message: must be a duration such as 30s, 1m30s or 1.5h (units ms, s, m and h), or 0
                   onConflict:
-                    description: For a pod tied to a node that fails this policy's node rules. Yield leaves those rules out, except kubernetes.io/os and kubernetes.io/arch.
-                      Keep applies them, and the pod stays Pending.
+                    description: 'What happens to a pod that is tied to a node which fails this policy''s node rules. Yield leaves those rules out, except for kubernetes.io/os
+                      and kubernetes.io/arch. Keep applies them: a pod that a volume ties then stays Pending, and one that follows another loses its pin.'
                     type: string
                     enum:
                     - Yield
@@ -2214,11 +2169,13 @@ spec:
                     maxLength: 63
                     default: Yield
               enforce:
-                description: Move a running pod whose node no longer meets its rules. Disruption budgets are respected.
+                description: Move a running pod whose node no longer meets its rules, within its disruption budgets. The first Active policy that matches and has
+                  enforce supplies the whole block.
                 type: object
                 properties:
                   after:
-                    description: How long a rule must stay broken. A duration such as 30s or 5m.
+                    description: How long a pod waits before it moves, counted from when it first could. Keep it longer than relabelling a pool takes. The pod's podberth.dev/enforce-after
+                      annotation overrides it, and Drain does not wait.
                     type: string
                     maxLength: 32
                     default: 30s
@@ -2226,7 +2183,9 @@ spec:
                     - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                       message: must be a duration such as 30s, 1m30s or 1.5h (units ms, s, m and h), or 0
                   evict:
-                    description: IfReplaceable evicts only a pod that a controller will replace and that fits another node. Always evicts regardless.
+                    description: 'IfReplaceable moves only a pod that a controller will replace and that fits another node. Always evicts a pod that breaks a required
+                      rule even with nowhere to go, whatever method and protect say: a bare pod is lost, and a Job loses a retry. The pod''s podberth.dev/enforce
+                      annotation overrides it.'
                     type: string
                     enum:
                     - IfReplaceable
@@ -2234,14 +2193,11 @@ spec:
                     maxLength: 63
                     default: IfReplaceable
                   rules:
-                    description: The rules to enforce. Policy is what the policies would require of the pod today; Taints is an untolerated NoSchedule taint. Drain
-                      (a cordoned node), TopologySpread (beyond maxSkew) and Preferences (preferred affinity) move a pod only by starting its replacement first.
+                    description: The rules to enforce. The first four are the pod's own required rules. Policy is what the policies would require of the pod today,
+                      and Taints is an untolerated NoSchedule taint other than Kubernetes' own. Drain (a cordoned node), TopologySpread (beyond maxSkew) and Preferences
+                      (preferred affinity) move a pod only by a surge.
                     type: array
-                    maxItems: 9
-                    minItems: 1
-                    x-kubernetes-list-type: set
                     items:
-                      description: A rule.
                       type: string
                       enum:
                       - NodeSelector
@@ -2254,6 +2210,9 @@ spec:
                       - TopologySpread
                       - Preferences
                       maxLength: 63
+                    minItems: 1
+                    maxItems: 9
+                    x-kubernetes-list-type: set
                     default:
                     - NodeSelector
                     - NodeAffinity
@@ -2261,8 +2220,8 @@ spec:
                     - PodAntiAffinity
                     - Policy
                   method:
-                    description: Surge starts the replacement first, and holds a pod for which that is not possible. Evict removes the pod first. Auto surges where
-                      it can, and otherwise evicts.
+                    description: Surge starts the replacement first, which only a Deployment allows, and holds any other pod. Evict removes the pod first. Auto surges
+                      where it can, and otherwise evicts for a required rule.
                     type: string
                     enum:
                     - Auto
@@ -2271,7 +2230,7 @@ spec:
                     maxLength: 63
                     default: Auto
                   timeout:
-                    description: How long a surge waits for its replacement to be Ready before it is undone.
+                    description: How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays.
                     type: string
                     maxLength: 32
                     default: 10m
@@ -2283,14 +2242,12 @@ spec:
                     type: boolean
                     default: false
                   protect:
-                    description: 'Pods that stay, unless their own podberth.dev/enforce annotation says otherwise. DoNotDisrupt: marked against eviction for Karpenter,
-                      the Cluster Autoscaler or the descheduler. LocalData: with a hostPath, or an emptyDir on disk. Claims: with a PersistentVolumeClaim. Critical:
-                      of a system-*-critical class.'
+                    description: 'Pods that stay, unless their own podberth.dev/enforce annotation says otherwise. A list replaces the default. DoNotDisrupt holds
+                      a pod with karpenter.sh/do-not-disrupt, cluster-autoscaler.kubernetes.io/safe-to-evict: "false" or descheduler.alpha.kubernetes.io/prefer-no-eviction.
+                      LocalData holds one with a hostPath or an emptyDir on disk, Claims one with a PersistentVolumeClaim, and Critical one with a system-*-critical
+                      priority class.'
                     type: array
-                    maxItems: 4
-                    x-kubernetes-list-type: set
                     items:
-                      description: A protection.
                       type: string
                       enum:
                       - DoNotDisrupt
@@ -2298,27 +2255,24 @@ spec:
                       - Claims
                       - Critical
                       maxLength: 63
+                    maxItems: 4
+                    x-kubernetes-list-type: set
                     default:
                     - DoNotDisrupt
                   windows:
-                    description: Moves start only inside one of these. Without any, at any time.
+                    description: Moves start only inside one of these maintenance windows. Without any, they start at any time.
                     type: array
-                    maxItems: 16
                     items:
-                      description: 'A time of the week, by the wall clock: an hour that daylight saving skips or repeats is skipped or repeated.'
+                      description: An immutable piece of an API object, which encodes back to the JSON that it came from.
                       type: object
                       required:
                       - start
                       - end
                       properties:
                         days:
-                          description: The days on which the window starts. Left out, every day.
+                          description: The days on which the window opens. Without them, it opens every day.
                           type: array
-                          maxItems: 7
-                          minItems: 1
-                          x-kubernetes-list-type: set
                           items:
-                            description: A day of the week.
                             type: string
                             enum:
                             - Mon
@@ -2329,85 +2283,92 @@ spec:
                             - Sat
                             - Sun
                             maxLength: 63
+                          minItems: 1
+                          maxItems: 7
+                          x-kubernetes-list-type: set
                         start:
-                          description: When the window opens.
+                          description: When the window opens. Put it in quotes, since YAML may read 22:00 as a number.
                           type: string
                           maxLength: 5
                           x-kubernetes-validations:
                           - rule: self.matches('^(([01][0-9]|2[0-3]):[0-5][0-9])$')
                             message: must be a time of day from "00:00" to "23:59"
                         end:
-                          description: When it closes. If this is not later than start, it closes on the next day.
+                          description: When the window closes. If this is not later than start, it closes on the next day.
                           type: string
                           maxLength: 5
                           x-kubernetes-validations:
                           - rule: self.matches('^(([01][0-9]|2[0-3]):[0-5][0-9])$')
                             message: must be a time of day from "00:00" to "23:59"
                         timeZone:
-                          description: The time zone of days, start and end.
+                          description: The IANA time zone of days, start and end, such as Europe/Zurich. The wall clock counts, so an hour that daylight saving skips
+                            is skipped, and one that it repeats is open twice.
                           type: string
-                          maxLength: 64
                           pattern: ^([A-Z][-+A-Za-z0-9_/]*)$
+                          maxLength: 64
                           default: UTC
                           x-kubernetes-validations:
                           - rule: self != 'Local' && timestamp('2000-01-01T00:00:00Z').getHours(self) >= 0
                             message: must be a time zone of the IANA database, such as Europe/Zurich or UTC
+                    maxItems: 16
             x-kubernetes-validations:
             - rule: has(self.place) || has(self.enforce)
               message: needs place or enforce
           status:
-            type: object
             description: What podberth last saw. Only the operator writes it.
+            type: object
             properties:
               observedGeneration:
-                type: integer
-                format: int64
-                minimum: 0
                 description: The metadata.generation that this status describes.
+                type: integer
+                format: int64
+                minimum: 0
               matchedPods:
+                description: How many existing pods the policy matches, finished ones included.
                 type: integer
                 format: int64
                 minimum: 0
-                description: How many pods the policy matches.
               violations:
+                description: How many bound pods the policy would place elsewhere, or break a rule that it enforces.
                 type: integer
                 format: int64
                 minimum: 0
-                description: How many of those pods break a rule.
               conditions:
+                description: For an Active policy with place, Ready means that the API server was seen to call the webhook with the current configuration. Pods created
+                  after `kubectl wait --for=condition=Ready` are therefore placed.
                 type: array
-                description: The policy's conditions. When Ready is False, its reason names the cause.
                 items:
+                  description: An immutable piece of an API object, which encodes back to the JSON that it came from.
                   type: object
-                  description: One aspect of the policy's state.
                   required:
                   - type
                   - status
                   properties:
                     type:
-                      type: string
                       description: The aspect. Ready says whether the policy works as written.
-                    status:
                       type: string
+                    status:
                       description: Whether the condition holds.
+                      type: string
                       enum:
                       - 'True'
                       - 'False'
                       - Unknown
+                      maxLength: 63
                     reason:
+                      description: The cause, as one CamelCase word. A policy that is Ready is Active or DryRun.
                       type: string
-                      description: The cause, as one CamelCase word.
                     message:
-                      type: string
                       description: The cause and the way out, in a sentence.
+                      type: string
                     observedGeneration:
+                      description: The metadata.generation that the condition describes.
                       type: integer
                       format: int64
                       minimum: 0
-                      description: The metadata.generation that the condition describes.
                     lastTransitionTime:
-                      type: string
                       description: When the status last flipped.
+                      type: string
                       format: date-time
                 x-kubernetes-list-type: map
                 x-kubernetes-list-map-keys:
@@ -2461,8 +2422,8 @@ spec:
       priority: 1
     schema:
       openAPIV3Schema:
-        type: object
         description: Puts pods of its own namespace where they must run, and keeps them there.
+        type: object
         required:
         - spec
         properties:
@@ -2481,7 +2442,8 @@ spec:
             - match
             properties:
               match:
-                description: The pods meant. Every field given must hold; {} is every pod in reach.
+                description: The pods that the policy is about. Every field given must hold, and {} is every pod in reach. No policy reaches mirror pods or podberth's
+                  own.
                 type: object
                 properties:
                   podSelector:
@@ -2491,12 +2453,11 @@ spec:
                       matchLabels:
                         description: Labels that must all be present with these values.
                         type: object
-                        maxProperties: 64
                         additionalProperties:
-                          description: The label's value.
                           type: string
-                          maxLength: 63
                           pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                          maxLength: 63
+                        maxProperties: 64
                         x-kubernetes-validations:
                         - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
                             && (k == '' || k.indexOf('/') <= 253))
@@ -2508,7 +2469,6 @@ spec:
                       matchExpressions:
                         description: Requirements on labels, all of which must hold.
                         type: array
-                        maxItems: 32
                         items:
                           description: A requirement on one label.
                           type: object
@@ -2535,14 +2495,13 @@ spec:
                               - DoesNotExist
                               maxLength: 63
                             values:
-                              description: At least one value for In and NotIn, none for Exists and DoesNotExist.
+                              description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
                               type: array
-                              maxItems: 1000
                               items:
-                                description: A label value.
                                 type: string
-                                maxLength: 63
                                 pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                maxLength: 63
+                              maxItems: 1000
                           x-kubernetes-validations:
                           - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
                             message: needs at least one value when the operator is In or NotIn
@@ -2550,19 +2509,19 @@ spec:
                           - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
                             message: must be empty when the operator is Exists or DoesNotExist
                             fieldPath: .values
+                        maxItems: 32
                   namespaceSelector:
-                    description: 'Refused here: only a ClusterPlacementPolicy selects namespaces.'
+                    description: Labels that the pod's namespace must have. Only a ClusterPlacementPolicy may give this, and it never reaches kube-system or kube-node-lease.
                     type: object
                     properties:
                       matchLabels:
                         description: Labels that must all be present with these values.
                         type: object
-                        maxProperties: 64
                         additionalProperties:
-                          description: The label's value.
                           type: string
-                          maxLength: 63
                           pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                          maxLength: 63
+                        maxProperties: 64
                         x-kubernetes-validations:
                         - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
                             && (k == '' || k.indexOf('/') <= 253))
@@ -2574,7 +2533,6 @@ spec:
                       matchExpressions:
                         description: Requirements on labels, all of which must hold.
                         type: array
-                        maxItems: 32
                         items:
                           description: A requirement on one label.
                           type: object
@@ -2601,14 +2559,13 @@ spec:
                               - DoesNotExist
                               maxLength: 63
                             values:
-                              description: At least one value for In and NotIn, none for Exists and DoesNotExist.
+                              description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
                               type: array
-                              maxItems: 1000
                               items:
-                                description: A label value.
                                 type: string
-                                maxLength: 63
                                 pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                maxLength: 63
+                              maxItems: 1000
                           x-kubernetes-validations:
                           - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
                             message: needs at least one value when the operator is In or NotIn
@@ -2616,50 +2573,51 @@ spec:
                           - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
                             message: must be empty when the operator is Exists or DoesNotExist
                             fieldPath: .values
+                        maxItems: 32
                   owners:
-                    description: The pod needs one of these owners, anywhere up its chain of ownerReferences. A DaemonSet is reached only by an entry that gives its
-                      kind and name.
+                    description: The pod needs one of these owners, up to five steps along its ownerReferences. podberth reads owners in the groups of the chart's
+                      ownerGroups. Where the outcome depends on an owner that it cannot read, the policy is not applied to that pod, and its status says so. A DaemonSet
+                      is reached only by an entry with its kind and name.
                     type: array
-                    maxItems: 32
-                    minItems: 1
                     items:
-                      description: An owner, at any version of its API group.
+                      description: An immutable piece of an API object, which encodes back to the JSON that it came from.
                       type: object
                       required:
                       - apiGroup
                       - kind
                       properties:
                         apiGroup:
-                          description: The API group, such as apps, batch or k8up.io. The core group is "".
+                          description: The owner's API group, such as apps, batch or k8up.io; any version of it counts. The core group is "".
                           type: string
                           maxLength: 253
                           x-kubernetes-validations:
                           - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?)$')
                             message: must be an API group without a version, such as apps or k8up.io, or empty for the core group
                         kind:
-                          description: The kind, such as CronJob.
+                          description: The owner's kind, such as CronJob.
                           type: string
                           maxLength: 63
                           x-kubernetes-validations:
                           - rule: self.matches('^([A-Za-z]([-A-Za-z0-9]*[A-Za-z0-9])?)$')
                             message: must be a kind such as CronJob
                         name:
-                          description: The owner's name. Left out, any owner of this kind will do.
+                          description: The owner's exact name. Without it, any owner of this kind will do.
                           type: string
                           maxLength: 253
                           x-kubernetes-validations:
                           - rule: self.matches('^([^/%* ]+)$')
                             message: must be an object's name, without wildcards, '/' or spaces
+                    minItems: 1
+                    maxItems: 32
                 x-kubernetes-validations:
                 - rule: '!has(self.namespaceSelector)'
                   message: is only for a ClusterPlacementPolicy, since a PlacementPolicy reaches its own namespace alone
                   fieldPath: .namespaceSelector
               exclude:
-                description: A pod that meets one of these entries is left alone.
+                description: A pod that meets one of these entries is left alone. Every field of the entry must hold.
                 type: array
-                maxItems: 16
                 items:
-                  description: Pods to leave alone. Every field given must hold.
+                  description: An immutable piece of an API object, which encodes back to the JSON that it came from.
                   type: object
                   properties:
                     podSelector:
@@ -2669,12 +2627,11 @@ spec:
                         matchLabels:
                           description: Labels that must all be present with these values.
                           type: object
-                          maxProperties: 64
                           additionalProperties:
-                            description: The label's value.
                             type: string
-                            maxLength: 63
                             pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                            maxLength: 63
+                          maxProperties: 64
                           x-kubernetes-validations:
                           - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
                               && (k == '' || k.indexOf('/') <= 253))
@@ -2686,7 +2643,6 @@ spec:
                         matchExpressions:
                           description: Requirements on labels, all of which must hold.
                           type: array
-                          maxItems: 32
                           items:
                             description: A requirement on one label.
                             type: object
@@ -2713,14 +2669,13 @@ spec:
                                 - DoesNotExist
                                 maxLength: 63
                               values:
-                                description: At least one value for In and NotIn, none for Exists and DoesNotExist.
+                                description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
                                 type: array
-                                maxItems: 1000
                                 items:
-                                  description: A label value.
                                   type: string
-                                  maxLength: 63
                                   pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                  maxLength: 63
+                                maxItems: 1000
                             x-kubernetes-validations:
                             - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
                               message: needs at least one value when the operator is In or NotIn
@@ -2728,19 +2683,19 @@ spec:
                             - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
                               message: must be empty when the operator is Exists or DoesNotExist
                               fieldPath: .values
+                          maxItems: 32
                     namespaceSelector:
-                      description: 'Refused here: only a ClusterPlacementPolicy selects namespaces.'
+                      description: Labels that the pod's namespace must have. Only a ClusterPlacementPolicy may give this, and it never reaches kube-system or kube-node-lease.
                       type: object
                       properties:
                         matchLabels:
                           description: Labels that must all be present with these values.
                           type: object
-                          maxProperties: 64
                           additionalProperties:
-                            description: The label's value.
                             type: string
-                            maxLength: 63
                             pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                            maxLength: 63
+                          maxProperties: 64
                           x-kubernetes-validations:
                           - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
                               && (k == '' || k.indexOf('/') <= 253))
@@ -2752,7 +2707,6 @@ spec:
                         matchExpressions:
                           description: Requirements on labels, all of which must hold.
                           type: array
-                          maxItems: 32
                           items:
                             description: A requirement on one label.
                             type: object
@@ -2779,14 +2733,13 @@ spec:
                                 - DoesNotExist
                                 maxLength: 63
                               values:
-                                description: At least one value for In and NotIn, none for Exists and DoesNotExist.
+                                description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
                                 type: array
-                                maxItems: 1000
                                 items:
-                                  description: A label value.
                                   type: string
-                                  maxLength: 63
                                   pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                  maxLength: 63
+                                maxItems: 1000
                             x-kubernetes-validations:
                             - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
                               message: needs at least one value when the operator is In or NotIn
@@ -2794,58 +2747,62 @@ spec:
                             - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
                               message: must be empty when the operator is Exists or DoesNotExist
                               fieldPath: .values
+                          maxItems: 32
                     owners:
-                      description: The pod needs one of these owners, anywhere up its chain of ownerReferences. A DaemonSet is reached only by an entry that gives
-                        its kind and name.
+                      description: The pod needs one of these owners, up to five steps along its ownerReferences. podberth reads owners in the groups of the chart's
+                        ownerGroups. Where the outcome depends on an owner that it cannot read, the policy is not applied to that pod, and its status says so. A DaemonSet
+                        is reached only by an entry with its kind and name.
                       type: array
-                      maxItems: 32
-                      minItems: 1
                       items:
-                        description: An owner, at any version of its API group.
+                        description: An immutable piece of an API object, which encodes back to the JSON that it came from.
                         type: object
                         required:
                         - apiGroup
                         - kind
                         properties:
                           apiGroup:
-                            description: The API group, such as apps, batch or k8up.io. The core group is "".
+                            description: The owner's API group, such as apps, batch or k8up.io; any version of it counts. The core group is "".
                             type: string
                             maxLength: 253
                             x-kubernetes-validations:
                             - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?)$')
                               message: must be an API group without a version, such as apps or k8up.io, or empty for the core group
                           kind:
-                            description: The kind, such as CronJob.
+                            description: The owner's kind, such as CronJob.
                             type: string
                             maxLength: 63
                             x-kubernetes-validations:
                             - rule: self.matches('^([A-Za-z]([-A-Za-z0-9]*[A-Za-z0-9])?)$')
                               message: must be a kind such as CronJob
                           name:
-                            description: The owner's name. Left out, any owner of this kind will do.
+                            description: The owner's exact name. Without it, any owner of this kind will do.
                             type: string
                             maxLength: 253
                             x-kubernetes-validations:
                             - rule: self.matches('^([^/%* ]+)$')
                               message: must be an object's name, without wildcards, '/' or spaces
+                      minItems: 1
+                      maxItems: 32
                   x-kubernetes-validations:
+                  - rule: '!has(self.namespaceSelector)'
+                    message: is only for a ClusterPlacementPolicy, since a PlacementPolicy reaches its own namespace alone
+                    fieldPath: .namespaceSelector
                   - rule: has(self.owners) || (has(self.podSelector) && (has(self.podSelector.matchLabels) && size(self.podSelector.matchLabels) > 0)) || (has(self.podSelector)
                       && (has(self.podSelector.matchExpressions) && size(self.podSelector.matchExpressions) > 0)) || (has(self.namespaceSelector) && (has(self.namespaceSelector.matchLabels)
                       && size(self.namespaceSelector.matchLabels) > 0)) || (has(self.namespaceSelector) && (has(self.namespaceSelector.matchExpressions) && size(self.namespaceSelector.matchExpressions)
                       > 0))
                     message: needs owners or a selector that is not empty, or it would exclude every pod
-                  - rule: '!has(self.namespaceSelector)'
-                    message: is only for a ClusterPlacementPolicy, since a PlacementPolicy reaches its own namespace alone
-                    fieldPath: .namespaceSelector
+                maxItems: 16
               priority:
-                description: 'The order among policies: cluster policies first, then the higher priority, then by name.'
+                description: The order among the policies that match a pod. Cluster policies come before namespaced ones; within each, the higher priority comes first,
+                  and then the name decides.
                 type: integer
                 format: int32
                 minimum: -2147483648
                 maximum: 2147483647
                 default: 0
               mode:
-                description: DryRun decides and reports, but changes nothing.
+                description: DryRun changes nothing, and reports in Events what the policy would do.
                 type: string
                 enum:
                 - Active
@@ -2853,18 +2810,18 @@ spec:
                 maxLength: 63
                 default: Active
               place:
-                description: Rules added to a pod when it is created. They narrow what the pod asks for; running pods are not changed.
+                description: Rules that are added to a pod when it is created, by every policy that matches. They are added even if no node meets them today, so a
+                  pool can scale up from zero. Running pods are not changed.
                 type: object
                 properties:
                   nodeSelector:
-                    description: Labels that the node must have. On a key that the pod sets itself, the pod wins.
+                    description: Labels that the node must have. Where two give one key, the pod's own value wins, then the policies in order.
                     type: object
-                    maxProperties: 64
                     additionalProperties:
-                      description: The label's value.
                       type: string
-                      maxLength: 63
                       pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                      maxLength: 63
+                    maxProperties: 64
                     x-kubernetes-validations:
                     - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
                         && (k == '' || k.indexOf('/') <= 253))
@@ -2873,16 +2830,1053 @@ spec:
                       messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
                         ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
                         && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
+                  affinity:
+                    description: Affinity in Kubernetes' own shape. The pod's own affinity must hold as well, so this never loosens it.
+                    type: object
+                    properties:
+                      nodeAffinity:
+                        description: Rules about the node's own labels and name.
+                        type: object
+                        properties:
+                          requiredDuringSchedulingIgnoredDuringExecution:
+                            description: 'The nodes that the pod may run on. Its own terms must hold too: (a or b) with (c or d) gives ac, ad, bc or bd.'
+                            type: object
+                            required:
+                            - nodeSelectorTerms
+                            properties:
+                              nodeSelectorTerms:
+                                description: Alternatives, of which a node must meet one.
+                                type: array
+                                items:
+                                  description: All of its requirements must hold. An empty term matches no node.
+                                  type: object
+                                  properties:
+                                    matchExpressions:
+                                      description: Requirements on labels, all of which must hold.
+                                      type: array
+                                      items:
+                                        description: A requirement on one label.
+                                        type: object
+                                        required:
+                                        - key
+                                        - operator
+                                        properties:
+                                          key:
+                                            description: The label's key.
+                                            type: string
+                                            maxLength: 317
+                                            x-kubernetes-validations:
+                                            - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                                && (self == '' || self.indexOf('/') <= 253)
+                                              message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
+                                                with a letter or digit at both ends'
+                                          operator:
+                                            description: How the label is tested. NotIn and DoesNotExist hold for a missing label. Gt and Lt take one quoted number.
+                                            type: string
+                                            enum:
+                                            - In
+                                            - NotIn
+                                            - Exists
+                                            - DoesNotExist
+                                            - Gt
+                                            - Lt
+                                            maxLength: 63
+                                          values:
+                                            description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
+                                            type: array
+                                            items:
+                                              type: string
+                                              pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                              maxLength: 63
+                                            maxItems: 1000
+                                        x-kubernetes-validations:
+                                        - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
+                                          message: needs at least one value when the operator is In or NotIn
+                                          fieldPath: .values
+                                        - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
+                                          message: must be empty when the operator is Exists or DoesNotExist
+                                          fieldPath: .values
+                                        - rule: '!(self.operator in [''Gt'', ''Lt'']) || (has(self.values) && size(self.values) == 1 && self.values[0].matches(''^([0-9]{1,18})$''))'
+                                          message: 'needs exactly one value when the operator is Gt or Lt: a whole number of at most 18 digits, without a sign'
+                                          fieldPath: .values
+                                      maxItems: 32
+                                    matchFields:
+                                      description: Requirements on the node's name, all of which must hold.
+                                      type: array
+                                      items:
+                                        description: A requirement on the node's name.
+                                        type: object
+                                        required:
+                                        - key
+                                        - operator
+                                        - values
+                                        properties:
+                                          key:
+                                            description: The field to test; Kubernetes knows only one.
+                                            type: string
+                                            enum:
+                                            - metadata.name
+                                            maxLength: 63
+                                          operator:
+                                            description: In names the node to run on, and NotIn one to avoid.
+                                            type: string
+                                            enum:
+                                            - In
+                                            - NotIn
+                                            maxLength: 63
+                                          values:
+                                            description: Exactly one node name.
+                                            type: array
+                                            items:
+                                              type: string
+                                              maxLength: 253
+                                              x-kubernetes-validations:
+                                              - rule: self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)$')
+                                                message: must be a name of at most 253 lower-case letters, digits, '-' or '.'
+                                            minItems: 1
+                                            maxItems: 1
+                                      maxItems: 32
+                                  x-kubernetes-validations:
+                                  - rule: (has(self.matchExpressions) && size(self.matchExpressions) > 0) || (has(self.matchFields) && size(self.matchFields) > 0)
+                                    message: needs matchExpressions or matchFields, since an empty term matches no node
+                                maxItems: 16
+                                minItems: 1
+                          preferredDuringSchedulingIgnoredDuringExecution:
+                            description: Preferences that the scheduler weighs. They are added to the pod's own.
+                            type: array
+                            items:
+                              description: An immutable piece of an API object, which encodes back to the JSON that it came from.
+                              type: object
+                              required:
+                              - weight
+                              - preference
+                              properties:
+                                weight:
+                                  description: How much the term counts in the scheduler's score.
+                                  type: integer
+                                  format: int32
+                                  minimum: 1
+                                  maximum: 100
+                                preference:
+                                  description: The nodes that are preferred.
+                                  type: object
+                                  properties:
+                                    matchExpressions:
+                                      description: Requirements on labels, all of which must hold.
+                                      type: array
+                                      items:
+                                        description: A requirement on one label.
+                                        type: object
+                                        required:
+                                        - key
+                                        - operator
+                                        properties:
+                                          key:
+                                            description: The label's key.
+                                            type: string
+                                            maxLength: 317
+                                            x-kubernetes-validations:
+                                            - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                                && (self == '' || self.indexOf('/') <= 253)
+                                              message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
+                                                with a letter or digit at both ends'
+                                          operator:
+                                            description: How the label is tested. NotIn and DoesNotExist hold for a missing label. Gt and Lt take one quoted number.
+                                            type: string
+                                            enum:
+                                            - In
+                                            - NotIn
+                                            - Exists
+                                            - DoesNotExist
+                                            - Gt
+                                            - Lt
+                                            maxLength: 63
+                                          values:
+                                            description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
+                                            type: array
+                                            items:
+                                              type: string
+                                              pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                              maxLength: 63
+                                            maxItems: 1000
+                                        x-kubernetes-validations:
+                                        - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
+                                          message: needs at least one value when the operator is In or NotIn
+                                          fieldPath: .values
+                                        - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
+                                          message: must be empty when the operator is Exists or DoesNotExist
+                                          fieldPath: .values
+                                        - rule: '!(self.operator in [''Gt'', ''Lt'']) || (has(self.values) && size(self.values) == 1 && self.values[0].matches(''^([0-9]{1,18})$''))'
+                                          message: 'needs exactly one value when the operator is Gt or Lt: a whole number of at most 18 digits, without a sign'
+                                          fieldPath: .values
+                                      maxItems: 32
+                                    matchFields:
+                                      description: Requirements on the node's name, all of which must hold.
+                                      type: array
+                                      items:
+                                        description: A requirement on the node's name.
+                                        type: object
+                                        required:
+                                        - key
+                                        - operator
+                                        - values
+                                        properties:
+                                          key:
+                                            description: The field to test; Kubernetes knows only one.
+                                            type: string
+                                            enum:
+                                            - metadata.name
+                                            maxLength: 63
+                                          operator:
+                                            description: In names the node to run on, and NotIn one to avoid.
+                                            type: string
+                                            enum:
+                                            - In
+                                            - NotIn
+                                            maxLength: 63
+                                          values:
+                                            description: Exactly one node name.
+                                            type: array
+                                            items:
+                                              type: string
+                                              maxLength: 253
+                                              x-kubernetes-validations:
+                                              - rule: self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)$')
+                                                message: must be a name of at most 253 lower-case letters, digits, '-' or '.'
+                                            minItems: 1
+                                            maxItems: 1
+                                      maxItems: 32
+                                  x-kubernetes-validations:
+                                  - rule: (has(self.matchExpressions) && size(self.matchExpressions) > 0) || (has(self.matchFields) && size(self.matchFields) > 0)
+                                    message: needs matchExpressions or matchFields, since an empty term matches no node
+                            maxItems: 16
+                      podAffinity:
+                        description: Run in a domain where certain other pods run.
+                        type: object
+                        properties:
+                          requiredDuringSchedulingIgnoredDuringExecution:
+                            description: Terms that must all hold. They are added to the pod's own.
+                            type: array
+                            items:
+                              description: A set of pods, and the domain within which another pod counts as beside them.
+                              type: object
+                              required:
+                              - topologyKey
+                              properties:
+                                topologyKey:
+                                  description: The node label whose values are the domains, such as kubernetes.io/hostname or topology.kubernetes.io/zone.
+                                  type: string
+                                  maxLength: 317
+                                  x-kubernetes-validations:
+                                  - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                      && (self == '' || self.indexOf('/') <= 253)
+                                    message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
+                                      a letter or digit at both ends'
+                                labelSelector:
+                                  description: The pods meant. An empty selector means all pods, and an absent one none.
+                                  type: object
+                                  properties:
+                                    matchLabels:
+                                      description: Labels that must all be present with these values.
+                                      type: object
+                                      additionalProperties:
+                                        type: string
+                                        pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                        maxLength: 63
+                                      maxProperties: 64
+                                      x-kubernetes-validations:
+                                      - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                          && (k == '' || k.indexOf('/') <= 253))
+                                        message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
+                                          ''.'', with a letter or digit at both ends'
+                                        messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
+                                          ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
+                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
+                                    matchExpressions:
+                                      description: Requirements on labels, all of which must hold.
+                                      type: array
+                                      items:
+                                        description: A requirement on one label.
+                                        type: object
+                                        required:
+                                        - key
+                                        - operator
+                                        properties:
+                                          key:
+                                            description: The label's key.
+                                            type: string
+                                            maxLength: 317
+                                            x-kubernetes-validations:
+                                            - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                                && (self == '' || self.indexOf('/') <= 253)
+                                              message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
+                                                with a letter or digit at both ends'
+                                          operator:
+                                            description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
+                                            type: string
+                                            enum:
+                                            - In
+                                            - NotIn
+                                            - Exists
+                                            - DoesNotExist
+                                            maxLength: 63
+                                          values:
+                                            description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
+                                            type: array
+                                            items:
+                                              type: string
+                                              pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                              maxLength: 63
+                                            maxItems: 1000
+                                        x-kubernetes-validations:
+                                        - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
+                                          message: needs at least one value when the operator is In or NotIn
+                                          fieldPath: .values
+                                        - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
+                                          message: must be empty when the operator is Exists or DoesNotExist
+                                          fieldPath: .values
+                                      maxItems: 32
+                                namespaces:
+                                  description: Namespaces to look in, besides those of namespaceSelector. With neither, it is the pod's own.
+                                  type: array
+                                  items:
+                                    type: string
+                                    pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)$
+                                    maxLength: 63
+                                  maxItems: 256
+                                namespaceSelector:
+                                  description: Namespaces to look in, by their labels. An empty selector means all of them.
+                                  type: object
+                                  properties:
+                                    matchLabels:
+                                      description: Labels that must all be present with these values.
+                                      type: object
+                                      additionalProperties:
+                                        type: string
+                                        pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                        maxLength: 63
+                                      maxProperties: 64
+                                      x-kubernetes-validations:
+                                      - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                          && (k == '' || k.indexOf('/') <= 253))
+                                        message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
+                                          ''.'', with a letter or digit at both ends'
+                                        messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
+                                          ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
+                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
+                                    matchExpressions:
+                                      description: Requirements on labels, all of which must hold.
+                                      type: array
+                                      items:
+                                        description: A requirement on one label.
+                                        type: object
+                                        required:
+                                        - key
+                                        - operator
+                                        properties:
+                                          key:
+                                            description: The label's key.
+                                            type: string
+                                            maxLength: 317
+                                            x-kubernetes-validations:
+                                            - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                                && (self == '' || self.indexOf('/') <= 253)
+                                              message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
+                                                with a letter or digit at both ends'
+                                          operator:
+                                            description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
+                                            type: string
+                                            enum:
+                                            - In
+                                            - NotIn
+                                            - Exists
+                                            - DoesNotExist
+                                            maxLength: 63
+                                          values:
+                                            description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
+                                            type: array
+                                            items:
+                                              type: string
+                                              pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                              maxLength: 63
+                                            maxItems: 1000
+                                        x-kubernetes-validations:
+                                        - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
+                                          message: needs at least one value when the operator is In or NotIn
+                                          fieldPath: .values
+                                        - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
+                                          message: must be empty when the operator is Exists or DoesNotExist
+                                          fieldPath: .values
+                                      maxItems: 32
+                                matchLabelKeys:
+                                  description: Labels whose values the other pods must share. This needs Kubernetes 1.31.
+                                  type: array
+                                  items:
+                                    type: string
+                                    maxLength: 317
+                                    x-kubernetes-validations:
+                                    - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                        && (self == '' || self.indexOf('/') <= 253)
+                                      message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
+                                        a letter or digit at both ends'
+                                  maxItems: 16
+                                  x-kubernetes-list-type: set
+                                mismatchLabelKeys:
+                                  description: Labels whose values the other pods must not share. This needs Kubernetes 1.31.
+                                  type: array
+                                  items:
+                                    type: string
+                                    maxLength: 317
+                                    x-kubernetes-validations:
+                                    - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                        && (self == '' || self.indexOf('/') <= 253)
+                                      message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
+                                        a letter or digit at both ends'
+                                  maxItems: 16
+                                  x-kubernetes-list-type: set
+                              x-kubernetes-validations:
+                              - rule: '!(has(self.matchLabelKeys) && size(self.matchLabelKeys) > 0) || has(self.labelSelector)'
+                                message: needs a labelSelector beside it
+                                fieldPath: .matchLabelKeys
+                              - rule: '!(has(self.mismatchLabelKeys) && size(self.mismatchLabelKeys) > 0) || has(self.labelSelector)'
+                                message: needs a labelSelector beside it
+                                fieldPath: .mismatchLabelKeys
+                              - rule: '!has(self.matchLabelKeys) || !has(self.labelSelector) || self.matchLabelKeys.all(k, !(has(self.labelSelector.matchLabels) &&
+                                  k in self.labelSelector.matchLabels) && !(has(self.labelSelector.matchExpressions) && self.labelSelector.matchExpressions.exists(e,
+                                  e.key == k)))'
+                                message: must not repeat a key of the labelSelector
+                                fieldPath: .matchLabelKeys
+                              - rule: '!has(self.matchLabelKeys) || !has(self.mismatchLabelKeys) || self.mismatchLabelKeys.all(k, !(k in self.matchLabelKeys))'
+                                message: must not repeat a key of matchLabelKeys
+                                fieldPath: .mismatchLabelKeys
+                            maxItems: 16
+                          preferredDuringSchedulingIgnoredDuringExecution:
+                            description: Preferences that the scheduler weighs. They are added to the pod's own.
+                            type: array
+                            items:
+                              description: An immutable piece of an API object, which encodes back to the JSON that it came from.
+                              type: object
+                              required:
+                              - weight
+                              - podAffinityTerm
+                              properties:
+                                weight:
+                                  description: How much the term counts in the scheduler's score.
+                                  type: integer
+                                  format: int32
+                                  minimum: 1
+                                  maximum: 100
+                                podAffinityTerm:
+                                  description: The other pods, and the domain that they are looked for in.
+                                  type: object
+                                  required:
+                                  - topologyKey
+                                  properties:
+                                    topologyKey:
+                                      description: The node label whose values are the domains, such as kubernetes.io/hostname or topology.kubernetes.io/zone.
+                                      type: string
+                                      maxLength: 317
+                                      x-kubernetes-validations:
+                                      - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                          && (self == '' || self.indexOf('/') <= 253)
+                                        message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
+                                          a letter or digit at both ends'
+                                    labelSelector:
+                                      description: The pods meant. An empty selector means all pods, and an absent one none.
+                                      type: object
+                                      properties:
+                                        matchLabels:
+                                          description: Labels that must all be present with these values.
+                                          type: object
+                                          additionalProperties:
+                                            type: string
+                                            pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                            maxLength: 63
+                                          maxProperties: 64
+                                          x-kubernetes-validations:
+                                          - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                              && (k == '' || k.indexOf('/') <= 253))
+                                            message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
+                                              or ''.'', with a letter or digit at both ends'
+                                            messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
+                                              ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
+                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
+                                        matchExpressions:
+                                          description: Requirements on labels, all of which must hold.
+                                          type: array
+                                          items:
+                                            description: A requirement on one label.
+                                            type: object
+                                            required:
+                                            - key
+                                            - operator
+                                            properties:
+                                              key:
+                                                description: The label's key.
+                                                type: string
+                                                maxLength: 317
+                                                x-kubernetes-validations:
+                                                - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                                    && (self == '' || self.indexOf('/') <= 253)
+                                                  message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
+                                                    ''.'', with a letter or digit at both ends'
+                                              operator:
+                                                description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
+                                                type: string
+                                                enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                                maxLength: 63
+                                              values:
+                                                description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
+                                                type: array
+                                                items:
+                                                  type: string
+                                                  pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                                  maxLength: 63
+                                                maxItems: 1000
+                                            x-kubernetes-validations:
+                                            - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
+                                              message: needs at least one value when the operator is In or NotIn
+                                              fieldPath: .values
+                                            - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
+                                              message: must be empty when the operator is Exists or DoesNotExist
+                                              fieldPath: .values
+                                          maxItems: 32
+                                    namespaces:
+                                      description: Namespaces to look in, besides those of namespaceSelector. With neither, it is the pod's own.
+                                      type: array
+                                      items:
+                                        type: string
+                                        pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)$
+                                        maxLength: 63
+                                      maxItems: 256
+                                    namespaceSelector:
+                                      description: Namespaces to look in, by their labels. An empty selector means all of them.
+                                      type: object
+                                      properties:
+                                        matchLabels:
+                                          description: Labels that must all be present with these values.
+                                          type: object
+                                          additionalProperties:
+                                            type: string
+                                            pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                            maxLength: 63
+                                          maxProperties: 64
+                                          x-kubernetes-validations:
+                                          - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                              && (k == '' || k.indexOf('/') <= 253))
+                                            message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
+                                              or ''.'', with a letter or digit at both ends'
+                                            messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
+                                              ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
+                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
+                                        matchExpressions:
+                                          description: Requirements on labels, all of which must hold.
+                                          type: array
+                                          items:
+                                            description: A requirement on one label.
+                                            type: object
+                                            required:
+                                            - key
+                                            - operator
+                                            properties:
+                                              key:
+                                                description: The label's key.
+                                                type: string
+                                                maxLength: 317
+                                                x-kubernetes-validations:
+                                                - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                                    && (self == '' || self.indexOf('/') <= 253)
+                                                  message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
+                                                    ''.'', with a letter or digit at both ends'
+                                              operator:
+                                                description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
+                                                type: string
+                                                enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                                maxLength: 63
+                                              values:
+                                                description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
+                                                type: array
+                                                items:
+                                                  type: string
+                                                  pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                                  maxLength: 63
+                                                maxItems: 1000
+                                            x-kubernetes-validations:
+                                            - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
+                                              message: needs at least one value when the operator is In or NotIn
+                                              fieldPath: .values
+                                            - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
+                                              message: must be empty when the operator is Exists or DoesNotExist
+                                              fieldPath: .values
+                                          maxItems: 32
+                                    matchLabelKeys:
+                                      description: Labels whose values the other pods must share. This needs Kubernetes 1.31.
+                                      type: array
+                                      items:
+                                        type: string
+                                        maxLength: 317
+                                        x-kubernetes-validations:
+                                        - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                            && (self == '' || self.indexOf('/') <= 253)
+                                          message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
+                                            with a letter or digit at both ends'
+                                      maxItems: 16
+                                      x-kubernetes-list-type: set
+                                    mismatchLabelKeys:
+                                      description: Labels whose values the other pods must not share. This needs Kubernetes 1.31.
+                                      type: array
+                                      items:
+                                        type: string
+                                        maxLength: 317
+                                        x-kubernetes-validations:
+                                        - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                            && (self == '' || self.indexOf('/') <= 253)
+                                          message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
+                                            with a letter or digit at both ends'
+                                      maxItems: 16
+                                      x-kubernetes-list-type: set
+                                  x-kubernetes-validations:
+                                  - rule: '!(has(self.matchLabelKeys) && size(self.matchLabelKeys) > 0) || has(self.labelSelector)'
+                                    message: needs a labelSelector beside it
+                                    fieldPath: .matchLabelKeys
+                                  - rule: '!(has(self.mismatchLabelKeys) && size(self.mismatchLabelKeys) > 0) || has(self.labelSelector)'
+                                    message: needs a labelSelector beside it
+                                    fieldPath: .mismatchLabelKeys
+                                  - rule: '!has(self.matchLabelKeys) || !has(self.labelSelector) || self.matchLabelKeys.all(k, !(has(self.labelSelector.matchLabels)
+                                      && k in self.labelSelector.matchLabels) && !(has(self.labelSelector.matchExpressions) && self.labelSelector.matchExpressions.exists(e,
+                                      e.key == k)))'
+                                    message: must not repeat a key of the labelSelector
+                                    fieldPath: .matchLabelKeys
+                                  - rule: '!has(self.matchLabelKeys) || !has(self.mismatchLabelKeys) || self.mismatchLabelKeys.all(k, !(k in self.matchLabelKeys))'
+                                    message: must not repeat a key of matchLabelKeys
+                                    fieldPath: .mismatchLabelKeys
+                            maxItems: 16
+                      podAntiAffinity:
+                        description: Stay out of the domains where certain other pods run.
+                        type: object
+                        properties:
+                          requiredDuringSchedulingIgnoredDuringExecution:
+                            description: Terms that must all hold. They are added to the pod's own.
+                            type: array
+                            items:
+                              description: A set of pods, and the domain within which another pod counts as beside them.
+                              type: object
+                              required:
+                              - topologyKey
+                              properties:
+                                topologyKey:
+                                  description: The node label whose values are the domains, such as kubernetes.io/hostname or topology.kubernetes.io/zone.
+                                  type: string
+                                  maxLength: 317
+                                  x-kubernetes-validations:
+                                  - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                      && (self == '' || self.indexOf('/') <= 253)
+                                    message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
+                                      a letter or digit at both ends'
+                                labelSelector:
+                                  description: The pods meant. An empty selector means all pods, and an absent one none.
+                                  type: object
+                                  properties:
+                                    matchLabels:
+                                      description: Labels that must all be present with these values.
+                                      type: object
+                                      additionalProperties:
+                                        type: string
+                                        pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                        maxLength: 63
+                                      maxProperties: 64
+                                      x-kubernetes-validations:
+                                      - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                          && (k == '' || k.indexOf('/') <= 253))
+                                        message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
+                                          ''.'', with a letter or digit at both ends'
+                                        messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
+                                          ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
+                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
+                                    matchExpressions:
+                                      description: Requirements on labels, all of which must hold.
+                                      type: array
+                                      items:
+                                        description: A requirement on one label.
+                                        type: object
+                                        required:
+                                        - key
+                                        - operator
+                                        properties:
+                                          key:
+                                            description: The label's key.
+                                            type: string
+                                            maxLength: 317
+                                            x-kubernetes-validations:
+                                            - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                                && (self == '' || self.indexOf('/') <= 253)
+                                              message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
+                                                with a letter or digit at both ends'
+                                          operator:
+                                            description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
+                                            type: string
+                                            enum:
+                                            - In
+                                            - NotIn
+                                            - Exists
+                                            - DoesNotExist
+                                            maxLength: 63
+                                          values:
+                                            description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
+                                            type: array
+                                            items:
+                                              type: string
+                                              pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                              maxLength: 63
+                                            maxItems: 1000
+                                        x-kubernetes-validations:
+                                        - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
+                                          message: needs at least one value when the operator is In or NotIn
+                                          fieldPath: .values
+                                        - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
+                                          message: must be empty when the operator is Exists or DoesNotExist
+                                          fieldPath: .values
+                                      maxItems: 32
+                                namespaces:
+                                  description: Namespaces to look in, besides those of namespaceSelector. With neither, it is the pod's own.
+                                  type: array
+                                  items:
+                                    type: string
+                                    pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)$
+                                    maxLength: 63
+                                  maxItems: 256
+                                namespaceSelector:
+                                  description: Namespaces to look in, by their labels. An empty selector means all of them.
+                                  type: object
+                                  properties:
+                                    matchLabels:
+                                      description: Labels that must all be present with these values.
+                                      type: object
+                                      additionalProperties:
+                                        type: string
+                                        pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                        maxLength: 63
+                                      maxProperties: 64
+                                      x-kubernetes-validations:
+                                      - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                          && (k == '' || k.indexOf('/') <= 253))
+                                        message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
+                                          ''.'', with a letter or digit at both ends'
+                                        messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
+                                          ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
+                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
+                                    matchExpressions:
+                                      description: Requirements on labels, all of which must hold.
+                                      type: array
+                                      items:
+                                        description: A requirement on one label.
+                                        type: object
+                                        required:
+                                        - key
+                                        - operator
+                                        properties:
+                                          key:
+                                            description: The label's key.
+                                            type: string
+                                            maxLength: 317
+                                            x-kubernetes-validations:
+                                            - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                                && (self == '' || self.indexOf('/') <= 253)
+                                              message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
+                                                with a letter or digit at both ends'
+                                          operator:
+                                            description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
+                                            type: string
+                                            enum:
+                                            - In
+                                            - NotIn
+                                            - Exists
+                                            - DoesNotExist
+                                            maxLength: 63
+                                          values:
+                                            description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
+                                            type: array
+                                            items:
+                                              type: string
+                                              pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                              maxLength: 63
+                                            maxItems: 1000
+                                        x-kubernetes-validations:
+                                        - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
+                                          message: needs at least one value when the operator is In or NotIn
+                                          fieldPath: .values
+                                        - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
+                                          message: must be empty when the operator is Exists or DoesNotExist
+                                          fieldPath: .values
+                                      maxItems: 32
+                                matchLabelKeys:
+                                  description: Labels whose values the other pods must share. This needs Kubernetes 1.31.
+                                  type: array
+                                  items:
+                                    type: string
+                                    maxLength: 317
+                                    x-kubernetes-validations:
+                                    - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                        && (self == '' || self.indexOf('/') <= 253)
+                                      message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
+                                        a letter or digit at both ends'
+                                  maxItems: 16
+                                  x-kubernetes-list-type: set
+                                mismatchLabelKeys:
+                                  description: Labels whose values the other pods must not share. This needs Kubernetes 1.31.
+                                  type: array
+                                  items:
+                                    type: string
+                                    maxLength: 317
+                                    x-kubernetes-validations:
+                                    - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                        && (self == '' || self.indexOf('/') <= 253)
+                                      message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
+                                        a letter or digit at both ends'
+                                  maxItems: 16
+                                  x-kubernetes-list-type: set
+                              x-kubernetes-validations:
+                              - rule: '!(has(self.matchLabelKeys) && size(self.matchLabelKeys) > 0) || has(self.labelSelector)'
+                                message: needs a labelSelector beside it
+                                fieldPath: .matchLabelKeys
+                              - rule: '!(has(self.mismatchLabelKeys) && size(self.mismatchLabelKeys) > 0) || has(self.labelSelector)'
+                                message: needs a labelSelector beside it
+                                fieldPath: .mismatchLabelKeys
+                              - rule: '!has(self.matchLabelKeys) || !has(self.labelSelector) || self.matchLabelKeys.all(k, !(has(self.labelSelector.matchLabels) &&
+                                  k in self.labelSelector.matchLabels) && !(has(self.labelSelector.matchExpressions) && self.labelSelector.matchExpressions.exists(e,
+                                  e.key == k)))'
+                                message: must not repeat a key of the labelSelector
+                                fieldPath: .matchLabelKeys
+                              - rule: '!has(self.matchLabelKeys) || !has(self.mismatchLabelKeys) || self.mismatchLabelKeys.all(k, !(k in self.matchLabelKeys))'
+                                message: must not repeat a key of matchLabelKeys
+                                fieldPath: .mismatchLabelKeys
+                            maxItems: 16
+                          preferredDuringSchedulingIgnoredDuringExecution:
+                            description: Preferences that the scheduler weighs. They are added to the pod's own.
+                            type: array
+                            items:
+                              description: An immutable piece of an API object, which encodes back to the JSON that it came from.
+                              type: object
+                              required:
+                              - weight
+                              - podAffinityTerm
+                              properties:
+                                weight:
+                                  description: How much the term counts in the scheduler's score.
+                                  type: integer
+                                  format: int32
+                                  minimum: 1
+                                  maximum: 100
+                                podAffinityTerm:
+                                  description: The other pods, and the domain that they are looked for in.
+                                  type: object
+                                  required:
+                                  - topologyKey
+                                  properties:
+                                    topologyKey:
+                                      description: The node label whose values are the domains, such as kubernetes.io/hostname or topology.kubernetes.io/zone.
+                                      type: string
+                                      maxLength: 317
+                                      x-kubernetes-validations:
+                                      - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                          && (self == '' || self.indexOf('/') <= 253)
+                                        message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
+                                          a letter or digit at both ends'
+                                    labelSelector:
+                                      description: The pods meant. An empty selector means all pods, and an absent one none.
+                                      type: object
+                                      properties:
+                                        matchLabels:
+                                          description: Labels that must all be present with these values.
+                                          type: object
+                                          additionalProperties:
+                                            type: string
+                                            pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                            maxLength: 63
+                                          maxProperties: 64
+                                          x-kubernetes-validations:
+                                          - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                              && (k == '' || k.indexOf('/') <= 253))
+                                            message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
+                                              or ''.'', with a letter or digit at both ends'
+                                            messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
+                                              ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
+                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
+                                        matchExpressions:
+                                          description: Requirements on labels, all of which must hold.
+                                          type: array
+                                          items:
+                                            description: A requirement on one label.
+                                            type: object
+                                            required:
+                                            - key
+                                            - operator
+                                            properties:
+                                              key:
+                                                description: The label's key.
+                                                type: string
+                                                maxLength: 317
+                                                x-kubernetes-validations:
+                                                - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                                    && (self == '' || self.indexOf('/') <= 253)
+                                                  message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
+                                                    ''.'', with a letter or digit at both ends'
+                                              operator:
+                                                description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
+                                                type: string
+                                                enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                                maxLength: 63
+                                              values:
+                                                description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
+                                                type: array
+                                                items:
+                                                  type: string
+                                                  pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                                  maxLength: 63
+                                                maxItems: 1000
+                                            x-kubernetes-validations:
+                                            - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
+                                              message: needs at least one value when the operator is In or NotIn
+                                              fieldPath: .values
+                                            - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
+                                              message: must be empty when the operator is Exists or DoesNotExist
+                                              fieldPath: .values
+                                          maxItems: 32
+                                    namespaces:
+                                      description: Namespaces to look in, besides those of namespaceSelector. With neither, it is the pod's own.
+                                      type: array
+                                      items:
+                                        type: string
+                                        pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)$
+                                        maxLength: 63
+                                      maxItems: 256
+                                    namespaceSelector:
+                                      description: Namespaces to look in, by their labels. An empty selector means all of them.
+                                      type: object
+                                      properties:
+                                        matchLabels:
+                                          description: Labels that must all be present with these values.
+                                          type: object
+                                          additionalProperties:
+                                            type: string
+                                            pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                            maxLength: 63
+                                          maxProperties: 64
+                                          x-kubernetes-validations:
+                                          - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                              && (k == '' || k.indexOf('/') <= 253))
+                                            message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
+                                              or ''.'', with a letter or digit at both ends'
+                                            messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
+                                              ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
+                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
+                                        matchExpressions:
+                                          description: Requirements on labels, all of which must hold.
+                                          type: array
+                                          items:
+                                            description: A requirement on one label.
+                                            type: object
+                                            required:
+                                            - key
+                                            - operator
+                                            properties:
+                                              key:
+                                                description: The label's key.
+                                                type: string
+                                                maxLength: 317
+                                                x-kubernetes-validations:
+                                                - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                                    && (self == '' || self.indexOf('/') <= 253)
+                                                  message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
+                                                    ''.'', with a letter or digit at both ends'
+                                              operator:
+                                                description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
+                                                type: string
+                                                enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                                maxLength: 63
+                                              values:
+                                                description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
+                                                type: array
+                                                items:
+                                                  type: string
+                                                  pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                                  maxLength: 63
+                                                maxItems: 1000
+                                            x-kubernetes-validations:
+                                            - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
+                                              message: needs at least one value when the operator is In or NotIn
+                                              fieldPath: .values
+                                            - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
+                                              message: must be empty when the operator is Exists or DoesNotExist
+                                              fieldPath: .values
+                                          maxItems: 32
+                                    matchLabelKeys:
+                                      description: Labels whose values the other pods must share. This needs Kubernetes 1.31.
+                                      type: array
+                                      items:
+                                        type: string
+                                        maxLength: 317
+                                        x-kubernetes-validations:
+                                        - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                            && (self == '' || self.indexOf('/') <= 253)
+                                          message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
+                                            with a letter or digit at both ends'
+                                      maxItems: 16
+                                      x-kubernetes-list-type: set
+                                    mismatchLabelKeys:
+                                      description: Labels whose values the other pods must not share. This needs Kubernetes 1.31.
+                                      type: array
+                                      items:
+                                        type: string
+                                        maxLength: 317
+                                        x-kubernetes-validations:
+                                        - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                            && (self == '' || self.indexOf('/') <= 253)
+                                          message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
+                                            with a letter or digit at both ends'
+                                      maxItems: 16
+                                      x-kubernetes-list-type: set
+                                  x-kubernetes-validations:
+                                  - rule: '!(has(self.matchLabelKeys) && size(self.matchLabelKeys) > 0) || has(self.labelSelector)'
+                                    message: needs a labelSelector beside it
+                                    fieldPath: .matchLabelKeys
+                                  - rule: '!(has(self.mismatchLabelKeys) && size(self.mismatchLabelKeys) > 0) || has(self.labelSelector)'
+                                    message: needs a labelSelector beside it
+                                    fieldPath: .mismatchLabelKeys
+                                  - rule: '!has(self.matchLabelKeys) || !has(self.labelSelector) || self.matchLabelKeys.all(k, !(has(self.labelSelector.matchLabels)
+                                      && k in self.labelSelector.matchLabels) && !(has(self.labelSelector.matchExpressions) && self.labelSelector.matchExpressions.exists(e,
+                                      e.key == k)))'
+                                    message: must not repeat a key of the labelSelector
+                                    fieldPath: .matchLabelKeys
+                                  - rule: '!has(self.matchLabelKeys) || !has(self.mismatchLabelKeys) || self.mismatchLabelKeys.all(k, !(k in self.matchLabelKeys))'
+                                    message: must not repeat a key of matchLabelKeys
+                                    fieldPath: .mismatchLabelKeys
+                            maxItems: 16
                   tolerations:
-                    description: Tolerations to add. The pod keeps its own.
+                    description: Tolerations in Kubernetes' own shape. They are added to the pod's own.
                     type: array
-                    maxItems: 64
                     items:
-                      description: Lets the pod onto nodes with a matching taint.
+                      description: An immutable piece of an API object, which encodes back to the JSON that it came from.
                       type: object
                       properties:
                         key:
-                          description: The taint's key. Empty, with the operator Exists, means every key.
+                          description: The taint's key. An empty key, with the operator Exists, means every key.
                           type: string
                           maxLength: 317
                           x-kubernetes-validations:
@@ -2891,7 +3885,7 @@ spec:
                             message: 'must be empty or a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
                               a letter or digit at both ends'
                         operator:
-                          description: Equal, the default, compares the value; Exists takes any.
+                          description: Equal, the default, compares the value. Exists takes any.
                           type: string
                           enum:
                           - Equal
@@ -2900,10 +3894,10 @@ spec:
                         value:
                           description: The taint's value, for the operator Equal.
                           type: string
-                          maxLength: 63
                           pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                          maxLength: 63
                         effect:
-                          description: The taint's effect. Empty means every effect.
+                          description: The taint's effect. An empty one means every effect.
                           type: string
                           enum:
                           - NoSchedule
@@ -2912,7 +3906,7 @@ spec:
                           - ''
                           maxLength: 63
                         tolerationSeconds:
-                          description: How long the pod may stay once a NoExecute taint appears. Unset means for ever.
+                          description: How long the pod may stay once a NoExecute taint appears. Without it, the pod stays for ever.
                           type: integer
                           format: int32
                           minimum: -2147483648
@@ -2927,1088 +3921,12 @@ spec:
                       - rule: '!has(self.tolerationSeconds) || (has(self.effect) && self.effect == ''NoExecute'')'
                         message: needs the effect NoExecute
                         fieldPath: .tolerationSeconds
-                  affinity:
-                    description: Affinity in Kubernetes' own shape. It narrows the pod's own affinity and never loosens it.
-                    type: object
-                    properties:
-                      nodeAffinity:
-                        description: Rules about the node's own labels and name.
-                        type: object
-                        properties:
-                          requiredDuringSchedulingIgnoredDuringExecution:
-                            description: Nodes that the pod may run on. The pod's own required node affinity must hold as well.
-                            type: object
-                            required:
-                            - nodeSelectorTerms
-                            properties:
-                              nodeSelectorTerms:
-                                description: 'Alternatives: a node must meet one.'
-                                type: array
-                                maxItems: 16
-                                minItems: 1
-                                items:
-                                  description: 'A set of nodes: those that meet all of its requirements.'
-                                  type: object
-                                  properties:
-                                    matchExpressions:
-                                      description: Requirements on labels, all of which must hold.
-                                      type: array
-                                      maxItems: 32
-                                      items:
-                                        description: A requirement on one label.
-                                        type: object
-                                        required:
-                                        - key
-                                        - operator
-                                        properties:
-                                          key:
-                                            description: The label's key.
-                                            type: string
-                                            maxLength: 317
-                                            x-kubernetes-validations:
-                                            - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && (self == '' || self.indexOf('/') <= 253)
-                                              message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
-                                                with a letter or digit at both ends'
-                                          operator:
-                                            description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
-                                            type: string
-                                            enum:
-                                            - In
-                                            - NotIn
-                                            - Exists
-                                            - DoesNotExist
-                                            - Gt
-                                            - Lt
-                                            maxLength: 63
-                                          values:
-                                            description: At least one value for In and NotIn, none for Exists and DoesNotExist. One whole number, in quotes, for Gt
-                                              and Lt.
-                                            type: array
-                                            maxItems: 1000
-                                            items:
-                                              description: A label value.
-                                              type: string
-                                              maxLength: 63
-                                              pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                        x-kubernetes-validations:
-                                        - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
-                                          message: needs at least one value when the operator is In or NotIn
-                                          fieldPath: .values
-                                        - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
-                                          message: must be empty when the operator is Exists or DoesNotExist
-                                          fieldPath: .values
-                                        - rule: '!(self.operator in [''Gt'', ''Lt'']) || (has(self.values) && size(self.values) == 1 && self.values[0].matches(''^([0-9]{1,18})$''))'
-                                          message: 'needs exactly one value when the operator is Gt or Lt: a whole number of at most 18 digits, without a sign'
-                                          fieldPath: .values
-                                    matchFields:
-                                      description: Requirements on the node's name, all of which must hold.
-                                      type: array
-                                      maxItems: 32
-                                      items:
-                                        description: A requirement on the node's name.
-                                        type: object
-                                        required:
-                                        - key
-                                        - operator
-                                        - values
-                                        properties:
-                                          key:
-                                            description: The field to test; Kubernetes knows only one.
-                                            type: string
-                                            enum:
-                                            - metadata.name
-                                            maxLength: 63
-                                          operator:
-                                            description: In names the node to run on, NotIn one to avoid.
-                                            type: string
-                                            enum:
-                                            - In
-                                            - NotIn
-                                            maxLength: 63
-                                          values:
-                                            description: Exactly one node name.
-                                            type: array
-                                            maxItems: 1
-                                            minItems: 1
-                                            items:
-                                              description: A node's name.
-                                              type: string
-                                              maxLength: 253
-                                              x-kubernetes-validations:
-                                              - rule: self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)$')
-                                                message: must be a name of at most 253 lower-case letters, digits, '-' or '.'
-                                  x-kubernetes-validations:
-                                  - rule: (has(self.matchExpressions) && size(self.matchExpressions) > 0) || (has(self.matchFields) && size(self.matchFields) > 0)
-                                    message: needs matchExpressions or matchFields, since an empty term matches no node
-                          preferredDuringSchedulingIgnoredDuringExecution:
-                            description: Wishes that the scheduler weighs. They are added to the pod's own, and never cause an eviction.
-                            type: array
-                            maxItems: 16
-                            items:
-                              description: A term and its weight.
-                              type: object
-                              required:
-                              - weight
-                              - preference
-                              properties:
-                                weight:
-                                  description: How much the term counts in the scheduler's score, from 1 to 100.
-                                  type: integer
-                                  format: int32
-                                  minimum: 1
-                                  maximum: 100
-                                preference:
-                                  description: 'A set of nodes: those that meet all of its requirements.'
-                                  type: object
-                                  properties:
-                                    matchExpressions:
-                                      description: Requirements on labels, all of which must hold.
-                                      type: array
-                                      maxItems: 32
-                                      items:
-                                        description: A requirement on one label.
-                                        type: object
-                                        required:
-                                        - key
-                                        - operator
-                                        properties:
-                                          key:
-                                            description: The label's key.
-                                            type: string
-                                            maxLength: 317
-                                            x-kubernetes-validations:
-                                            - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && (self == '' || self.indexOf('/') <= 253)
-                                              message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
-                                                with a letter or digit at both ends'
-                                          operator:
-                                            description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
-                                            type: string
-                                            enum:
-                                            - In
-                                            - NotIn
-                                            - Exists
-                                            - DoesNotExist
-                                            - Gt
-                                            - Lt
-                                            maxLength: 63
-                                          values:
-                                            description: At least one value for In and NotIn, none for Exists and DoesNotExist. One whole number, in quotes, for Gt
-                                              and Lt.
-                                            type: array
-                                            maxItems: 1000
-                                            items:
-                                              description: A label value.
-                                              type: string
-                                              maxLength: 63
-                                              pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                        x-kubernetes-validations:
-                                        - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
-                                          message: needs at least one value when the operator is In or NotIn
-                                          fieldPath: .values
-                                        - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
-                                          message: must be empty when the operator is Exists or DoesNotExist
-                                          fieldPath: .values
-                                        - rule: '!(self.operator in [''Gt'', ''Lt'']) || (has(self.values) && size(self.values) == 1 && self.values[0].matches(''^([0-9]{1,18})$''))'
-                                          message: 'needs exactly one value when the operator is Gt or Lt: a whole number of at most 18 digits, without a sign'
-                                          fieldPath: .values
-                                    matchFields:
-                                      description: Requirements on the node's name, all of which must hold.
-                                      type: array
-                                      maxItems: 32
-                                      items:
-                                        description: A requirement on the node's name.
-                                        type: object
-                                        required:
-                                        - key
-                                        - operator
-                                        - values
-                                        properties:
-                                          key:
-                                            description: The field to test; Kubernetes knows only one.
-                                            type: string
-                                            enum:
-                                            - metadata.name
-                                            maxLength: 63
-                                          operator:
-                                            description: In names the node to run on, NotIn one to avoid.
-                                            type: string
-                                            enum:
-                                            - In
-                                            - NotIn
-                                            maxLength: 63
-                                          values:
-                                            description: Exactly one node name.
-                                            type: array
-                                            maxItems: 1
-                                            minItems: 1
-                                            items:
-                                              description: A node's name.
-                                              type: string
-                                              maxLength: 253
-                                              x-kubernetes-validations:
-                                              - rule: self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)$')
-                                                message: must be a name of at most 253 lower-case letters, digits, '-' or '.'
-                                  x-kubernetes-validations:
-                                  - rule: (has(self.matchExpressions) && size(self.matchExpressions) > 0) || (has(self.matchFields) && size(self.matchFields) > 0)
-                                    message: needs matchExpressions or matchFields, since an empty term matches no node
-                      podAffinity:
-                        description: Run in a domain where certain other pods run.
-                        type: object
-                        properties:
-                          requiredDuringSchedulingIgnoredDuringExecution:
-                            description: Terms that must all hold. They are added to the pod's own.
-                            type: array
-                            maxItems: 16
-                            items:
-                              description: A set of pods, and the domain within which another pod counts as beside them.
-                              type: object
-                              required:
-                              - topologyKey
-                              properties:
-                                labelSelector:
-                                  description: The pods meant. Empty means all pods; left out, it means none.
-                                  type: object
-                                  properties:
-                                    matchLabels:
-                                      description: Labels that must all be present with these values.
-                                      type: object
-                                      maxProperties: 64
-                                      additionalProperties:
-                                        description: The label's value.
-                                        type: string
-                                        maxLength: 63
-                                        pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                      x-kubernetes-validations:
-                                      - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && (k == '' || k.indexOf('/') <= 253))
-                                        message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
-                                          ''.'', with a letter or digit at both ends'
-                                        messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
-                                          ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
-                                    matchExpressions:
-                                      description: Requirements on labels, all of which must hold.
-                                      type: array
-                                      maxItems: 32
-                                      items:
-                                        description: A requirement on one label.
-                                        type: object
-                                        required:
-                                        - key
-                                        - operator
-                                        properties:
-                                          key:
-                                            description: The label's key.
-                                            type: string
-                                            maxLength: 317
-                                            x-kubernetes-validations:
-                                            - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && (self == '' || self.indexOf('/') <= 253)
-                                              message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
-                                                with a letter or digit at both ends'
-                                          operator:
-                                            description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
-                                            type: string
-                                            enum:
-                                            - In
-                                            - NotIn
-                                            - Exists
-                                            - DoesNotExist
-                                            maxLength: 63
-                                          values:
-                                            description: At least one value for In and NotIn, none for Exists and DoesNotExist.
-                                            type: array
-                                            maxItems: 1000
-                                            items:
-                                              description: A label value.
-                                              type: string
-                                              maxLength: 63
-                                              pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                        x-kubernetes-validations:
-                                        - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
-                                          message: needs at least one value when the operator is In or NotIn
-                                          fieldPath: .values
-                                        - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
-                                          message: must be empty when the operator is Exists or DoesNotExist
-                                          fieldPath: .values
-                                namespaces:
-                                  description: Namespaces to look in, besides those of namespaceSelector. With neither, the pod's own.
-                                  type: array
-                                  maxItems: 256
-                                  items:
-                                    description: A namespace's name.
-                                    type: string
-                                    maxLength: 63
-                                    pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)$
-                                namespaceSelector:
-                                  description: Namespaces to look in, by their labels. Empty means all of them.
-                                  type: object
-                                  properties:
-                                    matchLabels:
-                                      description: Labels that must all be present with these values.
-                                      type: object
-                                      maxProperties: 64
-                                      additionalProperties:
-                                        description: The label's value.
-                                        type: string
-                                        maxLength: 63
-                                        pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                      x-kubernetes-validations:
-                                      - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && (k == '' || k.indexOf('/') <= 253))
-                                        message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
-                                          ''.'', with a letter or digit at both ends'
-                                        messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
-                                          ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
-                                    matchExpressions:
-                                      description: Requirements on labels, all of which must hold.
-                                      type: array
-                                      maxItems: 32
-                                      items:
-                                        description: A requirement on one label.
-                                        type: object
-                                        required:
-                                        - key
-                                        - operator
-                                        properties:
-                                          key:
-                                            description: The label's key.
-                                            type: string
-                                            maxLength: 317
-                                            x-kubernetes-validations:
-                                            - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && (self == '' || self.indexOf('/') <= 253)
-                                              message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
-                                                with a letter or digit at both ends'
-                                          operator:
-                                            description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
-                                            type: string
-                                            enum:
-                                            - In
-                                            - NotIn
-                                            - Exists
-                                            - DoesNotExist
-                                            maxLength: 63
-                                          values:
-                                            description: At least one value for In and NotIn, none for Exists and DoesNotExist.
-                                            type: array
-                                            maxItems: 1000
-                                            items:
-                                              description: A label value.
-                                              type: string
-                                              maxLength: 63
-                                              pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                        x-kubernetes-validations:
-                                        - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
-                                          message: needs at least one value when the operator is In or NotIn
-                                          fieldPath: .values
-                                        - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
-                                          message: must be empty when the operator is Exists or DoesNotExist
-                                          fieldPath: .values
-                                topologyKey:
-                                  description: The node label whose values are the domains, such as kubernetes.io/hostname or topology.kubernetes.io/zone.
-                                  type: string
-                                  maxLength: 317
-                                  x-kubernetes-validations:
-                                  - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                      && (self == '' || self.indexOf('/') <= 253)
-                                    message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
-                                      a letter or digit at both ends'
-                                matchLabelKeys:
-                                  description: Labels whose values the other pods must share. Needs Kubernetes 1.31.
-                                  type: array
-                                  maxItems: 16
-                                  x-kubernetes-list-type: set
-                                  items:
-                                    description: A label key.
-                                    type: string
-                                    maxLength: 317
-                                    x-kubernetes-validations:
-                                    - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                        && (self == '' || self.indexOf('/') <= 253)
-                                      message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
-                                        a letter or digit at both ends'
-                                mismatchLabelKeys:
-                                  description: Labels whose values the other pods must not share. Needs Kubernetes 1.31.
-                                  type: array
-                                  maxItems: 16
-                                  x-kubernetes-list-type: set
-                                  items:
-                                    description: A label key.
-                                    type: string
-                                    maxLength: 317
-                                    x-kubernetes-validations:
-                                    - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                        && (self == '' || self.indexOf('/') <= 253)
-                                      message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
-                                        a letter or digit at both ends'
-                              x-kubernetes-validations:
-                              - rule: '!(has(self.matchLabelKeys) && size(self.matchLabelKeys) > 0) || has(self.labelSelector)'
-                                message: needs a labelSelector beside it
-                                fieldPath: .matchLabelKeys
-                              - rule: '!(has(self.mismatchLabelKeys) && size(self.mismatchLabelKeys) > 0) || has(self.labelSelector)'
-                                message: needs a labelSelector beside it
-                                fieldPath: .mismatchLabelKeys
-                              - rule: '!has(self.matchLabelKeys) || !has(self.labelSelector) || self.matchLabelKeys.all(k, !(has(self.labelSelector.matchLabels) &&
-                                  k in self.labelSelector.matchLabels) && !(has(self.labelSelector.matchExpressions) && self.labelSelector.matchExpressions.exists(e,
-                                  e.key == k)))'
-                                message: must not repeat a key of the labelSelector
-                                fieldPath: .matchLabelKeys
-                              - rule: '!has(self.matchLabelKeys) || !has(self.mismatchLabelKeys) || self.mismatchLabelKeys.all(k, !(k in self.matchLabelKeys))'
-                                message: must not repeat a key of matchLabelKeys
-                                fieldPath: .mismatchLabelKeys
-                          preferredDuringSchedulingIgnoredDuringExecution:
-                            description: Wishes that the scheduler weighs. They are added to the pod's own, and never cause an eviction.
-                            type: array
-                            maxItems: 16
-                            items:
-                              description: A term and its weight.
-                              type: object
-                              required:
-                              - weight
-                              - podAffinityTerm
-                              properties:
-                                weight:
-                                  description: How much the term counts in the scheduler's score, from 1 to 100.
-                                  type: integer
-                                  format: int32
-                                  minimum: 1
-                                  maximum: 100
-                                podAffinityTerm:
-                                  description: A set of pods, and the domain within which another pod counts as beside them.
-                                  type: object
-                                  required:
-                                  - topologyKey
-                                  properties:
-                                    labelSelector:
-                                      description: The pods meant. Empty means all pods; left out, it means none.
-                                      type: object
-                                      properties:
-                                        matchLabels:
-                                          description: Labels that must all be present with these values.
-                                          type: object
-                                          maxProperties: 64
-                                          additionalProperties:
-                                            description: The label's value.
-                                            type: string
-                                            maxLength: 63
-                                            pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                          x-kubernetes-validations:
-                                          - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                              && (k == '' || k.indexOf('/') <= 253))
-                                            message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
-                                              or ''.'', with a letter or digit at both ends'
-                                            messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
-                                              ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
-                                        matchExpressions:
-                                          description: Requirements on labels, all of which must hold.
-                                          type: array
-                                          maxItems: 32
-                                          items:
-                                            description: A requirement on one label.
-                                            type: object
-                                            required:
-                                            - key
-                                            - operator
-                                            properties:
-                                              key:
-                                                description: The label's key.
-                                                type: string
-                                                maxLength: 317
-                                                x-kubernetes-validations:
-                                                - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                    && (self == '' || self.indexOf('/') <= 253)
-                                                  message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
-                                                    ''.'', with a letter or digit at both ends'
-                                              operator:
-                                                description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
-                                                type: string
-                                                enum:
-                                                - In
-                                                - NotIn
-                                                - Exists
-                                                - DoesNotExist
-                                                maxLength: 63
-                                              values:
-                                                description: At least one value for In and NotIn, none for Exists and DoesNotExist.
-                                                type: array
-                                                maxItems: 1000
-                                                items:
-                                                  description: A label value.
-                                                  type: string
-                                                  maxLength: 63
-                                                  pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                            x-kubernetes-validations:
-                                            - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
-                                              message: needs at least one value when the operator is In or NotIn
-                                              fieldPath: .values
-                                            - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
-                                              message: must be empty when the operator is Exists or DoesNotExist
-                                              fieldPath: .values
-                                    namespaces:
-                                      description: Namespaces to look in, besides those of namespaceSelector. With neither, the pod's own.
-                                      type: array
-                                      maxItems: 256
-                                      items:
-                                        description: A namespace's name.
-                                        type: string
-                                        maxLength: 63
-                                        pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)$
-                                    namespaceSelector:
-                                      description: Namespaces to look in, by their labels. Empty means all of them.
-                                      type: object
-                                      properties:
-                                        matchLabels:
-                                          description: Labels that must all be present with these values.
-                                          type: object
-                                          maxProperties: 64
-                                          additionalProperties:
-                                            description: The label's value.
-                                            type: string
-                                            maxLength: 63
-                                            pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                          x-kubernetes-validations:
-                                          - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                              && (k == '' || k.indexOf('/') <= 253))
-                                            message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
-                                              or ''.'', with a letter or digit at both ends'
-                                            messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
-                                              ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
-                                        matchExpressions:
-                                          description: Requirements on labels, all of which must hold.
-                                          type: array
-                                          maxItems: 32
-                                          items:
-                                            description: A requirement on one label.
-                                            type: object
-                                            required:
-                                            - key
-                                            - operator
-                                            properties:
-                                              key:
-                                                description: The label's key.
-                                                type: string
-                                                maxLength: 317
-                                                x-kubernetes-validations:
-                                                - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                    && (self == '' || self.indexOf('/') <= 253)
-                                                  message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
-                                                    ''.'', with a letter or digit at both ends'
-                                              operator:
-                                                description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
-                                                type: string
-                                                enum:
-                                                - In
-                                                - NotIn
-                                                - Exists
-                                                - DoesNotExist
-                                                maxLength: 63
-                                              values:
-                                                description: At least one value for In and NotIn, none for Exists and DoesNotExist.
-                                                type: array
-                                                maxItems: 1000
-                                                items:
-                                                  description: A label value.
-                                                  type: string
-                                                  maxLength: 63
-                                                  pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                            x-kubernetes-validations:
-                                            - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
-                                              message: needs at least one value when the operator is In or NotIn
-                                              fieldPath: .values
-                                            - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
-                                              message: must be empty when the operator is Exists or DoesNotExist
-                                              fieldPath: .values
-                                    topologyKey:
-                                      description: The node label whose values are the domains, such as kubernetes.io/hostname or topology.kubernetes.io/zone.
-                                      type: string
-                                      maxLength: 317
-                                      x-kubernetes-validations:
-                                      - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && (self == '' || self.indexOf('/') <= 253)
-                                        message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
-                                          a letter or digit at both ends'
-                                    matchLabelKeys:
-                                      description: Labels whose values the other pods must share. Needs Kubernetes 1.31.
-                                      type: array
-                                      maxItems: 16
-                                      x-kubernetes-list-type: set
-                                      items:
-                                        description: A label key.
-                                        type: string
-                                        maxLength: 317
-                                        x-kubernetes-validations:
-                                        - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                            && (self == '' || self.indexOf('/') <= 253)
-                                          message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
-                                            with a letter or digit at both ends'
-                                    mismatchLabelKeys:
-                                      description: Labels whose values the other pods must not share. Needs Kubernetes 1.31.
-                                      type: array
-                                      maxItems: 16
-                                      x-kubernetes-list-type: set
-                                      items:
-                                        description: A label key.
-                                        type: string
-                                        maxLength: 317
-                                        x-kubernetes-validations:
-                                        - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                            && (self == '' || self.indexOf('/') <= 253)
-                                          message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
-                                            with a letter or digit at both ends'
-                                  x-kubernetes-validations:
-                                  - rule: '!(has(self.matchLabelKeys) && size(self.matchLabelKeys) > 0) || has(self.labelSelector)'
-                                    message: needs a labelSelector beside it
-                                    fieldPath: .matchLabelKeys
-                                  - rule: '!(has(self.mismatchLabelKeys) && size(self.mismatchLabelKeys) > 0) || has(self.labelSelector)'
-                                    message: needs a labelSelector beside it
-                                    fieldPath: .mismatchLabelKeys
-                                  - rule: '!has(self.matchLabelKeys) || !has(self.labelSelector) || self.matchLabelKeys.all(k, !(has(self.labelSelector.matchLabels)
-                                      && k in self.labelSelector.matchLabels) && !(has(self.labelSelector.matchExpressions) && self.labelSelector.matchExpressions.exists(e,
-                                      e.key == k)))'
-                                    message: must not repeat a key of the labelSelector
-                                    fieldPath: .matchLabelKeys
-                                  - rule: '!has(self.matchLabelKeys) || !has(self.mismatchLabelKeys) || self.mismatchLabelKeys.all(k, !(k in self.matchLabelKeys))'
-                                    message: must not repeat a key of matchLabelKeys
-                                    fieldPath: .mismatchLabelKeys
-                      podAntiAffinity:
-                        description: Stay out of the domains where certain other pods run.
-                        type: object
-                        properties:
-                          requiredDuringSchedulingIgnoredDuringExecution:
-                            description: Terms that must all hold. They are added to the pod's own.
-                            type: array
-                            maxItems: 16
-                            items:
-                              description: A set of pods, and the domain within which another pod counts as beside them.
-                              type: object
-                              required:
-                              - topologyKey
-                              properties:
-                                labelSelector:
-                                  description: The pods meant. Empty means all pods; left out, it means none.
-                                  type: object
-                                  properties:
-                                    matchLabels:
-                                      description: Labels that must all be present with these values.
-                                      type: object
-                                      maxProperties: 64
-                                      additionalProperties:
-                                        description: The label's value.
-                                        type: string
-                                        maxLength: 63
-                                        pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                      x-kubernetes-validations:
-                                      - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && (k == '' || k.indexOf('/') <= 253))
-                                        message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
-                                          ''.'', with a letter or digit at both ends'
-                                        messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
-                                          ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
-                                    matchExpressions:
-                                      description: Requirements on labels, all of which must hold.
-                                      type: array
-                                      maxItems: 32
-                                      items:
-                                        description: A requirement on one label.
-                                        type: object
-                                        required:
-                                        - key
-                                        - operator
-                                        properties:
-                                          key:
-                                            description: The label's key.
-                                            type: string
-                                            maxLength: 317
-                                            x-kubernetes-validations:
-                                            - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && (self == '' || self.indexOf('/') <= 253)
-                                              message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
-                                                with a letter or digit at both ends'
-                                          operator:
-                                            description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
-                                            type: string
-                                            enum:
-                                            - In
-                                            - NotIn
-                                            - Exists
-                                            - DoesNotExist
-                                            maxLength: 63
-                                          values:
-                                            description: At least one value for In and NotIn, none for Exists and DoesNotExist.
-                                            type: array
-                                            maxItems: 1000
-                                            items:
-                                              description: A label value.
-                                              type: string
-                                              maxLength: 63
-                                              pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                        x-kubernetes-validations:
-                                        - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
-                                          message: needs at least one value when the operator is In or NotIn
-                                          fieldPath: .values
-                                        - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
-                                          message: must be empty when the operator is Exists or DoesNotExist
-                                          fieldPath: .values
-                                namespaces:
-                                  description: Namespaces to look in, besides those of namespaceSelector. With neither, the pod's own.
-                                  type: array
-                                  maxItems: 256
-                                  items:
-                                    description: A namespace's name.
-                                    type: string
-                                    maxLength: 63
-                                    pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)$
-                                namespaceSelector:
-                                  description: Namespaces to look in, by their labels. Empty means all of them.
-                                  type: object
-                                  properties:
-                                    matchLabels:
-                                      description: Labels that must all be present with these values.
-                                      type: object
-                                      maxProperties: 64
-                                      additionalProperties:
-                                        description: The label's value.
-                                        type: string
-                                        maxLength: 63
-                                        pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                      x-kubernetes-validations:
-                                      - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && (k == '' || k.indexOf('/') <= 253))
-                                        message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
-                                          ''.'', with a letter or digit at both ends'
-                                        messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
-                                          ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                          && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
-                                    matchExpressions:
-                                      description: Requirements on labels, all of which must hold.
-                                      type: array
-                                      maxItems: 32
-                                      items:
-                                        description: A requirement on one label.
-                                        type: object
-                                        required:
-                                        - key
-                                        - operator
-                                        properties:
-                                          key:
-                                            description: The label's key.
-                                            type: string
-                                            maxLength: 317
-                                            x-kubernetes-validations:
-                                            - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                && (self == '' || self.indexOf('/') <= 253)
-                                              message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
-                                                with a letter or digit at both ends'
-                                          operator:
-                                            description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
-                                            type: string
-                                            enum:
-                                            - In
-                                            - NotIn
-                                            - Exists
-                                            - DoesNotExist
-                                            maxLength: 63
-                                          values:
-                                            description: At least one value for In and NotIn, none for Exists and DoesNotExist.
-                                            type: array
-                                            maxItems: 1000
-                                            items:
-                                              description: A label value.
-                                              type: string
-                                              maxLength: 63
-                                              pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                        x-kubernetes-validations:
-                                        - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
-                                          message: needs at least one value when the operator is In or NotIn
-                                          fieldPath: .values
-                                        - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
-                                          message: must be empty when the operator is Exists or DoesNotExist
-                                          fieldPath: .values
-                                topologyKey:
-                                  description: The node label whose values are the domains, such as kubernetes.io/hostname or topology.kubernetes.io/zone.
-                                  type: string
-                                  maxLength: 317
-                                  x-kubernetes-validations:
-                                  - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                      && (self == '' || self.indexOf('/') <= 253)
-                                    message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
-                                      a letter or digit at both ends'
-                                matchLabelKeys:
-                                  description: Labels whose values the other pods must share. Needs Kubernetes 1.31.
-                                  type: array
-                                  maxItems: 16
-                                  x-kubernetes-list-type: set
-                                  items:
-                                    description: A label key.
-                                    type: string
-                                    maxLength: 317
-                                    x-kubernetes-validations:
-                                    - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                        && (self == '' || self.indexOf('/') <= 253)
-                                      message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
-                                        a letter or digit at both ends'
-                                mismatchLabelKeys:
-                                  description: Labels whose values the other pods must not share. Needs Kubernetes 1.31.
-                                  type: array
-                                  maxItems: 16
-                                  x-kubernetes-list-type: set
-                                  items:
-                                    description: A label key.
-                                    type: string
-                                    maxLength: 317
-                                    x-kubernetes-validations:
-                                    - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                        && (self == '' || self.indexOf('/') <= 253)
-                                      message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
-                                        a letter or digit at both ends'
-                              x-kubernetes-validations:
-                              - rule: '!(has(self.matchLabelKeys) && size(self.matchLabelKeys) > 0) || has(self.labelSelector)'
-                                message: needs a labelSelector beside it
-                                fieldPath: .matchLabelKeys
-                              - rule: '!(has(self.mismatchLabelKeys) && size(self.mismatchLabelKeys) > 0) || has(self.labelSelector)'
-                                message: needs a labelSelector beside it
-                                fieldPath: .mismatchLabelKeys
-                              - rule: '!has(self.matchLabelKeys) || !has(self.labelSelector) || self.matchLabelKeys.all(k, !(has(self.labelSelector.matchLabels) &&
-                                  k in self.labelSelector.matchLabels) && !(has(self.labelSelector.matchExpressions) && self.labelSelector.matchExpressions.exists(e,
-                                  e.key == k)))'
-                                message: must not repeat a key of the labelSelector
-                                fieldPath: .matchLabelKeys
-                              - rule: '!has(self.matchLabelKeys) || !has(self.mismatchLabelKeys) || self.mismatchLabelKeys.all(k, !(k in self.matchLabelKeys))'
-                                message: must not repeat a key of matchLabelKeys
-                                fieldPath: .mismatchLabelKeys
-                          preferredDuringSchedulingIgnoredDuringExecution:
-                            description: Wishes that the scheduler weighs. They are added to the pod's own, and never cause an eviction.
-                            type: array
-                            maxItems: 16
-                            items:
-                              description: A term and its weight.
-                              type: object
-                              required:
-                              - weight
-                              - podAffinityTerm
-                              properties:
-                                weight:
-                                  description: How much the term counts in the scheduler's score, from 1 to 100.
-                                  type: integer
-                                  format: int32
-                                  minimum: 1
-                                  maximum: 100
-                                podAffinityTerm:
-                                  description: A set of pods, and the domain within which another pod counts as beside them.
-                                  type: object
-                                  required:
-                                  - topologyKey
-                                  properties:
-                                    labelSelector:
-                                      description: The pods meant. Empty means all pods; left out, it means none.
-                                      type: object
-                                      properties:
-                                        matchLabels:
-                                          description: Labels that must all be present with these values.
-                                          type: object
-                                          maxProperties: 64
-                                          additionalProperties:
-                                            description: The label's value.
-                                            type: string
-                                            maxLength: 63
-                                            pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                          x-kubernetes-validations:
-                                          - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                              && (k == '' || k.indexOf('/') <= 253))
-                                            message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
-                                              or ''.'', with a letter or digit at both ends'
-                                            messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
-                                              ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
-                                        matchExpressions:
-                                          description: Requirements on labels, all of which must hold.
-                                          type: array
-                                          maxItems: 32
-                                          items:
-                                            description: A requirement on one label.
-                                            type: object
-                                            required:
-                                            - key
-                                            - operator
-                                            properties:
-                                              key:
-                                                description: The label's key.
-                                                type: string
-                                                maxLength: 317
-                                                x-kubernetes-validations:
-                                                - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                    && (self == '' || self.indexOf('/') <= 253)
-                                                  message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
-                                                    ''.'', with a letter or digit at both ends'
-                                              operator:
-                                                description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
-                                                type: string
-                                                enum:
-                                                - In
-                                                - NotIn
-                                                - Exists
-                                                - DoesNotExist
-                                                maxLength: 63
-                                              values:
-                                                description: At least one value for In and NotIn, none for Exists and DoesNotExist.
-                                                type: array
-                                                maxItems: 1000
-                                                items:
-                                                  description: A label value.
-                                                  type: string
-                                                  maxLength: 63
-                                                  pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                            x-kubernetes-validations:
-                                            - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
-                                              message: needs at least one value when the operator is In or NotIn
-                                              fieldPath: .values
-                                            - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
-                                              message: must be empty when the operator is Exists or DoesNotExist
-                                              fieldPath: .values
-                                    namespaces:
-                                      description: Namespaces to look in, besides those of namespaceSelector. With neither, the pod's own.
-                                      type: array
-                                      maxItems: 256
-                                      items:
-                                        description: A namespace's name.
-                                        type: string
-                                        maxLength: 63
-                                        pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)$
-                                    namespaceSelector:
-                                      description: Namespaces to look in, by their labels. Empty means all of them.
-                                      type: object
-                                      properties:
-                                        matchLabels:
-                                          description: Labels that must all be present with these values.
-                                          type: object
-                                          maxProperties: 64
-                                          additionalProperties:
-                                            description: The label's value.
-                                            type: string
-                                            maxLength: 63
-                                            pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                          x-kubernetes-validations:
-                                          - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                              && (k == '' || k.indexOf('/') <= 253))
-                                            message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
-                                              or ''.'', with a letter or digit at both ends'
-                                            messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits,
-                                              ''-'', ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
-                                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
-                                        matchExpressions:
-                                          description: Requirements on labels, all of which must hold.
-                                          type: array
-                                          maxItems: 32
-                                          items:
-                                            description: A requirement on one label.
-                                            type: object
-                                            required:
-                                            - key
-                                            - operator
-                                            properties:
-                                              key:
-                                                description: The label's key.
-                                                type: string
-                                                maxLength: 317
-                                                x-kubernetes-validations:
-                                                - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                                    && (self == '' || self.indexOf('/') <= 253)
-                                                  message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or
-                                                    ''.'', with a letter or digit at both ends'
-                                              operator:
-                                                description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
-                                                type: string
-                                                enum:
-                                                - In
-                                                - NotIn
-                                                - Exists
-                                                - DoesNotExist
-                                                maxLength: 63
-                                              values:
-                                                description: At least one value for In and NotIn, none for Exists and DoesNotExist.
-                                                type: array
-                                                maxItems: 1000
-                                                items:
-                                                  description: A label value.
-                                                  type: string
-                                                  maxLength: 63
-                                                  pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
-                                            x-kubernetes-validations:
-                                            - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
-                                              message: needs at least one value when the operator is In or NotIn
-                                              fieldPath: .values
-                                            - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
-                                              message: must be empty when the operator is Exists or DoesNotExist
-                                              fieldPath: .values
-                                    topologyKey:
-                                      description: The node label whose values are the domains, such as kubernetes.io/hostname or topology.kubernetes.io/zone.
-                                      type: string
-                                      maxLength: 317
-                                      x-kubernetes-validations:
-                                      - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                          && (self == '' || self.indexOf('/') <= 253)
-                                        message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
-                                          a letter or digit at both ends'
-                                    matchLabelKeys:
-                                      description: Labels whose values the other pods must share. Needs Kubernetes 1.31.
-                                      type: array
-                                      maxItems: 16
-                                      x-kubernetes-list-type: set
-                                      items:
-                                        description: A label key.
-                                        type: string
-                                        maxLength: 317
-                                        x-kubernetes-validations:
-                                        - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                            && (self == '' || self.indexOf('/') <= 253)
-                                          message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
-                                            with a letter or digit at both ends'
-                                    mismatchLabelKeys:
-                                      description: Labels whose values the other pods must not share. Needs Kubernetes 1.31.
-                                      type: array
-                                      maxItems: 16
-                                      x-kubernetes-list-type: set
-                                      items:
-                                        description: A label key.
-                                        type: string
-                                        maxLength: 317
-                                        x-kubernetes-validations:
-                                        - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                            && (self == '' || self.indexOf('/') <= 253)
-                                          message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
-                                            with a letter or digit at both ends'
-                                  x-kubernetes-validations:
-                                  - rule: '!(has(self.matchLabelKeys) && size(self.matchLabelKeys) > 0) || has(self.labelSelector)'
-                                    message: needs a labelSelector beside it
-                                    fieldPath: .matchLabelKeys
-                                  - rule: '!(has(self.mismatchLabelKeys) && size(self.mismatchLabelKeys) > 0) || has(self.labelSelector)'
-                                    message: needs a labelSelector beside it
-                                    fieldPath: .mismatchLabelKeys
-                                  - rule: '!has(self.matchLabelKeys) || !has(self.labelSelector) || self.matchLabelKeys.all(k, !(has(self.labelSelector.matchLabels)
-                                      && k in self.labelSelector.matchLabels) && !(has(self.labelSelector.matchExpressions) && self.labelSelector.matchExpressions.exists(e,
-                                      e.key == k)))'
-                                    message: must not repeat a key of the labelSelector
-                                    fieldPath: .matchLabelKeys
-                                  - rule: '!has(self.matchLabelKeys) || !has(self.mismatchLabelKeys) || self.mismatchLabelKeys.all(k, !(k in self.matchLabelKeys))'
-                                    message: must not repeat a key of matchLabelKeys
-                                    fieldPath: .mismatchLabelKeys
+                    maxItems: 64
                   topologySpreadConstraints:
-                    description: 'Topology spread constraints to add: at most one for each pair of topologyKey and whenUnsatisfiable.'
+                    description: Constraints in Kubernetes' own shape. Each is added, unless the pod has one with the same topologyKey and whenUnsatisfiable.
                     type: array
-                    maxItems: 16
-                    x-kubernetes-list-type: map
-                    x-kubernetes-list-map-keys:
-                    - topologyKey
-                    - whenUnsatisfiable
                     items:
-                      description: Keeps a group of pods even across the domains of one topology key.
+                      description: An immutable piece of an API object, which encodes back to the JSON that it came from.
                       type: object
                       required:
                       - maxSkew
@@ -4031,25 +3949,24 @@ spec:
                             message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                               or digit at both ends'
                         whenUnsatisfiable:
-                          description: DoNotSchedule makes the constraint a requirement, ScheduleAnyway a wish.
+                          description: DoNotSchedule makes the constraint a requirement, and ScheduleAnyway a preference.
                           type: string
                           enum:
                           - DoNotSchedule
                           - ScheduleAnyway
                           maxLength: 63
                         labelSelector:
-                          description: The pods to count, in the pod's namespace. Without one, none is counted.
+                          description: The pods to count, in the pod's namespace. Without a selector, none is counted.
                           type: object
                           properties:
                             matchLabels:
                               description: Labels that must all be present with these values.
                               type: object
-                              maxProperties: 64
                               additionalProperties:
-                                description: The label's value.
                                 type: string
-                                maxLength: 63
                                 pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                maxLength: 63
+                              maxProperties: 64
                               x-kubernetes-validations:
                               - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
                                   && (k == '' || k.indexOf('/') <= 253))
@@ -4061,7 +3978,6 @@ spec:
                             matchExpressions:
                               description: Requirements on labels, all of which must hold.
                               type: array
-                              maxItems: 32
                               items:
                                 description: A requirement on one label.
                                 type: object
@@ -4088,14 +4004,13 @@ spec:
                                     - DoesNotExist
                                     maxLength: 63
                                   values:
-                                    description: At least one value for In and NotIn, none for Exists and DoesNotExist.
+                                    description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
                                     type: array
-                                    maxItems: 1000
                                     items:
-                                      description: A label value.
                                       type: string
-                                      maxLength: 63
                                       pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                      maxLength: 63
+                                    maxItems: 1000
                                 x-kubernetes-validations:
                                 - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
                                   message: needs at least one value when the operator is In or NotIn
@@ -4103,20 +4018,7 @@ spec:
                                 - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
                                   message: must be empty when the operator is Exists or DoesNotExist
                                   fieldPath: .values
-                        matchLabelKeys:
-                          description: Count only the pods that share this pod's values of these labels.
-                          type: array
-                          maxItems: 16
-                          x-kubernetes-list-type: set
-                          items:
-                            description: A label key.
-                            type: string
-                            maxLength: 317
-                            x-kubernetes-validations:
-                            - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
-                                && (self == '' || self.indexOf('/') <= 253)
-                              message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
-                                or digit at both ends'
+                              maxItems: 32
                         minDomains:
                           description: With fewer domains than this, the emptiest is taken to hold no pod.
                           type: integer
@@ -4137,6 +4039,19 @@ spec:
                           - Honor
                           - Ignore
                           maxLength: 63
+                        matchLabelKeys:
+                          description: Count only the pods that share this pod's values of these labels.
+                          type: array
+                          items:
+                            type: string
+                            maxLength: 317
+                            x-kubernetes-validations:
+                            - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                && (self == '' || self.indexOf('/') <= 253)
+                              message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
+                                or digit at both ends'
+                          maxItems: 16
+                          x-kubernetes-list-type: set
                       x-kubernetes-validations:
                       - rule: '!has(self.minDomains) || self.whenUnsatisfiable == ''DoNotSchedule'''
                         message: 'needs whenUnsatisfiable: DoNotSchedule'
@@ -4148,9 +4063,14 @@ spec:
                           && !(has(self.labelSelector.matchExpressions) && self.labelSelector.matchExpressions.exists(e, e.key == k)))'
                         message: must not repeat a key of the labelSelector
                         fieldPath: .matchLabelKeys
+                    maxItems: 16
+                    x-kubernetes-list-type: map
+                    x-kubernetes-list-map-keys:
+                    - topologyKey
+                    - whenUnsatisfiable
                   priorityClassName:
-                    description: The PriorityClass for a pod that names none, or has the global default. A class that does not exist is skipped. The system-* classes
-                      are refused.
+                    description: The PriorityClass for a pod that names none, or has the global default. A class that does not exist is skipped. Only a ClusterPlacementPolicy
+                      may name a system-* class.
                     type: string
                     maxLength: 253
                     x-kubernetes-validations:
@@ -4159,28 +4079,28 @@ spec:
                     - rule: '!self.startsWith(''system-'')'
                       message: may name a system-* class only in a ClusterPlacementPolicy
                   followVolumes:
-                    description: Run on the node where the pod's ReadWriteOnce claims are in use.
+                    description: Run on the node where the pod's ReadWriteOnce claims are in use. A claim is in use by a bound pod that has not finished. ReadWriteMany
+                      and ReadOnlyMany claims tie a pod to nothing.
                     type: boolean
                     default: true
                   follow:
-                    description: Run beside another pod of the same namespace. Among several, a Ready one is taken first, then the oldest.
+                    description: Run beside another pod of the same namespace. Of several policies with follow, the first counts.
                     type: object
                     required:
                     - podSelector
                     properties:
                       podSelector:
-                        description: Labels that the other pod must have.
+                        description: Labels that the other pod must have. Among several, a Ready one comes first, then the oldest, then the name.
                         type: object
                         properties:
                           matchLabels:
                             description: Labels that must all be present with these values.
                             type: object
-                            maxProperties: 64
                             additionalProperties:
-                              description: The label's value.
                               type: string
-                              maxLength: 63
                               pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                              maxLength: 63
+                            maxProperties: 64
                             x-kubernetes-validations:
                             - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
                                 && (k == '' || k.indexOf('/') <= 253))
@@ -4192,7 +4112,6 @@ spec:
                           matchExpressions:
                             description: Requirements on labels, all of which must hold.
                             type: array
-                            maxItems: 32
                             items:
                               description: A requirement on one label.
                               type: object
@@ -4219,14 +4138,13 @@ spec:
                                   - DoesNotExist
                                   maxLength: 63
                                 values:
-                                  description: At least one value for In and NotIn, none for Exists and DoesNotExist.
+                                  description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
                                   type: array
-                                  maxItems: 1000
                                   items:
-                                    description: A label value.
                                     type: string
-                                    maxLength: 63
                                     pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                    maxLength: 63
+                                  maxItems: 1000
                               x-kubernetes-validations:
                               - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
                                 message: needs at least one value when the operator is In or NotIn
@@ -4234,13 +4152,11 @@ spec:
                               - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
                                 message: must be empty when the operator is Exists or DoesNotExist
                                 fieldPath: .values
+                            maxItems: 32
                       matchLabelKeys:
                         description: Labels whose values both pods must share. A pod that lacks one of them matches nothing.
                         type: array
-                        maxItems: 16
-                        x-kubernetes-list-type: set
                         items:
-                          description: A label key.
                           type: string
                           maxLength: 317
                           x-kubernetes-validations:
@@ -4248,8 +4164,11 @@ spec:
                               && (self == '' || self.indexOf('/') <= 253)
                             message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                               or digit at both ends'
+                        maxItems: 16
+                        x-kubernetes-list-type: set
                       topologyKey:
-                        description: The node label whose value both pods' nodes must share.
+                        description: The node label whose value both pods' nodes must share. The default pins the pod to the other pod's node. Another key, such as
+                          the zone, adds node affinity for that value beside the policy's other rules.
                         type: string
                         maxLength: 317
                         default: kubernetes.io/hostname
@@ -4259,25 +4178,23 @@ spec:
                           message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter or
                             digit at both ends'
                   inheritFrom:
-                    description: Take the nodeSelector, node affinity and tolerations of another pod of the same namespace. Among several, a Ready one is taken first,
-                      then the oldest.
+                    description: Take the nodeSelector, node affinity and tolerations of another pod of the same namespace, without its pin.
                     type: object
                     required:
                     - podSelector
                     properties:
                       podSelector:
-                        description: Labels that the other pod must have.
+                        description: Labels that the other pod must have. Among several, a Ready one comes first, then the oldest, then the name.
                         type: object
                         properties:
                           matchLabels:
                             description: Labels that must all be present with these values.
                             type: object
-                            maxProperties: 64
                             additionalProperties:
-                              description: The label's value.
                               type: string
-                              maxLength: 63
                               pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                              maxLength: 63
+                            maxProperties: 64
                             x-kubernetes-validations:
                             - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
                                 && (k == '' || k.indexOf('/') <= 253))
@@ -4289,7 +4206,6 @@ spec:
                           matchExpressions:
                             description: Requirements on labels, all of which must hold.
                             type: array
-                            maxItems: 32
                             items:
                               description: A requirement on one label.
                               type: object
@@ -4316,14 +4232,13 @@ spec:
                                   - DoesNotExist
                                   maxLength: 63
                                 values:
-                                  description: At least one value for In and NotIn, none for Exists and DoesNotExist.
+                                  description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
                                   type: array
-                                  maxItems: 1000
                                   items:
-                                    description: A label value.
                                     type: string
-                                    maxLength: 63
                                     pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                    maxLength: 63
+                                  maxItems: 1000
                               x-kubernetes-validations:
                               - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
                                 message: needs at least one value when the operator is In or NotIn
@@ -4331,13 +4246,11 @@ spec:
                               - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
                                 message: must be empty when the operator is Exists or DoesNotExist
                                 fieldPath: .values
+                            maxItems: 32
                       matchLabelKeys:
                         description: Labels whose values both pods must share. A pod that lacks one of them matches nothing.
                         type: array
-                        maxItems: 16
-                        x-kubernetes-list-type: set
                         items:
-                          description: A label key.
                           type: string
                           maxLength: 317
                           x-kubernetes-validations:
@@ -4345,9 +4258,11 @@ spec:
                               && (self == '' || self.indexOf('/') <= 253)
                             message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
                               or digit at both ends'
+                        maxItems: 16
+                        x-kubernetes-list-type: set
                   wait:
-                    description: The longest that a pod is held, from its creation, for its volume or the other pod to settle. Then it is released unpinned. A duration
-                      such as 90s or 2m.
+                    description: The longest that a scheduling gate holds a new pod while its volume or the other pod settles, counted from its creation. The pod
+                      is then released with the policy's rules, and with no pin to what it waited for.
                     type: string
                     maxLength: 32
                     default: 2m
@@ -4355,8 +4270,8 @@ spec:
                     - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                       message: must be a duration such as 30s, 1m30s or 1.5h (units ms, s, m and h), or 0
                   onConflict:
-                    description: For a pod tied to a node that fails this policy's node rules. Yield leaves those rules out, except kubernetes.io/os and kubernetes.io/arch.
-                      Keep applies them, and the pod stays Pending.
+                    description: 'What happens to a pod that is tied to a node which fails this policy''s node rules. Yield leaves those rules out, except for kubernetes.io/os
+                      and kubernetes.io/arch. Keep applies them: a pod that a volume ties then stays Pending, and one that follows another loses its pin.'
                     type: string
                     enum:
                     - Yield
@@ -4364,11 +4279,13 @@ spec:
                     maxLength: 63
                     default: Yield
               enforce:
-                description: Move a running pod whose node no longer meets its rules. Disruption budgets are respected.
+                description: Move a running pod whose node no longer meets its rules, within its disruption budgets. The first Active policy that matches and has
+                  enforce supplies the whole block.
                 type: object
                 properties:
                   after:
-                    description: How long a rule must stay broken. A duration such as 30s or 5m.
+                    description: How long a pod waits before it moves, counted from when it first could. Keep it longer than relabelling a pool takes. The pod's podberth.dev/enforce-after
+                      annotation overrides it, and Drain does not wait.
                     type: string
                     maxLength: 32
                     default: 30s
@@ -4376,7 +4293,9 @@ spec:
                     - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                       message: must be a duration such as 30s, 1m30s or 1.5h (units ms, s, m and h), or 0
                   evict:
-                    description: IfReplaceable evicts only a pod that a controller will replace and that fits another node. Always evicts regardless.
+                    description: 'IfReplaceable moves only a pod that a controller will replace and that fits another node. Always evicts a pod that breaks a required
+                      rule even with nowhere to go, whatever method and protect say: a bare pod is lost, and a Job loses a retry. The pod''s podberth.dev/enforce
+                      annotation overrides it.'
                     type: string
                     enum:
                     - IfReplaceable
@@ -4384,14 +4303,11 @@ spec:
                     maxLength: 63
                     default: IfReplaceable
                   rules:
-                    description: The rules to enforce. Policy is what the policies would require of the pod today; Taints is an untolerated NoSchedule taint. Drain
-                      (a cordoned node), TopologySpread (beyond maxSkew) and Preferences (preferred affinity) move a pod only by starting its replacement first.
+                    description: The rules to enforce. The first four are the pod's own required rules. Policy is what the policies would require of the pod today,
+                      and Taints is an untolerated NoSchedule taint other than Kubernetes' own. Drain (a cordoned node), TopologySpread (beyond maxSkew) and Preferences
+                      (preferred affinity) move a pod only by a surge.
                     type: array
-                    maxItems: 9
-                    minItems: 1
-                    x-kubernetes-list-type: set
                     items:
-                      description: A rule.
                       type: string
                       enum:
                       - NodeSelector
@@ -4404,6 +4320,9 @@ spec:
                       - TopologySpread
                       - Preferences
                       maxLength: 63
+                    minItems: 1
+                    maxItems: 9
+                    x-kubernetes-list-type: set
                     default:
                     - NodeSelector
                     - NodeAffinity
@@ -4411,8 +4330,8 @@ spec:
                     - PodAntiAffinity
                     - Policy
                   method:
-                    description: Surge starts the replacement first, and holds a pod for which that is not possible. Evict removes the pod first. Auto surges where
-                      it can, and otherwise evicts.
+                    description: Surge starts the replacement first, which only a Deployment allows, and holds any other pod. Evict removes the pod first. Auto surges
+                      where it can, and otherwise evicts for a required rule.
                     type: string
                     enum:
                     - Auto
@@ -4421,7 +4340,7 @@ spec:
                     maxLength: 63
                     default: Auto
                   timeout:
-                    description: How long a surge waits for its replacement to be Ready before it is undone.
+                    description: How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays.
                     type: string
                     maxLength: 32
                     default: 10m
@@ -4433,14 +4352,12 @@ spec:
                     type: boolean
                     default: false
                   protect:
-                    description: 'Pods that stay, unless their own podberth.dev/enforce annotation says otherwise. DoNotDisrupt: marked against eviction for Karpenter,
-                      the Cluster Autoscaler or the descheduler. LocalData: with a hostPath, or an emptyDir on disk. Claims: with a PersistentVolumeClaim. Critical:
-                      of a system-*-critical class.'
+                    description: 'Pods that stay, unless their own podberth.dev/enforce annotation says otherwise. A list replaces the default. DoNotDisrupt holds
+                      a pod with karpenter.sh/do-not-disrupt, cluster-autoscaler.kubernetes.io/safe-to-evict: "false" or descheduler.alpha.kubernetes.io/prefer-no-eviction.
+                      LocalData holds one with a hostPath or an emptyDir on disk, Claims one with a PersistentVolumeClaim, and Critical one with a system-*-critical
+                      priority class.'
                     type: array
-                    maxItems: 4
-                    x-kubernetes-list-type: set
                     items:
-                      description: A protection.
                       type: string
                       enum:
                       - DoNotDisrupt
@@ -4448,27 +4365,24 @@ spec:
                       - Claims
                       - Critical
                       maxLength: 63
+                    maxItems: 4
+                    x-kubernetes-list-type: set
                     default:
                     - DoNotDisrupt
                   windows:
-                    description: Moves start only inside one of these. Without any, at any time.
+                    description: Moves start only inside one of these maintenance windows. Without any, they start at any time.
                     type: array
-                    maxItems: 16
                     items:
-                      description: 'A time of the week, by the wall clock: an hour that daylight saving skips or repeats is skipped or repeated.'
+                      description: An immutable piece of an API object, which encodes back to the JSON that it came from.
                       type: object
                       required:
                       - start
                       - end
                       properties:
                         days:
-                          description: The days on which the window starts. Left out, every day.
+                          description: The days on which the window opens. Without them, it opens every day.
                           type: array
-                          maxItems: 7
-                          minItems: 1
-                          x-kubernetes-list-type: set
                           items:
-                            description: A day of the week.
                             type: string
                             enum:
                             - Mon
@@ -4479,85 +4393,92 @@ spec:
                             - Sat
                             - Sun
                             maxLength: 63
+                          minItems: 1
+                          maxItems: 7
+                          x-kubernetes-list-type: set
                         start:
-                          description: When the window opens.
+                          description: When the window opens. Put it in quotes, since YAML may read 22:00 as a number.
                           type: string
                           maxLength: 5
                           x-kubernetes-validations:
                           - rule: self.matches('^(([01][0-9]|2[0-3]):[0-5][0-9])$')
                             message: must be a time of day from "00:00" to "23:59"
                         end:
-                          description: When it closes. If this is not later than start, it closes on the next day.
+                          description: When the window closes. If this is not later than start, it closes on the next day.
                           type: string
                           maxLength: 5
                           x-kubernetes-validations:
                           - rule: self.matches('^(([01][0-9]|2[0-3]):[0-5][0-9])$')
                             message: must be a time of day from "00:00" to "23:59"
                         timeZone:
-                          description: The time zone of days, start and end.
+                          description: The IANA time zone of days, start and end, such as Europe/Zurich. The wall clock counts, so an hour that daylight saving skips
+                            is skipped, and one that it repeats is open twice.
                           type: string
-                          maxLength: 64
                           pattern: ^([A-Z][-+A-Za-z0-9_/]*)$
+                          maxLength: 64
                           default: UTC
                           x-kubernetes-validations:
                           - rule: self != 'Local' && timestamp('2000-01-01T00:00:00Z').getHours(self) >= 0
                             message: must be a time zone of the IANA database, such as Europe/Zurich or UTC
+                    maxItems: 16
             x-kubernetes-validations:
             - rule: has(self.place) || has(self.enforce)
               message: needs place or enforce
           status:
-            type: object
             description: What podberth last saw. Only the operator writes it.
+            type: object
             properties:
               observedGeneration:
-                type: integer
-                format: int64
-                minimum: 0
                 description: The metadata.generation that this status describes.
+                type: integer
+                format: int64
+                minimum: 0
               matchedPods:
+                description: How many existing pods the policy matches, finished ones included.
                 type: integer
                 format: int64
                 minimum: 0
-                description: How many pods the policy matches.
               violations:
+                description: How many bound pods the policy would place elsewhere, or break a rule that it enforces.
                 type: integer
                 format: int64
                 minimum: 0
-                description: How many of those pods break a rule.
               conditions:
+                description: For an Active policy with place, Ready means that the API server was seen to call the webhook with the current configuration. Pods created
+                  after `kubectl wait --for=condition=Ready` are therefore placed.
                 type: array
-                description: The policy's conditions. When Ready is False, its reason names the cause.
                 items:
+                  description: An immutable piece of an API object, which encodes back to the JSON that it came from.
                   type: object
-                  description: One aspect of the policy's state.
                   required:
                   - type
                   - status
                   properties:
                     type:
-                      type: string
                       description: The aspect. Ready says whether the policy works as written.
-                    status:
                       type: string
+                    status:
                       description: Whether the condition holds.
+                      type: string
                       enum:
                       - 'True'
                       - 'False'
                       - Unknown
+                      maxLength: 63
                     reason:
+                      description: The cause, as one CamelCase word. A policy that is Ready is Active or DryRun.
                       type: string
-                      description: The cause, as one CamelCase word.
                     message:
-                      type: string
                       description: The cause and the way out, in a sentence.
+                      type: string
                     observedGeneration:
+                      description: The metadata.generation that the condition describes.
                       type: integer
                       format: int64
                       minimum: 0
-                      description: The metadata.generation that the condition describes.
                     lastTransitionTime:
-                      type: string
                       description: When the status last flipped.
+                      type: string
                       format: date-time
                 x-kubernetes-list-type: map
                 x-kubernetes-list-map-keys:

@@ -4,8 +4,8 @@ import random
 
 import yaml
 
-from podberth.model.schema import Boolean, Choice, Integer, List, Map, Object, Text
-from podberth.model.schema_policy import SPECS
+from podberth.model.policy import PolicySpec
+from podberth.model.schema import schema_of
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
@@ -206,29 +206,30 @@ def generated_policies(count, seed):
 
     def shaped(schema):
         match schema:
-            case Text():
-                return text(schema.syntax)
-            case Choice():
-                return chance.choice(schema.options)
-            case Boolean():
+            case {"syntax": syntax}:
+                return text(syntax)
+            case {"enum": options}:
+                return chance.choice(options)
+            case {"type": "boolean"}:
                 return chance.random() < 0.5
-            case Integer():
-                return chance.choice([schema.minimum, 1, schema.maximum])
-            case List():
-                size = chance.randint(schema.min_items, min(2, schema.max_items))
-                return [value(schema.items) for _ in range(size)]
-            case Map():
-                return {text(schema.keys): value(schema.values) for _ in range(chance.randint(0, 2))}
-            case Object():
-                names = [name for name in schema.fields if name in schema.required or chance.random() < 0.55]
-                return {name: value(schema.fields[name]) for name in names}
+            case {"type": "integer"}:
+                return chance.choice([schema["minimum"], 1, schema["maximum"]])
+            case {"items": items}:
+                size = chance.randint(schema.get("minItems", 0), min(2, schema["maxItems"]))
+                return [value(items) for _ in range(size)]
+            case {"keys": keys, "additionalProperties": values}:
+                return {text(keys): value(values) for _ in range(chance.randint(0, 2))}
+            case {"properties": fields}:
+                names = [name for name in fields if name in schema["required"] or chance.random() < 0.55]
+                return {name: value(fields[name]) for name in names}
 
-    kinds = [chance.choice(list(SPECS)) for _ in range(count)]
-    return [policy(value(SPECS[kind]), kind) for kind in kinds]
+    specs = {"PlacementPolicy": schema_of(PolicySpec, True), "ClusterPlacementPolicy": schema_of(PolicySpec, False)}
+    kinds = [chance.choice(list(specs)) for _ in range(count)]
+    return [policy(value(specs[kind]), kind) for kind in kinds]
 
 
 def _keeps_rules(schema, value):
     try:
-        return all(rule.holds(value) for rule in schema.rules)
+        return all(check.holds(value) for check in schema.get("checks", ()))
     except (TypeError, AttributeError, KeyError):  # A stray value, which should stay.
         return True

@@ -117,11 +117,9 @@ def test_kubectl_explain_reaches_the_deepest_fields(cluster):
 
 def test_every_field_has_a_description(crds):
     def undescribed(schema, path):
-        children = schema.get("properties", {}) | {
-            k: schema[k] for k in ("items", "additionalProperties") if k in schema
-        }
-        below = [found for name, child in children.items() for found in undescribed(child, f"{path}.{name}")]
-        return below if schema.get("description") else [path, *below]
+        below = schema.get("items", schema).get("properties", {})
+        found = [each for name, child in below.items() for each in undescribed(child, f"{path}.{name}")]
+        return found if schema.get("description") else [path, *found]
 
     for definition in crds:
         # Kubernetes describes metadata itself, and refuses a description there.

@@ -1,11 +1,13 @@
-"""The offline check. tests/e2e/test_crds.py holds the API server to the same cases."""
+"""The offline check. test_crds.py holds the API server to the same cases."""
 
 from copy import deepcopy
 
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from podberth.model.decoding import decode_policy
 from podberth.model.validation import policy_problems
 from tests.model import policy_cases as cases
 
@@ -64,6 +66,24 @@ def test_the_head_of_a_policy_is_checked(change, path):
 def test_what_a_cluster_adds_is_no_problem():
     metadata = {"name": "p", "namespace": "shop", "uid": "1", "managedFields": [{}]}
     assert policy_problems(cases.RIGHT[0] | {"metadata": metadata, "status": {"matchedPods": 1}}) == []
+
+
+def test_a_valid_policy_decodes_and_no_field_of_it_is_lost():
+    def leaves(value, path=()):
+        if not isinstance(value, dict | list):
+            return {(*path, value)} if value is not None else set()
+        children = value.items() if isinstance(value, dict) else enumerate(value)
+        return {leaf for key, child in children for leaf in leaves(child, (*path, key))}
+
+    def in_full(value):
+        if isinstance(value, msgspec.Struct):
+            return {each.encode_name: in_full(getattr(value, each.name)) for each in msgspec.structs.fields(value)}
+        return [in_full(item) for item in value] if isinstance(value, tuple) else value
+
+    valid = [policy for policy in cases.RIGHT + cases.generated_policies(100, seed=3) if not policy_problems(policy)]
+    assert len(valid) > len(cases.RIGHT)
+    for policy in valid:
+        assert leaves(policy["spec"]) <= leaves(in_full(decode_policy(msgspec.json.encode(policy)).spec))
 
 
 def test_the_policy_is_left_as_it_was():

@@ -1,72 +1,184 @@
-"""PlacementPolicy and ClusterPlacementPolicy."""
+"""PlacementPolicy and ClusterPlacementPolicy. Their CRDs, validation and reference all come from these Structs."""
 
-from typing import Any
+from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Struct
 
-from podberth.model import names
-from podberth.model.rules import LabelSelector, Placement, Value
+from podberth.model import checks, names
+from podberth.model.rules import LabelKey, LabelKeys, LabelSelector, Placement, Value
+from podberth.model.schema import Limits, int32, one_of
 from podberth.model.verdicts import Rule
+from podberth.model.wire import Timestamp
 
+Count = Annotated[int, Limits(format="int64", minimum=0)]
+Duration = Annotated[str, checks.DURATION]
+Day = Literal["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
+Protection = Literal["DoNotDisrupt", "LocalData", "Claims", "Critical"]
+
+DAYS: tuple[Day, ...] = get_args(Day)
 DEFAULT_AFTER = "30s"
 DEFAULT_WAIT = "2m"
 DEFAULT_RULES = (Rule.NODE_SELECTOR, Rule.NODE_AFFINITY, Rule.POD_AFFINITY, Rule.POD_ANTI_AFFINITY, Rule.POLICY)
-DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+ENFORCEABLE = (*DEFAULT_RULES, Rule.TAINTS, Rule.DRAIN, Rule.TOPOLOGY_SPREAD, Rule.PREFERENCES)
 
 
 class OwnerMatch(Value, frozen=True):
-    kind: str
-    api_group: str = ""
-    name: str = ""
+    api_group: Annotated[str, checks.API_GROUP]
+    """The owner's API group, such as apps, batch or k8up.io; any version of it counts. The core group is ""."""
+    kind: Annotated[str, checks.KIND]
+    """The owner's kind, such as CronJob."""
+    name: Annotated[str, checks.OWNER_NAME] = ""
+    """The owner's exact name. Without it, any owner of this kind will do."""
 
 
 class Match(Value, frozen=True):
     pod_selector: LabelSelector | None = None
+    """Labels that the pod must have."""
     namespace_selector: LabelSelector | None = None
-    owners: tuple[OwnerMatch, ...] = ()
+    """Labels that the pod's namespace must have. Only a ClusterPlacementPolicy may give this, and it never reaches
+    kube-system or kube-node-lease."""
+    owners: Annotated[tuple[OwnerMatch, ...], Limits(minItems=1, maxItems=32)] = ()
+    """The pod needs one of these owners, up to five steps along its ownerReferences. podberth reads owners in the
+    groups of the chart's ownerGroups. Where the outcome depends on an owner that it cannot read, the policy is not
+    applied to that pod, and its status says so. A DaemonSet is reached only by an entry with its kind and name."""
+
+    schema_checks = (checks.NO_NAMESPACE_SELECTOR,)
 
 
 class Peer(Value, frozen=True):
     """Picks another pod of the same namespace, for `follow` and `inheritFrom`."""
 
-    pod_selector: LabelSelector = LabelSelector()
-    match_label_keys: tuple[str, ...] = ()
-    topology_key: str = names.HOSTNAME
+    pod_selector: LabelSelector
+    """Labels that the other pod must have. Among several, a Ready one comes first, then the oldest, then the name."""
+    match_label_keys: LabelKeys = ()
+    """Labels whose values both pods must share. A pod that lacks one of them matches nothing."""
+
+
+class Follow(Peer, frozen=True):
+    topology_key: LabelKey = names.HOSTNAME
+    """The node label whose value both pods' nodes must share. The default pins the pod to the other pod's node.
+    Another key, such as the zone, adds node affinity for that value beside the policy's other rules."""
 
 
 class Place(Placement, frozen=True):
     follow_volumes: bool = True
-    follow: Peer | None = None
+    """Run on the node where the pod's ReadWriteOnce claims are in use. A claim is in use by a bound pod that has not
+    finished. ReadWriteMany and ReadOnlyMany claims tie a pod to nothing."""
+    follow: Follow | None = None
+    """Run beside another pod of the same namespace. Of several policies with follow, the first counts."""
     inherit_from: Peer | None = None
-    wait: str = DEFAULT_WAIT
-    on_conflict: str = "Yield"
+    """Take the nodeSelector, node affinity and tolerations of another pod of the same namespace, without its pin."""
+    wait: Duration = DEFAULT_WAIT
+    """The longest that a scheduling gate holds a new pod while its volume or the other pod settles, counted from its
+    creation. The pod is then released with the policy's rules, and with no pin to what it waited for."""
+    on_conflict: Literal["Yield", "Keep"] = "Yield"
+    """What happens to a pod that is tied to a node which fails this policy's node rules. Yield leaves those rules
+    out, except for kubernetes.io/os and kubernetes.io/arch. Keep applies them: a pod that a volume ties then stays
+    Pending, and one that follows another loses its pin."""
 
 
 class Window(Value, frozen=True, kw_only=True):
-    days: tuple[str, ...] = ()
-    start: str
-    end: str
-    time_zone: str = "UTC"
+    days: Annotated[tuple[Day, ...], Limits(minItems=1, maxItems=7, unique=True)] = ()
+    """The days on which the window opens. Without them, it opens every day."""
+    start: Annotated[str, checks.TIME_OF_DAY]
+    """When the window opens. Put it in quotes, since YAML may read 22:00 as a number."""
+    end: Annotated[str, checks.TIME_OF_DAY]
+    """When the window closes. If this is not later than start, it closes on the next day."""
+    time_zone: Annotated[str, checks.TIME_ZONE, checks.KNOWN_TIME_ZONE] = "UTC"
+    """The IANA time zone of days, start and end, such as Europe/Zurich. The wall clock counts, so an hour that
+    daylight saving skips is skipped, and one that it repeats is open twice."""
+
+
+_Enforceable = Annotated[Rule, one_of(*ENFORCEABLE)]
 
 
 class Enforce(Value, frozen=True):
-    after: str = DEFAULT_AFTER
-    evict: str = "IfReplaceable"
-    rules: tuple[Rule, ...] = DEFAULT_RULES
-    method: str = "Auto"
-    timeout: str = "10m"
+    after: Duration = DEFAULT_AFTER
+    """How long a pod waits before it moves, counted from when it first could. Keep it longer than relabelling a pool
+    takes. The pod's podberth.dev/enforce-after annotation overrides it, and Drain does not wait."""
+    evict: Literal["IfReplaceable", "Always"] = "IfReplaceable"
+    """IfReplaceable moves only a pod that a controller will replace and that fits another node. Always evicts a pod
+    that breaks a required rule even with nowhere to go, whatever method and protect say: a bare pod is lost, and a
+    Job loses a retry. The pod's podberth.dev/enforce annotation overrides it."""
+    rules: Annotated[tuple[_Enforceable, ...], Limits(minItems=1, maxItems=9, unique=True)] = DEFAULT_RULES
+    """The rules to enforce. The first four are the pod's own required rules. Policy is what the policies would
+    require of the pod today, and Taints is an untolerated NoSchedule taint other than Kubernetes' own. Drain (a
+    cordoned node), TopologySpread (beyond maxSkew) and Preferences (preferred affinity) move a pod only by a surge."""
+    method: Literal["Auto", "Surge", "Evict"] = "Auto"
+    """Surge starts the replacement first, which only a Deployment allows, and holds any other pod. Evict removes the
+    pod first. Auto surges where it can, and otherwise evicts for a required rule."""
+    timeout: Duration = "10m"
+    """How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays."""
     scale_up: bool = False
-    protect: tuple[str, ...] = ("DoNotDisrupt",)
-    windows: tuple[Window, ...] = ()
+    """For a required rule or Drain, surge although no node has room, so that an autoscaler adds one."""
+    protect: Annotated[tuple[Protection, ...], Limits(maxItems=4, unique=True)] = ("DoNotDisrupt",)
+    """Pods that stay, unless their own podberth.dev/enforce annotation says otherwise. A list replaces the default.
+    DoNotDisrupt holds a pod with karpenter.sh/do-not-disrupt, cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+    or descheduler.alpha.kubernetes.io/prefer-no-eviction. LocalData holds one with a hostPath or an emptyDir on disk,
+    Claims one with a PersistentVolumeClaim, and Critical one with a system-*-critical priority class."""
+    windows: Annotated[tuple[Window, ...], Limits(maxItems=16)] = ()
+    """Moves start only inside one of these maintenance windows. Without any, they start at any time."""
 
 
 class PolicySpec(Value, frozen=True):
     match: Match = Match()
-    exclude: tuple[Match, ...] = ()
-    priority: int = 0
-    mode: str = "Active"
+    """The pods that the policy is about. Every field given must hold, and {} is every pod in reach. No policy reaches
+    mirror pods or podberth's own."""
+    exclude: Annotated[tuple[Annotated[Match, checks.NOT_EVERY_POD], ...], Limits(maxItems=16)] = ()
+    """A pod that meets one of these entries is left alone. Every field of the entry must hold."""
+    priority: Annotated[int, int32()] = 0
+    """The order among the policies that match a pod. Cluster policies come before namespaced ones; within each, the
+    higher priority comes first, and then the name decides."""
+    mode: Literal["Active", "DryRun"] = "Active"
+    """DryRun changes nothing, and reports in Events what the policy would do."""
     place: Place | None = None
+    """Rules that are added to a pod when it is created, by every policy that matches. They are added even if no node
+    meets them today, so a pool can scale up from zero. Running pods are not changed."""
     enforce: Enforce | None = None
+    """Move a running pod whose node no longer meets its rules, within its disruption budgets. The first Active policy
+    that matches and has enforce supplies the whole block."""
+
+    schema_checks = (Limits(required=["match"]), checks.PLACE_OR_ENFORCE)
+
+
+class PolicyCondition(Value, frozen=True):
+    type: str
+    """The aspect. Ready says whether the policy works as written."""
+    status: Literal["True", "False", "Unknown"]
+    """Whether the condition holds."""
+    reason: str = ""
+    """The cause, as one CamelCase word. A policy that is Ready is Active or DryRun."""
+    message: str = ""
+    """The cause and the way out, in a sentence."""
+    observed_generation: Count | None = None
+    """The metadata.generation that the condition describes."""
+    last_transition_time: Timestamp = None
+    """When the status last flipped."""
+
+
+class PolicyStatus(Value, frozen=True):
+    observed_generation: Count | None = None
+    """The metadata.generation that this status describes."""
+    matched_pods: Count | None = None
+    """How many existing pods the policy matches, finished ones included."""
+    violations: Count | None = None
+    """How many bound pods the policy would place elsewhere, or break a rule that it enforces."""
+    conditions: Annotated[tuple[PolicyCondition, ...], Limits(unique=["type"])] = ()
+    """For an Active policy with place, Ready means that the API server was seen to call the webhook with the current
+    configuration. Pods created after `kubectl wait --for=condition=Ready` are therefore placed."""
+
+
+class PlacementPolicy(Value, frozen=True):
+    """Puts pods of its own namespace where they must run, and keeps them there."""
+
+    spec: PolicySpec
+    """Which pods the policy is about, and what it does to them. It needs match, and place or enforce."""
+    status: PolicyStatus | None = None
+    """What podberth last saw. Only the operator writes it."""
+
+
+class ClusterPlacementPolicy(PlacementPolicy, frozen=True):
+    """Puts pods where they must run, and keeps them there, in every namespace but kube-system and kube-node-lease."""
 
 
 class Policy(Struct, eq=False, gc=False):

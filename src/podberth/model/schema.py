@@ -1,25 +1,44 @@
-"""A small schema language that both the API server and podberth can check.
+"""Derives an OpenAPI schema from a Struct, so that a custom resource is defined once.
 
-crds.py renders it as OpenAPI with CEL, and validation.py walks it in Python. What OpenAPI cannot say is a `Rule`,
-which holds its CEL and its Python side by side.
+The Struct gives the names, types and defaults, and the docstring under a field describes it. The classes below go into
+`Annotated` to narrow a field, or into `schema_checks` to narrow a whole Struct. Decoding ignores them, so a type that
+policies share with pods still reads any pod.
 """
 
+import ast
+import inspect
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from functools import cache
+from itertools import pairwise
+from types import UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
-INT32_MAX = 2**31 - 1
+import msgspec
+
+Schema = dict[str, Any]
+"""OpenAPI, plus `syntax` for a string, `keys` for a map, `checks`, and `source`, from which the description is read."""
+
+
+class Limits:
+    """OpenAPI keywords, such as maxItems. A list may also name `unique=True`, or the fields that it is unique by."""
+
+    def __init__(self, **keywords: object) -> None:
+        self.keywords = keywords
 
 
 @dataclass(frozen=True)
-class Rule:
-    """A condition on a value whose parts are valid already. `field` is the child that gets the blame."""
+class Check:
+    """What OpenAPI cannot say, in CEL for the API server and in Python for files. It sees only valid parts."""
 
     message: str
     cel: str
     holds: Callable[[Any], object]
-    field: str = ""
+    blames: str = ""
+    namespaced_only: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,56 +67,83 @@ class Syntax:
         return f"{matches} && ({variable} == '' || {variable}.indexOf('/') <= {self.max_prefix})"
 
 
-@dataclass(frozen=True)
-class Schema:
-    description: str
-    default: object = field(default=None, kw_only=True)
-    rules: tuple[Rule, ...] = field(default=(), kw_only=True)
+def one_of(*options: str) -> Limits:
+    # The API server's cost estimate for CEL needs a length even where there is an enum.
+    return Limits(enum=[str(option) for option in options], maxLength=63)
 
 
-@dataclass(frozen=True)
-class Text(Schema):
-    syntax: Syntax
+def int32(minimum: int = -(2**31), maximum: int = 2**31 - 1) -> Limits:
+    return Limits(format="int32", minimum=minimum, maximum=maximum)
 
 
-@dataclass(frozen=True)
-class Choice(Schema):
-    options: tuple[str, ...]
+_SCALARS: dict[object, Schema] = {
+    str: {"type": "string"},
+    bool: {"type": "boolean"},
+    int: {"type": "integer"},
+    datetime: {"type": "string", "format": "date-time"},
+}
 
 
-@dataclass(frozen=True)
-class Boolean(Schema):
-    pass
+def schema_of(hint: Any, namespaced: bool = False) -> Schema:
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin is Annotated:
+        return _narrowed(schema_of(arguments[0], namespaced), arguments[1:], namespaced)
+    if origin in (Union, UnionType):  # Only `X | None` occurs, and None stands for an absent field.
+        return schema_of(arguments[0], namespaced)
+    if origin is tuple:
+        return {"type": "array", "items": schema_of(arguments[0], namespaced)}
+    if origin is dict:
+        keys, values = map(schema_of, arguments)
+        return {"type": "object", "keys": keys["syntax"], "additionalProperties": values}
+    if hint in _SCALARS:
+        return dict(_SCALARS[hint])
+    if origin is Literal or issubclass(hint, StrEnum):
+        return _SCALARS[str] | one_of(*(arguments or hint)).keywords
+    return _narrowed(_struct_schema(hint, namespaced), getattr(hint, "schema_checks", ()), namespaced)
 
 
-@dataclass(frozen=True)
-class Integer(Schema):
-    minimum: int = -INT32_MAX - 1
-    maximum: int = INT32_MAX
+def _struct_schema(struct: type[msgspec.Struct], namespaced: bool) -> Schema:
+    hints, fields = get_type_hints(struct, include_extras=True), msgspec.structs.fields(struct)
+    properties = {}
+    for field in fields:
+        child = properties[field.encode_name] = schema_of(hints[field.name], namespaced)
+        child["source"] = struct, field.name
+        # An empty default means the same as an absent field, so the API server need not fill it in.
+        if isinstance(field.default, str | int | tuple) and field.default not in ("", ()):
+            child["default"] = msgspec.json.decode(msgspec.json.encode(field.default))
+    required = [field.encode_name for field in fields if field.required]
+    return {"type": "object", "source": (struct, ""), "required": required, "properties": properties}
 
 
-@dataclass(frozen=True)
-class List(Schema):
-    items: Schema
-    max_items: int
-    min_items: int = 0
-    unique: bool = False
-    unique_by: tuple[str, ...] = ()
+def _narrowed(schema: Schema, marks: tuple[Any, ...], namespaced: bool) -> Schema:
+    """A Struct among the marks lends its schema, for a type that is stricter in one place than in another."""
+    for mark in marks:
+        match mark:
+            case Limits():
+                schema |= mark.keywords
+            case Syntax():
+                schema |= {"syntax": mark, "maxLength": mark.max_length}
+            case Check():
+                if namespaced or not mark.namespaced_only:
+                    schema["checks"] = [*schema.get("checks", ()), mark]
+            case _:
+                schema = schema_of(mark, namespaced)
+    return schema
 
 
-@dataclass(frozen=True)
-class Map(Schema):
-    keys: Syntax
-    values: Schema
-    max_items: int
+def description_of(struct: type, field: str = "") -> str:
+    """The docstring under the field, or else that of the Struct itself."""
+    found = (_docstrings(each).get(field) for each in struct.__mro__ if each.__module__.startswith("podberth."))
+    return " ".join(next(filter(None, found), "").split())
 
 
-@dataclass(frozen=True)
-class Object(Schema):
-    fields: Mapping[str, Schema]
-    required: tuple[str, ...] = ()
-
-
-def cel_filled(path: str) -> str:
-    """CEL for a list or map that is present and not empty."""
-    return f"(has({path}) && size({path}) > 0)"
+@cache
+def _docstrings(struct: type) -> dict[str, str | None]:
+    definition = ast.parse(inspect.getsource(struct)).body[0]
+    assert isinstance(definition, ast.ClassDef)
+    docstrings = {"": ast.get_docstring(definition)}
+    for statement, following in pairwise(definition.body):
+        match statement, following:
+            case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(value=ast.Constant(value=str(text))):
+                docstrings[name] = text
+    return docstrings

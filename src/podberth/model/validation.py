@@ -3,26 +3,29 @@
 import json
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import Any
+from functools import cache
+from typing import Annotated, Any
 
-from podberth.model.schema import Boolean, Choice, Integer, List, Map, Object, Schema, Text
-from podberth.model.schema_pod import NAMESPACE, OBJECT_NAME
-from podberth.model.schema_policy import GROUP, SPECS, VERSION
+from podberth.model import checks
+from podberth.model.crds import GROUP, VERSION
+from podberth.model.policy import PolicySpec
+from podberth.model.rules import Value
+from podberth.model.schema import Schema, one_of, schema_of
 
 _TOP_LEVEL = ("apiVersion", "kind", "metadata", "spec", "status")
-_HEADER = Object(
-    "What names a policy.",
-    {
-        "apiVersion": Choice("Its group and version.", (f"{GROUP}/{VERSION}",)),
-        "kind": Choice("Its kind.", tuple(SPECS)),
-        "metadata": Object(
-            "The part of its metadata that podberth reads.",
-            {"name": Text("Its name.", OBJECT_NAME), "namespace": Text("Its namespace.", NAMESPACE)},
-            required=("name",),
-        ),
-    },
-    required=("apiVersion", "kind", "metadata"),
-)
+_KINDS = ("PlacementPolicy", "ClusterPlacementPolicy")
+_schema = cache(schema_of)
+
+
+class _Names(Value, frozen=True):
+    name: Annotated[str, checks.OBJECT_NAME]
+    namespace: Annotated[str, checks.NAMESPACE] = ""
+
+
+class _Header(Value, frozen=True):
+    api_version: Annotated[str, one_of(f"{GROUP}/{VERSION}")]
+    kind: Annotated[str, one_of(*_KINDS)]
+    metadata: _Names
 
 
 def policy_problems(policy: dict[str, Any]) -> list[str]:
@@ -31,14 +34,15 @@ def policy_problems(policy: dict[str, Any]) -> list[str]:
     metadata = policy.get("metadata")
     if isinstance(metadata, dict):
         metadata = {"name": metadata.get("name"), "namespace": metadata.get("namespace") or None}
-    checker.check(_HEADER, {"apiVersion": policy.get("apiVersion"), "kind": policy.get("kind"), "metadata": metadata})
+    kind = policy.get("kind")
+    checker.check(_schema(_Header), {"apiVersion": policy.get("apiVersion"), "kind": kind, "metadata": metadata})
     for name in policy:
         if name not in _TOP_LEVEL:
             checker.report(str(name), "unknown field" + _suggestion(name, _TOP_LEVEL))
     if policy.get("spec") is None:
         checker.report("spec", "required")
-    elif spec := SPECS.get(str(policy.get("kind"))):
-        checker.check(spec, policy["spec"], "spec")
+    elif kind in _KINDS:
+        checker.check(_schema(PolicySpec, namespaced=kind == "PlacementPolicy"), policy["spec"], "spec")
     return checker.problems
 
 
@@ -54,90 +58,86 @@ class _Checker:
         known = len(self.problems)
         if problem := _own_problem(schema, value):
             self.report(path, problem)
-        elif isinstance(schema, Object):
+        elif "properties" in schema:
             value = self._check_fields(schema, value, path)
-        elif isinstance(schema, Map):
+        elif "keys" in schema:
             value = self._check_entries(schema, value, path)
-        elif isinstance(schema, List):
+        elif "items" in schema:
             value = self._check_items(schema, value, path)
         if len(self.problems) == known:
-            for rule in schema.rules:
-                if not rule.holds(value):
-                    self.report(_child(path, rule.field), rule.message)
+            for check in schema.get("checks", ()):
+                if not check.holds(value):
+                    self.report(_child(path, check.blames), check.message)
         return value
 
-    def _check_fields(self, schema: Object, value: dict[Any, Any], path: str) -> dict[str, Any]:
-        present = {}
+    def _check_fields(self, schema: Schema, value: dict[Any, Any], path: str) -> dict[str, Any]:
+        present, fields = {}, schema["properties"]
         for name, child in value.items():
-            if name not in schema.fields:
-                self.report(_child(path, str(name)), "unknown field" + _suggestion(name, schema.fields))
+            if name not in fields:
+                self.report(_child(path, str(name)), "unknown field" + _suggestion(name, fields))
             elif child is not None:
-                present[name] = self.check(schema.fields[name], child, _child(path, name))
-        for name in schema.required:
+                present[name] = self.check(fields[name], child, _child(path, name))
+        for name in schema["required"]:
             if name not in present:
                 self.report(_child(path, name), "required")
         return present
 
-    def _check_entries(self, schema: Map, value: dict[Any, Any], path: str) -> dict[str, Any]:
+    def _check_entries(self, schema: Schema, value: dict[Any, Any], path: str) -> dict[str, Any]:
         present = {str(key): child for key, child in value.items() if child is not None}
-        if len(present) > schema.max_items:
-            self.report(path, f"has {len(present)} entries, and may have at most {schema.max_items}")
+        if len(present) > schema["maxProperties"]:
+            self.report(path, f"has {len(present)} entries, and may have at most {schema['maxProperties']}")
         for key, child in present.items():
-            if not schema.keys.accepts(key):
-                self.report(path, f"the key {_shown(key)} must be {schema.keys.meaning}")
-            self.check(schema.values, child, _child(path, key))
+            if not schema["keys"].accepts(key):
+                self.report(path, f"the key {_shown(key)} must be {schema['keys'].meaning}")
+            self.check(schema["additionalProperties"], child, _child(path, key))
         return present
 
-    def _check_items(self, schema: List, value: list[Any], path: str) -> list[Any]:
+    def _check_items(self, schema: Schema, value: list[Any], path: str) -> list[Any]:
         known = len(self.problems)
-        items = [self.check(schema.items, item, f"{path}[{index}]") for index, item in enumerate(value)]
-        if (schema.unique or schema.unique_by) and len(self.problems) == known:
+        items = [self.check(schema["items"], item, f"{path}[{index}]") for index, item in enumerate(value)]
+        if (unique := schema.get("unique")) and len(self.problems) == known:
+            keys = () if unique is True else unique
             first_at: dict[object, int] = {}
             for index, item in enumerate(items):
-                identity = tuple(item[name] for name in schema.unique_by) or item
+                identity = tuple(item[name] for name in keys) or item
                 if (first := first_at.setdefault(identity, index)) != index:
-                    what = f"the {' and '.join(schema.unique_by)} of " if schema.unique_by else ""
+                    what = f"the {' and '.join(keys)} of " if keys else ""
                     self.report(f"{path}[{index}]", f"repeats {what}entry {first}")
         return items
 
 
-def _own_problem(schema: Schema, value: object) -> str | None:
+def _own_problem(schema: Schema, value: Any) -> str | None:
     """What is wrong with the value itself, leaving aside what it contains."""
-    match schema:
-        case Text() | Choice() if not isinstance(value, str):
-            advice = "; put it in quotes" if isinstance(schema, Text) and isinstance(value, int | float) else ""
-            return f"must be a string, not {_shown(value)}{advice}"
-        case Text() if not schema.syntax.accepts(str(value)):
-            return f"must be {schema.syntax.meaning}; got {_shown(value)}"
-        case Choice() if value not in schema.options:
-            options = ", ".join(option or '""' for option in schema.options)
-            return f"must be one of {options}, not {_shown(value)}{_suggestion(value, schema.options)}"
-        case Boolean() if not isinstance(value, bool):
+    match schema["type"]:
+        case "string":
+            return _string_problem(schema, value)
+        case "boolean" if not isinstance(value, bool):
             return f"must be true or false, not {_shown(value)}"
-        case Integer():
-            return _integer_problem(schema, value)
-        case Object() | Map() if not isinstance(value, dict):
+        case "integer" if isinstance(value, bool) or not isinstance(value, int | float) or value % 1 != 0:
+            return f"must be a whole number, not {_shown(value)}"
+        case "integer" if not schema["minimum"] <= value <= schema["maximum"]:
+            return f"must be from {schema['minimum']} to {schema['maximum']}, not {value}"
+        case "object" if not isinstance(value, dict):
             return f"must be a mapping, not {_shown(value)}"
-        case List():
-            return _list_problem(schema, value)
+        case "array" if not isinstance(value, list):
+            return f"must be a list, not {_shown(value)}"
+        case "array" if len(value) < schema.get("minItems", 0):
+            return f"has {len(value)} entries, and needs at least {schema['minItems']}"
+        case "array" if len(value) > schema["maxItems"]:
+            return f"has {len(value)} entries, and may have at most {schema['maxItems']}"
     return None
 
 
-def _integer_problem(schema: Integer, value: object) -> str | None:
-    if isinstance(value, bool) or not isinstance(value, int | float) or value % 1 != 0:
-        return f"must be a whole number, not {_shown(value)}"
-    if not schema.minimum <= value <= schema.maximum:
-        return f"must be from {schema.minimum} to {schema.maximum}, not {value}"
-    return None
-
-
-def _list_problem(schema: List, value: object) -> str | None:
-    if not isinstance(value, list):
-        return f"must be a list, not {_shown(value)}"
-    if len(value) < schema.min_items:
-        return f"has {len(value)} entries, and needs at least {schema.min_items}"
-    if len(value) > schema.max_items:
-        return f"has {len(value)} entries, and may have at most {schema.max_items}"
+def _string_problem(schema: Schema, value: object) -> str | None:
+    syntax, options = schema.get("syntax"), schema.get("enum")
+    if not isinstance(value, str):
+        advice = "; put it in quotes" if syntax and isinstance(value, int | float) else ""
+        return f"must be a string, not {_shown(value)}{advice}"
+    if syntax and not syntax.accepts(value):
+        return f"must be {syntax.meaning}; got {_shown(value)}"
+    if options and value not in options:
+        listed = ", ".join(option or '""' for option in options)
+        return f"must be one of {listed}, not {_shown(value)}{_suggestion(value, options)}"
     return None
 
 

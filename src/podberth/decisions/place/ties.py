@@ -8,7 +8,7 @@ from podberth.decisions.matching import peer_selector
 from podberth.decisions.merge import preferred_node_terms, with_node_affinity
 from podberth.model import names
 from podberth.model.objects import Pod
-from podberth.model.policy import Peer, Place, Policy
+from podberth.model.policy import Follow, Peer, Place, Policy
 from podberth.model.rules import NodeTerm, Placement, Requirement
 from podberth.model.verdicts import Note, Rule
 from podberth.scheduling.cluster import Cluster
@@ -201,7 +201,7 @@ def _why_not_joinable(pod: Pod, cluster: Cluster) -> str:
     return f"is on {pod.node}, a node that is being drained" if draining else ""
 
 
-def _follow(pod: Pod, policy: Policy, peer: Peer, placing: Placing, cluster: Cluster, found: Dependencies) -> None:
+def _follow(pod: Pod, policy: Policy, peer: Follow, placing: Placing, cluster: Cluster, found: Dependencies) -> None:
     target, key = find_peer(pod, peer, cluster), peer.topology_key
     node = target and cluster.nodes.by_name.get(target.node)
     domain = 0
