@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import Counter
 from contextlib import asynccontextmanager
 
 import msgspec
@@ -9,8 +10,9 @@ import pytest
 from structlog.testing import capture_logs
 
 from podberth.kube import informer as informer_module
+from podberth.kube import watch as watch_module
 from podberth.kube.client import Client
-from podberth.kube.errors import TransportError
+from podberth.kube.errors import TransportError, UpgradeRefusedError
 from podberth.kube.informer import Informer, JsonStore
 from podberth.kube.resources import Resource
 from tests.harness import build, consistently, eventually
@@ -21,6 +23,22 @@ PROBES = Resource("v1", "PodTemplate", "podtemplates")  # No controller makes or
 def probe(name, value="1"):
     metadata = {"name": name, "annotations": {"value": value}}
     return {"apiVersion": "v1", "kind": "PodTemplate", "metadata": metadata, "template": build.pod_template("app")}
+
+
+class WithoutWebSockets(Client):
+    """As behind a proxy that does not pass them."""
+
+    def websocket(self, *_, **__):
+        raise UpgradeRefusedError
+
+
+either_transport = pytest.mark.parametrize("kind", [Client, WithoutWebSockets], ids=["websocket", "http"])
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    for module in (informer_module, watch_module):
+        monkeypatch.setattr(module, "GRACE_SECONDS", 2)
 
 
 class Watched:
@@ -105,7 +123,7 @@ def test_a_restart_of_the_api_server_expires_the_watch_with_an_event(cluster, co
     cluster.wait_pods(cluster.create(build.deployment("the-sandbox-still-works")))
 
 
-class Redirected(Client):
+class Redirected(WithoutWebSockets):
     """Lists Events in place of the next watch, to draw a real answer that no plain watch can bring about.
 
     Events have no cache in the API server, which might remember a version that etcd has forgotten.
@@ -190,8 +208,7 @@ def test_it_waits_out_429(cluster, connect, watch, proxy, throttle, reader):
     eventually(watched.values, equals=expected)
 
 
-def test_a_silent_connection_is_given_up(cluster, connect, watch, proxy, monkeypatch):
-    monkeypatch.setattr(informer_module, "_SILENCE_GRACE_SECONDS", 1)
+def test_a_silent_connection_is_given_up(cluster, connect, watch, proxy, impatient):
     watched = watch(connect(server=proxy.url), watch_seconds=1)
     proxy.stall(new=False)
     eventually(watched.values, equals=change(cluster))
@@ -211,8 +228,17 @@ def test_confirm_does_not_trust_a_stalled_connection(cluster, connect, watch, pr
     assert watched.values() == expected
 
 
-def test_confirm_replaces_a_dead_connection(cluster, connect, watch, proxy, background):
-    watched = watch(connect(server=proxy.url))
+@either_transport
+def test_confirm_notices_a_stalled_watch_while_other_requests_are_answered(
+    cluster, connect, watch, proxy, background, impatient, kind
+):
+    direct = connect()
+
+    class OnlyTheWatchStalls(kind):
+        def json(self, *args, **options):
+            return direct.json(*args, **options)
+
+    watched = watch(connect(OnlyTheWatchStalls, server=proxy.url))
     cluster.apply(probe("changed", "seen through the watch"))
     eventually(lambda: watched.values()["changed"] != "1")
     proxy.stall(new=False)
@@ -221,38 +247,78 @@ def test_confirm_replaces_a_dead_connection(cluster, connect, watch, proxy, back
     background.run(watched.informer.confirm(time.monotonic()))
 
     assert watched.values() == expected
-    assert watched.problems == []
+    assert "failed" in watched.problems
 
 
-def test_confirm_waits_for_a_backlog_that_outlasts_one_short_watch(cluster, connect, watch, background):
-    class Slow(Client):
-        gate = asyncio.Event()
-
-        @asynccontextmanager
-        async def open(self, *args, **options):
-            async with super().open(*args, **options) as response:
-                if "watch" in options["params"]:
-                    await self.gate.wait()
-                    await asyncio.sleep(1.2)  # The server fills the buffers, and then its second is over.
-                yield response
-
-    client = connect(Slow)
-    watched = watch(client)
-    for number in range(60):
+@either_transport
+def test_confirm_waits_for_a_backlog_that_is_larger_than_the_buffers(cluster, connect, watch, proxy, background, kind):
+    watched = watch(connect(kind, server=proxy.url))
+    proxy.stall()
+    for number in range(40):
         cluster.patch(probe("changed"), {"metadata": {"annotations": {"value": str(number), "pad": "x" * 200_000}}})
 
     async def confirm():
-        confirming = asyncio.create_task(watched.informer.confirm(time.monotonic()))
-        await asyncio.sleep(0.01)
-        client.gate.set()
-        await confirming
+        await watched.informer.confirm(time.monotonic())
         return watched.values()["changed"]
 
-    assert background.run(confirm()) == "59"
+    confirmed = background.spawn(confirm())
+    proxy.resume()
+
+    assert confirmed.result(60) == "39"
 
 
-def test_confirm_returns_in_a_cluster_that_is_never_quiet(cluster, connect, watch, background):
-    watched = watch(connect())
+def test_confirm_shows_each_write_that_came_before_it(cluster, connect, watch, background):
+    client = connect()
+    watched = watch(client)
+
+    async def write_and_confirm(value):
+        await client.apply(PROBES, probe("changed") | {"metadata": metadata | {"annotations": {"value": value}}})
+        await watched.informer.confirm(time.monotonic())
+        return watched.values()["changed"]
+
+    metadata = {"name": "changed", "namespace": cluster.namespace}
+    assert [background.run(write_and_confirm(value)) for value in "abcde"] == list("abcde")
+
+
+def test_callers_share_a_proof_of_one_request_on_the_same_watch(connect, watch, background):
+    class Counting(Client):
+        calls = Counter()
+
+        def open(self, *args, **options):
+            self.calls["requests"] += 1
+            return super().open(*args, **options)
+
+        def websocket(self, *args, **options):
+            self.calls["watches"] += 1
+            return super().websocket(*args, **options)
+
+    watched = watch(connect(Counting))
+    eventually(lambda: Counting.calls["watches"])
+    Counting.calls.clear()
+
+    async def confirm_together():
+        await asyncio.gather(*(watched.informer.confirm(time.monotonic()) for _ in range(50)))
+
+    background.run(confirm_together())
+
+    assert Counting.calls == {"requests": 1}
+
+
+def test_a_watch_that_the_server_ends_is_renewed_without_a_problem(cluster, connect, watch, proxy, background):
+    watched = watch(connect(server=proxy.url), watch_seconds=1)
+    before = proxy.connections
+
+    eventually(
+        lambda: not background.run(watched.informer.confirm(time.monotonic())) and proxy.connections > before + 2
+    )
+
+    eventually(watched.values, equals=change(cluster))
+    assert watched.problems == []
+
+
+@either_transport
+def test_confirm_returns_in_a_cluster_that_is_never_quiet(cluster, connect, watch, background, kind):
+    watched = watch(connect(kind))
     confirmed = background.spawn(watched.informer.confirm(time.monotonic()))
 
     def churn():
@@ -263,8 +329,9 @@ def test_confirm_returns_in_a_cluster_that_is_never_quiet(cluster, connect, watc
     assert watched.problems == []
 
 
-def test_a_very_large_event_arrives_whole(cluster, connect, watch):
-    watched = watch(connect())
+@either_transport
+def test_a_very_large_event_arrives_whole(cluster, connect, watch, kind):
+    watched = watch(connect(kind))
     large = probe("large")
     large["template"]["spec"]["containers"][0]["args"] = ["<" * 1_000_000]  # Escaped, 6 MB of JSON.
     cluster.create(large)

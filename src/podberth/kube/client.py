@@ -13,7 +13,7 @@ import msgspec
 
 from podberth import __version__
 from podberth.kube.config import Connection
-from podberth.kube.errors import ApiError, TransportError
+from podberth.kube.errors import ApiError, TransportError, UpgradeRefusedError
 from podberth.kube.listing import ListMetadata, ListSplitter
 from podberth.kube.resources import Resource
 
@@ -130,6 +130,38 @@ class Client:
                 if response.status >= 300:
                     raise ApiError(response.status, await response.read(), response.headers.get("Retry-After"))
                 yield response
+        except (aiohttp.ClientError, OSError) as error:
+            cause = str(error) or "timed out"
+            raise TransportError(f"no answer from the API server at {access.server}: {cause}") from error
+
+    @asynccontextmanager
+    async def websocket(
+        self, path: str, params: Mapping[str, str], *, silence_seconds: float
+    ) -> AsyncIterator[aiohttp.ClientWebSocketResponse]:
+        """An open WebSocket, whose reader sees pings and pongs too. Leaving it does not wait for the server."""
+        access = await self.connection.access()
+        try:
+            async with self._sessions.borrow() as session:
+                async with asyncio.timeout(_CONNECT_SECONDS):
+                    socket = await session.ws_connect(
+                        access.server + path,
+                        params=params,
+                        headers={**access.headers, "Accept": JSON},
+                        origin=access.server,  # The API server refuses a handshake without one.
+                        ssl=access.tls,
+                        server_hostname=access.server_name,
+                        proxy=access.proxy,
+                        timeout=aiohttp.ClientWSTimeout(ws_receive=silence_seconds, ws_close=0.01),
+                        autoping=False,
+                        max_msg_size=0,
+                    )
+                async with socket:
+                    yield socket
+        except aiohttp.WSServerHandshakeError as error:
+            if error.status == 429:
+                retry_after = error.headers.get("Retry-After") if error.headers else None
+                raise ApiError(429, b"too many requests", retry_after) from error
+            raise UpgradeRefusedError(f"no WebSocket at {access.server}: HTTP {error.status}") from error
         except (aiohttp.ClientError, OSError) as error:
             cause = str(error) or "timed out"
             raise TransportError(f"no answer from the API server at {access.server}: {cause}") from error
@@ -255,5 +287,5 @@ def _new_session() -> aiohttp.ClientSession:
 
 async def _check_fence(_session: aiohttp.ClientSession, trace: SimpleNamespace, _params: object) -> None:
     # Connecting can take longer than what was left of the Lease.
-    if fence := trace.trace_request_ctx["fence"]:
+    if fence := (trace.trace_request_ctx or {}).get("fence"):
         fence()

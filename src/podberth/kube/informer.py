@@ -3,25 +3,23 @@
 import asyncio
 import random
 import time
-from collections.abc import Callable, Iterable
-from typing import Protocol
+from collections.abc import Callable, Coroutine, Iterable
+from typing import Any, Protocol
 
-import aiohttp
 import msgspec
 import structlog
 
 from podberth.kube.client import Client, Json
 from podberth.kube.errors import ApiError, KubeError, TransportError
 from podberth.kube.resources import Resource
+from podberth.kube.watch import GRACE_SECONDS, Watch, open_watch
 
 log = structlog.get_logger()
 
 WATCH_SECONDS = 30
-_SILENCE_GRACE_SECONDS = 5
 _MAX_BACKOFF_SECONDS = 8.0
 _OPTIONAL_RETRY_SECONDS = 60.0
 _COMPLAIN_EVERY_SECONDS = 60.0
-_QUIET_BYTES = 2**15  # This much fits any socket buffer, so the server never had to wait to send it.
 
 
 class Store(Protocol):
@@ -89,13 +87,12 @@ class Informer:
         self._on_problem = on_problem
         self._version = ""
         self._must_list = True
+        self._relist_asked = asyncio.Event()
         self._paged = False
         self._lost_at: float | None = time.monotonic()
-        self._heard_at = 0.0
-        self._heard = asyncio.Event()
-        self._confirming = False
-        self._goal: tuple[int, float] | None = None  # A version that the server had, and when it was asked.
-        self._interrupt: asyncio.Timeout | None = None
+        self._confirmed_at = 0.0
+        self._proof_wanted = asyncio.Event()
+        self._progress = asyncio.Event()
 
     @property
     def live(self) -> bool:
@@ -109,23 +106,18 @@ class Informer:
     async def confirm(self, since: float) -> None:
         """Return once the store is known to hold every change up to `since`, on the monotonic clock.
 
-        A stalled connection looks like a quiet cluster, and bookmarks are no heartbeat. So the watch is replaced by
-        one that the server ends after a second: a clean end after little traffic proves that nothing was left to
-        send. After much traffic the end may have cut off a backlog, so the proof is reaching the server's version.
+        Callers share a proof. It takes one small request and, on a quiet watch, a tenth of a second.
         """
-        while (self.readable and self._heard_at < since) or not self.live:
-            self._confirming = True
-            if self._interrupt and not self._interrupt.expired():
-                self._interrupt.reschedule(0)
-            await self._heard.wait()
+        while (self.readable and self._confirmed_at < since) or not self.live:
+            self._proof_wanted.set()
+            await self._progress.wait()
 
     def relist(self) -> None:
         """Drop the watch and list everything again, as after an expired one."""
         if not self.readable:
             return  # Its next attempt is a list anyway.
         self._must_list, self._lost_at = True, self._lost_at or time.monotonic()
-        if self._interrupt and not self._interrupt.expired():
-            self._interrupt.reschedule(0)
+        self._relist_asked.set()
 
     async def run(self) -> None:
         failures = 0
@@ -151,7 +143,7 @@ class Informer:
         for namespace, name in list(self._store.keys()):
             self._store.remove(namespace, name)
         self._must_list, self._version = True, ""
-        self._hear(time.monotonic())
+        self._mark_live()
         self.synced.set()
 
     def _set_readable(self, readable: bool) -> None:
@@ -162,7 +154,7 @@ class Informer:
     def _note_failure(self, error: KubeError, failures: int) -> float:
         """Mark the store as stale, and return how long to wait."""
         self._lost_at = self._lost_at or time.monotonic()
-        self.error, self._goal = str(error), None
+        self.error = str(error)
         delay: float = min(0.1 * 2 ** min(failures, 10), _MAX_BACKOFF_SECONDS) * random.uniform(0.5, 1)
         if isinstance(error, ApiError):
             delay = max(delay, error.retry_after or 0)
@@ -203,7 +195,6 @@ class Informer:
             if namespace in missing:
                 missing[namespace].discard(name)
 
-        started = time.monotonic()
         try:
             self._version = await self._client.list_each(
                 self.resource, take, namespace=self._namespace, params=params, paged=self._paged
@@ -216,71 +207,53 @@ class Informer:
                 self._store.remove(namespace, name)
         self._must_list = False
         self._set_readable(True)
-        self._hear(started)
+        self._relist_asked.clear()
+        self._mark_live()
         self.synced.set()
 
     async def _watch(self) -> None:
-        # After a failure the short watch comes first: only its end shows that the backlog was read.
-        short = self._confirming or not self.live
-        if not self.live and not self._goal:
-            # A watch from a version that a restored etcd has not reached would be silent; this request fails.
-            await self._set_goal()
-        seconds = 1 if short else random.randint(self._watch_seconds, self._watch_seconds * 3 // 2)
-        params = self._params | {
-            "watch": "true",
-            "resourceVersion": self._version,
-            "allowWatchBookmarks": "true",
-            "timeoutSeconds": str(seconds),
-        }
-        timeout = aiohttp.ClientTimeout(connect=_SILENCE_GRACE_SECONDS, sock_read=seconds + _SILENCE_GRACE_SECONDS)
-        started = time.monotonic()
-        try:
-            async with asyncio.timeout(None) as interrupt:
-                self._interrupt = None if short else interrupt
-                path = self.resource.path(self._namespace)
-                async with self._client.open("GET", path, timeout, params=params) as response:
-                    received = await self._read_events(response)
-        except TimeoutError:
-            return
-        finally:
-            self._interrupt = None
-        if time.monotonic() - started < 0.9:
-            raise TransportError("the API server closed the watch early")
-        if short and received <= _QUIET_BYTES:
-            self._hear(started)
-        elif self._confirming and not self._goal:
-            await self._set_goal()
+        seconds = random.randint(self._watch_seconds, self._watch_seconds * 3 // 2)
+        params = self._params | {"resourceVersion": self._version}
+        async with open_watch(self._client, self.resource.path(self._namespace), params, seconds) as watch:
+            await _until_one_ends(watch.read(self._handle), self._prove_when_wanted(watch), self._relist_asked.wait())
 
-    async def _set_goal(self) -> None:
-        """Ask for the server's version, with a list that its cache answers and that holds at most one object."""
-        asked_at = time.monotonic()
-        params = {
-            "fieldSelector": "metadata.name=-",
-            **self._params,
-            "resourceVersion": self._version,
-            "resourceVersionMatch": "NotOlderThan",
-        }
+    async def _prove_when_wanted(self, watch: Watch) -> None:
+        while True:
+            if self.live:  # After a failure, only a proof shows that the backlog was read.
+                await self._proof_wanted.wait()
+            started = time.monotonic()
+            await self._catch_up(watch, await self._newest_version())
+            if self._must_list:
+                return
+            self._confirmed_at = started
+            self._proof_wanted.clear()  # Those who asked after it began ask again.
+            self._mark_live()
+
+    async def _newest_version(self) -> int:
+        """The version of etcd, from a consistent list of one name, which costs the same in a cluster of any size."""
+        seen = int(self._version)
         path = self.resource.path(self._namespace or "default")
-        answer = await self._client.json("GET", path, params=params, seconds=_SILENCE_GRACE_SECONDS + 1)
-        self._goal = (int(answer["metadata"]["resourceVersion"]), asked_at)
+        params = self._params or {"fieldSelector": "metadata.name=-"}
+        answer = await self._client.json("GET", path, params=params, seconds=GRACE_SECONDS + 1)
+        newest = int(answer["metadata"]["resourceVersion"])
+        if newest < seen:
+            # A watch from a version that a restored etcd has not reached is silent, and would pass for a current one.
+            raise ApiError(504, f"the API server went back from version {seen} to {newest}".encode())
+        return newest
 
-    async def _read_events(self, response: aiohttp.ClientResponse) -> int:
-        """Returns the number of bytes read."""
-        partial = bytearray()
-        received = 0
-        async for chunk in response.content.iter_chunked(2**16):
-            received += len(chunk)
-            partial += chunk
-            if b"\n" in chunk:
-                *lines, partial = partial.split(b"\n")
-                for line in lines:
-                    self._handle(line)
-                if self._goal and int(self._version) >= self._goal[0]:
-                    self._hear(self._goal[1])
-                await asyncio.sleep(0)
-        return received
+    async def _catch_up(self, watch: Watch, newest: int) -> None:
+        """A busy watch passes the newest version. A quiet one never does, since other kinds use up versions too."""
+        try:
+            async with asyncio.timeout(GRACE_SECONDS) as patience:
+                seen = self._version
+                while not await watch.is_drained(seen) and int(self._version) < newest:
+                    if self._version != seen:
+                        seen = self._version
+                        patience.reschedule(asyncio.get_running_loop().time() + GRACE_SECONDS)
+        except TimeoutError:
+            raise TimeoutError("the watch has stalled") from None  # The client then drops its idle connections too.
 
-    def _handle(self, line: bytearray) -> None:
+    def _handle(self, line: str | bytearray) -> None:
         try:
             event = _decode_event(line)
             envelope = _decode_envelope(event.object)
@@ -311,14 +284,27 @@ class Informer:
             self._store.remove(metadata.namespace, metadata.name)
             return metadata.namespace, metadata.name
 
-    def _hear(self, at: float) -> None:
-        self._heard_at, self._lost_at, self.error, self._confirming = at, None, "", False
-        self._goal = None
+    def _mark_live(self) -> None:
+        self._lost_at, self.error = None, ""
         if self._complained_at is not None:
             self._complained_at = None
             log.info("watch restored", resource=self.resource.plural)
-        self._heard.set()
-        self._heard = asyncio.Event()
+        self._progress.set()
+        self._progress = asyncio.Event()
+
+
+async def _until_one_ends(*jobs: Coroutine[Any, Any, object]) -> None:
+    """Cancel the others once one job has ended, and raise its error if it has one."""
+    tasks = [asyncio.create_task(job) for job in jobs]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+    for task in tasks:
+        if task in done:
+            task.result()
 
 
 class JsonStore:

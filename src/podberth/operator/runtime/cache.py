@@ -74,7 +74,7 @@ class Cache:
             await lost[0].confirm(0)
 
     async def confirm(self) -> None:
-        """Return once the index is known to hold every change made before this call. Takes about a second."""
+        """Return once the index is known to hold every change made before this call. Callers share the proof."""
         now = time.monotonic()
         await asyncio.gather(*(informer.confirm(now) for informer in self.informers))
 
