@@ -1,0 +1,1 @@
+from tests.cli.conftest import podberth  # noqa: F401
