@@ -38,7 +38,9 @@ def test_every_field_of_a_policy_is_read():
 def test_the_annotations_of_a_placed_pod_are_read():
     written = stored("Pod")["backup"]
     pod = decode_pod(json.dumps(written).encode())
-    original, notes = (json.loads(written["metadata"]["annotations"][f"podberth.dev/{n}"]) for n in ("original", "notes"))
+    original, notes = (
+        json.loads(written["metadata"]["annotations"][f"podberth.dev/{n}"]) for n in ("original", "notes")
+    )
     assert (pod.traits.marks.placed_by, pod.traits.marks.pinned_to) == ("released/backups", "d")
     assert as_read(msgspec.json.decode(pod.traits.marks.original, type=Placement), original) == original
     assert as_read(recorded_notes(pod), notes) == notes
@@ -83,7 +85,7 @@ def test_the_operator_carries_on_where_the_release_stopped(cluster, identity, st
 
     before, operator = steering(), start_operator()
     for policy in policies:
-        cluster.kubectl("wait", "--for=condition=Ready", policy["kind"], name_of(policy))
+        cluster.kubectl("wait", "-n", cluster.namespace, "--for=condition=Ready", policy["kind"], name_of(policy))
     cluster.create(build.pod("leader", labels={"app": "leader"}, nodeName="b"))
     assert node_of(cluster.wait_running(gated)) == "b"
     eventually(lambda: operator.metric("podberth_steered_nodes", daemonset="cache"), equals=2)
