@@ -62,9 +62,9 @@ def test_a_character_may_straddle_the_blocks_in_which_utf8_is_checked(objects):
 
 
 def test_a_typed_list_names_the_kind_of_its_items(read):
-    nested = json_list(A, json_list({"metadata": {"name": "n"}}, kind="NodeList"), B) | {"extra": 1}
+    nested = json_list(A, json_list({"metadata": {"name": "n"}}, kind="NodeList"), B) | {"metadata": 1}
     documents = read(json.dumps(nested))
-    assert [(d.item_kind, d.item_api_version, len(d.items), d.header["extra"]) for d in documents] == [
+    assert [(d.item_kind, d.item_api_version, len(d.items), d.header["metadata"]) for d in documents] == [
         ("", "", 1, 1),
         ("Node", "v1", 1, 1),
         ("", "", 1, 1),
@@ -74,15 +74,15 @@ def test_a_typed_list_names_the_kind_of_its_items(read):
 @pytest.mark.parametrize(
     "text",
     [
-        '{"snapshot": {"version": 1}, "items": [{"kind": "Pod"}], "skipped": ["a"], "kind": "List"}',
-        "snapshot:\n  version: 1\nitems:\n- kind: Pod\nskipped:\n- a\nkind: List\n",
-        "snapshot: {version: 1}\nitems: []\nskipped: [a]\nkind: List\n",
-        "snapshot: {version: 1}\nitems: null\nskipped: [a]\nkind: List\n",
+        '{"podberthSnapshot": {"version": 1}, "items": [{"kind": "Pod"}], "metadata": ["a"], "kind": "List"}',
+        "podberthSnapshot:\n  version: 1\nitems:\n- kind: Pod\nmetadata:\n- a\nkind: List\n",
+        "podberthSnapshot: {version: 1}\nitems: []\nmetadata: [a]\nkind: List\n",
+        "podberthSnapshot: {version: 1}\nitems: null\nmetadata: [a]\nkind: List\n",
     ],
 )
 def test_the_header_holds_the_fields_on_both_sides_of_the_items(read, text):
     (document,) = read(text)
-    assert document.header == {"snapshot": {"version": 1}, "skipped": ["a"], "kind": "List"}
+    assert document.header == {"podberthSnapshot": {"version": 1}, "metadata": ["a"]}
 
 
 def test_an_object_with_an_items_field_is_no_list(objects):
@@ -146,4 +146,4 @@ def test_a_folder_gives_its_own_manifests_in_order(tmp_path):
 def test_json_is_read_without_a_yaml_library():
     code = "import sys; from podberth.cli.files import read_file; list(read_file('-')); print(*sys.modules)"
     run = subprocess.run([sys.executable, "-c", code], input=json.dumps(A), text=True, capture_output=True, check=True)
-    assert {"msgspec", "yaml", "ryaml"} & set(run.stdout.split()) == {"msgspec"}
+    assert {"msgspec", "yaml"} & set(run.stdout.split()) == {"msgspec"}

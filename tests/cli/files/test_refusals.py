@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from podberth.cli.files import EmptyInputError, InputError, limits, read_file
+from podberth.cli.files import EmptyInputError, InputError, read_file, reader, yaml_values
 
 POD = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: a\n"
 DUMP = 'apiVersion: v1\nitems:\n- kind: Pod\n  note: "a b"\n- kind: Pod\n  spec:\n    x: 1\nkind: List\n'
@@ -38,7 +38,7 @@ REFUSALS = {
     "binary": (b"k8s\0\n\t\n\x02v1", "in:", "binary"),
     "windows-1252": (POD.encode() + b"  note: caf\xe9 noir\n", "in:5:", "Save it as UTF-8"),
     "windows-1252 in an item": (b'{"kind": "List",\n"items": [{"a": "\xe9 "}]}', "in:2:", "Save it as UTF-8"),
-    "half of UTF-16": (POD.encode("utf-16")[:-1], "in:4:", "cut off"),
+    "half of UTF-16": (POD.encode("utf-16")[:-1], "in:", "cut off"),
     "no kind": ("# values\nreplicas: 1\n", "in:2:", "no `kind`"),
     "Kind": ("Kind: Pod\n", "in:1:", "Spell 'Kind' as `kind`"),
     "items that are no list": ("kind: List\nitems:\n  kind: Pod\n", "in:2:", "must be a list"),
@@ -92,10 +92,10 @@ def test_a_yaml_dump_cut_anywhere_in_its_items_is_refused(refusal):
 
 
 def test_a_file_past_the_size_limit_is_refused(refusal, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_FILE_BYTES", len(POD) - 1)
+    monkeypatch.setattr(reader, "MAX_FILE_BYTES", len(POD) - 1)
     assert "larger than the limit" in refusal(POD)
 
 
 def test_nesting_up_to_the_limit_is_read(read):
-    depth = limits.MAX_YAML_DEPTH - 1
+    depth = yaml_values.MAX_DEPTH - 1
     assert bytes(read("kind: X\na: " + "[" * depth + "]" * depth)[0].items[0]).count(b"[") == depth

@@ -1,8 +1,7 @@
 """The one place that reads users' files: YAML or JSON in, one JSON value per object out."""
 
-from podberth.cli.files.document import Document
-from podberth.cli.files.errors import EmptyInputError, InputError
-from podberth.cli.files.item_errors import decode_error, kind_error
+from podberth.cli.files.document import Document, EmptyInputError, InputError, kind_error
+from podberth.cli.files.item_errors import decode_error
 from podberth.cli.files.reader import expand, read_file
 
 __all__ = ["Document", "EmptyInputError", "InputError", "decode_error", "expand", "kind_error", "read_file"]

@@ -1,194 +1,130 @@
-"""Documents: the objects of a file, with the way back to their lines. Lists are unpacked here, for both formats."""
+"""The objects of a file, with the way back to their lines. Lists are unpacked here, for both formats."""
 
 import json
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from itertools import accumulate
+from typing import Any, NamedTuple, TypedDict
 
 import msgspec
+from msgspec import Raw
 
-from podberth.cli.files import limits
-from podberth.cli.files.errors import InputError
+from podberth.cli.errors import CommandError
+
+MAX_LIST_DEPTH = 10
+# An item's kind nearly always leads, which spares a search through the rest of it.
+_IS_NO_LIST = re.compile(rb'\{\s*("apiVersion":\s*"[\w./-]*",\s*)?"kind":\s*"\w*(?<!List)"').match
 
 Steps = tuple[str | int, ...]
-
-_INDEX = re.compile(r"\[(\d+)\]")
-# Objects stay undecoded, so one pass gives both a List's items and its other fields.
-_Field = list[msgspec.Raw] | dict[str, msgspec.Raw] | str | int | float | bool | None
-_SHALLOW: msgspec.json.Decoder[Any] = msgspec.json.Decoder(dict[str, _Field] | list[msgspec.Raw] | str | float | None)
-LIST_KIND_ENDING = b'List"'
+Find = Callable[[Steps], tuple[str, str | None]]
+"""Gives FILE:LINE of the value at these steps or of its nearest parent, and its spelling if it is unquoted YAML."""
 
 
-class Place(NamedTuple):
-    """Where a value is, and how it was spelled if it is an unquoted YAML scalar."""
-
-    label: str
-    spelling: str | None = None
+class InputError(CommandError):
+    """A file cannot be used. The text names the file, the place, the cause and the way out."""
 
 
-class Parsed(NamedTuple):
-    """A top-level value, as a parser hands it over."""
-
-    outline: Any
-    """The value with at least its first level decoded, and a List's items as Raw."""
-    whole: Callable[[], msgspec.Raw]
-    find: Callable[[Steps], Place]
-    """The place of the value at these steps, or of the nearest one around it."""
-    list_kinds: int
-    """How often LIST_KIND_ENDING occurs in its JSON, or more. It spares the search for nested Lists."""
+class EmptyInputError(InputError):
+    """A file holds no document at all, which a caller that reads a whole folder may choose to pass over."""
 
 
-@dataclass(frozen=True, slots=True)
-class Document:
+class _Outline(TypedDict, total=False):
+    kind: Any
+    apiVersion: Any
+    metadata: Raw
+    podberthSnapshot: Raw
+    items: list[Raw] | dict[str, Raw] | str | float | bool | None
+
+
+# One pass checks a value's syntax and finds a List's items, which stay undecoded slices of the file.
+outline_of: Callable[[Raw], Any] = msgspec.json.Decoder(_Outline | list[Raw] | str | float | bool | None).decode
+
+
+class Document(NamedTuple):
     """Objects as JSON. The items of a List are valid JSON, and nothing more is checked: see `decode_error`."""
 
-    items: list[msgspec.Raw]
+    items: list[Raw]
     item_kind: str
     """The kind of items that name none: "Pod" in a PodList, a single object's own, and "" in a plain List."""
     item_api_version: str
     header: dict[str, Any]
-    """The outermost List's fields other than `items`; empty for a single object."""
-    _find: Callable[[int, Steps], Place] = field(repr=False)
-
-    def locate(self, index: int, field_path: str = "") -> str:
-        """FILE:LINE of an item, or of a field such as `spec.tolerations[0].key`, or of the nearest parent. Slow."""
-        steps = _steps_in(self.value(index), field_path.removeprefix("$")) if field_path else ()
-        return self.place(index, steps).label
-
-    def place(self, index: int, steps: Steps) -> Place:
-        return self._find(index, steps)
+    """The outermost List's `metadata` and `podberthSnapshot`."""
+    place: Callable[[int, Steps], tuple[str, str | None]]
 
     def value(self, index: int) -> Any:
-        """An item as plain Python values, for error messages."""
-        return _plain(self.items[index])
+        """An item as plain Python values, for error messages. Unlike msgspec, this accepts numbers of any size."""
+        return json.loads(bytes(self.items[index]), parse_int=lambda text: (int if len(text) < 99 else float)(text))
+
+    def locate(self, index: int, field_path: str = "") -> str:
+        """FILE:LINE of an item, or of a field such as `spec.tolerations[0].key`, or of its nearest parent. Slow."""
+        parents = set(accumulate(field_path.replace("[", "\0[").replace(".", "\0.").split("\0")))
+        found = (steps for steps, _ in walk(self.value(index)) if not steps or dotted(steps) in parents)
+        return self.place(index, max(found, key=lambda steps: len(dotted(steps))))[0]
 
 
-def outline_of(encoded: bytes | msgspec.Raw) -> Any:
-    try:
-        return _SHALLOW.decode(encoded)
-    except msgspec.ValidationError:  # a bare boolean, or a number out of range
-        checked = msgspec.json.decode(encoded, type=msgspec.Raw)  # the first pass stopped short of the end
-        return with_raw_items(_plain(checked))
+def walk(value: Any, steps: Steps = ()) -> Iterator[tuple[Steps, Any]]:
+    yield steps, value
+    for step, child in value.items() if type(value) is dict else enumerate(value) if type(value) is list else ():
+        if step != "managedFields":
+            yield from walk(child, (*steps, step))
 
 
-def documents_of(parsed: Parsed) -> Iterator[Document]:
-    outline, find = parsed.outline, parsed.find
-    if isinstance(outline, list):  # what `jq .items` prints
-        yield from _unpack(outline, {}, {}, (), find, parsed.list_kinds > 0)
-    elif not isinstance(outline, dict):
-        raise InputError(
-            f"{find(()).label}: expected a Kubernetes object, but found {shorten(repr(outline))}. "
-            "Remove it, or save the objects with `kubectl get ... -o yaml`."
-        )
-    elif (items := _list_items(outline, (), find)) is None:
-        version = outline.get("apiVersion")
-        version = version if isinstance(version, str) else ""
-        yield Document([parsed.whole()], outline["kind"], version, {}, lambda _, steps: find(steps))
+def dotted(steps: Steps) -> str:
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps).removeprefix(".")
+
+
+def documents_of(raw: Raw, outline: Any, find: Find, at: Steps = (), header: Any = None) -> Iterator[Document]:
+    """The objects in one value of a file. A nested List has its own item kind, so it parts the outer one."""
+    if isinstance(outline, list):  # This is what `jq .items` prints.
+        kind, version, items, header = "List", "", outline, {}
     else:
-        header = msgspec.json.encode({key: value for key, value in outline.items() if key != "items"})
-        may_nest = parsed.list_kinds > header.count(LIST_KIND_ENDING)
-        yield from _unpack(items, outline, _plain(header), ("items",), find, may_nest)
+        fields = outline if isinstance(outline, dict) else {}
+        kind, version, items = fields.get("kind") or "", fields.get("apiVersion"), fields.get("items") or []
+        version = version if isinstance(version, str) else ""
+        if kind in ("", "L", "Li", "Lis") if "items" in fields else kind == "List":
+            raise InputError(
+                f"{find((*at, 'items'))[0]}: a list needs both `items` and `kind: List`, which kubectl writes last, "
+                "so the file is probably cut off. Save it again, or add the line if the list is complete."
+            )
+        if not (isinstance(kind, str) and kind.endswith("List") and "items" in fields):
+            single = Document([raw], kind, version, {}, lambda _, steps: find(steps))
+            if not (kind and isinstance(kind, str)):
+                raise kind_error(single, 0)
+            yield single
+            return
+        header = header or {key: json.loads(bytes(field)) for key, field in fields.items() if type(field) is Raw}
+        at += ("items",)
+    if not isinstance(items, list):
+        raise InputError(f"{find(at)[0]}: `items` must be a list. Begin each object with `- `.")
+    if len(at) > 2 * MAX_LIST_DEPTH:
+        raise InputError(f"{find(at)[0]}: Lists are nested past the limit of {MAX_LIST_DEPTH}. Put the objects in one.")
 
-
-def shorten(text: str) -> str:
-    return text if len(text) <= 60 else text[:57] + "..."
-
-
-def cut_off_list(place: str) -> InputError:
-    return InputError(
-        f"{place}: the list has `items` but no `kind: List`. kubectl writes that after the items, "
-        "so the file is probably cut off. Save it again, or add the line if the list is complete."
-    )
-
-
-def no_kind(place: str, fields: dict[str, Any]) -> InputError:
-    if fields.get("kind") not in (None, ""):
-        return InputError(f"{place}: `kind` must be a name, such as `kind: Pod`.")
-    lookalike = next((key for key in fields if key != "kind" and key.strip().lower() == "kind"), None)
-    fix = f"Spell {lookalike!r} as `kind`." if lookalike else "Add it, or leave this out if it is not a manifest."
-    return InputError(f"{place}: the object has no `kind`. {fix}")
-
-
-def _list_items(fields: dict[str, Any], at: Steps, find: Callable[[Steps], Place]) -> list[msgspec.Raw] | None:
-    """The items of a List, or None for any other object."""
-    kind = fields.get("kind") or ""
-    if "items" in fields and isinstance(kind, str) and kind != "List" and "List".startswith(kind):
-        raise cut_off_list(find((*at, "items")).label)
-    if not kind or not isinstance(kind, str):
-        raise no_kind(find((*at, "kind")).label, fields)
-    if kind == "List" and "items" not in fields:
-        raise InputError(f"{find(at).label}: the List has no `items`, so it may be cut off. Save it again.")
-    if not kind.endswith("List") or "items" not in fields:
-        return None
-    items = fields["items"]
-    if items is not None and not isinstance(items, list):
-        raise InputError(f"{find((*at, 'items')).label}: `items` must be a list. Begin each object with `- `.")
-    return items or []
-
-
-def _unpack(
-    items: list[msgspec.Raw],
-    fields: dict[str, Any],
-    header: dict[str, Any],
-    at: Steps,
-    find: Callable[[Steps], Place],
-    may_nest: bool,
-) -> Iterator[Document]:
-    """Yield the items in order. A nested List has its own item kind, so it parts the outer one."""
-    if len(at) > 2 * limits.MAX_LIST_DEPTH:
-        raise InputError(
-            f"{find(at).label}: Lists are nested past the limit of {limits.MAX_LIST_DEPTH}. Put the objects in one."
-        )
-    kind = fields.get("kind", "").removesuffix("List")
-    version = fields.get("apiVersion")
-    version = version if kind and isinstance(version, str) else ""
-
-    def run(first: int, end: int) -> Document:
-        return Document(items[first:end], kind, version, header, lambda i, steps: find((*at, first + i, *steps)))
+    def part(first: int, end: int) -> Document:
+        item_type = (kind.removesuffix("List"), version if kind != "List" else "")
+        return Document(items[first:end], *item_type, header, lambda i, steps: find((*at, first + i, *steps)))
 
     start = 0
-    for index, item in enumerate(items if may_nest else ()):
-        inner = outline_of(item) if LIST_KIND_ENDING in bytes(item) else None
-        if not isinstance(inner, dict) or not str(inner.get("kind")).endswith("List"):
-            continue
-        if (inner_items := _list_items(inner, (*at, index), find)) is not None:
-            if start < index:
-                yield run(start, index)
-            yield from _unpack(inner_items, inner, header, (*at, index, "items"), find, may_nest)
+    for index, item in enumerate(items):
+        inner: Any = outline_of(item) if not _IS_NO_LIST(item) and b'List"' in bytes(item) else None
+        inner_kind = str(inner.get("kind")) if isinstance(inner, dict) else ""
+        if inner_kind == "List" or (inner_kind.endswith("List") and "items" in inner):
+            yield from [part(start, index)] if start < index else ()
+            yield from documents_of(item, inner, find, (*at, index), header)
             start = index + 1
     if start < len(items) or not items:
-        yield run(start, len(items))
+        yield part(start, len(items))
 
 
-def _plain(encoded: bytes | msgspec.Raw) -> Any:
-    """Decode valid JSON without failing, as msgspec does on numbers out of range."""
-    return json.loads(bytes(encoded), parse_int=lambda digits: int(digits) if len(digits) < 100 else float(digits))
-
-
-def with_raw_items(value: Any) -> Any:
-    """The outline of a fully decoded value."""
-    if isinstance(value, list):
-        return [msgspec.Raw(msgspec.json.encode(item)) for item in value]
-    if isinstance(value, dict) and isinstance(value.get("items"), list):
-        return {**value, "items": with_raw_items(value["items"])}
-    return value
-
-
-def _steps_in(value: Any, path: str) -> Steps:
-    """Follow a dotted path as far as it exists. The value settles which dots are part of a key."""
-    steps: list[str | int] = []
-    while path := path.removeprefix("."):
-        step: str | int
-        if isinstance(value, list) and (index := _INDEX.match(path)) and int(index[1]) < len(value):
-            step, path = int(index[1]), path[index.end() :]
-        elif isinstance(value, dict) and (
-            keys := [key for key in value if key and (path == key or path.startswith((f"{key}.", f"{key}[")))]
-        ):
-            step = max(keys, key=len)
-            path = path[len(str(step)) :]
-        else:
-            break
-        steps.append(step)
-        value = value[step]
-    return tuple(steps)
+def kind_error(document: Document, index: int) -> InputError:
+    """For an item that is not a mapping, or that has no kind while `document.item_kind` is empty too."""
+    item, place = document.value(index), document.locate(index, "kind")
+    if not isinstance(item, dict):
+        return InputError(
+            f"{place}: this item is {repr(item)[:60]}, where podberth expected a Kubernetes object. "
+            "Remove it, check its indentation, or save the objects with `kubectl get ... -o yaml`."
+        )
+    if item.get("kind") not in (None, ""):
+        return InputError(f"{place}: `kind` must be a name, such as `kind: Pod`.")
+    lookalike = next((key for key in item if key != "kind" and key.strip().lower() == "kind"), None)
+    fix = f"Spell {lookalike!r} as `kind`." if lookalike else "Add it, or leave this out if it is not a manifest."
+    return InputError(f"{place}: the object has no `kind`. {fix}")

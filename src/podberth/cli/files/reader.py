@@ -1,118 +1,145 @@
 """From a path to documents."""
 
 import io
+import json
 import os
 import re
-import stat
 import sys
 from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import BinaryIO
+from functools import partial
+from itertools import islice
+from typing import Any, NoReturn
 
-from podberth.cli.files import limits
-from podberth.cli.files.document import Document, Parsed, documents_of
-from podberth.cli.files.errors import EmptyInputError, InputError
-from podberth.cli.files.json_stream import MalformedJsonError, parse_json
-from podberth.cli.files.text import refuse_printed_output, to_utf8
+import msgspec
+from msgspec import Raw
 
-_EXTENSIONS = (".yaml", ".yml", ".json")
-_OPENS_WITH_BRACKET = re.compile(rb"\s*[{\[]")
-_OPENS_LIKE_JSON = re.compile(rb'[\s\[]*\{\s*"')
+from podberth.cli.files.document import Document, EmptyInputError, Find, InputError, Steps, documents_of, outline_of
+
+MAX_FILE_BYTES = 4 << 30
+_BLOCK = 1 << 16
+_PRINTED_FOR_PEOPLE = re.compile(
+    rb"\s*(Name:[ \t]+\S+\s*\n(Namespace|Roles|Labels|Selector):|(NAMESPACE|NAME)[ \t]+[A-Z]"
+    rb"|No resources found|Error from server|error: )"
+)
+_values_in_a_row = msgspec.json.Decoder(Raw).decode_lines
 
 
 def expand(paths: Iterable[str | os.PathLike[str]], recursive: bool = False) -> list[str]:
-    """Replace each folder by its own .yaml, .yml and .json files, in name order, as `kubectl -f` does."""
+    """Replace each folder by its .yaml, .yml and .json files, in name order, as `kubectl -f` does."""
     files: list[str] = []
     for path in [os.fspath(path) for path in paths]:
-        if path == "-" or not os.path.isdir(path):
-            files.append(path)
-            continue
-        try:
-            entries = [str(entry) for entry in sorted(Path(path).glob("**/*" if recursive else "*"))]
-        except OSError as error:
-            raise _unreadable(path, error) from None
-        found = [entry for entry in entries if entry.lower().endswith(_EXTENSIONS) and not os.path.isdir(entry)]
+        found = [path]
+        if path != "-" and os.path.isdir(path):
+            folders = islice(os.walk(path, onerror=_refuse_unreadable), None if recursive else 1)
+            entries = sorted(os.path.join(folder, name) for folder, _, names in folders for name in names)
+            found = [entry for entry in entries if entry.lower().endswith((".yaml", ".yml", ".json"))]
         if not found:
             raise InputError(f"{path}: the folder has no .yaml, .yml or .json file. Only -R searches its sub-folders.")
         files += found
     return list(dict.fromkeys(files))
 
 
+def _refuse_unreadable(error: OSError) -> NoReturn:
+    fix = "URLs are not fetched: pipe it in" if "://" in str(error.filename) else "Check the path, or pipe it in"
+    raise InputError(f"{error.filename}: {str(error.strerror).lower()}. {fix} and give - as its name.") from None
+
+
 def read_file(path: str) -> Iterator[Document]:
     """Yield the documents of a file, or of standard input for "-". InputError may come at any step."""
     name = "<stdin>" if path == "-" else path
-    data = to_utf8(name, _read_bytes(path, name))
-    refuse_printed_output(name, data)
-    empty = True
-    for parsed in _parse(name, data):
-        empty = False
-        yield from documents_of(parsed)
-    if empty:
+    data = _read_as_utf8(path, name)
+    if _PRINTED_FOR_PEOPLE.match(data):
+        raise InputError(
+            f"{name}:1: this is a table, a message from kubectl or the output of `kubectl describe`, not objects. "
+            "Save them with `kubectl get ... -o yaml` or `-o json`."
+        )
+    parsed = None
+    try:
+        for parsed in _parse(name, data):
+            yield from documents_of(*parsed)
+    except RecursionError:
+        raise InputError(f"{name}: nested too deeply, at about 1,000 levels. Check what wrote the file.") from None
+    if parsed is None:
         state = "has only comments and empty documents" if data.strip() else "is empty"
         raise EmptyInputError(f"{name}: the input {state}. Check that the command that wrote it succeeded.")
 
 
-def _parse(name: str, data: bytes) -> Iterable[Parsed]:
-    if not _OPENS_WITH_BRACKET.match(data):
-        return _parse_yaml(name, data)
+def _read_as_utf8(path: str, name: str) -> bytes:
+    """This goes block by block, because as one string a dump with a single emoji takes four times its size."""
+    data, stdin = io.BytesIO(), sys.stdin.buffer if sys.stdin else io.BytesIO()
     try:
-        return parse_json(name, data)
-    except MalformedJsonError as json_error:
-        meant_as_json = _OPENS_LIKE_JSON.match(data)
-        if meant_as_json and not json_error.may_be_yaml:
-            raise
+        with io.BufferedReader(stdin if path == "-" else io.FileIO(path)) as file:  # type: ignore[type-var]
+            text = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)), "surrogateescape", newline="\n")
+            size = 0 if path == "-" else os.path.getsize(path)
+            while max(size, data.tell()) <= MAX_FILE_BYTES and (block := text.read(_BLOCK)):
+                data.write(block.encode())
+    except UnicodeError as error:
+        if isinstance(error, UnicodeEncodeError):
+            name += ":" + str(data.getvalue().count(b"\n") + error.object.count("\n", 0, error.start) + 1)
+        raise InputError(
+            f"{name}: this is not UTF-8, UTF-16 or UTF-32 text, or it is cut off. "
+            "Save it as UTF-8, or unpack it if it is compressed, as with `gunzip -c`."
+        ) from None
+    except OSError as error:
+        _refuse_unreadable(error)
+    if max(size, data.tell()) > MAX_FILE_BYTES:
+        raise InputError(f"{name}: larger than the limit of 4 GiB for one file. Save each kind or namespace apart.")
+    joined = data.getvalue()  # Files that were joined with `cat` or `>>` bring a byte-order mark each.
+    return joined if joined.isascii() else joined.replace("\n\ufeff".encode(), b"\n")
+
+
+def _parse(name: str, data: bytes) -> Iterable[tuple[Raw, Any, Find]]:
+    if re.match(rb"\s*[{\[]", data):
         try:
-            return list(_parse_yaml(name, data))
-        except InputError:
-            if meant_as_json and not json_error.at_yaml_marker:
-                raise json_error from None
-            raise
-
-
-def _parse_yaml(name: str, data: bytes) -> Iterator[Parsed]:
-    # Imported late: reading JSON does not pay for the YAML libraries.
-    from podberth.cli.files.yaml_stream import parse_yaml
+            return _parse_json(name, data)
+        except msgspec.DecodeError as error:
+            byte = re.search(r"\(byte (\d+)\)", str(error))
+            offset = min(int(byte[1]) if byte else len(data), len(data) - 1)
+            place, near = _label(name, data, offset), data[max(offset - 3, 0) : offset + 4]
+            # YAML opens with a bracket too: in flow style, or as JSON between `---` lines.
+            if re.match(rb'[\s\[]*\{\s*"', data) and b"\n---" not in near:
+                if not byte or int(byte[1]) >= len(data):
+                    raise InputError(
+                        f"{place}: the JSON ends inside a value, so the file is cut off. Save it again."
+                    ) from None
+                if re.search(rb"/[/*]", near[2:6]):  # As YAML, the comment would become part of the next key.
+                    raise InputError(f"{place}: JSON has no comments. Remove this one.") from None
+                if len(data) > 4 << 20:
+                    raise InputError(f"{place}: {error}. Check the commas, quotes and brackets here.") from None
+    from podberth.cli.files.yaml_values import parse_yaml  # Reading JSON does not pay for this import.
 
     return parse_yaml(name, data)
 
 
-def _read_bytes(path: str, name: str) -> bytes:
+def _parse_json(name: str, data: bytes) -> list[tuple[Raw, Any, Find]]:
     try:
-        if path == "-":
-            if sys.stdin is None:
-                raise InputError(f"{name}: standard input is closed. Pipe the objects in, or name a file.")
-            return _read_stream(sys.stdin.buffer, name)
-        with open(path, "rb") as file:
-            status = os.fstat(file.fileno())
-            if not stat.S_ISREG(status.st_mode):
-                return _read_stream(file, name)
-            _check_size(name, status.st_size)
-            return file.read()
-    except OSError as error:
-        raise _unreadable(name, error) from None
+        return [(Raw(data), outline_of(Raw(data)), partial(_find_in_json, name, data, 0))]
+    except msgspec.DecodeError as error:
+        if "trailing characters" not in str(error):
+            raise
+    values = _values_in_a_row(data)
+    return [(raw, outline_of(raw), partial(_find_in_json, name, data, index)) for index, raw in enumerate(values)]
 
 
-def _read_stream(stream: BinaryIO, name: str) -> bytes:
-    buffer = io.BytesIO()
-    while block := stream.read(1 << 20):
-        buffer.write(block)
-        _check_size(name, buffer.tell())
-    return buffer.getvalue()
+def _find_in_json(name: str, data: bytes, index: int, steps: Steps) -> tuple[str, None]:
+    """Children are slices of the file, so each is found by searching on from the end of the one before."""
+    children: Any = _values_in_a_row(data)
+    offset = -1
+    for step in (index, *steps):
+        members = dict(enumerate(children)) if isinstance(children, list) else children
+        if step not in members:
+            break
+        offset += 1
+        for key, child in members.items():
+            offset = max(data.find(child, offset), offset)
+            if key == step:
+                break
+            offset += len(child)
+        children = msgspec.json.decode(child, type=list[Raw] | dict[str, Raw]) if data[offset] in b"[{" else {}
+    return _label(name, data, offset), None
 
 
-def _check_size(name: str, size: int) -> None:
-    if size > limits.MAX_FILE_BYTES:
-        raise InputError(
-            f"{name}: larger than the limit of {limits.MAX_FILE_BYTES >> 30} GiB for one file. "
-            "Save each kind or namespace to a file of its own."
-        )
-
-
-def _unreadable(name: str, error: OSError) -> InputError:
-    if name.startswith(("http://", "https://")):
-        return InputError(f"{name}: URLs are not fetched. Download the file, or pipe it in and give - as its name.")
-    if isinstance(error, FileNotFoundError):
-        return InputError(f"{name}: no such file. Check the path, or give - to read standard input.")
-    if isinstance(error, IsADirectoryError):
-        return InputError(f"{name}: this is a folder. Name a file in it.")
-    return InputError(f"{name}: cannot be read: {error.strerror or error}. Check the path and its permissions.")
+def _label(name: str, data: bytes, offset: int) -> str:
+    """FILE:LINE, with the column where the line is too long to be of help alone."""
+    line, before = data.count(b"\n", 0, offset) + 1, data[data.rfind(b"\n", 0, offset) + 1 : offset]
+    return f"{name}:{line}" + (f":{len(before.decode(errors='ignore')) + 1}" if len(before) > 200 else "")

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import yaml
 
-from podberth.cli.files import yaml_scalars
+from podberth.cli.files.yaml_values import resolve
 
 
 class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
@@ -16,7 +16,7 @@ class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[mi
 
 def _represent_text(dumper: Any, text: str) -> Any:
     # PyYAML would leave `y` and `1e3` bare, which to kubectl are a boolean and a number.
-    bare = text.isprintable() and isinstance(yaml_scalars.resolve(text), str)
+    bare = text.isprintable() and isinstance(resolve(text), str)
     return dumper.represent_scalar("tag:yaml.org,2002:str", text, style=None if bare else '"')
 
 

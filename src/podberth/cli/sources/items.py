@@ -104,7 +104,7 @@ def located(document: Document, index: int) -> Iterator[None]:
 
 def item_error(document: Document, index: int, error: Exception) -> InputError:
     if isinstance(error, RecursionError):
-        return InputError(f"{document.place(index, ()).label}: the object is nested too deeply. Flatten it.")
+        return InputError(f"{document.place(index, ())[0]}: the object is nested too deeply. Flatten it.")
     if isinstance(error, msgspec.ValidationError):
         return decode_error(document, index, error)
     return InputError(f"{document.locate(index)}: {error}.")
