@@ -5,7 +5,7 @@ import sys
 import threading
 from typing import Self
 
-from podberth.cli.render.terminal import printable
+from podberth.cli.render.terminal import notice, printable
 
 _QUIET_SECONDS = 0.5
 
@@ -13,6 +13,7 @@ _QUIET_SECONDS = 0.5
 class Progress:
     def __init__(self) -> None:
         self._text = ""
+        self._notes: list[str] = []
         self._done = threading.Event()
         self._painter = threading.Thread(target=self._paint, daemon=True)
 
@@ -25,6 +26,12 @@ class Progress:
         self._done.set()
         if self._painter.is_alive():
             self._painter.join()
+        for note in self._notes:
+            notice(f"note: {note}")
+
+    def note(self, text: str) -> None:
+        """It is printed at the end, on a line that nothing paints over."""
+        self._notes.append(text)
 
     def show(self, text: str) -> None:
         self._text = text

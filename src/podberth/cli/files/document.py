@@ -73,13 +73,23 @@ def dotted(steps: Steps) -> str:
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps).removeprefix(".")
 
 
+def is_meant_as_object(outline: Any) -> bool:
+    """True also for an object with a mistake, but not for a Chart.yaml, Helm's values or a JSON patch."""
+    if isinstance(outline, list):
+        return not outline or any(is_meant_as_object(outline_of(item)) for item in outline)
+    if not isinstance(outline, dict):
+        return False
+    has_content = "metadata" in outline or "items" in outline
+    return isinstance(outline.get("kind"), str) or ("apiVersion" in outline and has_content)
+
+
 def documents_of(raw: Raw, outline: Any, find: Find, at: Steps = (), header: Any = None) -> Iterator[Document]:
     """The objects in one value of a file. A nested List has its own item kind, so it parts the outer one."""
     if isinstance(outline, list):  # This is what `jq .items` prints.
         kind, version, items, header = "List", "", outline, {}
     else:
         fields = outline if isinstance(outline, dict) else {}
-        kind, version, items = fields.get("kind") or "", fields.get("apiVersion"), fields.get("items") or []
+        kind, version, items = fields.get("kind") or "", fields.get("apiVersion", ""), fields.get("items") or []
         version = version if isinstance(version, str) else ""
         if kind in ("", "L", "Li", "Lis") if "items" in fields else kind == "List":
             raise InputError(
@@ -92,7 +102,8 @@ def documents_of(raw: Raw, outline: Any, find: Find, at: Steps = (), header: Any
                 raise kind_error(single, 0)
             yield single
             return
-        header = header or {key: json.loads(bytes(field)) for key, field in fields.items() if type(field) is Raw}
+        if header is None:
+            header = {key: json.loads(bytes(field)) for key, field in fields.items() if type(field) is Raw}
         at += ("items",)
     if not isinstance(items, list):
         raise InputError(f"{find(at)[0]}: `items` must be a list. Begin each object with `- `.")

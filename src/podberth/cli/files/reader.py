@@ -5,15 +5,23 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import islice
 from typing import Any, NoReturn
 
 import msgspec
 from msgspec import Raw
 
-from podberth.cli.files.document import Document, EmptyInputError, Find, InputError, Steps, documents_of, outline_of
+from podberth.cli.files.document import (
+    Document,
+    EmptyInputError,
+    Find,
+    InputError,
+    Steps,
+    documents_of,
+    is_meant_as_object,
+    outline_of,
+)
 
 MAX_FILE_BYTES = 4 << 30
 _BLOCK = 1 << 16
@@ -21,33 +29,29 @@ _PRINTED_FOR_PEOPLE = re.compile(
     rb"\s*(Name:[ \t]+\S+\s*\n(Namespace|Roles|Labels|Selector):|(NAMESPACE|NAME)[ \t]+[A-Z]"
     rb"|No resources found|Error from server|error: )"
 )
+_START_OF_LOGS = b"==== START logs for container "
+_LOGS = re.compile(rb"(?ms)^%s([^\n]*? ====)\r?\n.*?(==== END logs for container \1|\Z)" % _START_OF_LOGS)
+_UNDECODED_BYTE = re.compile(rb"\xed[\xb2\xb3]")
+_NOT_TEXT = (
+    "this is not UTF-8, UTF-16 or UTF-32 text, or it is cut off. "
+    "Save it as UTF-8, or unpack it if it is compressed, as with `gunzip -c`."
+)
+_MENTIONS_OBJECTS = re.compile(rb'(?m)^"?(kind|apiVersion)"?:|"apiVersion"\s*:')
 _values_in_a_row = msgspec.json.Decoder(Raw).decode_lines
 
 
-def expand(paths: Iterable[str | os.PathLike[str]], recursive: bool = False) -> list[str]:
-    """Replace each folder by its .yaml, .yml and .json files, in name order, as `kubectl -f` does."""
-    files: list[str] = []
-    for path in [os.fspath(path) for path in paths]:
-        found = [path]
-        if path != "-" and os.path.isdir(path):
-            folders = islice(os.walk(path, onerror=_refuse_unreadable), None if recursive else 1)
-            entries = sorted(os.path.join(folder, name) for folder, _, names in folders for name in names)
-            found = [entry for entry in entries if entry.lower().endswith((".yaml", ".yml", ".json"))]
-        if not found:
-            raise InputError(f"{path}: the folder has no .yaml, .yml or .json file. Only -R searches its sub-folders.")
-        files += found
-    return list(dict.fromkeys(files))
-
-
-def _refuse_unreadable(error: OSError) -> NoReturn:
+def refuse_unreadable(error: OSError) -> NoReturn:
     fix = "URLs are not fetched: pipe it in" if "://" in str(error.filename) else "Check the path, or pipe it in"
     raise InputError(f"{error.filename}: {str(error.strerror).lower()}. {fix} and give - as its name.") from None
 
 
-def read_file(path: str) -> Iterator[Document]:
-    """Yield the documents of a file, or of standard input for "-". InputError may come at any step."""
+def read_file(path: str, skip: Callable[[str], None] | None = None) -> Iterator[Document]:
+    """Yield the documents of a file, or of standard input for "-". InputError may come at any step.
+
+    With `skip`, what is plainly no Kubernetes object is reported to it instead of being refused.
+    """
     name = "<stdin>" if path == "-" else path
-    data = _read_as_utf8(path, name)
+    data = _without_logs(name, _read_as_utf8(path, name))
     if _PRINTED_FOR_PEOPLE.match(data):
         raise InputError(
             f"{name}:1: this is a table, a message from kubectl or the output of `kubectl describe`, not objects. "
@@ -56,39 +60,60 @@ def read_file(path: str) -> Iterator[Document]:
     parsed = None
     try:
         for parsed in _parse(name, data):
-            yield from documents_of(*parsed)
+            if skip and not is_meant_as_object(parsed[1]):
+                skip(name)
+            else:
+                yield from documents_of(*parsed)
     except RecursionError:
         raise InputError(f"{name}: nested too deeply, at about 1,000 levels. Check what wrote the file.") from None
+    except InputError:
+        # Passing over a manifest with a mistake in it would hide its findings.
+        if not skip or _MENTIONS_OBJECTS.search(data):
+            raise
+        skip(name)
+        return
     if parsed is None:
         state = "has only comments and empty documents" if data.strip() else "is empty"
         raise EmptyInputError(f"{name}: the input {state}. Check that the command that wrote it succeeded.")
 
 
 def _read_as_utf8(path: str, name: str) -> bytes:
-    """This goes block by block, because as one string a dump with a single emoji takes four times its size."""
+    """This goes block by block, because as one string a dump with a single emoji takes four times its size.
+
+    Bytes that are not text are kept as surrogates, since they do no harm in a container's log.
+    """
     data, stdin = io.BytesIO(), sys.stdin.buffer if sys.stdin else io.BytesIO()
     try:
         with io.BufferedReader(stdin if path == "-" else io.FileIO(path)) as file:  # type: ignore[type-var]
             text = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)), "surrogateescape", newline="\n")
             size = 0 if path == "-" else os.path.getsize(path)
             while max(size, data.tell()) <= MAX_FILE_BYTES and (block := text.read(_BLOCK)):
-                data.write(block.encode())
-    except UnicodeError as error:
-        if isinstance(error, UnicodeEncodeError):
-            name += ":" + str(data.getvalue().count(b"\n") + error.object.count("\n", 0, error.start) + 1)
-        raise InputError(
-            f"{name}: this is not UTF-8, UTF-16 or UTF-32 text, or it is cut off. "
-            "Save it as UTF-8, or unpack it if it is compressed, as with `gunzip -c`."
-        ) from None
+                data.write(block.encode(errors="surrogatepass"))
+    except UnicodeError:
+        raise InputError(f"{name}: {_NOT_TEXT}") from None
     except OSError as error:
-        _refuse_unreadable(error)
+        refuse_unreadable(error)
     if max(size, data.tell()) > MAX_FILE_BYTES:
         raise InputError(f"{name}: larger than the limit of 4 GiB for one file. Save each kind or namespace apart.")
-    joined = data.getvalue()  # Files that were joined with `cat` or `>>` bring a byte-order mark each.
-    return joined if joined.isascii() else joined.replace("\n\ufeff".encode(), b"\n")
+    return data.getvalue()
+
+
+def _without_logs(name: str, data: bytes) -> bytes:
+    """`kubectl cluster-info dump` prints logs between its lists. They become empty lines, to keep the line numbers."""
+
+    def blank(logs: re.Match[bytes]) -> bytes:
+        if not logs[2]:
+            raise InputError(f"{_label(name, data, logs.start())}: the dump is cut off in this log. Save it again.")
+        return b"\n" * logs[0].count(b"\n")
+
+    return _LOGS.sub(blank, data) if _START_OF_LOGS in data else data
 
 
 def _parse(name: str, data: bytes) -> Iterable[tuple[Raw, Any, Find]]:
+    if not data.isascii():
+        if b"\xed" in data and (undecoded := _UNDECODED_BYTE.search(data)):
+            raise InputError(f"{_label(name, data, undecoded.start())}: {_NOT_TEXT}")
+        data = data.replace("\n\ufeff".encode(), b"\n")  # Files joined with `cat` bring a byte-order mark each.
     if re.match(rb"\s*[{\[]", data):
         try:
             return _parse_json(name, data)

@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any, NamedTuple
 
-from podberth.cli.files import Document, EmptyInputError, expand, read_file
+from podberth.cli.files import Document, FolderReader, expand
+from podberth.cli.render.terminal import notice
 from podberth.cli.sources.items import (
     completed,
     decode_item,
@@ -33,17 +34,14 @@ class Manifests(NamedTuple):
 
 def read_manifests(paths: Sequence[str], recursive: bool = False) -> Manifests:
     """Checks them all, so that a mistake shows before a large cluster is read."""
-    manifests = Manifests([], set())
+    manifests, reader = Manifests([], set()), FolderReader(paths)
+    # Empty files are not worth a word: Helm leaves them in a folder, for templates that are switched off.
     for path in expand(paths, recursive):
-        try:
-            documents = list(read_file(path))
-        except EmptyInputError:
-            if path in paths:
-                raise
-            continue  # Helm leaves such files in a folder, for templates that are switched off.
-        for document in documents:
+        for document in reader.read(path):
             for index in range(len(document.items)):
                 _check(document, index, manifests)
+    for note in reader.notes():
+        notice(f"note: {note}")
     return manifests
 
 
