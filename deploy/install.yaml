@@ -4484,6 +4484,209 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
 ---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: podmoves.podberth.dev
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+spec:
+  group: podberth.dev
+  names:
+    kind: PodMove
+    listKind: PodMoveList
+    plural: podmoves
+    singular: podmove
+    shortNames:
+    - pmv
+    categories:
+    - podberth
+  scope: Namespaced
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    additionalPrinterColumns:
+    - name: Workload
+      type: string
+      jsonPath: .spec.workload.name
+    - name: Pod
+      type: string
+      jsonPath: .spec.pod
+    - name: From
+      type: string
+      jsonPath: .spec.from
+    - name: To
+      type: string
+      jsonPath: .status.to
+    - name: Rule
+      type: string
+      jsonPath: .spec.rule
+    - name: Phase
+      type: string
+      jsonPath: .status.phase
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Method
+      type: string
+      jsonPath: .spec.method
+      priority: 1
+    - name: Message
+      type: string
+      jsonPath: .status.message
+      priority: 1
+    schema:
+      openAPIV3Schema:
+        description: The record of one move of one pod. Only podberth writes it.
+        type: object
+        properties:
+          apiVersion:
+            type: string
+            description: podberth.dev/v1alpha1
+          kind:
+            type: string
+            description: PodMove
+          metadata:
+            type: object
+          spec:
+            description: What podberth decided. It is written once, before the pod is touched.
+            type: object
+            properties:
+              pod:
+                description: The name of the pod that leaves.
+                type: string
+              podUid:
+                description: The uid of that pod.
+                type: string
+              controller:
+                description: The controller that makes the replacement.
+                type: object
+                properties:
+                  apiVersion:
+                    description: The API group and version of the owner.
+                    type: string
+                  kind:
+                    description: Its kind.
+                    type: string
+                  name:
+                    description: Its name.
+                    type: string
+                  uid:
+                    description: Its uid.
+                    type: string
+                  controller:
+                    description: Whether it is the controller of what it owns.
+                    type: boolean
+                    default: false
+              workload:
+                description: The topmost controller of the pod.
+                type: object
+                properties:
+                  apiVersion:
+                    description: The API group and version of the owner.
+                    type: string
+                  kind:
+                    description: Its kind.
+                    type: string
+                  name:
+                    description: Its name.
+                    type: string
+                  uid:
+                    description: Its uid.
+                    type: string
+                  controller:
+                    description: Whether it is the controller of what it owns.
+                    type: boolean
+                    default: false
+              from:
+                description: The node that the pod leaves.
+                type: string
+              rule:
+                description: The first rule that calls for the move.
+                type: string
+              reason:
+                description: Why the pod moves, in words.
+                type: string
+              method:
+                description: Surge starts the replacement first. Evict evicts first.
+                type: string
+                enum:
+                - Surge
+                - Evict
+                maxLength: 63
+              mode:
+                description: IfReplaceable or Always.
+                type: string
+              policy:
+                description: The policy that enforces the rule. It is absent if an annotation does.
+                type: string
+              startedAt:
+                description: When the move began.
+                type: string
+                format: date-time
+              deadline:
+                description: When a surge that has not finished is undone.
+                type: string
+                format: date-time
+              readyPods:
+                description: How many pods of the controller were Ready at the start.
+                type: integer
+                default: 0
+              templateDigest:
+                description: A digest of the pod template at the start. A surge is undone if the template changes.
+                type: string
+              repeats:
+                description: How many moves in a row led to this pod. Back-off counts them.
+                type: integer
+                default: 0
+              failures:
+                description: How many moves of the workload in a row mended nothing before this one. Back-off counts them.
+                type: integer
+                default: 0
+          status:
+            description: How far the move has come.
+            type: object
+            required:
+            - phase
+            properties:
+              phase:
+                description: Surging, Evicting and Replacing are open. Succeeded, Undone and Failed are final.
+                type: string
+                enum:
+                - Surging
+                - Evicting
+                - Replacing
+                - Succeeded
+                - Undone
+                - Failed
+                maxLength: 63
+              to:
+                description: The node that the replacement got.
+                type: string
+              replacement:
+                description: The name of the replacement.
+                type: string
+              replacementUid:
+                description: The uid of the replacement.
+                type: string
+              message:
+                description: What the move waits for, or why it ended.
+                type: string
+              undoing:
+                description: Whether the old pod is being given back to its ReplicaSet.
+                type: boolean
+                default: false
+              mended:
+                description: Whether the move mended the breach. It is absent if the move was stopped, which causes no back-off.
+                type: boolean
+              finishedAt:
+                description: When the move ended.
+                type: string
+                format: date-time
+---
 apiVersion: coordination.k8s.io/v1
 kind: Lease
 metadata:

@@ -137,6 +137,7 @@ def main() -> int:
     parser.add_argument("--check", action="store_true", help="change nothing, and exit with 1 if a file is stale")
     check, stale = parser.parse_args().check, False
     pages = {"commands.md": commands(), "api.md": api("Policy API", "PlacementPolicy", "ClusterPlacementPolicy")}
+    pages["podmove.md"] = api("PodMove", "PodMove")
     for name, lines in pages.items():
         path, text = REFERENCE / name, "\n".join(lines).rstrip() + "\n"
         if path.exists() and path.read_text(encoding="utf-8") == text:

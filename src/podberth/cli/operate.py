@@ -87,6 +87,9 @@ def run(
     max_evictions_per_minute: Annotated[
         int, typer.Option(min=0, metavar="N", help="For the whole cluster; usable as a burst.")
     ] = 60,
+    keep_moves: Annotated[
+        str, typer.Option(metavar="DURATION", help="How long the PodMove of a finished move is kept.")
+    ] = "24h",
     steer_namespaces: Annotated[
         str | None, typer.Option(metavar="A,B", help="Steer DaemonSets of these namespaces only, instead of all.")
     ] = None,
@@ -138,6 +141,7 @@ def run(
         certificate_lifetime=duration_of("--certificate-lifetime", certificate_lifetime, least=15),
         dry_run=dry_run,
         max_evictions_per_minute=max_evictions_per_minute,
+        keep_moves=duration_of("--keep-moves", keep_moves, least=0),
         steering=Limits(None if steer_namespaces is None else frozenset(_listed(steer_namespaces)), max_steered),
         owner_groups=_listed(owner_groups),
         lease_duration=duration_of("--lease-duration", lease_duration, least=1),

@@ -1,17 +1,20 @@
 """What the operator would do about a pod, for the commands that have no operator to ask."""
 
+from functools import cached_property
 from typing import NamedTuple
 
-from podberth.decisions.enforce.directives import Mode
-from podberth.decisions.enforce.evaluate import Hold, Verdict, decide, describe, find_room
-from podberth.decisions.enforce.moves import Ledger
+from podberth.decisions.enforce.candidate import Candidate
+from podberth.decisions.enforce.evaluate import evaluate
+from podberth.decisions.enforce.moves import Moves
+from podberth.decisions.enforce.replacement import as_submitted
+from podberth.decisions.enforce.route import find_room
 from podberth.decisions.enforce.sources import candidate_for
+from podberth.decisions.enforce.verdict import Conditions, Hold, Verdict, describe
 from podberth.decisions.matching import match_policies
-from podberth.decisions.place.placement import resubmitted
+from podberth.model.moves import Method
 from podberth.model.objects import Pod
 from podberth.model.units import format_duration
 from podberth.model.verdicts import Rule
-from podberth.scheduling.budgets import budget_objection
 from podberth.scheduling.cluster import Cluster
 
 
@@ -28,7 +31,12 @@ class Judgement(NamedTuple):
 class Enforcement:
     def __init__(self, cluster: Cluster, now: float) -> None:
         self._cluster, self._now = cluster, now
-        self._moves = Ledger(cluster, watched=True)
+
+    @cached_property
+    def _moves(self) -> Moves:
+        moves = Moves(self._cluster)
+        moves.resume(self._cluster.pod_moves.values(), self._now)
+        return moves
 
     def observe(self, old: Pod | None, new: Pod | None) -> None:
         """A simulation must report each pod that it adds to the index, replaces or removes."""
@@ -36,29 +44,35 @@ class Enforcement:
 
     def judge(self, pod: Pod) -> Judgement | None:
         """None if nothing calls for the pod to move. Its delay is taken to have passed."""
-        cluster = self._cluster
-        if not (violation := candidate_for(pod, cluster)):
+        if not (candidate := candidate_for(pod, self._cluster)):
             return None
-        verdict = decide(pod, violation, cluster, self._moves, self._now, webhook_up=True)
-        policy = violation.directive.policy
-        advice = f"let the operator evict it, {format_duration(violation.directive.after)} after it noticed"
-        if not verdict.hold and violation.directive.rehearsal:
-            verdict = Verdict(Hold.DRY_RUN, f"it would be evicted, but policy {policy} is a dry run")
-            advice = f"make policy {policy} Active, and podberth evicts it"
-        elif not verdict.hold and (objection := budget_objection(pod, cluster)):
-            verdict = Verdict(Hold.DISRUPTION_BUDGET, objection)
-        if verdict.hold and verdict.hold != Hold.DRY_RUN:
-            advice = f"clear what keeps podberth from evicting it: {verdict.why}"
-        rules = tuple(breach.rule for breach in violation.breaches)
-        method, message = "" if verdict.hold else "Evict", describe(pod, violation, verdict)
-        paced = violation.directive.mode != Mode.ALWAYS
-        return Judgement(rules, verdict.hold or "", method, verdict.replacement, message, advice, paced)
+        verdict = evaluate(candidate, self._cluster, self._moves, Conditions(), self._now)
+        return Judgement(
+            candidate.rules,
+            verdict.hold or "",
+            "" if verdict.hold else verdict.method,
+            verdict.replacement,
+            describe(candidate, verdict),
+            _advice(candidate, verdict),
+            candidate.careful,
+        )
 
     def replacement(self, pod: Pod) -> Pod:
         """The pod that its controller would submit in its place."""
-        return resubmitted(pod)
+        return as_submitted(pod, self._cluster)
 
     def other_node(self, pod: Pod) -> tuple[bool, str]:
         """Whether the replacement of a pod would fit on another node, and the words that say so."""
-        verdict = find_room(pod, match_policies(pod, self._cluster), self._cluster)
-        return not verdict.hold, verdict.why
+        room = find_room(pod, match_policies(pod, self._cluster), self._cluster)
+        return room.replacement is not None, room.why
+
+
+def _advice(candidate: Candidate, verdict: Verdict) -> str:
+    if verdict.hold == Hold.DRY_RUN:
+        return f"make policy {candidate.directive.policy} Active, and podberth evicts it"
+    if verdict.hold == Hold.MOVING:
+        return f"wait for podberth: {verdict.why}"
+    if verdict.hold:
+        return f"clear what keeps podberth from evicting it: {verdict.why}"
+    first = ", once its replacement is Ready" if verdict.method == Method.SURGE else ""
+    return f"let the operator evict it, {format_duration(candidate.directive.after)} after it noticed{first}"

@@ -25,6 +25,8 @@ class Inventory:
     arrivals: tuple[Pod, ...] = ()
     """The pods and templates of manifests, which are in no index."""
     parents: dict[str, tuple[OwnerRef, ...]] = field(default_factory=dict)
+    never_enforce: set[str] = field(default_factory=set)
+    """The uids of the owners, other than workloads, that forbid moves."""
     listed: set[str] = field(default_factory=set)
     """The kinds that were read whole, as `Kind.group` or `Kind`: what is not there does not exist."""
     gaps: list[str] = field(default_factory=list)
@@ -68,6 +70,12 @@ class Inventory:
                 put(table[key])  # type: ignore[arg-type]
         gone = (owner.uid for owner in self.owners() if qualified(owner.kind, owner.group) in self.listed)
         cluster.owners.parents.update(dict.fromkeys(gone, ()) | self.parents)
+        cluster.owners.never_enforce.update(self.never_enforce)
+        for workload in self.workloads.values():
+            if workload.controller:
+                cluster.owners.controllers[workload.uid] = workload.controller
+            if workload.never_enforce:
+                cluster.owners.never_enforce.add(workload.uid)
         for namespace, name in self.unread_claims():
             cluster.put(Claim(namespace, name, "", ()))  # Rules out no node, as one that does not exist would.
         return cluster

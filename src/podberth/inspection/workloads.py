@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from podberth.model.objects import OwnerRef, Pod
+from podberth.model.controllers import CONTROLLER_KINDS, Controller, decode_controller
+from podberth.model.objects import EnforceMark, OwnerRef, Pod
 from podberth.model.pods import pod_from_template
 from podberth.model.wire import Metadata, Source, Wire, decode, seconds
 from podberth.scheduling.cluster import Cluster
@@ -42,6 +43,8 @@ class Workload(Struct, eq=False, gc=False):
     parents: dict[str, tuple[OwnerRef, ...]]  # For the owner index: its own owners, and its go-between's.
     states_replicas: bool  # A manifest that leaves them to an autoscaler keeps the number that the cluster has.
     strategy: "Strategy"
+    controller: Controller | None
+    never_enforce: bool
 
     def __str__(self) -> str:
         return f"{self.kind} {self.namespace}/{self.name}"
@@ -53,6 +56,7 @@ class Workload(Struct, eq=False, gc=False):
 
 class OwnedMetadata(Metadata):
     owner_references: tuple[OwnerRef, ...] = ()
+    annotations: EnforceMark = EnforceMark()
 
 
 class Owned(Wire):
@@ -126,6 +130,7 @@ def decode_workload(raw: Source, kind: str) -> Workload:
         "metadata": {"labels": labels, "annotations": spec.template.metadata.annotations},
         "spec": spec.template.spec,
     }
+    pod = pod_from_template(template, metadata.namespace, metadata.name, (controller,))
     return Workload(
         kind,
         metadata.namespace,
@@ -133,12 +138,14 @@ def decode_workload(raw: Source, kind: str) -> Workload:
         metadata.uid,
         metadata.resource_version,
         seconds(metadata.creation_timestamp),
-        pod_from_template(template, metadata.namespace, metadata.name, (controller,)),
+        pod,
         replicas,
         tuple(claim.metadata.name for claim in spec.volume_claim_templates),
         parents,
         spec.replicas is not None,
         spec.strategy,
+        decode_controller(raw, kind, pod) if kind in CONTROLLER_KINDS else None,
+        metadata.annotations.never,
     )
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from podberth.model.moves import PodMoveResource
 from podberth.model.policy import ClusterPlacementPolicy, PlacementPolicy
 from podberth.model.schema import Schema, description_of, schema_of
 
@@ -25,17 +26,38 @@ _POLICY_COLUMNS = [
     _AGE,
     _column("Reason", f"{_READY}.reason", wide=True),
 ]
+_MOVE_COLUMNS = [
+    _column("Workload", ".spec.workload.name"),
+    _column("Pod", ".spec.pod"),
+    _column("From", ".spec.from"),
+    _column("To", ".status.to"),
+    _column("Rule", ".spec.rule"),
+    _column("Phase", ".status.phase"),
+    _AGE,
+    _column("Method", ".spec.method", wide=True),
+    _column("Message", ".status.message", wide=True),
+]
 
 
 def custom_resource_definitions() -> list[Json]:
     return [
         _definition(PlacementPolicy, "placementpolicies", "plp", _POLICY_COLUMNS),
         _definition(ClusterPlacementPolicy, "clusterplacementpolicies", "cplp", _POLICY_COLUMNS, namespaced=False),
+        # With no subresource, one write records a move together with its phase.
+        _definition(PodMoveResource, "podmoves", "pmv", _MOVE_COLUMNS, status_apart=False),
     ]
 
 
-def _definition(struct: type, plural: str, short_name: str, columns: list[Json], *, namespaced: bool = True) -> Json:
-    kind, root = struct.__name__, _openapi(schema_of(struct, namespaced))
+def _definition(
+    struct: type,
+    plural: str,
+    short_name: str,
+    columns: list[Json],
+    *,
+    namespaced: bool = True,
+    status_apart: bool = True,
+) -> Json:
+    kind, root = struct.__name__.removesuffix("Resource"), _openapi(schema_of(struct, namespaced))
     root["properties"] = {
         "apiVersion": {"type": "string", "description": f"{GROUP}/{VERSION}"},
         "kind": {"type": "string", "description": kind},
@@ -46,7 +68,7 @@ def _definition(struct: type, plural: str, short_name: str, columns: list[Json],
         "name": VERSION,
         "served": True,
         "storage": True,
-        "subresources": {"status": {}},
+        **({"subresources": {"status": {}}} if status_apart else {}),
         "additionalPrinterColumns": [dict(column) for column in columns],
         "schema": {"openAPIV3Schema": root},
     }

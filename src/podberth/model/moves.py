@@ -28,8 +28,6 @@ OPEN_PHASES = (Phase.SURGING, Phase.EVICTING, Phase.REPLACING)
 
 
 class PodMoveSpec(Value, frozen=True):
-    """What podberth decided. It is written once, before the pod is touched."""
-
     pod: str = ""
     """The name of the pod that leaves."""
     pod_uid: str = ""
@@ -65,8 +63,6 @@ class PodMoveSpec(Value, frozen=True):
 
 
 class PodMoveStatus(Value, frozen=True, kw_only=True):
-    """How far the move has come."""
-
     phase: Phase
     """Surging, Evicting and Replacing are open. Succeeded, Undone and Failed are final."""
     to: str = ""
@@ -97,10 +93,17 @@ class PodMove(Struct, eq=False, gc=False):
         return self.status.phase in OPEN_PHASES
 
 
-class _PodMove(Wire):
-    metadata: Metadata
+class PodMoveResource(Wire):
+    """The record of one move of one pod. Only podberth writes it."""
+
     spec: PodMoveSpec = PodMoveSpec()
+    """What podberth decided. It is written once, before the pod is touched."""
     status: PodMoveStatus = PodMoveStatus(phase=Phase.FAILED)  # podberth never writes one without a status.
+    """How far the move has come."""
+
+
+class _PodMove(PodMoveResource, kw_only=True):
+    metadata: Metadata
 
 
 def decode_pod_move(raw: Source) -> PodMove:

@@ -17,10 +17,15 @@ class Labels(dict[str, str]):
 
 class OwnerRef(Value, frozen=True):
     api_version: str = ""
+    """The API group and version of the owner."""
     kind: str = ""
+    """Its kind."""
     name: str = ""
+    """Its name."""
     uid: str = ""
+    """Its uid."""
     controller: bool = False
+    """Whether it is the controller of what it owns."""
 
     @property
     def group(self) -> str:

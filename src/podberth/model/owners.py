@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from msgspec import field
+
 from podberth.model import names
 from podberth.model.objects import EnforceMark, OwnerRef
 from podberth.model.wire import Metadata, Source, Wire, decode
@@ -20,7 +22,7 @@ class _Metadata(Metadata):
 
 
 class _Owner(Wire):
-    metadata: _Metadata
+    metadata: _Metadata = field(default_factory=_Metadata)
 
 
 class _ManagedFields(Wire):

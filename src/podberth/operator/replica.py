@@ -21,7 +21,7 @@ from podberth.kube.events import EventRecorder
 from podberth.kube.lease import Elector
 from podberth.kube.workqueue import run_together
 from podberth.operator.enforce.checker import Checker
-from podberth.operator.enforce.evictor import Evictor
+from podberth.operator.enforce.starter import MoveStarter
 from podberth.operator.leader_report import lease_annotations
 from podberth.operator.place.events import PlacementEvents
 from podberth.operator.place.releases import Releases
@@ -150,12 +150,12 @@ class Replica:
         events = EventRecorder(client, NAME, self._elector.identity)
         context = Context(self._settings, client, self._cache, self._cache.cluster, self._owners, events)
         registration = self._registration = Registration(context, self._configuration, self._certificates)
-        evictor = Evictor(context, registration)
-        checker = Checker(context, evictor)
+        starter = MoveStarter(context, registration)
+        checker = Checker(context, starter)
         jobs = [
             events.run(),
             registration.run(),
-            evictor.run(),
+            starter.run(),
             checker.run(),
             Releases(context).run(),
             PlacementEvents(context).run(),

@@ -11,14 +11,18 @@ def covering_budgets(pod: Pod, cluster: Cluster) -> list[Budget]:
     return [budget for budget in budgets if selects(budget.selector, pod.labels)]
 
 
-def budget_objection(pod: Pod, cluster: Cluster) -> str:
-    """Why the Eviction API would refuse today; empty if it would not. For previews: the operator just asks it."""
+def budget_objection(pod: Pod, cluster: Cluster, *, with_extra_pod: bool = False) -> str:
+    """Why the Eviction API would refuse now or, `with_extra_pod`, once a replacement is Ready. Empty if not."""
     budgets = covering_budgets(pod, cluster)
     if not pod.running or not budgets:
         return ""
     if budgets[1:]:
-        return f"more than one disruption budget covers it ({some(budget.name for budget in budgets)})"
+        names = some(budget.name for budget in budgets)
+        return f"more than one PodDisruptionBudget covers it ({names}), and the Eviction API refuses such a pod"
     budget = budgets[0]
     if budget.allowed > 0 or (not pod.ready and (budget.always_allow_unready or budget.healthy_enough)):
         return ""
-    return f"disruption budget {budget.name} allows no disruption now"
+    if with_extra_pod and budget.healthy >= max(budget.desired, 1):
+        return ""
+    counts = f": {budget.name} needs {budget.desired} healthy pods and has {budget.healthy}" * bool(budget.desired)
+    return f"disruption budget {budget.name} allows no disruption now{counts}"

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from podberth.model import names
 from podberth.model.controllers import Controller
 from podberth.model.objects import OwnerRef, Pod
+from podberth.model.owners import Owner
 
 MAX_DEPTH = 5
 
@@ -25,6 +26,19 @@ class OwnerIndex:
         """By uid. The operator reads one only when it considers a move."""
         self.never_enforce: set[str] = set()
         self.gone: set[str] = set()  # Deleted or terminating.
+
+    def put(self, uid: str, owner: Owner | None) -> None:
+        """None stands for one that does not exist."""
+        self.parents[uid] = owner.owners if owner else ()
+        (self.never_enforce.add if owner and owner.never_enforce else self.never_enforce.discard)(uid)
+        if owner is None or owner.terminating:
+            self.gone.add(uid)
+
+    def forget(self, uid: str) -> None:
+        del self.parents[uid]
+        self.controllers.pop(uid, None)
+        self.never_enforce.discard(uid)
+        self.gone.discard(uid)
 
     def ancestry(self, pod: Pod) -> Ancestry:
         return self.chain(pod.traits.owners)

@@ -1,7 +1,12 @@
 """Objects for the Enforce tests that need no control plane."""
 
+import json
+
+from podberth.model.controllers import decode_controller
 from podberth.model.objects import OwnerRef
 from tests.harness import build
+
+EPOCH = 1767225600.0  # When a pod with `born=0` was created: Thursday, 1 January 2026, 00:00 UTC.
 
 
 def owner(name, kind="ReplicaSet"):
@@ -13,6 +18,22 @@ def own(cluster, workload, *controllers):
     cluster.owners.parents[workload] = ()
     for controller in controllers:
         cluster.owners.parents[controller] = (OwnerRef("apps/v1", "Deployment", workload, workload, True),)
+
+
+def read(cluster, workload, uid, **status):
+    """What the operator knows of a controller once it has read it in full."""
+    body = workload | {"status": status}
+    body["metadata"] = {"namespace": "default", "uid": uid, **workload["metadata"]}
+    cluster.owners.controllers[uid] = decode_controller(json.dumps(body).encode(), workload["kind"])
+    cluster.owners.parents.setdefault(uid, ())
+
+
+def deploy(cluster, replicas=1, *, status=None, replica_set_status=None, **options):
+    """The Deployment web and its ReplicaSet rs."""
+    deployment = build.deployment("web", replicas, **options)
+    own(cluster, "web", "rs")
+    read(cluster, deployment, "web", **(status or {}))
+    read(cluster, deployment | {"kind": "ReplicaSet", "metadata": {"name": "rs"}}, "rs", **(replica_set_status or {}))
 
 
 def pod(name, node="a", *, of="rs", kind="ReplicaSet", born=0, ready=True, state="Running", uid="", **options):

@@ -2,13 +2,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from podberth.decisions.enforce.breaches import depends_on_node_alone, find_breaches, find_violation
+from podberth.decisions.enforce.breaches import find_breaches
+from podberth.decisions.enforce.sources import candidate_for
 from podberth.decisions.matching import match_policies
 from podberth.model.verdicts import Rule
 from tests.decisions.enforce.models import pod
 from tests.harness import build
 from tests.harness.index import index, put
-from tests.operator.enforce.scenes import AFTER, ALWAYS, HDD, SSD
+from tests.operator.enforce.scenes import ALWAYS, HDD, SSD
 
 ZONE = build.ZONE
 NODES = [
@@ -74,20 +75,6 @@ def test_only_a_pods_own_required_rules_and_its_policies_can_be_broken(subject, 
     assert broken(subject, *others) == expected
 
 
-@pytest.mark.parametrize(
-    ("options", "expected"),
-    [
-        ({"nodeSelector": HDD, "annotations": ALWAYS}, True),
-        ({"nodeSelector": HDD, "annotations": ALWAYS | {AFTER: "1s"}}, False),
-        ({"affinity": NEAR_DB, "annotations": ALWAYS}, False),
-    ],
-)
-def test_only_a_node_rule_without_delay_is_proved_by_the_pod_and_its_node(options, expected):
-    cluster = index(*NODES)
-    subject = put(cluster, pod("p", **options))
-    assert depends_on_node_alone(subject, find_violation(subject, cluster)) == expected
-
-
 APPS = st.sampled_from("xyz")
 
 
@@ -100,4 +87,4 @@ def test_pod_rules_agree_with_a_comparison_of_every_pair(pods):
     for i, (node, app, wanted, anti) in enumerate(pods):
         zones = [zone[other[0]] for j, other in enumerate(pods) if j != i and other[1] == wanted]
         expected = zone[node] in zones if anti else zone[node] not in zones and bool(zones or app != wanted)
-        assert bool(find_violation(cluster.pods.get("default", f"p{i}"), cluster)) == expected
+        assert bool(candidate_for(cluster.pods.get("default", f"p{i}"), cluster)) == expected

@@ -47,7 +47,7 @@ def orders(annotations, policies=(), **options):
 )
 def test_annotations_override_single_fields_of_the_first_active_policy(annotations, policies, expected):
     found = orders(annotations, policies)
-    assert [(d.mode, d.after, d.rules, d.rehearsal) for d in found.directives] == expected
+    assert [(d.mode, d.after, d.rules, d.dry_run) for d in found.directives] == expected
     assert not found.problem
 
 

@@ -2,10 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from podberth.decisions.enforce.evaluate import decide
-from podberth.decisions.enforce.moves import Ledger
+from podberth.decisions.enforce.evaluate import evaluate
+from podberth.decisions.enforce.moves import Moves
+from podberth.decisions.enforce.progress import new_move
 from podberth.decisions.enforce.sources import candidate_for
-from tests.decisions.enforce.models import own, pod
+from podberth.decisions.enforce.verdict import Conditions
+from tests.decisions.enforce.models import EPOCH, own, pod
 from tests.harness import build
 from tests.harness.index import index, put
 from tests.operator.enforce.scenes import ALWAYS, CAREFUL, HDD, SSD
@@ -22,11 +24,9 @@ def rash(name="p", **options):
     return careful(name, annotations=ALWAYS, **options)
 
 
-def verdict_on(name, cluster, ledger=None, webhook_up=True):
-    subject = cluster.pods.get("default", name)
-    return decide(
-        subject, candidate_for(subject, cluster), cluster, ledger or Ledger(cluster), 0, webhook_up=webhook_up
-    )
+def verdict_on(name, cluster, moves=None, now=EPOCH, **conditions):
+    candidate = candidate_for(cluster.pods.get("default", name), cluster)
+    return evaluate(candidate, cluster, moves or Moves(cluster), Conditions(**conditions), now)
 
 
 NEAR_DB = build.pod_affinity({"app": "db"})
@@ -54,6 +54,9 @@ CASES = {
     "always, with no room": ([rash()], None),
     "bare": ([careful(of=""), B], "NotReplaceable"),
     "job": ([careful(kind="Job"), B], "NotReplaceable"),
+    "a workflow step": ([careful(kind="Workflow", restartPolicy="Never"), B], "NotReplaceable"),
+    "restarts on failure": ([careful(restartPolicy="OnFailure"), B], "NotReplaceable"),
+    "the last Ready replica": ([careful(), B, careful("q", "b", born=0, ready=False)], "Paced"),
     "another scheduler": ([careful(schedulerName="x"), B], "NotReplaceable"),
     "resource claim": ([careful(resourceClaims=[{"name": "gpu"}]), B], "NotReplaceable"),
     "ephemeral volume": ([careful(volumes=EPHEMERAL), B], "NotReplaceable"),
@@ -63,7 +66,7 @@ CASES = {
     "replacement of another ReplicaSet": ([careful(), B, careful("q", "", born=20, of="rs2")], "Paced"),
     "replacement unready and in breach": ([careful(), B, careful("q", born=20, ready=False)], "Paced"),
     "all unready and in breach": ([careful(ready=False), B, careful("q", ready=False)], None),
-    "older sibling unready": ([careful(), B, careful("q", "b", born=0, ready=False)], None),
+    "older sibling unready": ([careful(), B, careful("q", "b", born=0, ready=False), careful("r", "b")], None),
     "older sibling of a StatefulSet unready": (
         [careful(kind="StatefulSet"), B, careful("q", "b", born=0, ready=False, kind="StatefulSet")],
         "Paced",
@@ -116,7 +119,7 @@ def foe(name, **options):
                 foe("q", born=1, annotations={}),
                 build.policy("x", mode="DryRun", enforce={}),
             ],
-            ["PeerGoes", None],
+            ["PeerGoes", "DryRun"],
         ),
     ],
 )
@@ -126,10 +129,11 @@ def test_of_two_pods_in_conflict_the_junior_goes_if_it_can(objects, expected):
 
 
 def clear_in_order(cluster, names):
-    ledger, cleared = Ledger(cluster), []
+    moves, cleared = Moves(cluster), []
     for name in names:
-        if not (verdict := verdict_on(name, cluster, ledger)).hold:
-            ledger.begin(cluster.pods.get("default", name), verdict.replacement)
+        if not (verdict := verdict_on(name, cluster, moves)).hold:
+            candidate = candidate_for(cluster.pods.get("default", name), cluster)
+            moves.add(new_move(candidate, verdict, cluster, moves, EPOCH))
             cleared.append((name, verdict.replacement))
     return cleared
 
@@ -167,10 +171,10 @@ def test_a_decision_reads_no_more_when_other_workloads_have_unready_pods(monkeyp
         cluster = index(A, B, careful(), *(careful(f"s{i}", "", of=f"s{i}") for i in range(strangers)))
         for workload in ("rs", *(f"s{i}" for i in range(strangers))):
             own(cluster, workload)
-        ledger, calls, look_up = Ledger(cluster, watched=True), [], cluster.owners.workload
-        verdict_on("p", cluster, ledger)
+        moves, calls, look_up = Moves(cluster), [], cluster.owners.workload
+        verdict_on("p", cluster, moves)
         monkeypatch.setattr(cluster.owners, "workload", lambda each: calls.append(each) or look_up(each))
-        assert verdict_on("p", cluster, ledger).hold is None
+        assert verdict_on("p", cluster, moves).hold is None
         return len(calls)
 
     assert owner_look_ups(100) == owner_look_ups(1)

@@ -9,7 +9,8 @@ ENSURER = {"frankkkkk.nodeSelectorDuringExecution": "true"}
 CAREFUL = {ENFORCE: "IfReplaceable", AFTER: "0s"}
 ALWAYS = {ENFORCE: "Always", AFTER: "0s"}
 SSD, HDD = {"disk": "ssd"}, {"disk": "hdd"}
-LAST_LOOK_SECONDS = 2  # An eviction that is not for a node rule follows its decision by about a second.
+RECREATE = {"strategy": {"type": "Recreate"}}  # The spec of a Deployment that cannot surge.
+LAST_LOOK_SECONDS = 1  # An eviction follows its decision once the watches are proved current.
 
 
 def uids(pods):

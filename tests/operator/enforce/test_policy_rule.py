@@ -3,7 +3,7 @@
 from podberth.sandbox.processes import free_port
 from tests.harness import READY_AFTER, build, eventually, node_of
 from tests.harness.proxy import FaultProxy
-from tests.operator.enforce.scenes import ALWAYS, HDD, SSD, History, evictions, held, stay, told
+from tests.operator.enforce.scenes import ALWAYS, HDD, RECREATE, SSD, History, evictions, held, stay, told
 
 NOW = {"after": "0s"}
 
@@ -20,7 +20,7 @@ def to_pool(pool, labels=None, **spec):
 def test_a_policy_changed_to_another_pool_moves_its_pods_one_at_a_time_with_no_loop(cluster, operator):
     pools(cluster)
     cluster.apply_policy(to_pool("a"))
-    web = cluster.create(build.deployment("web", 3, annotations={READY_AFTER: "300ms"}))
+    web = cluster.create(build.deployment("web", 3, spec=RECREATE, annotations={READY_AFTER: "300ms"}))
     assert [node_of(pod) for pod in cluster.wait_pods(web, 3)] == ["a"] * 3
     history = History(cluster)
 

@@ -13,10 +13,22 @@ from tests.harness import (
     condition,
     eventually,
     is_ready,
-    name_of,
     node_of,
 )
-from tests.operator.enforce.scenes import ALWAYS, CAREFUL, ENSURER, HDD, SSD, History, evictions, held, stay, told, uids
+from tests.operator.enforce.scenes import (
+    ALWAYS,
+    CAREFUL,
+    ENSURER,
+    HDD,
+    RECREATE,
+    SSD,
+    History,
+    evictions,
+    held,
+    stay,
+    told,
+    uids,
+)
 
 
 def add_budget(cluster, name, app, pods, **spec):
@@ -50,7 +62,8 @@ def test_budgets_hold_an_eviction_until_they_allow_it_with_no_further_node_event
 def test_of_ten_replicas_under_a_budget_of_one_never_more_than_one_is_unavailable(cluster, operator):
     cluster.add_node("a", SSD)
     for app, annotations in (("rash", ALWAYS), ("careful", CAREFUL)):
-        cluster.create(build.deployment(app, 10, nodeSelector=SSD, annotations=annotations | {READY_AFTER: "100ms"}))
+        slowly = annotations | {READY_AFTER: "100ms"}
+        cluster.create(build.deployment(app, 10, spec=RECREATE, nodeSelector=SSD, annotations=slowly))
     for app in ("rash", "careful"):
         cluster.wait_pods(app, 10)
         add_budget(cluster, app, app, 10, maxUnavailable=1)
@@ -66,7 +79,7 @@ def test_of_ten_replicas_under_a_budget_of_one_never_more_than_one_is_unavailabl
 def test_a_workload_waits_for_each_replacement_to_be_ready_also_across_a_restart(cluster, operator):
     cluster.add_node("a", SSD)
     rules = {"nodeSelector": SSD, "annotations": CAREFUL | {READY_AFTER: "never"}}
-    cluster.create(build.deployment("web", 2, **rules))
+    cluster.create(build.deployment("web", 2, spec=RECREATE, **rules))
     cluster.create(build.stateful_set("db", 2, spec={"podManagementPolicy": "Parallel"}, **rules))
 
     def make_all_ready():
@@ -131,17 +144,19 @@ def test_room_promised_to_one_eviction_is_not_promised_to_another(cluster, opera
 def test_a_workload_whose_replacements_come_back_in_breach_is_backed_off(cluster, operator):
     cluster.add_node("a", HDD)
     cluster.add_node("b", SSD)
-    workloads = [
-        cluster.create(build.deployment(name, nodeName="a", nodeSelector=SSD, annotations=annotations))
-        for name, annotations in (("rash", ALWAYS), ("careful", CAREFUL))
-    ]
-    for workload in workloads:
-        message = held(cluster, operator, workload, "BackedOff")
-        assert f"replacements in Deployment {name_of(workload)} keep breaking the rule" in message
+    rules = {"nodeName": "a", "nodeSelector": SSD}
+    rash = cluster.create(build.deployment("rash", annotations=ALWAYS, **rules))
+    cluster.create(build.deployment("careful", annotations=CAREFUL, **rules))
+    assert "replacements in Deployment rash keep breaking the rule" in held(cluster, operator, rash, "BackedOff")
+    [careful] = cluster.wait_pods("careful")
+    assert "the nodeName of its template" in held(cluster, operator, careful, "NowhereToGo")
     pods = cluster.wait_pods(None, 2)
-    stay(cluster, pods)
+    assert (evictions(operator, mode="Always"), evictions(operator, mode="IfReplaceable")) == (2, 0)
+
+    operator.restart()
+    eventually(lambda: operator.metric("podberth_eviction_holds_total", reason="BackedOff"))
+    stay(cluster, pods, 0.5)
     assert all(map(is_ready, pods))
-    assert (evictions(operator, mode="Always"), evictions(operator, mode="IfReplaceable")) == (2, 2)
 
 
 def test_the_rate_limit_allows_a_burst_and_then_serves_namespaces_in_turn(cluster, start_operator):

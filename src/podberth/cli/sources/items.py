@@ -14,6 +14,7 @@ from podberth.inspection.inventory import Inventory
 from podberth.inspection.workloads import WORKLOAD_GROUPS, Owned, Workload, decode_workload
 from podberth.kube import resources
 from podberth.model.decoding import DECODERS, Object
+from podberth.model.owners import decode_owner
 from podberth.model.pods import decode_pod
 from podberth.model.policy import Policy
 from podberth.model.wire import Source, Wire, decode
@@ -38,6 +39,7 @@ RESOURCES = {
         resources.VOLUMES,
         resources.CLAIMS,
         resources.BUDGETS,
+        resources.POD_MOVES,
         resources.DAEMON_SETS,
         resources.DEPLOYMENTS,
         resources.STATEFUL_SETS,
@@ -175,9 +177,10 @@ def add_owner(inventory: Inventory, api_version: str, raw: Source) -> None:
     """Any other kind matters only as a link in a chain of owners, through the groups that the operator follows."""
     if api_version.rpartition("/")[0] in inventory.owner_groups:
         with suppress(ValueError, RecursionError):
-            metadata = decode(raw, Owned).metadata
-            if metadata.uid:
-                inventory.parents[metadata.uid] = metadata.owner_references
+            if (owner := decode_owner(raw)).uid:
+                inventory.parents[owner.uid] = owner.owners
+                if owner.never_enforce:
+                    inventory.never_enforce.add(owner.uid)
 
 
 def _newer(old: T | None, new: T) -> T:

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from podberth.model.names import ENFORCE, PAUSED
 from podberth.model.objects import Marks, SteerMarks
 from podberth.model.wire import Source, decode
 
@@ -30,21 +31,21 @@ def _whole(names: str) -> dict[str, Any]:
 
 
 _ANNOTATIONS = {field.encode_name: Any for marks in (Marks, SteerMarks) for field in msgspec.structs.fields(marks)}
-_OWNED = _whole("name namespace uid ownerReferences")
+_OWNED = _whole("name namespace uid ownerReferences") | {"annotations": {ENFORCE: Any}}
 _METADATA = _OWNED | _whole("resourceVersion generation creationTimestamp deletionTimestamp labels")
-_METADATA |= {"annotations": _ANNOTATIONS}
+_METADATA |= {"annotations": _ANNOTATIONS | {PAUSED: Any}}
 _CONTAINERS = [
     _whole("name resources restartPolicy")
     | {"ports": [_whole("containerPort hostPort hostIP protocol")], "restartPolicyRules": [_whole("action")]}
 ]
 _PRESENCE_ONLY: dict[str, Any] = {
     name: {} for name in ("ephemeral", "gcePersistentDisk", "awsElasticBlockStore", "azureDisk", "iscsi", "rbd")
-}
+} | {"hostPath": {}, "emptyDir": _whole("medium")}
 _POD_SPEC: dict[str, Any] = _whole(
     "nodeName nodeSelector affinity tolerations topologySpreadConstraints priorityClassName priority schedulerName "
     "schedulingGates resources overhead hostNetwork"
 ) | {
-    **_whole("runtimeClassName activeDeadlineSeconds hostUsers"),
+    **_whole("runtimeClassName activeDeadlineSeconds hostUsers restartPolicy"),
     "schedulingGroup": {},
     "workloadRef": {},
     "containers": _CONTAINERS,
@@ -54,17 +55,18 @@ _POD_SPEC: dict[str, Any] = _whole(
 }
 _CONTAINER_STATUSES = [_whole("name resources allocatedResources")]
 _CONDITIONS = [_whole("type status reason")]
-_POD_MAKER = _whole("replicas parallelism suspend selector strategy") | {
+_POD_MAKER = _whole("replicas parallelism suspend selector strategy updateStrategy minReadySeconds ordinals") | {
     "template": {"metadata": {"labels": Any, "annotations": _ANNOTATIONS}, "spec": _POD_SPEC},
     "volumeClaimTemplates": [{"metadata": _whole("name")}],
 }
+_ROLLOUT = _whole("observedGeneration replicas updatedReplicas updateRevision")
 _KEPT: dict[str, dict[str, Any]] = {
     "Pod": {
         "spec": _POD_SPEC,
         "status": {
             "phase": Any,
             "conditions": _CONDITIONS,
-            **_whole("resources allocatedResources"),
+            **_whole("resources allocatedResources startTime"),
             "extendedResourceClaimStatus": {},
             "containerStatuses": _CONTAINER_STATUSES,
             "initContainerStatuses": _CONTAINER_STATUSES,
@@ -89,10 +91,11 @@ _KEPT: dict[str, dict[str, Any]] = {
         "status": _whole("disruptionsAllowed currentHealthy desiredHealthy observedGeneration"),
     },
     "DaemonSet": {"spec": _POD_MAKER, "status": _whole("observedGeneration")},
-    "Deployment": {"spec": _POD_MAKER},
-    "StatefulSet": {"spec": _POD_MAKER},
+    "Deployment": {"spec": _POD_MAKER, "status": _ROLLOUT},
+    "StatefulSet": {"spec": _POD_MAKER, "status": _ROLLOUT},
     "Job": {"spec": _POD_MAKER},
     "CronJob": {"spec": {"jobTemplate": {"spec": _POD_MAKER}}},
+    "PodMove": _whole("spec status"),
     "PlacementPolicy": _whole("spec status"),
     "ClusterPlacementPolicy": _whole("spec status"),
 }

@@ -2,14 +2,16 @@
 
 from collections.abc import Collection, Iterator
 from itertools import islice
-from typing import NamedTuple
 
-from podberth.decisions.enforce.directives import Directive, orders_for
-from podberth.decisions.matching import Matched, match_policies
-from podberth.decisions.place.placement import Stage, as_placed, place, resubmitted
-from podberth.model.objects import Pod
+from msgspec.structs import replace
+
+from podberth.decisions.enforce.candidate import Candidate
+from podberth.decisions.enforce.replacement import placed_afresh, without_placing
+from podberth.decisions.matching import Matched
+from podberth.decisions.merge import with_node_affinity
+from podberth.model.objects import Node, Pod
 from podberth.model.policy import Policy
-from podberth.model.rules import PodTerm, describe_terms
+from podberth.model.rules import Affinity, Placement, PodAffinity, PodTerm, describe_terms
 from podberth.model.verdicts import Breach, Rule, some
 from podberth.scheduling.affinity import affinity_allows, describe_affinity, pods_on
 from podberth.scheduling.cluster import Cluster
@@ -17,56 +19,23 @@ from podberth.scheduling.pod_index import Query
 from podberth.scheduling.pod_terms import all_pick, as_stored
 from podberth.scheduling.taints import tolerates
 
-NODE_RULES = frozenset({Rule.NODE_SELECTOR, Rule.NODE_AFFINITY, Rule.TAINTS})
-"""The rules that depend on nothing but the pod and its node."""
-
 _POLICY_RULE = (Rule.POLICY,)
 _MAX_PEERS = 16
 # A cordon or a node's own trouble is for drains and the node controller to act on.
 _NODE_STATE_TAINTS = "node.kubernetes.io/"
 
 
-class Violation(NamedTuple):
-    directive: Directive
-    breaches: tuple[Breach, ...]
-
-    def __str__(self) -> str:
-        return " and ".join(breach.message for breach in self.breaches)
-
-
-def find_violation(pod: Pod, cluster: Cluster, matched: Matched | None = None) -> Violation | None:
-    """The broken rules that someone asked to have enforced."""
-    matched = matched or match_policies(pod, cluster)
-    for directive in orders_for(pod, matched.policies).directives:
-        if breaches := find_breaches(pod, directive.rules, as_seen_by(directive, matched), cluster):
-            return Violation(directive, breaches)
-    return None
-
-
-def as_seen_by(directive: Directive, matched: Matched) -> Matched:
-    """A DryRun policy is judged as if it were Active."""
-    if directive.rehearsal:
-        return matched._replace(as_if_active=directive.policy)
-    return matched
-
-
-def depends_on_node_alone(pod: Pod, violation: Violation) -> bool:
-    """Whether the pod and its node, as they are now, are all the evidence: no policy, other pod or past is needed."""
-    directive, rules = violation.directive, {breach.rule for breach in violation.breaches}
-    return not (directive.policy or directive.after or pod.traits.marks.placed_by) and rules <= NODE_RULES
-
-
-def policies_at_fault(pod: Pod, violation: Violation | None, matched: Matched, cluster: Cluster) -> set[Policy]:
+def policies_at_fault(pod: Pod, candidate: Candidate | None, matched: Matched, cluster: Cluster) -> set[Policy]:
     """The policies that enforce a rule which the pod breaks, or would place it elsewhere, enforced or not."""
-    at_fault = {violation.directive.policy} if violation and violation.directive.policy else set()
+    at_fault = {candidate.directive.policy} if candidate and candidate.directive.policy else set()
     placing = matched.placing
     if find_breaches(pod, _POLICY_RULE, matched, cluster):
         alone = [p for p in placing if placing[1:] and find_breaches(pod, _POLICY_RULE, Matched((p,)), cluster)]
         at_fault.update(alone or placing)
     elif len(placing) < len(matched.policies):
-        rehearsals = (p for p in matched.policies if p.spec.place and not p.active)
+        dry_runs = (p for p in matched.policies if p.spec.place and not p.active)
         at_fault.update(
-            p for p in rehearsals if find_breaches(pod, _POLICY_RULE, matched._replace(as_if_active=p), cluster)
+            p for p in dry_runs if find_breaches(pod, _POLICY_RULE, matched._replace(as_if_active=p), cluster)
         )
     return at_fault
 
@@ -75,7 +44,30 @@ def find_breaches(pod: Pod, rules: Collection[Rule], matched: Matched, cluster: 
     node = cluster.nodes.by_name.get(pod.node)
     if node is None or pod.finished or pod.terminating:
         return ()
-    placement = pod.traits.placement
+    found = _against_own_rules(pod, pod.traits.placement, node, rules, cluster)
+    if found and pod.traits.marks.original:
+        found = _against_own_rules(pod, _rules_still_asked_for(pod, matched, cluster), node, rules, cluster)
+    if matched.policies and Rule.POLICY in rules and not matched.undecided:
+        found += _against_policies(pod, matched, cluster)
+    return tuple(found)
+
+
+def _rules_still_asked_for(pod: Pod, matched: Matched, cluster: Cluster) -> Placement:
+    """The pod's rules, without those that podberth added and that no policy would add any more."""
+    running, today = pod.traits.placement, placed_afresh(without_placing(pod), matched.placing, cluster).pod
+    asked, own = today.traits.placement, without_placing(pod).traits.placement
+    affinity = Affinity(
+        pod_affinity=PodAffinity(tuple(t for t in running.affinity_terms if t in asked.affinity_terms)),
+        pod_anti_affinity=PodAffinity(tuple(t for t in running.anti_affinity_terms if t in asked.anti_affinity_terms)),
+    )
+    selector = {key: value for key, value in running.node_selector.items() if asked.node_selector.get(key) == value}
+    terms = running.node_terms if running.node_terms == asked.node_terms else own.node_terms
+    return with_node_affinity(replace(running, node_selector=selector, affinity=affinity), terms, ())
+
+
+def _against_own_rules(
+    pod: Pod, placement: Placement, node: Node, rules: Collection[Rule], cluster: Cluster
+) -> list[Breach]:
     found: list[Breach] = []
     if Rule.NODE_SELECTOR in rules and not placement.node_selector.items() <= node.labels.items():
         found.append(Breach(Rule.NODE_SELECTOR, _unmet_labels(placement.node_selector, node.labels)))
@@ -84,9 +76,9 @@ def find_breaches(pod: Pod, rules: Collection[Rule], matched: Matched, cluster: 
         if terms is not None and Rule.NODE_AFFINITY in rules and not _on(pod, cluster.nodes.with_terms(terms), cluster):
             found.append(Breach(Rule.NODE_AFFINITY, f"needs a node with {describe_terms(terms)}"))
         if Rule.POD_AFFINITY in rules:
-            found += _lonely(pod, placement.affinity_terms, cluster)
+            found += _unmet_affinity(pod, placement.affinity_terms, cluster)
         if Rule.POD_ANTI_AFFINITY in rules:
-            found += _crowded(pod, placement.anti_affinity_terms, cluster)
+            found += _unmet_anti_affinity(pod, placement.anti_affinity_terms, cluster)
     if node.taints and Rule.TAINTS in rules:
         found += (
             Breach(Rule.TAINTS, f"does not tolerate taint {taint}")
@@ -95,9 +87,7 @@ def find_breaches(pod: Pod, rules: Collection[Rule], matched: Matched, cluster: 
             and not taint.key.startswith(_NODE_STATE_TAINTS)
             and not tolerates(placement.tolerations, taint)
         )
-    if matched.policies and Rule.POLICY in rules and not matched.undecided:
-        found += _against_policies(pod, matched, cluster)
-    return tuple(found)
+    return found
 
 
 def _on(pod: Pod, nodes: int, cluster: Cluster) -> bool:
@@ -108,13 +98,13 @@ def _unmet_labels(selector: dict[str, str], labels: dict[str, str]) -> str:
     return "needs " + ",".join(f"{key}={value}" for key, value in selector.items() if labels.get(key) != value)
 
 
-def _lonely(pod: Pod, terms: tuple[PodTerm, ...], cluster: Cluster) -> Iterator[Breach]:
+def _unmet_affinity(pod: Pod, terms: tuple[PodTerm, ...], cluster: Cluster) -> Iterator[Breach]:
     if not terms or _on(pod, affinity_allows(pod, terms, cluster, absent=pod), cluster):
         return
     peers: tuple[Pod, ...] = ()
     has_keys = all(cluster.nodes.domain_of(pod.node, term.topology_key) for term in terms)
     if has_keys and all_pick(terms, pod.namespace, pod, cluster.namespaces):
-        # It is drawn to its own kind, so it would be content if all of those left, or came to it.
+        # A pod with affinity to its own labels is not in breach while it is the only such pod.
         staying = (
             p for p in pods_on(cluster, Query(terms, pod.namespace), cluster.nodes.all, pod) if not p.terminating
         )
@@ -124,7 +114,7 @@ def _lonely(pod: Pod, terms: tuple[PodTerm, ...], cluster: Cluster) -> Iterator[
     yield Breach(Rule.POD_AFFINITY, f"needs a {describe_affinity(terms)}", peers)
 
 
-def _crowded(pod: Pod, terms: tuple[PodTerm, ...], cluster: Cluster) -> Iterator[Breach]:
+def _unmet_anti_affinity(pod: Pod, terms: tuple[PodTerm, ...], cluster: Cluster) -> Iterator[Breach]:
     for term in terms:
         domain = cluster.nodes.domain_of(pod.node, term.topology_key)
         nearby = (
@@ -142,11 +132,11 @@ def seniority(pod: Pod) -> tuple[int, float, str, str]:
 
 def _against_policies(pod: Pod, matched: Matched, cluster: Cluster) -> Iterator[Breach]:
     """What policies would add to this pod today, and its node fails."""
-    submitted = resubmitted(pod)
-    outcome = place(submitted, matched.placing, cluster, Stage.AFRESH)
+    submitted = without_placing(pod)
+    outcome = placed_afresh(submitted, matched.placing, cluster)
     if outcome.waits_for or not outcome.policies:
         return
-    own, placed = as_stored(submitted).traits.placement, as_placed(submitted, outcome).traits.placement
+    own, placed = as_stored(submitted).traits.placement, outcome.pod.traits.placement
     labels, nodes = cluster.nodes.by_name[pod.node].labels, cluster.nodes
     found: list[Breach] = []
     selector = {key: value for key, value in placed.node_selector.items() if key not in own.node_selector}
@@ -158,7 +148,9 @@ def _against_policies(pod: Pod, matched: Matched, cluster: Cluster) -> Iterator[
         elif not _on(pod, nodes.with_terms(placed.node_terms), cluster):
             found.append(Breach(Rule.POLICY, f"needs a node with {describe_terms(placed.node_terms or ())}"))
     if placed.affinity_terms != own.affinity_terms:
-        found += _lonely(pod, placed.affinity_terms, cluster)
-    found += _crowded(pod, tuple(t for t in placed.anti_affinity_terms if t not in own.anti_affinity_terms), cluster)
+        found += _unmet_affinity(pod, placed.affinity_terms, cluster)
+    found += _unmet_anti_affinity(
+        pod, tuple(t for t in placed.anti_affinity_terms if t not in own.anti_affinity_terms), cluster
+    )
     for breach in found:
         yield Breach(Rule.POLICY, f"{breach.message} under policy {some(outcome.policies)}", breach.peers)

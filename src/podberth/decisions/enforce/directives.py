@@ -5,7 +5,7 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
-from podberth.decisions.matching import out_of_reach
+from podberth.decisions.matching import Matched, out_of_reach
 from podberth.model import names
 from podberth.model.objects import Marks, Pod
 from podberth.model.policy import Enforce, Policy
@@ -26,9 +26,11 @@ class Directive(NamedTuple):
     after: float
     rules: frozenset[Rule]
     policy: Policy | None = None
+    settings: Enforce = Enforce()  # For the fields that no annotation overrides.
+    protect: tuple[str, ...] = ()
 
     @property
-    def rehearsal(self) -> bool:
+    def dry_run(self) -> bool:
         """It comes from a DryRun policy, and evicts nothing."""
         return self.policy is not None and not self.policy.active
 
@@ -56,6 +58,11 @@ def orders_for(pod: Pod, policies: Sequence[Policy]) -> Orders:
     return _orders(marks.enforce, marks.enforce_after, marks.ensurer, policy)
 
 
+def as_seen_by(directive: Directive, matched: Matched) -> Matched:
+    """A DryRun policy is judged as if it were Active."""
+    return matched._replace(as_if_active=directive.policy) if directive.dry_run else matched
+
+
 def has_annotations(marks: Marks) -> bool:
     return marks.enforce is not None or marks.ensurer is not None or marks.enforce_after is not None
 
@@ -70,13 +77,14 @@ def _orders(enforce: str | None, after: str | None, ensurer: str | None, policy:
         return Orders(problem=str(error), never=True)
     if mode == Mode.NEVER:
         return Orders(never=True)
-    directives = []
+    directives, block = [], (policy and policy.spec.enforce) or Enforce()
     if ensured and mode is None:
-        directives.append(Directive(Mode.ALWAYS, delay or 0.0, frozenset({Rule.NODE_SELECTOR})))
+        settings = Enforce(windows=block.windows if policy and policy.active else ())
+        directives.append(Directive(Mode.ALWAYS, delay or 0.0, frozenset({Rule.NODE_SELECTOR}), None, settings))
     if mode or policy:
-        block = (policy and policy.spec.enforce) or Enforce()
         wait = parse_duration(block.after) if delay is None else delay
-        directives.append(Directive(mode or Mode(block.evict), wait, frozenset(block.rules), policy))
+        protect = () if mode else block.protect  # The pod's own annotation outranks the protections.
+        directives.append(Directive(mode or Mode(block.evict), wait, frozenset(block.rules), policy, block, protect))
     return Orders(tuple(directives))
 
 

@@ -1,212 +1,232 @@
-"""The evictions under way and just past: what pacing, promised room and loop back-off are decided from."""
+"""The moves under way and just past. Pacing, reserved room and back-off are all read from them."""
 
-from dataclasses import dataclass
-from typing import TypeVar
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from podberth.decisions.enforce.siblings import Siblings
-from podberth.model.objects import Pod
+from podberth.model.moves import Method, Phase, PodMove, PodMoveSpec, PodMoveStatus
+from podberth.model.objects import OwnerRef, Pod
+from podberth.model.verdicts import Rule
+from podberth.model.wire import seconds
 from podberth.scheduling.cluster import Cluster
+from podberth.scheduling.node_index import NodeSet
 
-K = TypeVar("K")
-
-FIRST_BACKOFF_SECONDS = 30.0
-MAX_BACKOFF_SECONDS = 1800.0
-_PROMPT_SECONDS = 30.0  # A controller that wants a replacement, and can make one, has done so by then.
-_PROMISE_SECONDS = 300.0
-# A workload that was scaled down looks just like one whose new pods are refused, by a quota say. Moving on
-# would drain the second kind pod by pod, so it takes long.
-_NO_REPLACEMENT_SECONDS = 1800.0
-_SHORT_LIFE_SECONDS = 60.0
-_MEMORY_SECONDS = 3600.0
-_FREE_STRIKES = 1
-_FREE_GENERATIONS = 2
+FIRST_BACK_OFF_SECONDS = 30.0
+MAX_BACK_OFF_SECONDS = 1800.0
+RATE_LIMIT_SECONDS = 60.0
+PROMPT_SECONDS = 30.0  # A replacement that can be created and scheduled has been by then.
+KEPT_PER_WORKLOAD = 50
+_FREE_FAILURES = 1
+_FREE_REPEATS = 2
+_BACK_OFF_MEMORY_SECONDS = 2 * MAX_BACK_OFF_SECONDS
 
 
 @dataclass(eq=False)
 class Move:
-    """An eviction whose replacement is not Ready yet."""
+    """One pod's progress: its record, and what can be found out again after a restart."""
 
-    pod: Pod
-    workload: str
-    promise: Pod | None
-    generation: int
-    strikes: int  # The workload's, when it began.
-    patience: float  # How long a replacement is waited for.
-    gone_at: float | None = None
-    replacement: str = ""
-    overdue: bool = False
+    record: PodMove
+    reserved: Pod | None = None  # The predicted replacement, which takes up room until the real one is bound.
+    direction: NodeSet = 0
+    begun: bool = True  # False while the move only holds its workload's turn, before its first write.
+    newcomers: dict[str, str] = field(default_factory=dict)  # By name, the uids of the pods that may replace it.
+    ready_changed_at: float = 0.0  # When a pod of its controller last became Ready.
+    evicted: bool = False
+    refusal: str = ""  # Why the last attempt to evict the old pod failed.
+    retry_at: float = 0.0
+    given_back_at: float = 0.0
+    stored: bool = False  # Whether the record is in the cluster.
+
+    @property
+    def spec(self) -> PodMoveSpec:
+        return self.record.spec
+
+    @property
+    def status(self) -> PodMoveStatus:
+        return self.record.status
+
+    @property
+    def workload(self) -> str:
+        return self.spec.workload.uid if self.spec.workload else self.spec.pod_uid
+
+    @property
+    def started(self) -> float:
+        return seconds(self.spec.started_at)
+
+    @property
+    def deadline(self) -> float:
+        return seconds(self.spec.deadline)
 
 
-@dataclass
-class _Replacement:
-    workload: str
-    generation: int  # How many evictions in a row, each of a short-lived pod, led to this one.
-    strikes: int  # The workload's, should this one arrive in breach.
-    arrived_at: float | None = None
-    broke: bool = False
+class BackOff(NamedTuple):
+    until: float
+    failed_surge: str = ""  # Why the last surge was undone, if that is the cause.
 
 
-@dataclass
-class _Record:
-    evicted_at: float
-    strikes: int = 0  # Rounds in a row in which a replacement arrived in breach.
-
-
-class Ledger:
-    def __init__(self, cluster: Cluster, *, watched: bool = False) -> None:
-        """`watched` promises a call of `observe` for every change to a pod."""
-        self.leaving: dict[str, Move] = {}
-        """By uid: pods whose eviction is about to be asked for, or has been, until they are gone."""
-        self.siblings = Siblings(cluster, watched=watched)
+class Moves:
+    def __init__(self, cluster: Cluster) -> None:
+        """The owner must call `observe` for every change to a pod."""
+        self.siblings = Siblings(cluster)
         self._cluster = cluster
-        self._open: dict[str, Move] = {}  # By the uid of the evicted pod, like the inner dicts below.
-        self._by_workload: dict[str, dict[str, Move]] = {}
-        self._vacancies: dict[tuple[str, str], dict[str, Move]] = {}
-        self._by_replacement: dict[str, Move] = {}
-        self._replacements: dict[str, _Replacement] = {}
-        self._records: dict[str, _Record] = {}
+        self._by_workload: dict[str, list[Move]] = {}  # Open and finished, the oldest first.
+        self._open: dict[str, dict[str, Move]] = {}  # By namespace, and then by the uid of the old pod.
 
-    def begin(self, pod: Pod, promise: Pod | None, *, tentative: bool = False) -> None:
-        """A `tentative` move takes its workload's turn and its room, but expects no replacement. Abort it."""
-        self.abort(pod)
-        top, controller = self._cluster.owners.workload(pod), pod.traits.controller
-        workload = top.uid if top else ""
-        earlier, record = self._replacements.get(pod.uid), self._records.get(workload)
-        patience = _PROMPT_SECONDS if controller and controller.is_a("batch", "Job") else _NO_REPLACEMENT_SECONDS
-        move = self.leaving[pod.uid] = Move(
-            pod, workload, promise, earlier.generation if earlier else 0, record.strikes if record else 0, patience
-        )
-        if controller is None:
-            return
-        self._open[pod.uid] = self._by_workload.setdefault(workload, {})[pod.uid] = move
-        if not tentative:
-            self._vacancies.setdefault(_post(pod), {})[pod.uid] = move
-        if promise:
-            self._cluster.promise(promise)
+    def __iter__(self) -> Iterator[Move]:
+        return (move for moves in self._by_workload.values() for move in moves)
 
-    def confirm(self, pod: Pod, now: float) -> None:
-        if workload := self._cluster.owners.workload(pod):
-            self._records.setdefault(workload.uid, _Record(now)).evicted_at = now
+    def open(self, namespace: str | None = None) -> list[Move]:
+        groups = self._open.values() if namespace is None else [self._open.get(namespace, {})]
+        return [move for group in groups for move in group.values()]
 
-    def abort(self, pod: Pod) -> None:
-        """podberth did not evict it after all, even if it has gone meanwhile."""
-        self.leaving.pop(pod.uid, None)
-        if move := self._open.get(pod.uid):
-            self._replacements.pop(move.replacement, None)
-            self._close(move)
+    def of(self, pod: Pod) -> Move | None:
+        """The open move that takes this pod away."""
+        return self._open.get(pod.namespace, {}).get(pod.uid)
 
-    def close(self) -> None:
-        """Take back all promises, which would outlive the ledger in the index."""
-        for move in list(self._open.values()):
-            self._close(move)
+    def add(self, move: Move) -> None:
+        self._by_workload.setdefault(move.workload, []).append(move)
+        if move.record.is_open:
+            self._open.setdefault(move.record.namespace, {})[move.spec.pod_uid] = move
+        if move.reserved:
+            self._cluster.promise(move.reserved)
 
-    def move_in(self, workload: str, before: Pod | None = None) -> Move | None:
-        """A move under way in this workload; if a pod is given, one that it must wait for."""
-        moves = self._by_workload.get(workload, {}).values()
-        return next((move for move in moves if not (before and _rolled_past(move, before))), None)
+    def resume(self, records: Iterable[PodMove], now: float) -> list[Move]:
+        """Take up the moves of an earlier leader. The age of pods is all that shows which came after a move began."""
+        resumed = [Move(record, ready_changed_at=now, stored=True) for record in records]
+        for move in sorted(resumed, key=lambda move: move.started):
+            record = move.record
+            self.add(move)
+            for pod in self._cluster.pods.in_namespace(record.namespace) if record.is_open else ():
+                # Ages are whole seconds. A pod of that very second on the old node is more likely a sibling, but a
+                # surge must not overlook a replacement that landed there.
+                may_be_new = pod.node != record.spec.from_node or record.spec.method == Method.SURGE
+                newer = pod.created > record.created or (pod.created == record.created and may_be_new)
+                if (newer and _could_replace(pod, move)) or pod.uid == record.status.replacement_uid:
+                    move.newcomers[pod.name] = pod.uid
+        return resumed
 
-    def backed_off_until(self, pod: Pod, workload: str) -> float:
-        record, replacement = self._records.get(workload), self._replacements.get(pod.uid)
-        if record is None:
-            return 0.0
-        level = max(record.strikes - _FREE_STRIKES, (replacement.generation if replacement else 0) - _FREE_GENERATIONS)
-        if level <= 0:
-            return 0.0
-        return record.evicted_at + min(FIRST_BACKOFF_SECONDS * 2.0 ** min(level - 1, 10), MAX_BACKOFF_SECONDS)
+    def close(self, move: Move) -> None:
+        """The move has finished. Its record stays."""
+        self.release_room(move)
+        group = self._open.get(move.record.namespace, {})
+        if group.get(move.spec.pod_uid) is move:
+            del group[move.spec.pod_uid]
+            if not group:
+                del self._open[move.record.namespace]
 
-    def observe(self, old: Pod | None, new: Pod | None, now: float) -> None:
-        """Follow a change to a pod."""
+    def forget(self, move: Move) -> None:
+        self.close(move)
+        if move in (moves := self._by_workload.get(move.workload, [])):
+            moves.remove(move)
+            if not moves:
+                del self._by_workload[move.workload]
+
+    def release_room(self, move: Move) -> None:
+        if move.reserved:
+            self._cluster.withdraw(move.reserved)
+            move.reserved = None
+
+    def observe(self, old: Pod | None, new: Pod | None, now: float) -> list[Move]:
+        """Follow a change to a pod. Returns the open moves that it concerns."""
         self.siblings.observe(old, new)
-        same = old is not None and new is not None and old.uid == new.uid
-        if old and not same:
-            self._replacements.pop(old.uid, None)
-            if move := self.leaving.pop(old.uid, None):
-                move.gone_at = now
-            self._reopen(old, now)
-        if new is None or not self._open:
+        pod = new or old
+        if pod is None or pod.namespace not in self._open:
+            return []
+        workload = self._cluster.owners.workload(pod)
+        related = {version.uid for version in (old, new, pod.traits.controller, workload) if version}
+        concerned = [
+            move
+            for move in self._open[pod.namespace].values()
+            if move.begun
+            and related & {move.spec.pod_uid, move.workload, move.spec.controller and move.spec.controller.uid}
+        ]
+        is_new = new is not None and (old is None or old.uid != new.uid)
+        if is_new and (vacant := [move for move in concerned if _could_replace(pod, move)]):
+            min(vacant, key=lambda move: self.replacement(move) is not None).newcomers[pod.name] = pod.uid
+        for move in concerned:
+            if new and new.ready and (is_new or not (old and old.ready)):
+                move.ready_changed_at = now
+            if new and new.node and move.newcomers.get(new.name) == new.uid:
+                self.release_room(move)
+        return concerned
+
+    def newcomers(self, move: Move) -> list[Pod]:
+        """The pods that its controller has made since it began, and that are still there."""
+        pods = (self._cluster.pods.get(move.record.namespace, name) for name in move.newcomers)
+        return [p for p in pods if p and p.uid == move.newcomers[p.name] and not (p.terminating or p.finished)]
+
+    def replacement(self, move: Move) -> Pod | None:
+        """Replicas cannot be told apart, so after a scale-up the one that has come furthest counts."""
+        return max(self.newcomers(move), key=lambda pod: (pod.ready, bool(pod.node)), default=None)
+
+    def awaited_by(self, pod: Pod) -> Move | None:
+        """An open move that this pod must wait for."""
+        owners = self._cluster.owners
+        if not (workload := owners.workload(pod)):
+            return None
+        for move in self.open(pod.namespace):
+            other = move.spec.workload
+            # Two workloads with owners that cannot be read may be parts of one database.
+            if other and (other.uid == workload.uid or not {workload.group, other.group} & owners.groups):
+                return move
+        return None
+
+    def history(self, pod: Pod) -> tuple[int, int]:
+        """How many moves in a row led to this pod, and how many rounds in a row mended nothing in its workload."""
+        past = self._past(self._cluster.owners.workload(pod))
+        # Each cordon is somebody's decision, so a pod that is drained again and again is in no loop.
+        earlier = (m for m in past if m.status.replacement_uid == pod.uid and m.spec.rule != Rule.DRAIN)
+        repeats = next((move.spec.repeats + (move.status.mended is not False) for move in earlier), 0)
+        return repeats, max((move.spec.failures + 1 for move in _latest_failures(past)), default=0)
+
+    def back_off(self, pod: Pod) -> BackOff | None:
+        past = self._past(self._cluster.owners.workload(pod))
+        repeats, failures = self.history(pod)
+        last_failure = next(_latest_failures(past), None)
+        if last_failure and last_failure.status.phase == Phase.UNDONE:
+            return BackOff(seconds(last_failure.status.finished_at) + _pause(failures), last_failure.status.message)
+        level = max(failures - _FREE_FAILURES, repeats - _FREE_REPEATS)
+        return BackOff(past[0].started + _pause(level)) if level > 0 else None
+
+    def expired(self, now: float, keep_seconds: float) -> list[Move]:
+        """The finished moves that are too old or too many, and that neither back-off nor the rate limit counts."""
+        expired = []
+        for moves in self._by_workload.values():
+            counted = set(list(_latest_failures(moves[::-1]))[:1])
+            for position, move in enumerate(reversed(moves)):
+                age = now - (seconds(move.status.finished_at) or move.started)
+                in_a_loop = move in counted or (move.spec.repeats and self._replacement_lives(move))
+                if move.record.is_open or age < (_BACK_OFF_MEMORY_SECONDS if in_a_loop else RATE_LIMIT_SECONDS):
+                    continue
+                if age > keep_seconds or position >= KEPT_PER_WORKLOAD:
+                    expired.append(move)
+        return expired
+
+    def _replacement_lives(self, move: Move) -> bool:
+        pod = self._cluster.pods.get(move.record.namespace, move.status.replacement)
+        return pod is not None and pod.uid == move.status.replacement_uid
+
+    def _past(self, workload: OwnerRef | None) -> list[Move]:
+        """The newest first."""
+        return [move for move in reversed(self._by_workload.get(workload.uid, ())) if move.begun] if workload else []
+
+
+def _could_replace(pod: Pod, move: Move) -> bool:
+    """A replacement has the same controller and, in a StatefulSet, the same name."""
+    controller, spec = pod.traits.controller, move.spec
+    if not (controller and spec.controller and controller.uid == spec.controller.uid) or pod.uid == spec.pod_uid:
+        return False
+    return spec.method == Method.SURGE or not controller.is_a("apps", "StatefulSet") or pod.name == spec.pod
+
+
+def _latest_failures(newest_first: list[Move]) -> Iterator[Move]:
+    """The moves that mended nothing, since the last one that did."""
+    for move in newest_first:
+        if move.status.mended:
             return
-        if not same and (vacancies := self._vacancies.get(_post(new))):
-            self._fill(next(iter(vacancies.values())), new)
-        if new.terminating or new.finished:
-            self._reopen(new, now)
-        elif new.node and (move := self._by_replacement.get(new.uid)):
-            self._withdraw(move)
-            if new.ready:
-                self._close(move)
-
-    def checked(self, pod: Pod, in_breach: bool, now: float) -> None:
-        """Learn how a bound pod fares, in case it is a replacement."""
-        replacement = self._replacements.get(pod.uid)
-        if replacement is None or pod.terminating or pod.finished:
-            return
-        if replacement.arrived_at is None:
-            replacement.arrived_at = now
-            record = self._records.setdefault(replacement.workload, _Record(now))
-            record.strikes = max(record.strikes, replacement.strikes) if in_breach else 0
-        if in_breach and not replacement.broke:
-            if now - replacement.arrived_at > _SHORT_LIFE_SECONDS:
-                replacement.generation = 0
-            if move := self._by_replacement.get(pod.uid):
-                self._close(move)  # Or it would wait for itself. Until it is Ready it still holds its siblings back.
-        replacement.broke = in_breach
-
-    def expire(self, now: float) -> bool:
-        """Give up on what will not happen. Returns whether that frees a workload or some room."""
-        for workload in [uid for uid, record in self._records.items() if now - record.evicted_at > _MEMORY_SECONDS]:
-            del self._records[workload]
-        freed = False
-        for move in list(self._open.values()):
-            waited = 0.0 if move.gone_at is None else now - move.gone_at
-            if waited > (_PROMISE_SECONDS if move.replacement else move.patience):
-                self._close(move)  # A replacement that is still not Ready goes on blocking its workload by itself.
-                freed = True
-            elif waited > _PROMPT_SECONDS and not (move.replacement or move.overdue):
-                self._withdraw(move)
-                move.overdue = freed = True
-        return freed
-
-    def _fill(self, move: Move, pod: Pod) -> None:
-        _take_out(self._vacancies, _post(move.pod), move)
-        move.replacement, move.overdue = pod.uid, False
-        self._by_replacement[pod.uid] = move
-        self._replacements[pod.uid] = _Replacement(move.workload, move.generation + 1, move.strikes + 1)
-
-    def _reopen(self, pod: Pod, now: float) -> None:
-        """A replacement ended before it was Ready. Its controller makes another at once, or wants none."""
-        if move := self._by_replacement.pop(pod.uid, None):
-            move.replacement, move.gone_at, move.patience = "", now, _PROMPT_SECONDS
-            if pod.uid in self.leaving:
-                self._close(move)  # Its own move takes over.
-            else:
-                self._vacancies.setdefault(_post(move.pod), {})[move.pod.uid] = move
-
-    def _withdraw(self, move: Move) -> None:
-        if move.promise:
-            self._cluster.withdraw(move.promise)
-            move.promise = None
-
-    def _close(self, move: Move) -> None:
-        self._withdraw(move)
-        del self._open[move.pod.uid]
-        self._by_replacement.pop(move.replacement, None)
-        _take_out(self._by_workload, move.workload, move)
-        _take_out(self._vacancies, _post(move.pod), move)
+        if move.status.mended is False:
+            yield move
 
 
-def _post(pod: Pod) -> tuple[str, str]:
-    """What a pod has in common with its replacement: the controller and, in a StatefulSet, the name."""
-    controller = pod.traits.controller
-    if controller is None:
-        return "", ""
-    return controller.uid, pod.name if controller.is_a("apps", "StatefulSet") else ""
-
-
-def _rolled_past(move: Move, pod: Pod) -> bool:
-    """A ReplicaSet that is being rolled away makes no replacement, and must not hold up its successor."""
-    controller = move.pod.traits.controller
-    return bool(move.overdue and controller and controller.kind == "ReplicaSet" and controller != pod.traits.controller)
-
-
-def _take_out(groups: dict[K, dict[str, Move]], key: K, move: Move) -> None:
-    if groups.get(key, {}).pop(move.pod.uid, None) and not groups[key]:
-        del groups[key]
+def _pause(level: int) -> float:
+    return min(FIRST_BACK_OFF_SECONDS * 2.0 ** min(level - 1, 10), MAX_BACK_OFF_SECONDS)

@@ -1,87 +1,113 @@
-"""A workload's pods that are leaving or not Ready, found without reading those of every other workload."""
+"""How a workload's pods stand, found without reading those of every other workload."""
 
+from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from podberth.model.objects import Pod
 from podberth.scheduling.cluster import Cluster
 
 
-class _Shelf:
-    """The unsettled pods of one namespace. A controller is filed under its workload once that is known."""
+class PodCount(NamedTuple):
+    """The pods of one controller that are neither finished nor terminating."""
+
+    present: int
+    ready: int
+
+
+class _NamespaceIndex:
+    """The pods of one namespace by the uid of their controller, which is filed under its workload once that is read."""
 
     def __init__(self) -> None:
-        self.by_controller: dict[str, dict[str, Pod]] = {}
+        self.present: Counter[str] = Counter()
+        self.ready: Counter[str] = Counter()
+        self.unsettled: dict[str, dict[str, Pod]] = {}
         self.by_workload: dict[str, set[str]] = {}
         self.workload_of: dict[str, str] = {}
         self.unfiled: set[str] = set()
 
     def add(self, pod: Pod) -> None:
         controller = pod.traits.controller
-        if controller and not controller.is_a("batch", "Job"):
-            self.by_controller.setdefault(controller.uid, {})[pod.uid] = pod
+        if controller is None or pod.finished:
+            return
+        self._count(pod, controller.uid, 1)
+        if (pod.terminating or not pod.ready) and not controller.is_a("batch", "Job"):
+            self.unsettled.setdefault(controller.uid, {})[pod.uid] = pod
             if controller.uid not in self.workload_of:
                 self.unfiled.add(controller.uid)
 
     def discard(self, pod: Pod) -> None:
-        controller = pod.traits.controller.uid if pod.traits.controller else ""
-        pods = self.by_controller.get(controller, {})
+        if pod.traits.controller is None or pod.finished:
+            return
+        controller = pod.traits.controller.uid
+        self._count(pod, controller, -1)
+        pods = self.unsettled.get(controller, {})
         if pods.pop(pod.uid, None) and not pods:
-            del self.by_controller[controller]
+            del self.unsettled[controller]
             self.unfiled.discard(controller)
             if workload := self.workload_of.pop(controller, None):
                 self.by_workload[workload].remove(controller)
                 if not self.by_workload[workload]:
                     del self.by_workload[workload]
 
+    def _count(self, pod: Pod, controller: str, change: int) -> None:
+        if not pod.terminating:
+            self.present[controller] += change
+            self.ready[controller] += change * pod.ready
+            if not self.present[controller]:
+                del self.present[controller], self.ready[controller]
+
 
 class Siblings:
-    def __init__(self, cluster: Cluster, *, watched: bool) -> None:
-        """Unless `watched`, which promises a call of `observe` for every change, each look-up starts afresh."""
-        self._cluster, self._watched = cluster, watched
-        self._shelves: dict[str, _Shelf] = {}
+    def __init__(self, cluster: Cluster) -> None:
+        """The owner must call `observe` for every change to a pod. A namespace is indexed when first asked about."""
+        self._cluster = cluster
+        self._namespaces: dict[str, _NamespaceIndex] = {}
 
     def observe(self, old: Pod | None, new: Pod | None) -> None:
         pod = new or old
-        if pod and (shelf := self._shelves.get(pod.namespace)):
+        if pod and (index := self._namespaces.get(pod.namespace)):
             if old:
-                shelf.discard(old)
-            if new and not new.finished and (new.terminating or not new.ready):
-                shelf.add(new)
-            if not self._cluster.pods.unsettled(pod.namespace):
-                del self._shelves[pod.namespace]
+                index.discard(old)
+            if new:
+                index.add(new)
+            if not (index.present or index.unsettled):
+                del self._namespaces[pod.namespace]
+
+    def count(self, namespace: str, controller: str) -> PodCount:
+        index = self._index(namespace)
+        return PodCount(index.present[controller], index.ready[controller])
 
     def unsettled(self, namespace: str, workload: str) -> Iterator[Pod]:
-        """Without Job pods, which come and go by themselves."""
-        shelf = self._shelf(namespace)
-        for controller in shelf.by_workload.get(workload, ()):
-            yield from shelf.by_controller[controller].values()
-        for controller in shelf.unfiled:
-            pods = shelf.by_controller[controller].values()
+        """The workload's pods that are terminating or not Ready, without Job pods, which come and go by themselves."""
+        index = self._filed(namespace)
+        for controller in index.by_workload.get(workload, ()):
+            yield from index.unsettled[controller].values()
+        for controller in index.unfiled:
+            pods = index.unsettled[controller].values()
             if (top := self._cluster.owners.workload(next(iter(pods)))) and top.uid == workload:
                 yield from pods
 
-    def strangers(self, namespace: str) -> list[Pod]:
+    def pods_with_unread_owners(self, namespace: str) -> list[Pod]:
         """An unsettled pod of each controller whose workload has not been read."""
-        shelf = self._shelf(namespace)
-        return [next(iter(shelf.by_controller[controller].values())) for controller in shelf.unfiled]
+        index = self._filed(namespace)
+        return [next(iter(index.unsettled[controller].values())) for controller in index.unfiled]
 
-    def _shelf(self, namespace: str) -> _Shelf:
-        shelf = self._shelves.get(namespace)
-        if shelf is None:
-            shelf = _Shelf()
-            for pod in self._cluster.pods.unsettled(namespace):
-                shelf.add(pod)
-            if self._watched and self._cluster.pods.unsettled(namespace):
-                self._shelves[namespace] = shelf
-        for controller in list(shelf.unfiled) if self._watched else ():
-            pod = next(iter(shelf.by_controller[controller].values()))
-            if (top := self._cluster.owners.workload(pod)) and workload_is_known(pod, self._cluster):
-                shelf.unfiled.remove(controller)
-                shelf.workload_of[controller] = top.uid
-                shelf.by_workload.setdefault(top.uid, set()).add(controller)
-        return shelf
+    def _index(self, namespace: str) -> _NamespaceIndex:
+        if (index := self._namespaces.get(namespace)) is None:
+            index = _NamespaceIndex()
+            for pod in self._cluster.pods.in_namespace(namespace):
+                index.add(pod)
+            if index.present or index.unsettled:
+                self._namespaces[namespace] = index
+        return index
 
-
-def workload_is_known(pod: Pod, cluster: Cluster) -> bool:
-    """Whether its chain of controllers has been read as far as podberth may read it."""
-    return cluster.owners.workload(pod) not in cluster.owners.ancestry(pod).unknown
+    def _filed(self, namespace: str) -> _NamespaceIndex:
+        index, owners = self._index(namespace), self._cluster.owners
+        for controller in list(index.unfiled):
+            pod = next(iter(index.unsettled[controller].values()))
+            if (top := owners.workload(pod)) and top not in owners.ancestry(pod).unknown:
+                index.unfiled.remove(controller)
+                index.workload_of[controller] = top.uid
+                index.by_workload.setdefault(top.uid, set()).add(controller)
+        return index

@@ -13,7 +13,7 @@ from podberth.model.objects import Claim, Namespace, Node, Pod, Volume
 from podberth.model.policy import Policy
 from podberth.model.rules import LabelSelector
 from podberth.model.verdicts import Note, Rule
-from podberth.operator.enforce.evictor import Evictor
+from podberth.operator.enforce.starter import MoveStarter
 from podberth.operator.runtime.changes import node_changed, pod_changed, pod_moved, policy_changed, versions
 from podberth.operator.runtime.context import Context, Key
 from podberth.scheduling.selectors import selects
@@ -25,11 +25,11 @@ _VOLUME_USERS = ("", None)  # In place of a namespace and a selector.
 
 
 class Checker:
-    def __init__(self, context: Context, evictor: Evictor) -> None:
+    def __init__(self, context: Context, starter: MoveStarter) -> None:
         self.violations: Counter[Key] = Counter()
         """By policy: the pods that break its rules."""
         self.listeners: list[Callable[[Key], None]] = []
-        self._context, self._cluster, self._evictor = context, context.cluster, evictor
+        self._context, self._cluster, self._starter = context, context.cluster, starter
         self._queue = context.queue("check", self._check, workers=4)
         # Whole namespaces wait apart, so that a single change is never queued behind 150,000 pods.
         self._sweeps = context.queue("sweep", self._sweep)
@@ -173,11 +173,11 @@ class Checker:
             self._set_blame(key, frozenset())
             return
         concerned = matched.policies or has_annotations(pod.traits.marks) or pod.traits.marks.pinned_to
-        violation = candidate_for(pod, self._cluster, matched) if concerned else None
-        self._evictor.report(pod, violation)
+        candidate = candidate_for(pod, self._cluster, matched) if concerned else None
+        self._starter.report(pod, candidate)
         self._complain(key, pod, orders_for(pod, matched.policies).problem if concerned else "")
         if matched.policies or key in self._blame:
-            at_fault = policies_at_fault(pod, violation, matched, self._cluster)
+            at_fault = policies_at_fault(pod, candidate, matched, self._cluster)
             self._set_blame(key, frozenset(policy.key for policy in at_fault))
 
     def _complain(self, key: Key, pod: Pod, problem: str) -> None:

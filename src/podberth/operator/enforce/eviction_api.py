@@ -1,37 +1,27 @@
-"""What an eviction asks of the API server: a last look at the evidence, and the Eviction API."""
+"""The Eviction API, and what its refusals mean."""
 
-import asyncio
-
-from podberth.decisions.enforce.evaluate import Hold, Verdict
+from podberth.decisions.enforce.verdict import Hold, Verdict, Wake
 from podberth.kube import resources
-from podberth.kube.client import METADATA_ONLY
+from podberth.kube.client import Client
 from podberth.kube.errors import ApiError, KubeError
 from podberth.model.objects import Pod
 from podberth.operator.runtime.context import Context
 
 
-async def pod_and_node_are_current(context: Context, pod: Pod) -> bool:
-    """A stalled watch looks like a quiet cluster. Reading two objects is quicker than confirming every watch."""
-    node = context.cluster.nodes.by_name.get(pod.node)
-    if node is None:
-        return False
-    live = await asyncio.gather(
-        context.client.get(resources.PODS, pod.namespace, pod.name, accept=METADATA_ONLY),
-        context.client.get(resources.NODES, "", node.name, accept=METADATA_ONLY),
-    )
-    return [body and body["metadata"]["resourceVersion"] for body in live] == [pod.version, node.version]
-
-
-async def evict(context: Context, pod: Pod) -> None:
-    """Raises KubeError unless the pod was evicted."""
+async def request_eviction(client: Client, pod: Pod) -> None:
     body = {
         "apiVersion": "policy/v1",
         "kind": "Eviction",
         "metadata": {"namespace": pod.namespace, "name": pod.name},
         "deleteOptions": {"preconditions": {"uid": pod.uid}},
     }
+    await client.request("POST", resources.PODS.path(pod.namespace, pod.name, "eviction"), body=body)
+
+
+async def evict(context: Context, pod: Pod) -> None:
+    """Raises KubeError unless the pod was evicted."""
     try:
-        await context.client.request("POST", resources.PODS.path(pod.namespace, pod.name, "eviction"), body=body)
+        await request_eviction(context.client, pod)
     except KubeError as error:
         refused = isinstance(error, ApiError) and (error.status < 500 or _budget_message(error))
         if refused or not await _left_anyway(context, pod):
@@ -39,11 +29,11 @@ async def evict(context: Context, pod: Pod) -> None:
 
 
 def as_verdict(error: KubeError) -> Verdict | None:
-    """None if the pod has gone by other means."""
+    """None if the pod has gone or changed meanwhile."""
     if not isinstance(error, ApiError):
         return Verdict(Hold.REFUSED, f"the API server does not answer: {error}")
     if message := _budget_message(error):
-        return Verdict(Hold.DISRUPTION_BUDGET, f"a disruption budget refuses ({message})")
+        return Verdict(Hold.DISRUPTION_BUDGET, f"a disruption budget refuses ({message})", wake=Wake.BUDGETS)
     return None if error.status in (404, 409) else Verdict(Hold.REFUSED, f"the API server refuses: {error}")
 
 

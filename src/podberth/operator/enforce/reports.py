@@ -1,45 +1,89 @@
-"""The Event, the metric and the log line of every eviction and every hold."""
-
-import time
+"""The Events, metrics and log lines of holds and moves."""
 
 import structlog
 
-from podberth.decisions.enforce.breaches import Violation
-from podberth.decisions.enforce.evaluate import Hold, Verdict, describe
+from podberth.decisions.enforce.candidate import Candidate
+from podberth.decisions.enforce.moves import Move
+from podberth.decisions.enforce.verdict import Hold, Verdict, describe, describe_eviction
+from podberth.kube import resources
 from podberth.kube.events import Subject
-from podberth.model.objects import Pod
+from podberth.model.moves import Phase
+from podberth.model.objects import OwnerRef
 from podberth.operator.runtime import metrics
 from podberth.operator.runtime.context import Context, subject_of
+from podberth.operator.runtime.report import Held
 
 log = structlog.get_logger()
 
 REPEAT_SECONDS = 1800.0  # Events expire after an hour.
-_QUIET_HOLDS = (Hold.PACED, Hold.PEER_GOES, Hold.RATE_LIMITED, Hold.DRY_RUN)
+UNTOLD_HOLDS = (None, Hold.MOVING, Hold.DELAYED)
+_NORMAL_HOLDS = (
+    Hold.PACED,
+    Hold.PEER_GOES,
+    Hold.RATE_LIMITED,
+    Hold.DRY_RUN,
+    Hold.PAUSED,
+    Hold.OUTSIDE_WINDOW,
+    Hold.PROTECTED,
+)
+_HOLDS_OF_THE_WORKLOAD = (Hold.BACKED_OFF, Hold.SURGE_FAILED)
 
 
-def report_hold(context: Context, pod: Pod, violation: Violation, verdict: Verdict, told: dict[Hold, float]) -> None:
+def held(context: Context, candidate: Candidate, verdict: Verdict, told: dict[Hold, float]) -> None:
     """`told` says when each reason was last reported for this pod, and is kept up to date."""
-    hold, now = verdict.hold, time.monotonic()
-    if hold is None or (hold in told and now - told[hold] < REPEAT_SECONDS):
+    pod, hold, now = candidate.pod, verdict.hold, context.clock()
+    if not hold or hold in UNTOLD_HOLDS:
+        return
+    message = describe(candidate, verdict)
+    context.report.held[pod.namespace, pod.name] = Held(hold, message)
+    if hold in told and now - told[hold] < REPEAT_SECONDS:
         return
     if hold not in told:
         metrics.HOLDS.labels(hold).inc()
     told[hold] = now
-    message = describe(pod, violation, verdict)
     log.debug("eviction held", pod=str(pod), reason=hold, message=message)
-    for subject in _with_owners(context, pod) if hold == Hold.BACKED_OFF else [subject_of(pod)]:
-        context.events.record(subject, hold, message, warning=hold not in _QUIET_HOLDS)
+    owners = (pod.traits.controller, context.cluster.owners.workload(pod)) if hold in _HOLDS_OF_THE_WORKLOAD else ()
+    for subject in (*_subjects(pod.namespace, *owners), subject_of(pod)):
+        context.events.record(subject, hold, message, warning=hold not in _NORMAL_HOLDS)
 
 
-def report_eviction(context: Context, pod: Pod, violation: Violation, verdict: Verdict) -> None:
-    message = describe(pod, violation, verdict)
-    log.info("evicted", pod=str(pod), uid=pod.uid, node=pod.node, message=message)
-    metrics.EVICTIONS.labels(violation.breaches[0].rule, violation.directive.mode).inc()
-    for subject in _with_owners(context, pod):
-        context.events.record(subject, "Evicted", message, urgent=True)
+def surge_started(context: Context, move: Move, outlook: str) -> None:
+    message = f"{_pod(move)} is to leave {move.spec.from_node}: {move.spec.reason}; {outlook}."
+    log.info("surging", pod=_pod(move), move=move.record.name, message=message)
+    _tell(context, move, "Surging", message)
 
 
-def _with_owners(context: Context, pod: Pod) -> list[Subject]:
+def evicted(context: Context, move: Move, outlook: str) -> None:
+    spec = move.spec
+    message = describe_eviction(_pod(move), spec.from_node, spec.reason, outlook)
+    log.info("evicted", pod=_pod(move), uid=spec.pod_uid, node=spec.from_node, method=spec.method, message=message)
+    metrics.EVICTIONS.labels(spec.rule, spec.mode).inc()
+    _tell(context, move, "Evicted", message)
+
+
+def finished(context: Context, move: Move) -> None:
+    status = move.status
+    log.info("move finished", pod=_pod(move), move=move.record.name, phase=status.phase, message=status.message)
+    metrics.MOVES.labels(move.spec.method, status.phase).inc()
+    if status.phase == Phase.SUCCEEDED:
+        metrics.MOVE_SECONDS.labels(move.spec.method).observe(context.clock() - move.started)
+    else:
+        outcome = "is undone" if status.phase == Phase.UNDONE else "has failed"
+        message = f"The move of {_pod(move)} {outcome}: {status.message}."
+        _tell(context, move, f"Move{status.phase}", message, warning=status.mended is False)
+
+
+def _pod(move: Move) -> str:
+    return f"{move.record.namespace}/{move.spec.pod}"
+
+
+def _tell(context: Context, move: Move, reason: str, message: str, *, warning: bool = False) -> None:
     """The pod goes away, so its controller and its workload are told too."""
-    owners = dict.fromkeys(filter(None, (pod.traits.controller, context.cluster.owners.workload(pod))))
-    return [*(Subject(o.api_version, o.kind, pod.namespace, o.name, o.uid) for o in owners), subject_of(pod)]
+    spec, pods = move.spec, resources.PODS
+    pod = OwnerRef(pods.api_version, pods.kind, spec.pod, spec.pod_uid)
+    for subject in _subjects(move.record.namespace, spec.controller, spec.workload, pod):
+        context.events.record(subject, reason, message, warning=warning, urgent=True)
+
+
+def _subjects(namespace: str, *objects: OwnerRef | None) -> list[Subject]:
+    return [Subject(o.api_version, o.kind, namespace, o.name, o.uid) for o in dict.fromkeys(filter(None, objects))]

@@ -1,7 +1,6 @@
 """The cluster-wide limit on evictions, shared between namespaces in turn."""
 
 import asyncio
-import time
 from collections import OrderedDict
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,7 +11,7 @@ from podberth.operator.runtime.context import Key
 class Throttle:
     """A token bucket that holds one minute's worth, before a queue of pods."""
 
-    def __init__(self, per_minute: int, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(self, per_minute: int, clock: Callable[[], float]) -> None:
         self._per_minute, self._clock = per_minute, clock
         self._tokens, self._counted_at = float(per_minute), clock()
         self._waiting: OrderedDict[str, OrderedDict[str, None]] = OrderedDict()
@@ -24,6 +23,10 @@ class Throttle:
         self._tokens = min(self._per_minute, self._tokens + (now - self._counted_at) * self._per_minute / 60)
         self._counted_at = now
         return self._tokens < 1
+
+    def spend(self, evictions: int) -> None:
+        """Count the moves of the last minute, which an earlier leader made."""
+        self._tokens = max(0.0, self._tokens - evictions)
 
     def add(self, key: Key) -> None:
         self._waiting.setdefault(key[0], OrderedDict())[key[1]] = None

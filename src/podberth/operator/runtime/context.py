@@ -1,5 +1,6 @@
 """What every controller works with, for one term as the leader."""
 
+import time
 from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -34,6 +35,7 @@ class Context:
     owners: Owners
     events: EventRecorder
     report: Report = field(default_factory=Report)
+    clock: Callable[[], float] = time.time  # Records outlive the process, so this is the time of day.
 
     def queue(self, name: str, reconcile: Callable[[K], Awaitable[None]], **options: Any) -> WorkQueue[K]:
         return WorkQueue(name, reconcile, on_error=lambda name: metrics.RECONCILE_ERRORS.labels(name).inc(), **options)

@@ -4,7 +4,9 @@ from itertools import product
 
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
+from podberth.decisions.enforce.candidate import SURGE_ONLY_RULES
 from podberth.decisions.enforce.directives import Mode
+from podberth.model.moves import OPEN_PHASES, Method, Phase
 from podberth.model.policy import Enforce
 from podberth.model.verdicts import Rule
 
@@ -33,7 +35,22 @@ EVICTIONS = Counter("podberth_evictions_total", "Pods evicted, by their first br
 # Prometheus sees no increase in a series that begins above zero, and would miss the first wave of evictions.
 for _labels in product((*Enforce().rules, Rule.TAINTS), (Mode.IF_REPLACEABLE, Mode.ALWAYS)):
     EVICTIONS.labels(*_labels)
+for _rule in SURGE_ONLY_RULES:
+    EVICTIONS.labels(_rule, Mode.IF_REPLACEABLE)
 HOLDS = Counter("podberth_eviction_holds_total", "Evictions held back, once for each pod and reason.", ["reason"])
+MOVES = Counter(
+    "podberth_moves_total", "Moves that have ended, by result: Succeeded, Undone or Failed.", ["method", "result"]
+)
+for _move_labels in product(Method, [phase for phase in Phase if phase not in OPEN_PHASES]):
+    MOVES.labels(*_move_labels)
+MOVE_SECONDS = Histogram(
+    "podberth_move_duration_seconds",
+    "From the start of a move that succeeded to its end.",
+    ["method"],
+    buckets=(1, 5, 15, 30, 60, 120, 300, 600, 1800),
+)
+MOVES_OPEN = Gauge("podberth_moves_open", "Moves that are under way.")
+MOVES_OVERDUE = Gauge("podberth_moves_overdue", "Moves that are still open a minute after their timeout.")
 
 STEERED_NODES = Gauge("podberth_steered_nodes", "Nodes chosen for a steered DaemonSet.", ["namespace", "daemonset"])
 BARE_DOMAINS = Gauge(

@@ -1,17 +1,21 @@
-"""Reading pods' owners into the index: metadata only, on demand, each once."""
+"""Reading pods' owners into the index: on demand, and only the metadata unless a move is being considered."""
 
 import asyncio
+import math
 import time
+from collections.abc import Sequence
 
 import msgspec
 
 from podberth.kube import resources
-from podberth.kube.client import METADATA_ONLY, Client
+from podberth.kube.client import JSON, METADATA_ONLY, Client
 from podberth.kube.discovery import discover
 from podberth.kube.errors import ApiError, KubeError
 from podberth.kube.resources import Resource
 from podberth.kube.workqueue import Pacer
+from podberth.model.controllers import CONTROLLER_KINDS, decode_controller
 from podberth.model.objects import OwnerRef, Pod
+from podberth.model.owners import decode_owner
 from podberth.scheduling.cluster import Cluster
 
 _BUILT_IN = (
@@ -33,24 +37,24 @@ class Owners:
         self._client, self._cluster, self._index = client, cluster, cluster.owners
         self._resources = {(resource.group, resource.kind): resource for resource in _BUILT_IN}
         self._read_at: dict[str, float] = {}
-        self._reading: dict[str, asyncio.Task[None]] = {}
+        self._read_in_full_at: dict[str, float] = {}
+        # By uid and whether it is read in full: when the request was made, and its task.
+        self._reading: dict[tuple[str, bool], tuple[float, asyncio.Task[None]]] = {}
         # By namespace, group and kind: not before when, and why.
         self._failures: dict[tuple[str, str, str], tuple[float, str]] = {}
 
-    async def resolve(self, pod: Pod, max_age: float = float("inf")) -> None:
+    async def resolve(self, pod: Pod, max_age: float = math.inf) -> None:
         """Read what is unknown of the pod's owner chain, or older than `max_age`. What fails stays as it was."""
-        tried: set[str] = set()
+        await self._read_chain(pod.namespace, pod.traits.owners, time.monotonic() - max_age, in_full=False)
+
+    async def read_in_full(self, namespace: str, owners: Sequence[OwnerRef], max_age: float) -> str:
+        """Read these owners and those above them with their templates. Returns what failed, in words."""
         oldest = time.monotonic() - max_age
-        while True:
-            ancestry = self._index.ancestry(pod)
-            stale = [owner for owner in ancestry.owners if self._read_at.get(owner.uid, oldest) < oldest]
-            wanted = [owner for owner in (*ancestry.unknown, *stale) if owner.uid not in tried]
-            del wanted[_MAX_LOOK_UPS - len(tried) :]
-            if not wanted:
-                return
-            tried.update(owner.uid for owner in wanted)
-            # Unlike gather, wait leaves the reads running for other callers if this one gives up.
-            await asyncio.wait([self._start(pod.namespace, owner) for owner in wanted])
+        await self._read_chain(namespace, owners, oldest, in_full=True)
+        for owner in self._outdated(owners, oldest, in_full=True):
+            _, cause = self._failures.get((namespace, owner.group, owner.kind), (0.0, "it was not reached"))
+            return f"cannot read {owner.kind} {namespace}/{owner.name}: {cause}"
+        return ""
 
     def obstacle(self, pod: Pod) -> str:
         """Why the pod's owner chain is not known to its end."""
@@ -76,36 +80,63 @@ class Owners:
                     unused.difference_update(owner.uid for owner in self._index.ancestry(pod).owners)
                     await pacer.breathe()
             for uid in unused:
-                del self._read_at[uid], self._index.parents[uid]
+                del self._read_at[uid]
+                self._read_in_full_at.pop(uid, None)
+                self._index.forget(uid)
 
-    def _start(self, namespace: str, owner: OwnerRef) -> asyncio.Task[None]:
-        if owner.uid not in self._reading:
-            self._reading[owner.uid] = asyncio.create_task(self._read(namespace, owner))
-            self._reading[owner.uid].add_done_callback(lambda _: self._reading.pop(owner.uid))
-        return self._reading[owner.uid]
+    async def _read_chain(self, namespace: str, owners: Sequence[OwnerRef], oldest: float, *, in_full: bool) -> None:
+        tried: set[str] = set()
+        while True:
+            wanted = [owner for owner in self._outdated(owners, oldest, in_full=in_full) if owner.uid not in tried]
+            del wanted[_MAX_LOOK_UPS - len(tried) :]
+            if not wanted:
+                return
+            tried.update(owner.uid for owner in wanted)
+            # Unlike gather, wait leaves the reads running for other callers if this one gives up.
+            await asyncio.wait([self._start(namespace, owner, oldest, in_full=in_full) for owner in wanted])
 
-    async def _read(self, namespace: str, owner: OwnerRef) -> None:
+    def _outdated(self, owners: Sequence[OwnerRef], oldest: float, *, in_full: bool) -> list[OwnerRef]:
+        chain, read_at = self._index.chain(owners), self._read_in_full_at if in_full else self._read_at
+        known = (owner for owner in chain.owners if owner.uid in self._read_at)
+        return [*chain.unknown, *(owner for owner in known if read_at.get(owner.uid, -math.inf) < oldest)]
+
+    def _start(self, namespace: str, owner: OwnerRef, oldest: float, *, in_full: bool) -> asyncio.Task[None]:
+        """Callers share a request that is under way, if it is recent enough for them."""
+        key, now = (owner.uid, in_full), time.monotonic()
+        if key not in self._reading or self._reading[key][0] < oldest:
+            task = asyncio.create_task(self._read(namespace, owner, now, in_full=in_full))
+            self._reading[key] = (now, task)
+            task.add_done_callback(lambda _: self._reading.get(key) == (now, task) and self._reading.pop(key))
+        return self._reading[key][1]
+
+    async def _read(self, namespace: str, owner: OwnerRef, asked_at: float, *, in_full: bool) -> None:
         kind = (owner.group, owner.kind)
-        scope = (namespace, *kind)
-        if time.monotonic() < self._failures.get(scope, (0.0, ""))[0]:
+        scope, with_template = (namespace, *kind), in_full and owner.group == "apps" and owner.kind in CONTROLLER_KINDS
+        if asked_at < self._failures.get(scope, (0.0, ""))[0]:
             return
         try:
             resource = self._resources.get(kind) or await self._discover(owner)
-            options = {"accept": METADATA_ONLY, "seconds": _REQUEST_SECONDS}
+            options = {"accept": JSON if with_template else METADATA_ONLY, "seconds": _REQUEST_SECONDS}
             # Admission comes before validation, so the name may be missing.
-            body = (
-                await self._client.get(resource, namespace, owner.name, **options) if resource and owner.name else None
-            )
-        except KubeError as error:
+            body = resource and owner.name and await self._client.get(resource, namespace, owner.name, **options)
+            raw = msgspec.json.encode(body) if body and body["metadata"].get("uid") == owner.uid else None
+            controller = decode_controller(raw, owner.kind) if raw and with_template else None
+            found = decode_owner(raw) if raw else None
+        except (KubeError, ValueError) as error:
             forbidden = isinstance(error, ApiError) and error.status == 403
             self._failures[scope] = (time.monotonic() + forbidden * _RETRY_FORBIDDEN_SECONDS, str(error))
             return
         self._failures.pop(scope, None)
-        if body is None and resource not in _BUILT_IN:
+        if not body and resource not in _BUILT_IN:
             self._resources.pop(kind, None)  # Its version may no longer be served.
-        metadata = body["metadata"] if body and body["metadata"].get("uid") == owner.uid else {}
-        self._index.parents[owner.uid] = msgspec.convert(metadata.get("ownerReferences") or (), tuple[OwnerRef, ...])
-        self._read_at[owner.uid] = time.monotonic()
+        # Answers can overtake each other.
+        if asked_at > self._read_at.get(owner.uid, -math.inf):
+            self._read_at[owner.uid] = asked_at
+            self._index.put(owner.uid, found)
+        if in_full and asked_at > self._read_in_full_at.get(owner.uid, -math.inf):
+            self._read_in_full_at[owner.uid] = asked_at
+            if controller:
+                self._index.controllers[owner.uid] = controller
 
     async def _discover(self, owner: OwnerRef) -> Resource | None:
         resource = await discover(self._client, owner.api_version, owner.kind)

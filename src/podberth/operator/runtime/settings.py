@@ -29,6 +29,7 @@ class Settings:
     certificate_lifetime: float
     dry_run: bool
     max_evictions_per_minute: int
+    keep_moves: float
     steering: Limits
     owner_groups: tuple[str, ...]
     lease_duration: float

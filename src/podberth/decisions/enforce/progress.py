@@ -1,0 +1,231 @@
+"""A move as a state machine: its next step follows from its record, the cluster and the time.
+
+Surge:  Surging ──▶ Evicting ──▶ Succeeded        Evict first:  Evicting ──▶ Replacing ──▶ Succeeded
+           └───────────┴──▶ Undone or Failed                        └────────────┴──▶ Undone or Failed
+"""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from podberth.decisions.enforce.candidate import Candidate
+from podberth.decisions.enforce.directives import Mode
+from podberth.decisions.enforce.moves import PROMPT_SECONDS, Move, Moves
+from podberth.decisions.enforce.replacement import template_owner
+from podberth.decisions.enforce.undo import landed_wrong, reason_to_stop
+from podberth.decisions.enforce.verdict import Conditions, Verdict
+from podberth.model.controllers import Controller
+from podberth.model.moves import HandOver, Method, Phase, PodMove, PodMoveSpec, PodMoveStatus, hand_over_of
+from podberth.model.objects import OwnerRef, Pod
+from podberth.model.units import format_duration, parse_duration
+from podberth.model.wire import seconds, timestamp
+from podberth.scheduling.cluster import Cluster
+
+_OVERDUE_GRACE_SECONDS = 60.0  # An undo at the deadline has had time to happen by then.
+
+
+class Action(Enum):
+    NONE = auto()
+    EVICT = auto()
+    GIVE_BACK = auto()
+
+
+class Step(NamedTuple):
+    status: PodMoveStatus  # What the record should say now.
+    action: Action = Action.NONE
+    look_again_at: float | None = None
+
+
+def new_move(candidate: Candidate, verdict: Verdict, cluster: Cluster, moves: Moves, now: float) -> Move:
+    """The move that a verdict with no hold calls for. It has not begun."""
+    pod, directive, owner = candidate.pod, candidate.directive, template_owner(candidate.pod, cluster)
+    controller, (repeats, failures) = pod.traits.controller, moves.history(pod)
+    spec = PodMoveSpec(
+        pod=pod.name,
+        pod_uid=pod.uid,
+        controller=controller,
+        workload=cluster.owners.workload(pod),
+        from_node=pod.node,
+        rule=candidate.rule,
+        reason=f"it {candidate}",
+        method=verdict.method,
+        mode=Mode.IF_REPLACEABLE if candidate.careful else Mode.ALWAYS,
+        policy=str(directive.policy or ""),
+        started_at=timestamp(now),
+        deadline=timestamp(now + parse_duration(directive.settings.timeout)),
+        ready_pods=moves.siblings.count(pod.namespace, controller.uid).ready if controller else 0,
+        template_digest=owner.template_digest if owner else "",
+        repeats=repeats,
+        failures=failures,
+    )
+    status = PodMoveStatus(phase=Phase.SURGING if verdict.method == Method.SURGE else Phase.EVICTING)
+    record = PodMove(pod.namespace, _record_name(pod, now), now, spec, status)
+    return Move(record, verdict.replacement, verdict.direction, begun=False)
+
+
+def recovered_move(pod: Pod, hand_over: HandOver, cluster: Cluster, now: float) -> PodMove:
+    """A record for a pod that is handed over and has none. Too little is known to finish its move, so it is undone."""
+    spec = PodMoveSpec(
+        pod=pod.name,
+        pod_uid=pod.uid,
+        controller=OwnerRef("apps/v1", "ReplicaSet", hand_over.replica_set, hand_over.replica_set_uid, True),
+        workload=cluster.owners.workload(pod),
+        from_node=pod.node,
+        method=Method.SURGE,
+        started_at=timestamp(now),
+        deadline=hand_over.deadline or timestamp(now),
+    )
+    status = PodMoveStatus(phase=Phase.SURGING, undoing=True, message="the record of its move was lost")
+    return PodMove(pod.namespace, _record_name(pod, now), int(seconds(hand_over.since)), spec, status)
+
+
+def _record_name(pod: Pod, now: float) -> str:
+    return f"{pod.name[:240].rstrip('.-')}-{int(now * 1000) % 16**8:08x}"
+
+
+def is_overdue(deadline: float, now: float) -> bool:
+    return now > deadline + _OVERDUE_GRACE_SECONDS
+
+
+def old_pod(move: Move, cluster: Cluster) -> Pod | None:
+    """None once it is terminating."""
+    pod = cluster.pods.get(move.record.namespace, move.spec.pod)
+    return pod if pod and pod.uid == move.spec.pod_uid and not pod.terminating else None
+
+
+def next_step(move: Move, cluster: Cluster, moves: Moves, conditions: Conditions, now: float) -> Step:
+    state = _State(move, cluster, moves, conditions, now)
+    if move.evicted and state.old:
+        return Step(move.status)  # The watch has yet to show the eviction.
+    return state.of_surge() if move.spec.method == Method.SURGE else state.of_eviction()
+
+
+class _State:
+    def __init__(self, move: Move, cluster: Cluster, moves: Moves, conditions: Conditions, now: float) -> None:
+        self.move, self.cluster, self.moves, self.conditions, self.now = move, cluster, moves, conditions, now
+        self.old, self.replacement, self.status = old_pod(move, cluster), moves.replacement(move), move.status
+        if new := self.replacement:
+            self.status = replace(move.status, to=new.node, replacement=new.name, replacement_uid=new.uid)
+        uid = move.spec.controller.uid if move.spec.controller else ""
+        self.count = moves.siblings.count(move.record.namespace, uid)
+        self.controller = cluster.owners.controllers.get(uid)
+        self.controller_is_gone = uid in cluster.owners.gone
+
+    def of_eviction(self) -> Step:
+        move, replacement = self.move, self.replacement
+        if self.old:
+            return self.finish(Phase.UNDONE, "the operator stopped before it evicted the pod")
+        if move.spec.controller is None:
+            return self.finish(Phase.SUCCEEDED, "no controller replaces the pod")
+        if replacement and (why := landed_wrong(move, None, replacement, self.cluster)):
+            return self.finish(Phase.FAILED, why, mended=False)
+        if replacement and replacement.ready and self.available_at <= self.now:
+            return self.succeed()
+        if self.controller_is_gone:
+            return self.finish(Phase.SUCCEEDED, "its controller was deleted, so no replacement is wanted")
+        if not replacement and self.controller and self.count.present >= self.controller.replicas:
+            return self.finish(Phase.SUCCEEDED, f"{self.controller} has all the pods that it wants")
+        # Only a careful move makes its workload wait, and it does so with no time limit.
+        limit = move.deadline if move.spec.mode == Mode.ALWAYS else None
+        if limit and self.now >= limit:
+            return self.finish(Phase.FAILED, f"no replacement was Ready within {self.timeout}")
+        waiting = replace(self.status, phase=Phase.REPLACING, message=self.awaited)
+        return Step(waiting, look_again_at=self.available_at if replacement and replacement.ready else limit)
+
+    def of_surge(self) -> Step:
+        move, old, status = self.move, self.old, self.status
+        if old is None or not hand_over_of(old):
+            return self.after_hand_over()
+        deployment = self.cluster.owners.controllers.get(old.traits.controller.uid if old.traits.controller else "")
+        if self.controller_is_gone:
+            return self.without_replica_set(old, deployment)
+        if status.undoing:
+            return Step(status, Action.GIVE_BACK)
+        if why := reason_to_stop(move, old, self.cluster, self.conditions, self.now):
+            return self.undo(why)
+        if self.replacement and (why := landed_wrong(move, old, self.replacement, self.cluster)):
+            return self.undo(why, mended=False)
+        late = self.now >= move.deadline
+        if deployment and self.is_replaced and self.available_at <= self.now:
+            if late and move.refusal:
+                return self.undo(f"after {self.timeout} the old pod still could not be evicted: {move.refusal}", False)
+            return self.evict(self.outcome)
+        if self.controller and self.controller.creation_failure and not self.replacement:
+            return self.undo(f"its replacement was refused: {self.controller.creation_failure}", mended=False)
+        if late:
+            return self.undo(f"its replacement was not Ready within {self.timeout}", mended=False)
+        look_again_at = min(self.available_at, move.deadline) if deployment and self.is_replaced else move.deadline
+        return Step(replace(status, phase=Phase.SURGING, message=self.awaited), look_again_at=look_again_at)
+
+    def after_hand_over(self) -> Step:
+        """The old pod has gone, or is no longer its Deployment's."""
+        if self.status.undoing:
+            # The replacement keeps its low deletion cost until the ReplicaSet has chosen which pod to remove.
+            surplus = self.controller and self.count.present > self.controller.replicas
+            if surplus and self.now < (patience := self.move.given_back_at + PROMPT_SECONDS):
+                return Step(self.status, look_again_at=patience)
+            return self.finish(Phase.UNDONE, self.status.message, self.status.mended)
+        if self.old:
+            return self.finish(Phase.UNDONE, "the pod was not handed over, or someone gave it another owner")
+        if self.move.evicted or self.status.phase == Phase.EVICTING or self.is_replaced:
+            return self.succeed()
+        return self.finish(Phase.FAILED, "someone else removed the pod before its replacement was Ready")
+
+    def without_replica_set(self, old: Pod, deployment: Controller | None) -> Step:
+        """The pod cannot be given back, so it is evicted, but not while its Deployment needs it."""
+        others = self.cluster.pods.select(old.namespace, deployment.selector) if deployment else []
+        ready = sum(pod.ready and not pod.terminating and pod is not old for pod in others)
+        if (deployment and ready >= deployment.replicas) or self.now >= self.move.deadline:
+            self.status = replace(self.status, undoing=False)
+            return self.evict("its ReplicaSet was deleted")
+        waiting = replace(
+            self.status, message="its ReplicaSet was deleted, and the Deployment's pods are not Ready yet"
+        )
+        return Step(waiting, look_again_at=self.move.deadline)
+
+    @property
+    def is_replaced(self) -> bool:
+        """Whether the ReplicaSet can do without the old pod, even if an HPA has scaled it meanwhile."""
+        if self.controller is None:
+            return False
+        wanted, replacement = self.controller.replicas, self.replacement
+        enough = self.count.ready >= min(self.move.spec.ready_pods, wanted)
+        return enough and bool(replacement.ready if replacement else self.count.present >= wanted)
+
+    @property
+    def available_at(self) -> float:
+        return self.move.ready_changed_at + self.controller.min_ready_seconds if self.controller else 0.0
+
+    @property
+    def timeout(self) -> str:
+        return format_duration(self.move.deadline - self.move.started)
+
+    @property
+    def awaited(self) -> str:
+        if self.replacement is None:
+            return "waiting for a replacement to be created"
+        return f"waiting for {self.replacement.name} to be {'Ready' if self.replacement.node else 'scheduled'}"
+
+    @property
+    def outcome(self) -> str:
+        new = self.replacement
+        return f"its replacement {new.name} is Ready on {new.node}" if new else "its workload has enough Ready pods"
+
+    def evict(self, message: str) -> Step:
+        evicting = replace(self.status, phase=Phase.EVICTING, message=message)
+        if self.now < self.move.retry_at:
+            return Step(replace(evicting, message=self.move.refusal or message), look_again_at=self.move.retry_at)
+        return Step(evicting, Action.EVICT)
+
+    def undo(self, why: str, mended: bool | None = None) -> Step:
+        return Step(replace(self.status, undoing=True, message=why, mended=mended), Action.GIVE_BACK)
+
+    def succeed(self) -> Step:
+        return self.finish(Phase.SUCCEEDED, self.outcome, mended=True)
+
+    def finish(self, phase: Phase, message: str, mended: bool | None = None) -> Step:
+        finished_at = timestamp(self.now)
+        return Step(
+            replace(self.status, phase=phase, message=message, mended=mended, undoing=False, finished_at=finished_at)
+        )

@@ -1,0 +1,54 @@
+"""What keeps a pod where it is, although a rule calls for a move: Never, and the protections of its policy."""
+
+from collections.abc import Callable
+
+from podberth.model import names
+from podberth.model.objects import Pod
+from podberth.model.units import parse_duration
+from podberth.scheduling.cluster import Cluster
+
+_CRITICAL_CLASSES = ("system-cluster-critical", "system-node-critical")
+
+
+def marked_never(pod: Pod, cluster: Cluster) -> str:
+    """Names the node, namespace or owner that forbids moving this pod; empty if none does."""
+    marked = f"has {names.ENFORCE}: Never"
+    if (node := cluster.nodes.by_name.get(pod.node)) and node.never_enforce:
+        return f"its node {marked}"
+    if pod.namespace in cluster.never_enforce_namespaces:
+        return f"its namespace {marked}"
+    for owner in reversed(cluster.owners.ancestry(pod).owners):
+        if owner.uid in cluster.owners.never_enforce:
+            return f"{owner.kind} {owner.name} {marked}"
+    return ""
+
+
+def protection(pod: Pod, protect: tuple[str, ...], now: float) -> str:
+    """The first of these protections that applies, in words; empty if none does."""
+    reasons = ((name, _PROTECTIONS[name](pod, now)) for name in protect)
+    return next((f"{reason}, and its policy protects {name}" for name, reason in reasons if reason), "")
+
+
+def do_not_disrupt_until(pod: Pod) -> float | None:
+    """When Karpenter's annotation runs out, if its value is a duration."""
+    try:
+        return (pod.started or pod.created) + parse_duration(str(pod.traits.marks.do_not_disrupt))
+    except ValueError:
+        return None
+
+
+def _do_not_disrupt(pod: Pod, now: float) -> str:
+    marks = pod.traits.marks
+    if str(marks.do_not_disrupt).lower() == "true" or now < (do_not_disrupt_until(pod) or now):
+        return f"it has the annotation {names.DO_NOT_DISRUPT}"
+    if str(marks.safe_to_evict).lower() == "false":
+        return f'it has the annotation {names.SAFE_TO_EVICT}: "false"'
+    return "" if marks.prefer_no_eviction is None else f"it has the annotation {names.PREFER_NO_EVICTION}"
+
+
+_PROTECTIONS: dict[str, Callable[[Pod, float], str]] = {
+    "DoNotDisrupt": _do_not_disrupt,
+    "LocalData": lambda pod, _: "it has a hostPath or an emptyDir on disk" * pod.traits.local_data,
+    "Claims": lambda pod, _: f'it uses claim "{pod.claims[0]}"' if pod.claims else "",
+    "Critical": lambda pod, _: "it is critical" * (pod.traits.placement.priority_class_name in _CRITICAL_CLASSES),
+}

@@ -1,0 +1,132 @@
+"""The pod that would take another's place. This is the only module of Enforce that knows how pods are placed."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from podberth.decisions.place.placement import Stage, as_placed, patience, place, resubmitted, wrong_pin
+from podberth.model.controllers import REVISION_LABEL, Controller
+from podberth.model.objects import Labels, Pod, Traits
+from podberth.model.policy import Policy
+from podberth.model.rules import Placement
+from podberth.scheduling.cluster import Cluster
+
+_ADDED_BY_CONTROLLERS = (
+    "pod-template-hash",
+    REVISION_LABEL,
+    "statefulset.kubernetes.io/pod-name",
+    "apps.kubernetes.io/pod-index",
+)
+
+
+class Placed(NamedTuple):
+    pod: Pod  # As the scheduler would see it.
+    policies: tuple[Policy, ...]
+    pin: str
+    waits_for: str
+
+
+def placed_afresh(submitted: Pod, policies: Sequence[Policy], cluster: Cluster) -> Placed:
+    outcome = place(submitted, policies, cluster, Stage.AFRESH)
+    return Placed(as_placed(submitted, outcome), outcome.policies, outcome.pin, outcome.waits_for)
+
+
+def without_placing(pod: Pod) -> Pod:
+    """The pod with the fields that it had before podberth placed it, on no node."""
+    return resubmitted(pod)
+
+
+def stale_pin(pod: Pod, policies: Sequence[Policy], cluster: Cluster) -> tuple[str, float] | None:
+    """Why a Pending pod would not get its pin today, and how long its policies let it wait."""
+    why = wrong_pin(pod, policies, cluster)
+    return (why, patience(policies)) if why else None
+
+
+def template_owner(pod: Pod, cluster: Cluster) -> Controller | None:
+    """The Deployment, ReplicaSet or StatefulSet whose template the replacement comes from, if it has been read."""
+    controller, owners = pod.traits.controller, cluster.owners
+    if controller is None:
+        return None
+    deployment = owners.deployment(pod)
+    return (deployment and owners.controllers.get(deployment.uid)) or owners.controllers.get(controller.uid)
+
+
+def as_submitted(pod: Pod, cluster: Cluster) -> Pod:
+    """The replacement as its controller would send it: from the current template, or else like the running pod."""
+    own, owner = resubmitted(pod), template_owner(pod, cluster)
+    if owner is None or keeps_its_revision(pod, owner):
+        return own
+    template = owner.template
+    labels = Labels(template.labels | {key: pod.labels[key] for key in _ADDED_BY_CONTROLLERS if key in pod.labels})
+    own = replace(own, labels=pod.labels if labels == pod.labels else labels, node=template.node)
+    if _is_made_from(pod, own.traits.placement, owner):
+        return replace(own, traits=_with_what_webhooks_add(template.traits, own.traits))
+    member_claims = tuple(claim for claim in pod.claims if claim.endswith(f"-{pod.name}"))
+    return replace(
+        own,
+        traits=_owned_like(template.traits, pod.traits),
+        claims=template.claims + member_claims,
+        ephemeral_claims=template.ephemeral_claims,
+    )
+
+
+def keeps_its_revision(pod: Pod, owner: Controller) -> bool:
+    """Whether it is a member of a StatefulSet that a partition keeps on an older template."""
+    ordinal = pod.name.rpartition("-")[2]
+    return _is_outdated(pod, owner) and ordinal.isdecimal() and int(ordinal) < owner.first_updated_ordinal
+
+
+def is_rolling_out(pod: Pod, owner: Controller, cluster: Cluster) -> bool:
+    if owner.unobserved or not (owner.outdated and owner.revision):
+        return owner.unobserved or owner.outdated
+    # A StatefulSet's status also looks outdated while a member is terminating, so its pods decide.
+    members = (p for p in cluster.pods.select(pod.namespace, owner.selector) if p.traits.controller)
+    return any(_is_outdated(member, owner) and not keeps_its_revision(member, owner) for member in members)
+
+
+def _is_outdated(pod: Pod, owner: Controller) -> bool:
+    return bool(owner.revision) and pod.labels.get(REVISION_LABEL, owner.revision) != owner.revision
+
+
+def _is_made_from(pod: Pod, own: Placement, owner: Controller) -> bool:
+    """A ReplicaSet records no revision, so a pod that lacks a rule of the template is taken to be older than it."""
+    template = owner.template.traits.placement
+    return (
+        not _is_outdated(pod, owner)
+        and template.node_selector.items() <= own.node_selector.items()
+        and template.node_terms in (None, own.node_terms)
+        and len(template.affinity_terms) <= len(own.affinity_terms)
+        and len(template.anti_affinity_terms) <= len(own.anti_affinity_terms)
+    )
+
+
+@lru_cache(maxsize=512)
+def _owned_like(template: Traits, running: Traits) -> Traits:
+    return replace(template, owners=running.owners, controller=running.controller)
+
+
+@lru_cache(maxsize=512)
+def _with_what_webhooks_add(template: Traits, running: Traits) -> Traits:
+    """The running pod differs from its template by what webhooks added, which will be added again, and by later edits.
+
+    The two cannot be told apart, so the prediction takes whichever is harder to schedule.
+    """
+    placement, plain = running.placement, template.placement
+    requests = running.requests | {
+        name: max(amount, running.requests.get(name, 0)) for name, amount in template.requests.items()
+    }
+    if (placement.node_selector, placement.node_terms) == (plain.node_selector, plain.node_terms):
+        # A webhook that picks nodes brings its own tolerations, and so does a request for an extended resource.
+        for_resources = tuple(t for t in placement.tolerations if t.key in requests and t not in plain.tolerations)
+        placement = replace(placement, tolerations=plain.tolerations + for_resources)
+    return replace(
+        _owned_like(template, running),
+        placement=placement,
+        requests=requests,
+        marks=running.marks,
+        host_ports=running.host_ports,
+        priority=running.priority,
+        unchecked=running.unchecked,
+    )

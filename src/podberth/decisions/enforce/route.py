@@ -1,0 +1,158 @@
+"""Where a pod's replacement could run, and whether it can start before the old pod leaves."""
+
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from podberth.decisions.enforce.candidate import SURGE_ONLY_RULES, Candidate
+from podberth.decisions.enforce.replacement import as_submitted, placed_afresh, template_owner
+from podberth.decisions.matching import Matched, match_policies
+from podberth.model.moves import Method
+from podberth.model.objects import Pod
+from podberth.model.verdicts import Exclusion, Rule
+from podberth.scheduling.admission import with_admission_defaults
+from podberth.scheduling.affinity import affinity_exclusions, beside, pods_on
+from podberth.scheduling.cluster import Cluster
+from podberth.scheduling.fit import check_fit, find_node, remaining, summarise
+from podberth.scheduling.node_index import NodeSet
+from podberth.scheduling.pod_index import Query
+from podberth.scheduling.quota import admission_objection
+from podberth.scheduling.spread import spread_exclusions
+from podberth.scheduling.volumes import attach_exclusions
+
+_AUTOSCALER_DRAIN_TAINTS = ("ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "karpenter.sh/disruption")
+
+
+class Room(NamedTuple):
+    why: str
+    replacement: Pod | None = None  # On a node that it fits. None if there is no room.
+    unbound: Pod | None = None  # The replacement, unless it could not even be created.
+    nodes: NodeSet = 0  # The nodes that were looked at.
+
+
+class Route(NamedTuple):
+    room: Room
+    method: Method | None  # None if the pod cannot move.
+    no_surge: str = ""
+    no_room_to_surge: bool = False
+    direction: NodeSet = 0
+
+
+def find_route(candidate: Candidate, cluster: Cluster, no_surge: str) -> Route:
+    """`no_surge` is a reason that the operator knows of."""
+    pod, settings = candidate.pod, candidate.directive.settings
+    if not pod.traits.controller:
+        return Route(Room(""), Method.EVICT)
+    room = find_room(pod, candidate.matched, cluster, candidate.wanted)
+    if not candidate.careful:
+        return Route(room if room.replacement else Room(""), Method.EVICT)
+    no_surge = (
+        ("its policy has method: Evict" if settings.method == "Evict" else "") or _obstacle(pod, cluster) or no_surge
+    )
+    may_scale_up = settings.scale_up and (candidate.breaks_a_required_rule or Rule.DRAIN in candidate.rules)
+    if room.unbound is None or not (room.replacement or (may_scale_up and not no_surge)):
+        return Route(room, None)
+    route = Route(room, None, no_surge) if no_surge else _surge(candidate, room, room.unbound, cluster)
+    if not route.method and room.replacement and candidate.breaks_a_required_rule and settings.method != "Surge":
+        return route._replace(method=Method.EVICT)
+    return route
+
+
+def predicted(pod: Pod, matched: Matched, cluster: Cluster) -> tuple[Pod, Matched]:
+    """The replacement as podberth's webhook would receive it, and the policies that would match it then."""
+    submitted = with_admission_defaults(as_submitted(pod, cluster), cluster)
+    if submitted.labels is pod.labels:
+        return submitted, matched
+    return submitted, match_policies(submitted, cluster)._replace(as_if_active=matched.as_if_active)
+
+
+def find_room(pod: Pod, matched: Matched, cluster: Cluster, wanted: NodeSet | None = None) -> Room:
+    """Look for another node that the replacement could run on, once the old pod has gone."""
+    submitted, matched = predicted(pod, matched, cluster)
+    placed, nodes = placed_afresh(submitted, matched.placing, cluster), cluster.nodes
+    if placed.waits_for:
+        return Room(f"its replacement would have to wait: {placed.waits_for}")
+    if objection := admission_objection(placed.pod, cluster, replacing=pod):
+        return Room(f"its replacement could not be created: {objection}")
+    replacement = replace(placed.pod, node="")
+    others = (nodes.all if wanted is None else wanted) & ~nodes.bit(pod.node)
+    # The scheduler might try these nodes, but the pod would not start there, or should not.
+    futile = [*attach_exclusions(replacement, cluster), Exclusion(Rule.UNSCHEDULABLE, "is not ready", nodes.unready)]
+    if submitted.node:
+        elsewhere = nodes.all & ~nodes.bit(submitted.node)
+        futile.append(Exclusion(Rule.NODE_NAME, f"is not {submitted.node}, the nodeName of its template", elsewhere))
+    node, exclusions = find_node(replacement, cluster, remaining(others, futile))
+    if node and _drawn_by_terminating_pods(replacement, cluster, nodes.bit(node), pod):
+        doomed = _drawn_by_terminating_pods(replacement, cluster, others, pod)
+        futile.append(Exclusion(Rule.POD_AFFINITY, "has only terminating pods to run beside", doomed))
+        node, exclusions = find_node(replacement, cluster, remaining(others, futile))
+    if node:
+        return Room(
+            f"its replacement fits on {node}", replace(replacement, node=node), replacement, remaining(others, futile)
+        )
+    why = f"no other node fits ({summarise(exclusions + futile, others)})" if others else "there is no other node"
+    return Room(why, unbound=None if submitted.node else replacement)
+
+
+def is_contested(node: str, cluster: Cluster) -> bool:
+    """Whether a pod that is waiting for the scheduler fits on this node."""
+    unsettled = (pod for namespace in cluster.pods.namespaces() for pod in cluster.pods.unsettled(namespace))
+    waiting = (pod for pod in unsettled if not (pod.node or pod.gates or pod.terminating))
+    distinct = {(id(pod.traits), pod.claims): pod for pod in waiting}  # One replica stands for all.
+    return any(check_fit(pod, cluster, cluster.nodes.bit(node)).nodes for pod in distinct.values())
+
+
+def _obstacle(pod: Pod, cluster: Cluster) -> str:
+    """Why this pod may not run twice, or could not be handed over, wherever there is room."""
+    deployment = template_owner(pod, cluster)
+    if deployment is None or deployment.kind != "Deployment":
+        return "only the pod of a Deployment can have its replacement start first"
+    if deployment.no_surge:
+        return f"{deployment} {deployment.no_surge}"
+    if not pod.ready:
+        return "it is not Ready"
+    for name in pod.claims:
+        claim = cluster.claims.get((pod.namespace, name))
+        if not claim or claim.single_pod or not {"ReadWriteMany", "ReadOnlyMany"} & set(claim.access_modes):
+            return f'two nodes cannot share claim "{name}"'
+    if any(taint.key in _AUTOSCALER_DRAIN_TAINTS for taint in cluster.nodes.by_name[pod.node].taints):
+        return "an autoscaler is draining its node"
+    return ""
+
+
+def _surge(candidate: Candidate, room: Room, unbound: Pod, cluster: Cluster) -> Route:
+    """The replacement must fit twice: now, while the scheduler counts the old pod, and after that has gone."""
+    pod, nodes = candidate.pod, cluster.nodes
+    extra = replace(unbound, name=f"{pod.name}-(new)")  # Under another name, the old pod is in its way.
+    if objection := admission_objection(extra, cluster):
+        return Route(room, None, f"an extra pod could not be created: {objection}", no_room_to_surge=True)
+    if room.replacement is None:
+        return Route(Room("its replacement starts first, and waits for an autoscaler to add a node"), Method.SURGE)
+    afterwards = [*spread_exclusions(unbound, cluster, pod), *affinity_exclusions(unbound, cluster, pod)]
+    right = remaining(room.nodes, afterwards)
+    node, exclusions = find_node(extra, cluster, right)
+    if node is None:
+        why = f"no node fits while the old pod still counts ({summarise(exclusions, right)})"
+        return Route(room, None, why, no_room_to_surge=True)
+    acceptable = remaining(nodes.all, afterwards) if candidate.wanted is None else right
+    astray = nodes.all != acceptable and find_node(extra, cluster, nodes.all & ~acceptable & ~nodes.unready)[0]
+    if astray and not candidate.directive.rules & SURGE_ONLY_RULES:
+        # The webhook directs replacements only for policies that have such rules.
+        why = f"while the old pod still counts, the scheduler might pick {astray} and leave the spread worse"
+        return Route(room, None, why, no_room_to_surge=True)
+    found = Room(f"its replacement starts first, and fits on {node}", replace(extra, node=node))
+    return Route(found, Method.SURGE, direction=right if astray else 0)
+
+
+def _drawn_by_terminating_pods(replacement: Pod, cluster: Cluster, among: NodeSet, absent: Pod) -> NodeSet:
+    """Those of these nodes where its pod affinity is met by terminating pods alone. The scheduler counts them."""
+    terms = replacement.traits.placement.affinity_terms
+    if not terms:
+        return 0
+    query, nodes, nearby = Query(terms, replacement.namespace), cluster.nodes, 0
+    for term in terms:
+        nearby |= nodes.widen(among, term.topology_key)
+    anchors = list(pods_on(cluster, query, nearby, absent))
+    staying = nodes.set_of(anchor.node for anchor in anchors if not anchor.terminating)
+    drawn = beside(cluster, terms, nodes.set_of(anchor.node for anchor in anchors))
+    return among & drawn & ~beside(cluster, terms, staying)

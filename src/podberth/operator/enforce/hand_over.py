@@ -1,0 +1,95 @@
+"""The writes of a surge: handing a pod from its ReplicaSet to its Deployment, and giving it back."""
+
+from contextlib import suppress
+
+import msgspec
+
+from podberth.kube import resources
+from podberth.kube.client import METADATA_ONLY, Client, Json
+from podberth.kube.errors import ApiError
+from podberth.model import names
+from podberth.model.moves import HandOver, PodMove, hand_over_of
+from podberth.model.objects import OwnerRef, Pod
+from podberth.model.pods import decode_pod
+
+_STRATEGIC_MERGE_PATCH = "application/strategic-merge-patch+json"
+_LOWEST_COST = str(-(2**31) + 1)
+
+
+async def hand_over(client: Client, pod: Pod, deployment: OwnerRef, move: PodMove, *, dry_run: bool = False) -> None:
+    """The ReplicaSet then misses a pod and makes a replacement, while this one goes on serving."""
+    replica_set = move.spec.controller
+    assert replica_set
+    note = HandOver(replica_set.name, replica_set.uid, move.name, move.spec.started_at, move.spec.deadline)
+    annotations = {names.HANDED_OVER: msgspec.json.encode(note).decode()}
+    await _swap_controller(client, pod, msgspec.to_builtins(deployment), annotations, dry_run=dry_run)
+
+
+async def give_back(client: Client, old: Pod, replacement: Pod | None) -> bool:
+    """Returns False if the ReplicaSet is gone. A reference to one that is gone would get the pod deleted."""
+    pod = await _read_again(client, old)
+    if pod is None or pod.terminating or not (note := hand_over_of(pod)):
+        return True
+    body = await client.get(resources.REPLICA_SETS, pod.namespace, note.replica_set, accept=METADATA_ONLY)
+    metadata = body["metadata"] if body else {}
+    deployments = [owner["uid"] for owner in metadata.get("ownerReferences") or ()]
+    if not metadata or metadata.get("deletionTimestamp") or note.replica_set_uid not in ("", metadata["uid"]):
+        return False
+    if deployments and pod.traits.controller and pod.traits.controller.uid not in deployments:
+        return False  # The annotation is not podberth's.
+    if replacement:
+        with suppress(ApiError):  # If that is refused, the undo matters more than which Ready pod is removed.
+            await _make_cheapest(client, replacement)
+    replica_set = OwnerRef("apps/v1", "ReplicaSet", note.replica_set, metadata["uid"], controller=True)
+    reference = msgspec.to_builtins(replica_set) | {"blockOwnerDeletion": True}
+    await _swap_controller(client, pod, reference, {names.HANDED_OVER: None})
+    return True
+
+
+def has_leftovers(pod: Pod) -> bool:
+    marks = pod.traits.marks
+    return not pod.terminating and (marks.handed_over is not None or marks.saved_deletion_cost is not None)
+
+
+async def remove_leftovers(client: Client, pod: Pod) -> None:
+    """For a pod that is in no move: restore its deletion cost, and drop the note of a hand-over that has ended."""
+    annotations: Json = {names.HANDED_OVER: None}
+    if (saved := pod.traits.marks.saved_deletion_cost) is not None:
+        annotations |= {names.DELETION_COST: saved or None, names.SAVED_DELETION_COST: None}
+    await _annotate(client, pod.namespace, pod.name, pod.version, annotations)
+
+
+async def _make_cheapest(client: Client, pod: Pod) -> None:
+    """Of its Ready pods, a ReplicaSet with one too many removes the one with the lowest deletion cost."""
+    body = await client.get(resources.PODS, pod.namespace, pod.name, accept=METADATA_ONLY)
+    if body and names.SAVED_DELETION_COST not in (present := body["metadata"].get("annotations") or {}):
+        annotations = {
+            names.DELETION_COST: _LOWEST_COST,
+            names.SAVED_DELETION_COST: present.get(names.DELETION_COST, ""),
+        }
+        await _annotate(client, pod.namespace, pod.name, None, annotations)
+
+
+async def _annotate(client: Client, namespace: str, name: str, version: str | None, annotations: Json) -> None:
+    precondition = {"resourceVersion": version} if version else {}
+    await client.patch(resources.PODS, namespace, name, {"metadata": precondition | {"annotations": annotations}})
+
+
+async def _read_again(client: Client, pod: Pod) -> Pod | None:
+    body = await client.get(resources.PODS, pod.namespace, pod.name)
+    return decode_pod(msgspec.json.encode(body)) if body and body["metadata"]["uid"] == pod.uid else None
+
+
+async def _swap_controller(client: Client, pod: Pod, to: Json, annotations: Json, *, dry_run: bool = False) -> None:
+    """One write, so that the pod is never without a controller."""
+    assert pod.traits.controller
+    references = [{"$patch": "delete", "uid": pod.traits.controller.uid}, to]
+    metadata = {"resourceVersion": pod.version, "ownerReferences": references, "annotations": annotations}
+    await client.request(
+        "PATCH",
+        resources.PODS.path(pod.namespace, pod.name),
+        body={"metadata": metadata},
+        content_type=_STRATEGIC_MERGE_PATCH,
+        accept=METADATA_ONLY,
+        params={"dryRun": "All"} if dry_run else None,
+    )

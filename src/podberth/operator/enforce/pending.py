@@ -1,0 +1,62 @@
+"""A pod that should move and has not started to: its delay, and what holds it."""
+
+from dataclasses import dataclass, field
+
+from podberth.decisions.enforce.candidate import Candidate
+from podberth.decisions.enforce.verdict import Delay, Hold, Verdict
+from podberth.model.verdicts import Rule
+
+_MAX_RETRY_SECONDS = 30.0
+_SURGE_REFUSAL_SECONDS = 300.0
+
+
+@dataclass(slots=True)
+class PendingMove:
+    uid: str
+    reason: str = ""
+    broken_since: dict[Rule, float] = field(default_factory=dict)
+    movable_since: float | None = None  # None while something in the cluster stands in its way.
+    waited_for_room: bool = False
+    verdict: Verdict = field(default_factory=Verdict)  # The latest.
+    held_since: float = 0.0  # For the reason that the verdict gives.
+    told: dict[Hold, float] = field(default_factory=dict)  # When each reason last got an Event.
+    refusals: int = 0
+    unread_owner: str = ""
+    _surge_refusal: tuple[float, str] = (0.0, "")
+
+    def note(self, candidate: Candidate, now: float) -> None:
+        """A rule that was mended starts its delay anew."""
+        self.reason = str(candidate)
+        self.broken_since = {rule: self.broken_since.get(rule, now) for rule in candidate.rules}
+
+    def delay(self, now: float, repaired_at: float) -> Delay:
+        """While an outage is repaired node by node, each repair starts the delay anew for the pods still waiting."""
+        since = now if self.movable_since is None else self.movable_since
+        return Delay(self.broken_since, max(since, repaired_at * self.waited_for_room), self.waited_for_room)
+
+    def record(self, verdict: Verdict, now: float) -> None:
+        if verdict.restarts_delay:
+            self.movable_since = None
+        elif self.movable_since is None:
+            self.movable_since = now
+        if verdict.hold != self.verdict.hold:
+            self.held_since = now
+        self.waited_for_room |= verdict.hold == Hold.NOWHERE_TO_GO
+        self.verdict = verdict._replace(replacement=None, direction=0)
+
+    def worth_telling_from(self, candidate: Candidate) -> float:
+        """A rule that is mended within its delay gets no Event."""
+        return min(
+            since + candidate.directive.after * (rule != Rule.DRAIN) for rule, since in self.broken_since.items()
+        )
+
+    def pause_after_refusal(self) -> float:
+        self.refusals += 1
+        return min(2.0 ** min(self.refusals - 1, 10), _MAX_RETRY_SECONDS)
+
+    def refuse_surge(self, why: str, now: float) -> None:
+        self._surge_refusal = (now + _SURGE_REFUSAL_SECONDS, why)
+
+    def surge_refusal(self, now: float) -> str:
+        until, why = self._surge_refusal
+        return why if now < until else ""
