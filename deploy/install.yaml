@@ -2220,32 +2220,29 @@ spec:
                     - PodAntiAffinity
                     - Policy
                   method:
-                    description: Surge starts the replacement first, which only a Deployment allows, and holds any other pod. Evict removes the pod first. Auto surges
-                      where it can, and otherwise evicts for a required rule.
+                    description: 'Surge starts the replacement first, which only a Deployment allows, and holds any other pod. Evict removes the pod first. Auto surges
+                      where it can, and otherwise evicts for a required rule. Default: "Auto"'
                     type: string
                     enum:
                     - Auto
                     - Surge
                     - Evict
                     maxLength: 63
-                    default: Auto
                   timeout:
-                    description: How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays.
+                    description: 'How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays. Default: "10m"'
                     type: string
                     maxLength: 32
-                    default: 10m
                     x-kubernetes-validations:
                     - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                       message: must be a duration such as 30s, 1m30s or 1.5h (units ms, s, m and h), or 0
                   scaleUp:
-                    description: For a required rule or Drain, surge although no node has room, so that an autoscaler adds one.
+                    description: 'For a required rule or Drain, surge although no node has room, so that an autoscaler adds one. Default: false'
                     type: boolean
-                    default: false
                   protect:
                     description: 'Pods that stay, unless their own podberth.dev/enforce annotation says otherwise. A list replaces the default. DoNotDisrupt holds
                       a pod with karpenter.sh/do-not-disrupt, cluster-autoscaler.kubernetes.io/safe-to-evict: "false" or descheduler.alpha.kubernetes.io/prefer-no-eviction.
                       LocalData holds one with a hostPath or an emptyDir on disk, Claims one with a PersistentVolumeClaim, and Critical one with a system-*-critical
-                      priority class.'
+                      priority class. Default: ["DoNotDisrupt"]'
                     type: array
                     items:
                       type: string
@@ -2257,8 +2254,6 @@ spec:
                       maxLength: 63
                     maxItems: 4
                     x-kubernetes-list-type: set
-                    default:
-                    - DoNotDisrupt
                   windows:
                     description: Moves start only inside one of these maintenance windows. Without any, they start at any time.
                     type: array
@@ -4330,32 +4325,29 @@ spec:
                     - PodAntiAffinity
                     - Policy
                   method:
-                    description: Surge starts the replacement first, which only a Deployment allows, and holds any other pod. Evict removes the pod first. Auto surges
-                      where it can, and otherwise evicts for a required rule.
+                    description: 'Surge starts the replacement first, which only a Deployment allows, and holds any other pod. Evict removes the pod first. Auto surges
+                      where it can, and otherwise evicts for a required rule. Default: "Auto"'
                     type: string
                     enum:
                     - Auto
                     - Surge
                     - Evict
                     maxLength: 63
-                    default: Auto
                   timeout:
-                    description: How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays.
+                    description: 'How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays. Default: "10m"'
                     type: string
                     maxLength: 32
-                    default: 10m
                     x-kubernetes-validations:
                     - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                       message: must be a duration such as 30s, 1m30s or 1.5h (units ms, s, m and h), or 0
                   scaleUp:
-                    description: For a required rule or Drain, surge although no node has room, so that an autoscaler adds one.
+                    description: 'For a required rule or Drain, surge although no node has room, so that an autoscaler adds one. Default: false'
                     type: boolean
-                    default: false
                   protect:
                     description: 'Pods that stay, unless their own podberth.dev/enforce annotation says otherwise. A list replaces the default. DoNotDisrupt holds
                       a pod with karpenter.sh/do-not-disrupt, cluster-autoscaler.kubernetes.io/safe-to-evict: "false" or descheduler.alpha.kubernetes.io/prefer-no-eviction.
                       LocalData holds one with a hostPath or an emptyDir on disk, Claims one with a PersistentVolumeClaim, and Critical one with a system-*-critical
-                      priority class.'
+                      priority class. Default: ["DoNotDisrupt"]'
                     type: array
                     items:
                       type: string
@@ -4367,8 +4359,6 @@ spec:
                       maxLength: 63
                     maxItems: 4
                     x-kubernetes-list-type: set
-                    default:
-                    - DoNotDisrupt
                   windows:
                     description: Moves start only inside one of these maintenance windows. Without any, they start at any time.
                     type: array

@@ -14,7 +14,7 @@ from typing import Any
 from podberth.cli.completion import choices
 from podberth.cli.main import command_line
 from podberth.model import checks
-from podberth.model.crds import Json, custom_resource_definitions
+from podberth.model.crds import DEFAULT_IS, Json, custom_resource_definitions
 
 REFERENCE = Path(__file__).resolve().parent.parent / "docs" / "reference"
 NOTICE = "<!-- Written by scripts/generate_reference.py. Do not edit. -->"
@@ -91,7 +91,8 @@ def _section(path: str, schema: Json) -> Iterator[str]:
 def _fields(schema: Json, prefix: str) -> Iterator[str]:
     for name, child in schema.get("properties", {}).items():
         default = "required" if name in schema.get("required", ()) else ""
-        default = f"`{json.dumps(child['default'])}`" if "default" in child else default
+        value = json.dumps(child["default"]) if "default" in child else child["description"].partition(DEFAULT_IS)[2]
+        default = f"`{value}`" if value else default
         if name in OWN_SECTIONS:
             yield _row(f"`{name}`", "object", default, f"See [spec.{name}](#spec{name}).")
             continue
@@ -125,7 +126,7 @@ def _type(schema: Json) -> str:
 
 
 def _prose(schema: Json) -> str:
-    return schema["description"].replace("*", "\\*")
+    return schema["description"].partition(DEFAULT_IS)[0].replace("*", "\\*")
 
 
 def _row(*cells: str) -> str:

@@ -90,10 +90,6 @@ def test_defaults_are_filled_in(cluster):
             "after": "30s",
             "evict": "IfReplaceable",
             "rules": ["NodeSelector", "NodeAffinity", "PodAffinity", "PodAntiAffinity", "Policy"],
-            "method": "Auto",
-            "timeout": "10m",
-            "scaleUp": False,
-            "protect": ["DoNotDisrupt"],
         },
     }
 

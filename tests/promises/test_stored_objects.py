@@ -68,6 +68,12 @@ def restore(cluster, item):
     return cluster.create(body)
 
 
+def test_the_api_server_adds_no_field_that_the_release_would_refuse(cluster, crds):
+    """An upgrade brings the CRDs first. To the replicas that still run, an unknown field makes a policy invalid."""
+    for written in stored(*POLICIES).values():
+        assert restore(cluster, written)["spec"] == written["spec"]
+
+
 def test_the_operator_carries_on_where_the_release_stopped(cluster, identity, start_operator):
     cluster.namespace = cluster.add_namespace("released")
     for name, node in stored("Node").items():

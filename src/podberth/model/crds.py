@@ -1,5 +1,6 @@
 """The CustomResourceDefinitions, rendered from the Structs that podberth reads its own kinds into."""
 
+import json
 from typing import Any
 
 from podberth.model.moves import PodMoveResource
@@ -8,6 +9,7 @@ from podberth.model.schema import Schema, description_of, schema_of
 
 GROUP = "podberth.dev"
 VERSION = "v1alpha1"
+DEFAULT_IS = " Default: "
 
 Json = dict[str, Any]
 
@@ -116,7 +118,9 @@ def _openapi(schema: Schema) -> Json:
                 for check in value:
                     blamed = {"fieldPath": f".{check.blames}"} if check.blames else {}
                     validations.append({"rule": check.cel, "message": check.message, **blamed})
-            case _ if keyword != "source" and value != []:
+            case "default" if "unstored" in schema:
+                rendered["description"] += f"{DEFAULT_IS}{json.dumps(value)}"
+            case _ if keyword not in ("source", "unstored") and value != []:
                 # A list is copied, since YAML writes a shared one as an alias.
                 rendered[keyword] = list(value) if isinstance(value, list) else value
     return rendered | ({"x-kubernetes-validations": validations} if validations else {})

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from podberth.model import checks, names
 from podberth.model.rules import LabelKey, LabelKeys, LabelSelector, Placement, Value
-from podberth.model.schema import Limits, int32, one_of
+from podberth.model.schema import UNSTORED, Limits, int32, one_of
 from podberth.model.verdicts import Rule
 from podberth.model.wire import Timestamp
 
@@ -104,14 +104,14 @@ class Enforce(Value, frozen=True):
     """The rules to enforce. The first four are the pod's own required rules. Policy is what the policies would
     require of the pod today, and Taints is an untolerated NoSchedule taint other than Kubernetes' own. Drain (a
     cordoned node), TopologySpread (beyond maxSkew) and Preferences (preferred affinity) move a pod only by a surge."""
-    method: Literal["Auto", "Surge", "Evict"] = "Auto"
+    method: Annotated[Literal["Auto", "Surge", "Evict"], UNSTORED] = "Auto"
     """Surge starts the replacement first, which only a Deployment allows, and holds any other pod. Evict removes the
     pod first. Auto surges where it can, and otherwise evicts for a required rule."""
-    timeout: Duration = "10m"
+    timeout: Annotated[Duration, UNSTORED] = "10m"
     """How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays."""
-    scale_up: bool = False
+    scale_up: Annotated[bool, UNSTORED] = False
     """For a required rule or Drain, surge although no node has room, so that an autoscaler adds one."""
-    protect: Annotated[tuple[Protection, ...], Limits(maxItems=4, unique=True)] = ("DoNotDisrupt",)
+    protect: Annotated[tuple[Protection, ...], Limits(maxItems=4, unique=True), UNSTORED] = ("DoNotDisrupt",)
     """Pods that stay, unless their own podberth.dev/enforce annotation says otherwise. A list replaces the default.
     DoNotDisrupt holds a pod with karpenter.sh/do-not-disrupt, cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
     or descheduler.alpha.kubernetes.io/prefer-no-eviction. LocalData holds one with a hostPath or an emptyDir on disk,

@@ -76,6 +76,10 @@ def int32(minimum: int = -(2**31), maximum: int = 2**31 - 1) -> Limits:
     return Limits(format="int32", minimum=minimum, maximum=maximum)
 
 
+UNSTORED = Limits(unstored=True)
+"""Keeps the API server from filling in the default of a field that an earlier release lacks. During an upgrade that
+release still runs beside the new CRD, and it takes a policy with an unknown field for invalid."""
+
 _SCALARS: dict[object, Schema] = {
     str: {"type": "string"},
     bool: {"type": "boolean"},
