@@ -94,7 +94,7 @@ def test_findings(ask, case):
 @pytest.mark.parametrize(
     ("others", "annotations", "advice"),
     [
-        ([], {}, "kubectl delete pod -n default web-0 (its replacement fits on a)"),
+        ([], {}, "(its replacement fits on a): kubectl delete pod -n default web-0"),
         ([], {ENFORCE: "true"}, "let the operator evict it, 30s after"),
         ([build.disruption_budget("web")], {ENFORCE: "true"}, "disruption budget web allows no disruption"),
         ([build.policy("p", enforce={}, mode="DryRun")], {}, "make policy default/p Active"),
@@ -104,7 +104,7 @@ def test_the_fix_says_what_podberth_would_do(ask, others, annotations, advice):
     web = deployed("web", ["b"], nodeSelector={"disk": "ssd"}, annotations=annotations)
     (finding,) = ask([*NODES, *web, *others], "audit")["findings"]
     assert finding["workload"] == "Deployment/web"
-    assert finding["fix"].startswith("kubectl label node b disk=ssd; or ")
+    assert finding["fixes"][-1]["commands"] == ["kubectl label node b disk=ssd"]
     assert advice in finding["fix"]
 
 

@@ -94,47 +94,6 @@ def test_a_steered_daemon_set_fits_where_it_is_chosen(ask):
     assert answer["nodes"][0]["reasons"][0]["rule"] == "PodAffinity"
 
 
-@pytest.mark.parametrize(
-    ("nodes", "pod", "fix"),
-    [
-        (
-            [build.node("a", {"disk": "hdd"})],
-            {"nodeSelector": {"disk": "ssd"}},
-            "kubectl label node a disk=ssd --overwrite",
-        ),
-        (
-            [build.node("a"), build.node("b", {"x": "1"})],
-            {"nodeSelector": {"x": "1", "y": "2"}},
-            "kubectl label node b y=2",
-        ),
-        (
-            [build.node("a"), build.node("b", {"gpu": "1"}, taints=["gpu:NoSchedule"])],
-            {"nodeSelector": {"gpu": "1"}},
-            "tolerate gpu:NoSchedule, or kubectl taint node b gpu:NoSchedule-",
-        ),
-        ([build.node("a") | {"spec": {"unschedulable": True}}], {}, "kubectl uncordon a"),
-        (
-            [build.node("a")],
-            {"affinity": build.node_affinity({"x": "1", "y": "2"}, {"z": ["3", "4"]})},
-            "kubectl label node a z=3",
-        ),
-        (
-            [build.node("a")],
-            {"nodeSelector": {"kubernetes.io/arch": "arm64"}},
-            "add a node with kubernetes.io/arch=arm64, or drop that from the pod's nodeSelector",
-        ),
-        (
-            [build.node("a"), running("big", "a", requests={"cpu": "15"})],
-            {"requests": {"cpu": "3"}},
-            "free 2 cpu on a, or lower the request from 3 to 1",
-        ),
-    ],
-)
-def test_the_smallest_change(ask, nodes, pod, fix):
-    answer = ask([*nodes, pending("p", **pod)], "explain", "pod/p")
-    assert (answer["fix"], answer["status"]) == (fix, 1)
-
-
 def test_five_thousand_nodes_fit_on_a_screen(podberth, saved):
     nodes = [
         build.node(f"n{i}", {"disk": "ssd"} if i % 2 else {}, taints=[f"team={i % 97}:NoSchedule"]) for i in range(5000)

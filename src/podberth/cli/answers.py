@@ -17,6 +17,7 @@ from podberth.cli.subjects import explain_subject, find_subjects, manifest_subje
 from podberth.inspection.audit import audit
 from podberth.inspection.changes import changed
 from podberth.inspection.gaps import find_gaps
+from podberth.inspection.pod_findings import PodAuditor
 from podberth.model.verdicts import some
 
 DATA_FORMATS = {"json": as_json, "yaml": as_yaml}
@@ -41,7 +42,8 @@ def answer_explain(
         subjects = find_subjects(kind, name, selector, "" if everywhere else namespace, inventory, roam=roam)
     else:
         subjects = manifest_subjects(changes, cluster)
-    told = [explain_subject(subject, inventory, cluster, edited=subject in changes.workloads) for subject in subjects]
+    auditor = PodAuditor(inventory, cluster)
+    told = [explain_subject(each, inventory, cluster, auditor, edited=each in changes.workloads) for each in subjects]
     gaps = find_gaps(inventory, cluster)
     if output in DATA_FORMATS:
         _print(output, (to_builtins(told[0]) if len(told) == 1 else {"items": told}) | {"gaps": gaps})

@@ -5,6 +5,7 @@ from podberth.cli.errors import CommandError
 from podberth.inspection.changes import Changes
 from podberth.inspection.explain import Explanation, explain_pod, explain_policy, explain_workload
 from podberth.inspection.inventory import Inventory
+from podberth.inspection.pod_findings import PodAuditor
 from podberth.inspection.workloads import Workload
 from podberth.model.objects import Pod
 from podberth.model.policy import Policy
@@ -46,12 +47,14 @@ def manifest_subjects(changes: Changes, cluster: Cluster) -> list[Subject]:
     return subjects or [cluster.policies.by_key[policy.key] for policy in changes.policies]
 
 
-def explain_subject(subject: Subject, inventory: Inventory, cluster: Cluster, *, edited: bool) -> Explanation:
+def explain_subject(
+    subject: Subject, inventory: Inventory, cluster: Cluster, auditor: PodAuditor, *, edited: bool
+) -> Explanation:
     if isinstance(subject, Workload):
-        return explain_workload(subject, inventory, cluster, edited=edited)
+        return explain_workload(subject, inventory, cluster, auditor, edited=edited)
     if isinstance(subject, Policy):
-        return explain_policy(subject, inventory, cluster)
-    return explain_pod(subject, inventory, cluster)
+        return explain_policy(subject, inventory, cluster, auditor)
+    return explain_pod(subject, inventory, cluster, auditor)
 
 
 def _as_it_exists(pod: Pod, cluster: Cluster) -> Pod:

@@ -26,7 +26,7 @@ def audit(inventory: Inventory, cluster: Cluster, namespace: str = "", selector:
     pods: list[Pod] = []
     for name in [namespace] if namespace else cluster.pods.namespaces():
         pods += cluster.pods.select(name, selector) if selector else cluster.pods.in_namespace(name)
-    found = list(PodAuditor(cluster, inventory.now).findings(pods))
+    found = list(PodAuditor(inventory, cluster).findings(pods))
     steering_pass = SteeringPass(cluster)
     for daemon_set in cluster.daemon_sets.values():
         if namespace in ("", daemon_set.namespace) and (not selector or selects(selector, daemon_set.template.labels)):

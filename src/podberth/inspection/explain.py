@@ -21,7 +21,6 @@ from podberth.inspection.inventory import Inventory
 from podberth.inspection.pod_findings import PodAuditor
 from podberth.inspection.pod_fit import PodFit, describe_room, fit_of, name_nodes
 from podberth.inspection.policies import candidates, matched_workloads, policy_findings
-from podberth.inspection.remedies import smallest_change
 from podberth.inspection.workloads import Workload, next_pod, pods_of, workload_name
 from podberth.model.objects import DaemonSet, Pod
 from podberth.model.policy import Policy
@@ -73,14 +72,14 @@ class Explanation(Struct, rename="camel", gc=False):
         return self
 
 
-def explain_pod(pod: Pod, inventory: Inventory, cluster: Cluster) -> Explanation:
+def explain_pod(pod: Pod, inventory: Inventory, cluster: Cluster, auditor: PodAuditor) -> Explanation:
     """An existing pod, or else one that is about to be created."""
     pod_fit = fit_of(pod, cluster, inventory.now)
-    explanation = _from_fit(pod, pod_fit, cluster)
+    explanation = _from_fit(pod, pod_fit, cluster, auditor)
     if cluster.pods.get(pod.namespace, pod.name) is not pod:
         explanation.summary = f"{pod} {_as_new(pod_fit, cluster)}."
         return explanation
-    explanation.findings = in_order(PodAuditor(cluster, inventory.now).findings([pod]))
+    explanation.findings = in_order(auditor.findings([pod]))
     explanation.ok, room = not explanation.findings, describe_room(pod_fit, cluster)
     if explanation.findings:
         first = min(
@@ -101,35 +100,35 @@ def explain_pod(pod: Pod, inventory: Inventory, cluster: Cluster) -> Explanation
 
 
 def explain_workload(
-    workload: Workload, inventory: Inventory, cluster: Cluster, *, edited: bool = False
+    workload: Workload, inventory: Inventory, cluster: Cluster, auditor: PodAuditor, *, edited: bool = False
 ) -> Explanation:
     """Through its first pod that has no node, or else through one more pod. An `edited` one always by its template."""
     if workload.kind == "DaemonSet":
-        return _explain_daemon_set(cluster.daemon_sets[workload.namespace, workload.name], workload, inventory, cluster)
+        return _explain_daemon_set(cluster.daemon_sets[workload.namespace, workload.name], workload, cluster, auditor)
     pods = [pod for pod in pods_of(workload, cluster) if not pod.terminating]
     bound = cluster.nodes.set_of(pod.node for pod in pods)
     running = sum(bool(pod.node) for pod in pods)
     where = f"{workload} has {counted(running, 'pod')} on {name_nodes(bound, cluster)}" if bound else ""
     if not edited and (stuck := [pod for pod in pods if not pod.node]):
-        explanation = explain_pod(stuck[0], inventory, cluster)
+        explanation = explain_pod(stuck[0], inventory, cluster, auditor)
         lead = f"{where}, and {len(stuck)}" if where else f"{workload} has {counted(len(stuck), 'pod')}"
         explanation.summary = f"{lead} without a node. {explanation.summary}"
     else:
         pod = next_pod(workload, cluster)
         pod_fit = fit_of(pod, cluster, inventory.now)
-        explanation = _from_fit(pod, pod_fit, cluster)
+        explanation = _from_fit(pod, pod_fit, cluster, auditor)
         lead = f"{where}; one more" if where else f"A pod of {workload}"
         explanation.summary = f"{lead} {_as_new(pod_fit, cluster)}."
         explanation.ok = explanation.ok or (bool(bound) and not edited)
     explanation.kind, explanation.name = workload.kind, workload.name
-    explanation.findings = in_order(PodAuditor(cluster, inventory.now).findings(pods))
+    explanation.findings = in_order(auditor.findings(pods))
     explanation.ok = explanation.ok and not explanation.findings
     if broken := {finding.name for finding in explanation.findings if finding.node}:
         explanation.summary += f" Something is wrong with {len(broken)} of its running pods."
     return explanation
 
 
-def explain_policy(policy: Policy, inventory: Inventory, cluster: Cluster) -> Explanation:
+def explain_policy(policy: Policy, inventory: Inventory, cluster: Cluster, auditor: PodAuditor) -> Explanation:
     pods = [pod for pod, verdict in candidates(policy, cluster) if verdict and not pod.finished]
     counts = Counter((pod.namespace, *workload_name(pod, cluster)) for pod in pods)
     for workload in matched_workloads(policy, inventory, cluster):
@@ -151,7 +150,7 @@ def explain_policy(policy: Policy, inventory: Inventory, cluster: Cluster) -> Ex
         ok=not (own or breaking) and bool(allowed),
         nodes=_verdicts(allowed, exclusions, (), cluster),
         policies=[_matched(policy, "Applied", describe_additions(Placement(), rules) + _ties(policy))],
-        findings=in_order([*own, *PodAuditor(cluster, inventory.now).findings(breaking)]),
+        findings=in_order([*own, *auditor.findings(breaking)]),
         matches=[f"{kind} {ns}/{name} ({counted(count, 'pod')})" for (ns, kind, name), count in sorted(counts.items())],
     ).advise(own[0].fixes if own else ())
 
@@ -173,7 +172,7 @@ def _ties(policy: Policy) -> list[str]:
 
 
 def _explain_daemon_set(
-    daemon_set: DaemonSet, workload: Workload, inventory: Inventory, cluster: Cluster
+    daemon_set: DaemonSet, workload: Workload, cluster: Cluster, auditor: PodAuditor
 ) -> Explanation:
     steering_pass, running = SteeringPass(cluster), daemon_nodes(daemon_set, cluster)
     steering, choice, *_ = SteeringPass(cluster, skip_delays=True).decide(daemon_set)
@@ -187,7 +186,7 @@ def _explain_daemon_set(
         verb = "is not steered, and fits on"
     where = name_nodes(nodes, cluster) if nodes else summarise(exclusions, cluster.nodes.all)
     summary = f"{workload} {verb} {nodes.bit_count()} of {counted(len(cluster.nodes), 'node')} ({where})"
-    pods = PodAuditor(cluster, inventory.now).findings(pods_of(workload, cluster))
+    pods = auditor.findings(pods_of(workload, cluster))
     findings = in_order([*daemon_set_findings(daemon_set, steering_pass, cluster), *pods])
     policies = [
         _matched(policy, "Applied", describe_additions(Placement(), policy.spec.place or Placement()))
@@ -212,7 +211,7 @@ def _as_new(pod_fit: PodFit, cluster: Cluster) -> str:
     return f"would be held: {pod_fit.waits_for}. Released unpinned, it {room}" if pod_fit.waits_for else room
 
 
-def _from_fit(pod: Pod, pod_fit: PodFit, cluster: Cluster) -> Explanation:
+def _from_fit(pod: Pod, pod_fit: PodFit, cluster: Cluster, auditor: PodAuditor) -> Explanation:
     outcome, matched = pod_fit.outcome, pod_fit.matched
     notes = [*recorded_notes(pod), *(outcome.notes if outcome else ())]
     notes += filter(None, [dry_run_note(pod_fit.pod, matched, cluster)])
@@ -238,7 +237,7 @@ def _from_fit(pod: Pod, pod_fit: PodFit, cluster: Cluster) -> Explanation:
         added=describe_additions(original_placement(pod), pod_fit.pod.traits.placement) if any(applied) else [],
         notes=list(dict.fromkeys(notes)),
         unchecked=list(pod_fit.scheduler.unchecked),
-    ).advise(() if pod_fit.usable else [Fix(smallest_change(pod_fit.pod, pod_fit.obstacles, cluster).text)])
+    ).advise(remedy.fixes if (remedy := auditor.remedy(pod_fit)) else ())
 
 
 def _matched(policy: Policy, state: str, additions: list[str]) -> MatchedPolicy:

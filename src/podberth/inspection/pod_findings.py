@@ -10,16 +10,18 @@ from podberth.decisions.enforce.sources import candidate_for
 from podberth.decisions.matching import Matched, match_policies
 from podberth.decisions.place.placement import Stage, place, resubmitted
 from podberth.decisions.place.traces import missed_note, missed_policies, recorded_notes
-from podberth.inspection.enforcement import Enforcement
-from podberth.inspection.findings import Finding, Fix, new_finding
+from podberth.inspection.advice.misplaced import MisplacedPods
+from podberth.inspection.advice.node_changes import NodeChanges
+from podberth.inspection.advice.stuck import Remedy, smallest_change
+from podberth.inspection.findings import Finding, Fix, kubectl, new_finding
+from podberth.inspection.inventory import Inventory
 from podberth.inspection.pod_fit import PodFit, describe_room, fit_of
-from podberth.inspection.remedies import Remedy, smallest_change, steps_to_clear
 from podberth.inspection.workloads import workload_name
 from podberth.model import names
 from podberth.model.objects import Pod
 from podberth.model.policy import DEFAULT_RULES
 from podberth.model.units import format_duration
-from podberth.model.verdicts import Breach, Exclusion, Rule, some
+from podberth.model.verdicts import Rule, some
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.volumes import attach_exclusions, volume_exclusions
 
@@ -28,9 +30,12 @@ _SCHEDULING_SECONDS = 60.0  # A younger pod that fits somewhere is just on its w
 
 
 class PodAuditor:
-    def __init__(self, cluster: Cluster, now: float) -> None:
-        self._cluster, self._now = cluster, now
-        self._enforcement = Enforcement(cluster, now)
+    """Make one for a whole command, since it remembers the fixes that it has played."""
+
+    def __init__(self, inventory: Inventory, cluster: Cluster) -> None:
+        self._cluster, self._now = cluster, inventory.now
+        self._node_changes = NodeChanges(inventory, cluster)
+        self._misplaced = MisplacedPods(cluster, inventory.now, self._node_changes)
         self._fits: dict[object, tuple[PodFit, Remedy | None]] = {}
 
     def findings(self, pods: Iterable[Pod]) -> Iterator[Finding]:
@@ -47,14 +52,18 @@ class PodAuditor:
                 problem, harmless = orders_for(pod, matched.policies).problem, self._harmless_nodes(pod, matched)
             if problem:
                 fix = "correct the annotation in the pod's template"
-                yield self._finding(pod, Rule.ANNOTATION, "InvalidAnnotation", f"is never evicted: {problem}", fix)
+                yield self._finding(pod, Rule.ANNOTATION, "InvalidAnnotation", f"is never evicted: {problem}", Fix(fix))
             if not pod.node:
                 yield from self._unbound(pod)
             elif pod.claims or not harmless & bit(pod.node):
                 yield from self._bound(pod, matched)
             if matched.policies and missed_policies(pod, matched) and (note := missed_note(pod, matched, cluster)):
                 fix = "replace the pod while the operator runs: policies are applied when a pod is created"
-                yield self._finding(pod, note.rule, note.reason, note.message, fix)
+                yield self._finding(pod, note.rule, note.reason, note.message, Fix(fix))
+
+    def remedy(self, pod_fit: PodFit) -> Remedy | None:
+        """None for a pod that fits somewhere."""
+        return None if pod_fit.usable else smallest_change(pod_fit, self._cluster, self._node_changes)
 
     def _harmless_nodes(self, pod: Pod, matched: Matched) -> int:
         """Where a replica without claims can have no breach, so that asking would be a waste."""
@@ -77,7 +86,7 @@ class PodAuditor:
             return
         for breach in find_breaches(pod, _ALL_RULES, matched, cluster):
             message = f"{'runs' if pod.running else 'is'} on {pod.node}, but {breach.message}"
-            yield self._finding(pod, breach.rule, "RuleBroken", message, self._mend(pod, breach))
+            yield self._finding(pod, breach.rule, "RuleBroken", message, *self._misplaced.fixes(pod, breach))
         here = cluster.nodes.bit(pod.node) if pod.claims else 0
         # Without its name it is not left out of the holders, so the one with the best claim is never blamed.
         for exclusion in attach_exclusions(replace(pod, name=""), cluster) if here else ():
@@ -86,29 +95,14 @@ class PodAuditor:
                 fix = "" if follows else "match it with a policy that has `place.followVolumes`, then "
                 fix += "replace the pod while the operator runs, which pins the new one to the volume's node"
                 message = f"is on {pod.node}, which {exclusion.message}"
-                yield self._finding(pod, exclusion.rule, "AwayFromVolume", message, fix)
+                yield self._finding(pod, exclusion.rule, "AwayFromVolume", message, Fix(fix))
         for exclusion in volume_exclusions(pod, cluster) if here else ():
             if exclusion.nodes & here and exclusion.rule == Rule.VOLUME_AFFINITY:
-                fix = "restore the node's labels or the claim, or replace the pod"
+                fix = (
+                    "find out why the node or the volume changed: a new pod would start only within the volume's reach"
+                )
                 message = f"is on {pod.node}, which {exclusion.message}"
-                yield self._finding(pod, exclusion.rule, "AwayFromVolume", message, fix)
-
-    def _mend(self, pod: Pod, breach: Breach) -> str:
-        cluster, ways = self._cluster, []
-        if breach.rule in (Rule.NODE_SELECTOR, Rule.NODE_AFFINITY, Rule.TAINTS):
-            obstacle = Exclusion(breach.rule, "fails the rule", 0)
-            ways.append("; and ".join(steps_to_clear(obstacle, pod, cluster.nodes.by_name[pod.node], cluster)))
-        judged = self._enforcement.judge(pod)
-        if judged and breach.rule in judged.rules:
-            return "; or ".join([*ways, judged.advice])
-        fits, why = self._enforcement.other_node(pod)
-        if not fits:
-            ways.append(f"make room before you replace the pod: {why}")
-        elif not pod.traits.controller:
-            ways.append("create the pod again, as no controller would")
-        else:
-            ways.append(f"kubectl delete pod -n {pod.namespace} {pod.name} ({why})")
-        return "; or ".join(ways)
+                yield self._finding(pod, exclusion.rule, "AwayFromVolume", message, Fix(fix))
 
     def _unbound(self, pod: Pod) -> Iterator[Finding]:
         cluster = self._cluster
@@ -117,27 +111,26 @@ class PodAuditor:
             yield self._gated(pod, pod_fit)
         elif violation := candidate_for(pod, cluster, pod_fit.matched):
             fix = f"let the operator evict it after {format_duration(violation.directive.after)}, or delete it now"
-            yield self._finding(pod, Rule.POLICY, "WrongPin", f"is Pending: it {violation}", fix)
+            yield self._finding(pod, Rule.POLICY, "WrongPin", f"is Pending: it {violation}", Fix(fix))
         elif remedy:
             conflicts = "".join(f"; it {note.message}" for note in recorded_notes(pod) if note.warning)
             message = f"is Pending: it {describe_room(pod_fit, cluster)}{conflicts}"
             if any(obstacle not in message for obstacle in remedy.obstacles):
                 message += f"; the nearest miss, {remedy.node}, {' and '.join(remedy.obstacles)}"
-            yield self._finding(pod, remedy.rule, "Pending", message, remedy.text)
+            yield self._finding(pod, remedy.rule, "Pending", message, *remedy.fixes)
         elif pod_fit.scheduler.unchecked or self._now - pod.created > _SCHEDULING_SECONDS:
             unchecked = pod_fit.scheduler.unchecked
             message = f"is Pending although it {describe_room(pod_fit, cluster)}"
             message += f"; podberth does not model {some(unchecked)}" if unchecked else ""
-            fix = f"see what the scheduler says: kubectl describe pod -n {pod.namespace} {pod.name}"
-            yield self._finding(pod, Rule.UNSCHEDULABLE, "Pending", message, fix)
+            ask = Fix("see what the scheduler says", (kubectl("describe", "pod", "-n", pod.namespace, pod.name),))
+            yield self._finding(pod, Rule.UNSCHEDULABLE, "Pending", message, ask)
 
     def _fit(self, pod: Pod) -> tuple[PodFit, Remedy | None]:
         """With a remedy if it is stuck. Replicas that wait for nothing of their own have the same."""
         key = (pod.namespace, pod.traits, id(pod.labels), pod.name if pod.claims or pod.gates else "")
         if key not in self._fits:
             pod_fit = fit_of(pod, self._cluster, self._now)
-            remedy = None if pod_fit.usable else smallest_change(pod_fit.pod, pod_fit.obstacles, self._cluster)
-            self._fits[key] = pod_fit, remedy
+            self._fits[key] = pod_fit, self.remedy(pod_fit)
         return self._fits[key]
 
     def _gated(self, pod: Pod, pod_fit: PodFit) -> Finding:
@@ -150,11 +143,9 @@ class PodAuditor:
         else:
             message = f"is held by the scheduling gate {some(pod.gates)}, which is not podberth's"
             fix = "see the controller that set the gate"
-        return self._finding(pod, Rule.HELD, "Held", message, fix)
+        return self._finding(pod, Rule.HELD, "Held", message, Fix(fix))
 
-    def _finding(self, pod: Pod, rule: Rule, reason: str, message: str, fix: str) -> Finding:
+    def _finding(self, pod: Pod, rule: Rule, reason: str, message: str, *fixes: Fix) -> Finding:
         workload = "/".join(workload_name(pod, self._cluster))
         message, nodes = f"{pod} {message}.", [pod.node] if pod.node else []
-        return new_finding(
-            "Pod", pod.namespace, pod.name, rule, reason, message, [Fix(fix)], workload=workload, nodes=nodes
-        )
+        return new_finding("Pod", pod.namespace, pod.name, rule, reason, message, fixes, workload=workload, nodes=nodes)
