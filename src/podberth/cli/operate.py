@@ -66,6 +66,12 @@ def run(
         str | None,
         typer.Option(metavar="HOST:PORT", help="Where the webhook listens, if not at the URL, or on :9443."),
     ] = None,
+    webhook_retries: Annotated[
+        int,
+        typer.Option(
+            min=0, max=5, metavar="N", help="How often the API server calls again for a pod that is still not placed."
+        ),
+    ] = 2,
     metrics_address: Annotated[
         str | None, typer.Option(metavar="HOST:PORT", help="Serve /metrics, /healthz and /readyz here.")
     ] = None,
@@ -135,6 +141,7 @@ def run(
         webhook_address=Address(*(_address("--webhook-address", webhook_address) if webhook_address else listen)),
         webhook_url=webhook_url,
         webhook_service=webhook_service or "",
+        webhook_retries=webhook_retries,
         own_deployment=own_deployment,
         metrics_address=Address(*_address("--metrics-address", metrics_address)) if metrics_address else None,
         cert_dir=cert_dir,

@@ -11,6 +11,7 @@ ORIGINAL = "podberth.dev/original"
 PINNED_TO = "podberth.dev/pinned-to"
 NOTES = "podberth.dev/notes"
 GATE = "podberth.dev/placement"
+PLACED_LABEL = "podberth.dev/placed"
 
 STEER = "podberth.dev/steer"
 STEER_KEY = "podberth.dev/steer-key"

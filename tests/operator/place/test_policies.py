@@ -238,7 +238,7 @@ def test_owner_look_ups_are_bounded_and_a_nameless_owner_harms_no_other_pod(clus
 
     before, absent = misses(), [reference | {"name": f"absent-{n}", "uid": f"absent-{n}"} for n in range(200)]
     assert placed_by(cluster, metadata={"ownerReferences": absent}) is None
-    assert 0 < misses() - before <= 32
+    assert 0 < misses() - before <= 3 * 32  # An unplaced pod is sent three times.
 
     with pytest.raises(ApiError, match="ownerReferences"):
         placed_by(cluster, metadata={"ownerReferences": [reference | {"name": "", "uid": "nameless"}]})

@@ -23,6 +23,7 @@ class Settings:
     webhook_address: Address
     webhook_url: str | None  # Outside a cluster. Inside, the API server calls the Service.
     webhook_service: str
+    webhook_retries: int
     own_deployment: bool
     metrics_address: Address | None
     cert_dir: Path | None

@@ -28,6 +28,10 @@ class Admission:
     def __init__(self, cache: Cache, owners: Owners, settings: Settings) -> None:
         self._cache, self._cluster, self._owners, self._settings = cache, cache.cluster, owners, settings
 
+    @property
+    def synced(self) -> bool:
+        return self._cache.synced
+
     async def operations(self, request: Request) -> list[Json]:
         """Raises ValueError for an object that cannot be read."""
         if self._settings.dry_run or request.sub_resource:
@@ -66,6 +70,12 @@ class Admission:
         elif pod.gated and pod.node:
             # Another webhook has set nodeName since the first call, and the API server refuses that with a gate.
             operations.append({"op": "remove", "path": f"/spec/schedulingGates/{pod.gates.index(names.GATE)}"})
+
+        # The retry webhooks skip a pod by this label, since a match condition would cost each a millisecond.
+        if names.PLACED_LABEL not in pod.labels:
+            operations.append(
+                {"op": "add", "path": "/metadata/labels", "value": {**pod.labels, names.PLACED_LABEL: "true"}}
+            )
 
         annotations = trace(with_earlier_account(pod, outcome))
         annotations[names.ORIGINAL] = msgspec.json.encode(placement_to_record(pod, policies, self._cluster)).decode()

@@ -19,6 +19,7 @@ PROBE_PATH = "/probe/"
 SUFFIX = ".podberth.dev"
 
 _TIMEOUT_SECONDS = 3
+_RETRY_TIMEOUT_SECONDS = 1  # A firewall that drops the calls makes every new pod wait for all of them.
 _DAEMON_POD = (
     "object.metadata.?ownerReferences.orValue([]).exists(o, o.kind == 'DaemonSet' && o.?controller.orValue(false))"
 )
@@ -29,6 +30,8 @@ def desired_webhooks(policies: Iterable[Policy], settings: Settings) -> list[Jso
     """Complete with the API server's defaults, so that they can be compared with what it holds. No CA bundle."""
     placing = sorted((p for p in policies if p.active and p.spec.place), key=lambda policy: policy.key)
     webhooks = [] if settings.dry_run else [*map(_pods, pod_selections(placing)), _daemon_pods(), _daemon_sets(placing)]
+    if webhooks:
+        webhooks += _retries(placing, settings.webhook_retries)
     for webhook in webhooks:
         webhook["clientConfig"] = client_config(settings, "/mutate")
     return [*webhooks, _probe(settings, _digest(webhooks))]
@@ -51,6 +54,33 @@ def _pods(selection: Selection) -> Json:
     # Named after its selectors, so that an earlier version of them is never mistaken for someone's addition.
     name = f"pods-{_digest((selection.namespaces, selection.objects))}"
     return _webhook(name, _POD_CREATION, selection.condition, selection.namespaces, selection.objects)
+
+
+def _retries(placing: list[Policy], count: int) -> list[Json]:
+    """Further webhooks, which select only what still lacks podberth's change.
+
+    The API server never repeats a failed call, and a Service sends new connections to a dead replica until the kubelet
+    has reported it. Each of these dials anew, so each is another chance to reach a live one.
+    """
+    unplaced = Requirement(names.PLACED_LABEL, "DoesNotExist")
+    missed = [
+        _pods(each._replace(objects=LabelSelector(match_expressions=(*each.objects.match_expressions, unplaced))))
+        for each in pod_selections(placing)
+    ]
+    kept_affinity = " || ".join(
+        f"object.spec.?affinity.?{kind}.?requiredDuringSchedulingIgnoredDuringExecution.hasValue()"
+        for kind in ("podAffinity", "podAntiAffinity")
+    )
+    missed.append(_only_if(_daemon_pods(), kept_affinity))
+    missed.append(_only_if(_daemon_sets(placing), "!" + _has_key("object.spec.template.spec")))
+    once = {"reinvocationPolicy": "Never", "timeoutSeconds": _RETRY_TIMEOUT_SECONDS}
+    return [each | once | {"name": f"retry-{n}-{each['name']}"} for n in range(1, count + 1) for each in missed]
+
+
+def _only_if(webhook: Json, condition: str) -> Json:
+    return webhook | {
+        "matchConditions": [*webhook.get("matchConditions", ()), {"name": "missed", "expression": condition}]
+    }
 
 
 def _has_key(spec: str) -> str:

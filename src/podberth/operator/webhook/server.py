@@ -78,7 +78,7 @@ class WebhookServer:
             metrics.ADMISSION_SECONDS.observe(time.perf_counter() - started)
         review = {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": answer}
         response = web.Response(body=msgspec.json.encode(review), content_type="application/json")
-        if self.draining:
+        if self.draining or not self._admission.synced:
             response.force_close()  # The API server's next connection then goes to another replica.
         return response
 
