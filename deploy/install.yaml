@@ -14,7 +14,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
 - apiGroups:
   - ''
@@ -146,12 +146,6 @@ rules:
   verbs:
   - get
 - apiGroups:
-  - ''
-  resources:
-  - replicationcontrollers
-  verbs:
-  - get
-- apiGroups:
   - podberth.dev
   resources:
   - podmoves
@@ -218,7 +212,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     rbac.authorization.k8s.io/aggregate-to-admin: 'true'
 rules:
 - apiGroups:
@@ -242,7 +236,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     rbac.authorization.k8s.io/aggregate-to-view: 'true'
 rules:
 - apiGroups:
@@ -263,7 +257,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -4685,7 +4679,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
@@ -4694,7 +4688,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
@@ -4704,7 +4698,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -4721,7 +4715,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
 - apiGroups:
   - coordination.k8s.io
@@ -4758,7 +4752,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -4776,7 +4770,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 type: Opaque
 ---
 apiVersion: v1
@@ -4787,7 +4781,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     app.kubernetes.io/component: metrics
 spec:
   selector:
@@ -4807,7 +4801,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     app.kubernetes.io/component: webhook
 spec:
   selector:
@@ -4827,7 +4821,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 automountServiceAccountToken: false
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -4837,7 +4831,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -4880,7 +4874,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -4917,7 +4911,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -4981,7 +4975,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   policyName: podberth-daemonsets
   validationActions:
@@ -4994,7 +4988,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   policyName: podberth-nodes
   validationActions:
@@ -5007,7 +5001,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   policyName: podberth-pods
   validationActions:
@@ -5021,7 +5015,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   replicas: 2
   revisionHistoryLimit: 3
@@ -5040,7 +5034,7 @@ spec:
         app.kubernetes.io/component: operator
         app.kubernetes.io/instance: podberth
         app.kubernetes.io/name: podberth
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
     spec:
       serviceAccountName: podberth
       automountServiceAccountToken: true
@@ -5061,7 +5055,7 @@ spec:
         whenUnsatisfiable: ScheduleAnyway
       containers:
       - name: podberth
-        image: podberth:0.1.0
+        image: podberth:0.2.0
         imagePullPolicy: IfNotPresent
         terminationMessagePolicy: FallbackToLogsOnError
         env:

@@ -5,4 +5,4 @@ resources:
 - install.yaml
 images:
 - name: podberth
-  newTag: 0.1.0
+  newTag: 0.2.0

@@ -4,12 +4,13 @@ on:
   push:
     branches: [main]
   pull_request:
+  workflow_call:
 
 permissions:
   contents: read
 
 concurrency:
-  group: ${{ github.workflow }}-${{ github.ref }}
+  group: test-${{ github.ref }}
   cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
 jobs:
@@ -45,5 +46,5 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - run: docker build --tag podberth .
+      - run: make images IMAGE=podberth
       - run: docker run --rm --read-only --cap-drop ALL --network none podberth crds > /dev/null

@@ -1,5 +1,5 @@
 image:
-  # No image is published: build one and push it to your registry (docs/install.md).
+  # In a checkout this names no registry: build the image and push it to yours (docs/install.md).
   repository: podberth
   # Empty means the chart's appVersion.
   tag: ""

@@ -34,8 +34,7 @@ def test_it_moves_a_pod_between_replica_set_and_deployment_and_to_no_other_owner
     cluster.patch(pod, owners(node, replica_set))
     for kind, name in (("Deployment", "web"), ("ReplicaSet", replica_set["name"])):
         assert "template" in account.get(kind, name)["spec"]
-    for kind in ("StatefulSet", "ReplicationController"):
-        assert account.find(kind, "absent") is None
+    assert account.find("StatefulSet", "absent") is None
 
     def forbidden(now, other):
         return [
