@@ -57,6 +57,13 @@ groups:
         annotations:
           summary: podberth evicted over 100 pods in 15 minutes.
           description: Check that the change to node labels or policies behind it was meant.
+      - alert: PodberthMoveOverdue
+        expr: max(podberth_moves_overdue) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A move of podberth's is still open after its timeout.
+          description: A pod in a surge misses its Deployment's rollouts. kubectl get podmoves -A shows which it is.
       - alert: PodberthViolationsPersist
         expr: max(podberth_violations) > 0
         for: 6h

@@ -12,6 +12,8 @@ imagePullSecrets: []
 dryRun: false
 # The cap for the whole cluster.
 maxEvictionsPerMinute: 60
+# How long the PodMove of a finished move is kept, such as 168h. Empty means 24h.
+keepMoves: ""
 surge:
   # Let podberth start a pod's replacement first, by handing the pod from its ReplicaSet to its Deployment.
   # A stolen account could use that right to remove Deployments' pods past their budgets (docs/security.md).

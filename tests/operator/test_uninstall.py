@@ -9,9 +9,10 @@ import yaml
 
 from podberth.sandbox.control_plane import ControlPlane
 from podberth.sandbox.launcher import Operator
-from tests.harness import build, consistently, eventually, node_of
+from tests.harness import READY_AFTER, build, consistently, eventually, node_of
 from tests.harness.chart import CHART, NAMESPACE
 from tests.harness.cluster import HarnessCluster
+from tests.operator.enforce.scenes import CAREFUL, RECREATE, SSD
 from tests.operator.journal import Journal, leaving
 from tests.operator.scene import CONFIGURATION, leads, names_in, ssd_daemons, steered_nodes
 from tests.operator.service import is_placed, place_everything
@@ -106,6 +107,33 @@ def test_labels_stay_until_the_daemon_set_controller_has_seen_the_template(clust
 
     assert uninstall("--yes").returncode == 0
     assert_no_trace(cluster, daemons, held)
+
+
+def test_a_surge_is_undone_and_no_move_stays_open(cluster, start_operator, uninstall):
+    def moves():
+        return {move["spec"]["method"]: move["status"]["phase"] for move in cluster.list("PodMove")}
+
+    operator = start_operator()
+    cluster.add_node("a", SSD)
+    stalling = {"nodeSelector": SSD, "annotations": CAREFUL | {READY_AFTER: "never"}}
+    web = cluster.create(build.deployment("web", **stalling))
+    cluster.create(build.deployment("db", spec=RECREATE, **stalling))
+    eventually(lambda: cluster.placement(), equals=["a", "a"])
+    for pod in cluster.pods():
+        cluster.set_pod_ready(pod, True)
+    (old,) = cluster.wait_pods(web)
+    cluster.add_node("b", SSD)
+    cluster.label("a", {"disk": None})
+    eventually(moves, equals={"Surge": "Surging", "Evict": "Replacing"})
+    eventually(lambda: cluster.placement(web), equals=["a", "b"])
+    operator.stop()
+
+    done = uninstall("--yes")
+    assert (done.returncode, f"undid the surge of pod {cluster.namespace}/web-" in done.stdout) == (0, True)
+    (kept,) = cluster.pods(web)
+    for field in ("uid", "ownerReferences", "annotations"):
+        assert kept["metadata"][field] == old["metadata"][field]
+    assert moves() == {"Surge": "Undone", "Evict": "Failed"}
 
 
 def test_the_wrong_namespace_is_an_error_and_changes_nothing(cluster, operator):

@@ -47,6 +47,7 @@ def test_the_chart_has_the_version_of_the_package():
         ("replica=3", "replica"),
         ("dryRun=yes", "dryRun"),
         ("log.level=loud", "level"),
+        ("keepMoves=a week", "keepMoves"),
         ("ownerGroups.apps={*}", "apps"),
         ("ownerGroups.*={jobs}", r"\*"),
         (r"podLabels.app\.kubernetes\.io/name=other", "app.kubernetes.io/name"),
@@ -60,7 +61,7 @@ def test_wrong_values_are_refused_by_name(helm, setting, named):
 def test_values_reach_the_arguments_and_the_role(helm):
     objects = render(
         helm,
-        "dryRun=true,maxEvictionsPerMinute=1000000,steer.namespaces={a,b},steer.max=0,network.listenHost=::",
+        "keepMoves=168h,dryRun=true,maxEvictionsPerMinute=1000000,steer.namespaces={a,b},steer.max=0,network.listenHost=::",
         r"ownerGroups.k8up\.io=null,ownerGroups.argoproj\.io={rollouts},extraArgs={--lease-duration=30s}",
         f"image.repository=registry.example/podberth,image.digest=sha256:{'0' * 64}",
         namespace="ops",
@@ -70,6 +71,7 @@ def test_values_reach_the_arguments_and_the_role(helm):
     assert set(container["args"]) >= {
         "--namespace=ops",
         "--dry-run",
+        "--keep-moves=168h",
         "--max-evictions-per-minute=1000000",
         "--steer-namespaces=a,b",
         "--max-steered=0",

@@ -55,6 +55,9 @@ spec:
             - --webhook-address={{ include "podberth.address" (list . .Values.network.webhookPort) }}
             - --metrics-address={{ include "podberth.address" (list . .Values.network.metricsPort) }}
             - --max-evictions-per-minute={{ .Values.maxEvictionsPerMinute | int }}
+            {{- with .Values.keepMoves }}
+            - --keep-moves={{ . }}
+            {{- end }}
             - --max-steered={{ .Values.steer.max | int }}
             {{- with .Values.steer.namespaces }}
             - --steer-namespaces={{ join "," . }}

@@ -11,9 +11,9 @@ from podberth.cli.options import DEFAULT_OWN_NAMESPACE, OwnNamespace, connects
 from podberth.kube.flags import ConnectionFlags
 
 _QUESTION = """\
-This stops podberth on {server}, releases the pods that it holds, and removes its DaemonSet
-template keys, node labels and webhooks. Steered DaemonSets then roll, and spread to every node that
-their own templates allow.
+This stops podberth on {server}, undoes its open surges, releases the pods that it holds, and
+removes its DaemonSet template keys, node labels and webhooks. Steered DaemonSets then roll, and spread
+to every node that their own templates allow.
 Go on? [y/N] """
 
 
@@ -26,8 +26,8 @@ def uninstall(
 ) -> None:
     """Undo podberth's changes to the cluster.
 
-    The replicas stand down until a `kubectl rollout restart`. Held pods are released, and DaemonSet template keys,
-    node labels and the webhooks are removed. Policies and CRDs stay. It is safe to repeat.
+    The replicas stand down until a `kubectl rollout restart`. Open surges are undone, held pods are released, and
+    DaemonSet template keys, node labels and the webhooks are removed. Policies and CRDs stay. It is safe to repeat.
 
     \b
     Example:
@@ -55,7 +55,7 @@ def uninstall(
         asyncio.run(undo())
     except KubeError as error:
         raise CommandError(str(error)) from error
-    _say("no gate, template key, node label or webhook of podberth's is left")
+    _say("no surge, gate, template key, node label or webhook of podberth's is left")
 
 
 def _ask(server: str) -> None:

@@ -17,6 +17,7 @@ from podberth.kube.lease import Elector
 from podberth.model import names
 from podberth.model.decoding import decode_daemon_set
 from podberth.model.verdicts import counted, some
+from podberth.operator.enforce.give_back_all import close_open_moves, give_back_all
 from podberth.operator.runtime.patches import annotation_operations, placement_operations, template_annotations
 from podberth.operator.runtime.settings import NAME
 from podberth.operator.steer.node_labels import write_labels
@@ -42,6 +43,7 @@ class Uninstaller:
         self._progress_at = 0.0
         self._left: list[str] = []
         self._undone: set[str] = set()
+        self._moves_ended = False
 
     async def run(self) -> None:
         await self._check_namespace()
@@ -106,6 +108,7 @@ class Uninstaller:
     async def _clean_pass(self) -> bool:
         """Undo what can be undone now. Returns whether there was nothing to do."""
         self._left, before = [], self._progress_at
+        await self._end_moves()
         try:
             await self._release_pods()
             await self._remove_labels(needed=await self._restore_templates())
@@ -125,6 +128,19 @@ class Uninstaller:
     def _failed(self, what: str, error: Exception) -> None:
         if not (isinstance(error, ApiError) and error.status == 404):
             self._left.append(f"{what}: {error}")
+
+    async def _end_moves(self) -> None:
+        """It lists every pod, and nothing starts another move, so one success is enough."""
+        if self._moves_ended:
+            return
+        try:
+            for pod in await give_back_all(self._client):
+                self._done(f"undid the surge of pod {pod.namespace}/{pod.name}")
+            for move in await close_open_moves(self._client):
+                self._done(f"closed PodMove {move.namespace}/{move.name}")
+            self._moves_ended = True
+        except KubeError as error:
+            self._left.append(str(error))
 
     async def _release_pods(self) -> None:
         patch = {"spec": {"schedulingGates": [{"name": names.GATE, "$patch": "delete"}]}}

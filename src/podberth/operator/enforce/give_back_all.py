@@ -3,15 +3,17 @@
 import asyncio
 import time
 from collections import Counter
+from contextlib import suppress
 
 import msgspec
 
 from podberth.kube import resources
 from podberth.kube.client import Client
 from podberth.kube.errors import ApiError, KubeError
-from podberth.model.moves import hand_over_of
+from podberth.model.moves import Phase, PodMove, decode_pod_move, hand_over_of
 from podberth.model.objects import Pod
 from podberth.model.pods import decode_pod
+from podberth.model.wire import rfc3339
 from podberth.operator.enforce.eviction_api import request_eviction
 from podberth.operator.enforce.hand_over import give_back, has_leftovers, remove_leftovers
 
@@ -35,6 +37,33 @@ async def give_back_all(client: Client) -> list[Pod]:
                 failure = str(error)
             await asyncio.sleep(_POLL_SECONDS)
     return list(handed_over.values())
+
+
+async def close_open_moves(client: Client) -> list[PodMove]:
+    """Records how they ended, once no pod is handed over any more. Returns the ones that were open."""
+    moves: list[PodMove] = []
+
+    def take(raw: msgspec.Raw) -> None:
+        with suppress(ValueError):
+            if (move := decode_pod_move(raw)).is_open:
+                moves.append(move)
+
+    try:
+        await client.list_each(resources.POD_MOVES, take, paged=True)
+    except ApiError as error:
+        if error.status not in (403, 404):  # The RBAC and the CRDs of 0.1 know no PodMove.
+            raise
+    for move in moves:
+        metadata = (await client.get(resources.PODS, move.namespace, move.spec.pod) or {}).get("metadata", {})
+        stayed = metadata.get("uid") == move.spec.pod_uid and "deletionTimestamp" not in metadata
+        status = {
+            "phase": Phase.UNDONE if stayed else Phase.FAILED,
+            "message": "podberth was uninstalled" + ("" if stayed else " before it saw the replacement become Ready"),
+            "finishedAt": rfc3339(time.time()),
+            "undoing": False,
+        }
+        await client.patch(resources.POD_MOVES, move.namespace, move.name, {"status": status})
+    return moves
 
 
 async def _undo(client: Client, pods: list[Pod], *, hurry: bool) -> None:
