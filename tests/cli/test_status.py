@@ -2,19 +2,38 @@
 
 import json
 import time
-from datetime import datetime
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
-from tests.harness import build, eventually
+import pytest
+import yaml
+
+from tests.harness import build, eventually, name_of
+from tests.harness.chart import CHART
+from tests.operator.enforce.scenes import ALWAYS, HDD, SSD, stay, told
 
 PAUSED = "podberth.dev/paused"
 LONG_AGO = "2020-01-01T00:00:00.000000Z"
 
 
-def status(cluster, *flags):
-    result = cluster.podberth("status", "-o", "json", *flags)
-    answer = json.loads(result.stdout)
-    assert result.returncode == (1 if answer["problems"] else 0), result.stderr
-    return answer
+@pytest.fixture
+def berth(podberth, cluster):
+    return lambda *args: podberth(*args, "--kubeconfig", cluster.kubeconfig)
+
+
+def status(berth):
+    result = berth("status", "-o", "json")
+    assert result.status == (1 if result.json()["problems"] else 0), result.err
+    return result.json()
+
+
+def sync(cluster):
+    """Applies the Namespace and the Lease as GitOps tools do: on the server by force, and on the client."""
+    manifest = yaml.load_all((CHART.parents[1] / "deploy" / "install.yaml").read_text(), yaml.CSafeLoader)
+    objects = [each for each in manifest if each["kind"] in ("Namespace", "Lease")]
+    del objects[0]["metadata"]["labels"]["pod-security.kubernetes.io/enforce"]  # Later tests share the namespace.
+    for flags in (["--server-side", "--force-conflicts", "--field-manager=gitops"], []):
+        cluster.kubectl("apply", "-n", "podberth-system", *flags, "-f", "-", stdin=yaml.safe_dump_all(objects))
 
 
 def lease_of(identity):
@@ -28,51 +47,113 @@ def known_to_leader(cluster, identity):
     return report if report.get("leader") == lease["spec"]["holderIdentity"] else {}
 
 
-def test_a_pause_is_confirmed_outlasts_a_restart_and_is_shown(cluster, identity, start_operator):
+def test_a_pause_holds_every_move_through_a_restart_and_a_sync(cluster, identity, start_operator, berth):
     operator = start_operator("--lease-duration=7s")
-    cluster.apply_policy(build.policy("fine", place={}))
+    cluster.add_node("a", SSD)
+    cluster.apply_policy(build.policy("all", place={}, enforce={"after": "0s"}))
+    web = cluster.create(build.deployment("web", nodeSelector=SSD))
+    urgent = cluster.create(build.deployment("urgent", nodeSelector=SSD, annotations=ALWAYS))
+    pods = cluster.wait_pods(web) + cluster.wait_pods(urgent)
     eventually(lambda: known_to_leader(cluster, identity).get("webhook", {}).get("available"))
-    healthy = status(cluster)
+    healthy = status(berth)
     assert (healthy["summary"], healthy["pause"], healthy["policies"]) == ("podberth works.", None, 1)
     assert {"resource": "pods", "live": True, "message": ""} in healthy["watches"]
 
     started = time.time()
-    paused = cluster.podberth("pause", "--for", "2h")
-    assert (paused.returncode, "has confirmed it" in paused.stdout) == (0, True), paused.stderr
+    paused = berth("pause", "--for", "2h")
+    assert (paused.status, "has confirmed it" in paused.out) == (0, True), paused.err
     until = cluster.get("Namespace", identity.namespace)["metadata"]["annotations"][PAUSED]
     assert started + 7200 <= datetime.fromisoformat(until).timestamp() <= time.time() + 7201
+    cluster.add_node("b", SSD)
+    cluster.label("a", HDD)
+    assert f"paused until {until}" in told(cluster, pods[0], "Paused")
 
     before = known_to_leader(cluster, identity)["leader"]
+    sync(cluster)
     operator.restart()
     eventually(lambda: known_to_leader(cluster, identity).get("leader", before) != before)
-    assert known_to_leader(cluster, identity)["pause"] == until
-    shown = cluster.podberth("status")
-    assert (shown.returncode, shown.stdout.splitlines()[0]) == (0, f"podberth works. Moves are paused until {until}.")
+    eventually(lambda: [(each["reason"], each["count"]) for each in status(berth)["held"]], equals=[("Paused", 2)])
+    stay(cluster, pods)
+    shown = berth("status")
+    assert (shown.status, shown.out.splitlines()[0]) == (0, f"podberth works. Moves are paused until {until}.")
+    assert "Held as Paused: 2 pods" in shown.out
 
-    cluster.annotate(cluster.get("Namespace", identity.namespace), {PAUSED: "tonight"})
-    cluster.apply_policy(build.policy("broken", place={"priorityClassName": "missing"}), ready=False)
-    wrong = status(cluster)
-    assert len(wrong["problems"]) == 2
-    assert '"tonight"' in wrong["pause"]["message"]
-    assert [(each["name"], each["reason"]) for each in wrong["policiesNotReady"]] == [
-        ("broken", "PriorityClassNotFound")
-    ]
+    assert berth("resume").status == 0
 
-    assert cluster.podberth("resume").returncode == 0
-    assert known_to_leader(cluster, identity)["pause"] is None
+    def last_moves():
+        return sorted((m["workload"], m["from"], m["to"], m["method"], m["phase"]) for m in status(berth)["lastMoves"])
+
+    done = [("Deployment/urgent", "a", "b", "Evict", "Succeeded"), ("Deployment/web", "a", "b", "Surge", "Succeeded")]
+    eventually(last_moves, equals=done)
+    eventually(lambda: status(berth)["held"], equals=[])
+    assert f"{name_of(pods[0])} from a to b (NodeSelector, Surge)" in berth("status").out
 
 
-def test_without_a_leader_that_confirms_nothing_passes_for_done(cluster, identity):
-    elsewhere = cluster.podberth("pause", "-n", cluster.namespace)
-    assert (elsewhere.returncode, "name its own with -n" in elsewhere.stderr) == (2, True)
+def test_a_closed_window_and_a_pause_that_runs_out_only_put_a_move_off(cluster, identity, operator, berth):
+    def window(opens_in_hours):
+        # Kolkata has no daylight saving, and is not a whole number of hours from UTC.
+        start, end = (time.time() + (opens_in_hours + hours) * 3600 for hours in (0, 1))
+        start, end = (f"{datetime.fromtimestamp(each, ZoneInfo('Asia/Kolkata')):%H:%M}" for each in (start, end))
+        return {"start": start, "end": end, "timeZone": "Asia/Kolkata"}
+
+    cluster.add_node("a", SSD)
+    policy = cluster.apply_policy(build.policy("all", enforce={"after": "0s", "windows": [window(2)]}))
+    web = cluster.create(build.deployment("web", nodeSelector=SSD))
+    (pod,) = cluster.wait_pods(web)
+    cluster.add_node("b", SSD)
+    cluster.label("a", HDD)
+    assert "Asia/Kolkata" in told(cluster, pod, "OutsideWindow")
+
+    own = cluster.annotate(cluster.get("Namespace", identity.namespace), {PAUSED: "tonight"})
+    eventually(lambda: known_to_leader(cluster, identity).get("pause"))
+    cluster.patch(policy, {"spec": {"enforce": {"windows": [window(-0.5)]}}})
+    assert '"tonight"' in told(cluster, pod, "Paused")
+    assert '"tonight"' in status(berth)["pause"]["message"]
+    assert any("The pause cannot be read" in problem for problem in status(berth)["problems"])
+
+    ends = int(time.time()) + 2
+    cluster.annotate(own, {PAUSED: datetime.fromtimestamp(ends, UTC).isoformat()})
+    eventually(lambda: cluster.placement(web), equals=["b"])
+    (move,) = cluster.list("PodMove")
+    assert datetime.fromisoformat(move["spec"]["startedAt"]).timestamp() >= ends
+    assert status(berth)["pause"] is None
+
+
+def test_status_names_what_is_wrong(cluster, identity, berth):
+    dead = {"holderIdentity": "old", "leaseDurationSeconds": 1, "renewTime": LONG_AGO, "acquireTime": LONG_AGO}
+    cluster.create(lease_of(identity) | {"spec": dead})
+    broken = cluster.create(build.policy("broken", place={}))
+    condition = {"type": "Ready", "status": "False", "reason": "WebhookUnavailable", "observedGeneration": 1}
+    cluster.patch(broken, {"status": {"conditions": [condition]}}, subresource="status")
+    cluster.create(build.policy("unseen", place={}))
+    for day in range(1, 13):
+        spec = {"pod": f"web-{day}", "startedAt": f"2020-01-{day:02}T00:00:00Z", "deadline": LONG_AGO}
+        move = {"apiVersion": "podberth.dev/v1alpha1", "kind": "PodMove", "metadata": {"name": f"move-{day}"}}
+        cluster.create(move | {"spec": spec, "status": {"phase": "Surging" if day == 1 else "Succeeded"}})
+
+    answer = status(berth)
+    leader, policies, overdue = answer["problems"]
+    assert (leader.startswith("No replica leads"), policies) == (True, "2 policies are not Ready.")
+    assert [each["reason"] for each in answer["policiesNotReady"]] == ["WebhookUnavailable", "Pending"]
+    assert f"{cluster.namespace}/move-1" in overdue
+    assert [move["pod"] for move in answer["lastMoves"]] == [f"web-{day}" for day in range(12, 2, -1)]
+
+
+def test_without_a_leader_that_confirms_nothing_passes_for_done(cluster, identity, berth):
+    elsewhere = berth("pause", "-n", cluster.namespace)
+    assert (elsewhere.status, "name its own with -n" in elsewhere.err) == (2, True)
     assert "annotations" not in cluster.get("Namespace", cluster.namespace)["metadata"]
 
-    dead = {"holderIdentity": "old", "leaseDurationSeconds": 1, "renewTime": LONG_AGO, "acquireTime": LONG_AGO}
-    lease = cluster.create(lease_of(identity) | {"spec": dead})
-    assert status(cluster)["problems"][0].startswith("No replica leads")
-
     # A leader of the first release renews the Lease, and reports nothing.
-    soon = datetime.fromtimestamp(time.time() + 5).astimezone().isoformat(timespec="microseconds")
-    cluster.patch(lease, {"spec": {"renewTime": soon, "leaseDurationSeconds": 9}})
-    unconfirmed = cluster.podberth("pause")
-    assert (unconfirmed.returncode, "a version that knows no pause" in unconfirmed.stderr) == (1, True)
+    soon = datetime.fromtimestamp(time.time() + 3, UTC).isoformat(timespec="microseconds")
+    cluster.create(
+        lease_of(identity) | {"spec": {"holderIdentity": "old", "renewTime": soon, "leaseDurationSeconds": 6}}
+    )
+    unconfirmed = berth("pause")
+    assert (unconfirmed.status, "a version that knows no pause" in unconfirmed.err) == (1, True)
+
+
+@pytest.mark.parametrize("duration", ["2", "2d", "-1h", "0s", "9000h", ""])
+def test_a_pause_of_no_sensible_length_is_refused(podberth, duration):
+    refused = podberth("pause", f"--for={duration}")
+    assert (refused.status, "--for" in refused.err) == (2, True)

@@ -48,3 +48,6 @@ def test_the_wheel_works_outside_the_checkout_without_its_extras(tmp_path):
     assert __version__ in run(programs / "kubectl-berth", "--version")
     assert "kubectl berth" in run(programs / "kubectl-berth", "--help")
     run(programs / "python", "-c", "import podberth.operator.replica")  # The operator needs no extra either.
+    # The image's base may have no time zone database, so the package must bring its own.
+    without_the_systems = "import zoneinfo; zoneinfo.reset_tzpath([]); print(zoneinfo.ZoneInfo('Europe/Zurich'))"
+    assert run(programs / "python", "-c", without_the_systems) == "Europe/Zurich\n"

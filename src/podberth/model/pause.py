@@ -1,7 +1,7 @@
 """The pause of all moves, which is an annotation on podberth's own namespace.
 
-The chart renders no Namespace, so no upgrade or sync takes the annotation back, and unlike the Lease nobody deletes it
-to force an election. Every replica watches namespaces anyway.
+No manifest declares the annotation, so no upgrade or sync takes it back, and unlike the Lease nobody deletes the
+namespace to force an election. Every replica watches namespaces anyway.
 """
 
 from typing import NamedTuple

@@ -2,6 +2,7 @@
 
 from podberth.cli.render.terminal import Screen, Style
 from podberth.cli.sources.status import Status
+from podberth.model.moves import Phase
 from podberth.model.verdicts import counted
 
 _MOST_POLICIES = 10
@@ -28,6 +29,15 @@ def print_status(status: Status) -> None:
         for pod in group.examples:
             screen.entry("  ", Style.PLAIN, pod.message)
         _more(screen, group.count - len(group.examples), "`podberth audit -A` has all")
+    if status.last_moves:
+        screen.heading(f"Last moves, with {status.open_moves} under way")
+    for move in status.last_moves:
+        route = f"from {move.from_node}" + (f" to {move.to}" if move.to else "")
+        text = f"{move.namespace}/{move.pod} {route} ({move.rule}, {move.method})"
+        style = Style.WARNING if move.phase in (Phase.UNDONE, Phase.FAILED) else Style.PLAIN
+        screen.entry(
+            f"  {move.started_at}  {move.phase:<11}", style, text + (f": {move.message}" if move.message else "")
+        )
 
 
 def _more(screen: Screen, count: int, where: str) -> None:

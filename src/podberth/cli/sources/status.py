@@ -1,18 +1,25 @@
 """What `status` shows, read from the Lease, podberth's namespace, the policies and the PodMoves."""
 
 import time
+from contextlib import suppress
+
+import msgspec
 
 from podberth.cli.sources.installation import Leader, read_leader
+from podberth.decisions.enforce.progress import is_overdue
 from podberth.kube import resources
 from podberth.kube.client import Client, Json
 from podberth.kube.errors import ApiError
 from podberth.kube.resources import Resource
 from podberth.model import names
+from podberth.model.moves import PodMove, decode_pod_move
 from podberth.model.pause import parse_pause
-from podberth.model.verdicts import counted
+from podberth.model.verdicts import counted, some
+from podberth.model.wire import rfc3339, seconds
 from podberth.operator.runtime.report import HeldPods, Published, Watch, Webhook
 
 _INSTALL_CRDS = "install them with: podberth crds | kubectl apply --server-side -f -"
+_LAST_MOVES = 10
 
 
 class LeaderStatus(Published):
@@ -36,6 +43,20 @@ class UnreadyPolicy(Published):
     message: str
 
 
+class LastMove(Published):
+    namespace: str
+    name: str
+    workload: str
+    pod: str
+    from_node: str = msgspec.field(name="from")
+    to: str
+    rule: str
+    method: str
+    phase: str
+    message: str
+    started_at: str
+
+
 class Status(Published, kw_only=True):
     """This is the JSON of `podberth status`. What only a leader knows is null or empty without one."""
 
@@ -51,6 +72,8 @@ class Status(Published, kw_only=True):
     policies_not_ready: list[UnreadyPolicy] = []
     gated_pods: int = 0
     held: list[HeldPods] = []
+    open_moves: int = 0
+    last_moves: list[LastMove] = []
     gaps: list[str] = []
 
 
@@ -63,6 +86,7 @@ async def read_status(client: Client, namespace: str) -> Status:
             _note_policy(status, resource, policy)
     if count := len(status.policies_not_ready):
         status.problems.append(f"{count} {'policy is' if count == 1 else 'policies are'} not Ready.")
+    await _read_moves(status, client)
     verdict = "works, as far as could be read" if status.gaps else "works"
     verdict = f"has {counted(len(status.problems), 'problem')}" if status.problems else verdict
     status.summary = f"podberth {verdict}." + (f" Moves are {status.pause.message}." if status.pause else "")
@@ -107,6 +131,47 @@ async def _read_pause(status: Status, client: Client) -> None:
         status.pause = PauseStatus(until=pause.annotation if pause.until else None, message=pause.describe())
         if pause.unreadable:
             status.problems.append("The pause cannot be read, and so holds. Run `podberth pause` or `podberth resume`.")
+
+
+async def _read_moves(status: Status, client: Client) -> None:
+    moves: list[PodMove] = []
+
+    def take(raw: msgspec.Raw) -> None:
+        with suppress(ValueError):  # The leader passes over such a record too, and logs it.
+            moves.append(decode_pod_move(raw))
+
+    try:
+        await client.list_each(resources.POD_MOVES, take, paged=True)
+    except ApiError as error:
+        # If the operator cannot record its moves either, its own report makes that a problem.
+        status.notes.append(f"The last moves are not shown, since podmoves cannot be listed: {error}")
+    moves.sort(key=_started, reverse=True)
+    status.open_moves = sum(move.is_open for move in moves)
+    status.last_moves = [_last_move(move) for move in moves[:_LAST_MOVES]]
+    timed = (move for move in moves if move.is_open and move.spec.deadline)
+    if late := [f"{m.namespace}/{m.name}" for m in timed if is_overdue(seconds(m.spec.deadline), time.time())]:
+        status.problems.append(f"{counted(len(late), 'move')} should have ended by now: podmove {some(late)}.")
+
+
+def _started(move: PodMove) -> float:
+    return seconds(move.spec.started_at) or move.created
+
+
+def _last_move(move: PodMove) -> LastMove:
+    spec = move.spec
+    return LastMove(
+        namespace=move.namespace,
+        name=move.name,
+        workload=f"{spec.workload.kind}/{spec.workload.name}" if spec.workload else f"Pod/{spec.pod}",
+        pod=spec.pod,
+        from_node=spec.from_node,
+        to=move.status.to,
+        rule=spec.rule,
+        method=spec.method or "",
+        phase=move.status.phase,
+        message=move.status.message,
+        started_at=rfc3339(_started(move)),
+    )
 
 
 async def _list(status: Status, client: Client, resource: Resource) -> list[Json]:
