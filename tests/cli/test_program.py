@@ -28,7 +28,7 @@ def test_help_and_files_import_nothing_slow_that_they_do_not_need():
     assert not imported("audit", "--help") & {"msgspec", "pydantic", "yaml", "rich", "asyncio", "podberth.cli.answers"}
     from_a_file = imported("audit", "--snapshot", str(SHOP))
     assert "msgspec" in from_a_file
-    assert not from_a_file & {"aiohttp", "kubernetes_asyncio", "rich"}
+    assert not from_a_file & {"aiohttp", "rich"}
 
 
 def test_help_has_examples_under_the_programs_own_name(podberth):

@@ -86,12 +86,22 @@ def _subcommand_first(root: Any, args: list[str]) -> list[str]:
     return args
 
 
+def _without_switch_values(command: Any, args: list[str]) -> list[str]:
+    """kubectl lets a switch have a value, as in `--insecure-skip-tls-verify=true`."""
+    switches = {name for flag in command.params if getattr(flag, "is_flag", False) for name in flag.opts}
+    meanings = {
+        f"{name}={value}": [name] if value == "true" else [] for name in switches for value in ("true", "false")
+    }
+    return [meant for word in args for meant in meanings.get(word, [word])]
+
+
 def _dispatch(name: str, args: list[str]) -> None:
     root = command_line(name)
     args = _subcommand_first(root, args)
     if args and args[0] in root.commands:
         # Typer loads pydantic to check the root's flags, even absent ones, which doubles the time of a command's help.
-        root.commands[args[0]](args[1:], prog_name=f"{name} {args[0]}", **_SETTINGS)
+        command = root.commands[args[0]]
+        command(_without_switch_values(command, args[1:]), prog_name=f"{name} {args[0]}", **_SETTINGS)
     else:
         root(args, prog_name=name)
 

@@ -24,16 +24,44 @@ FoundNamespace = Annotated[
     ),
 ]
 
+
+def _parse_timeout(text: str) -> float:
+    from podberth.model.units import parse_duration
+
+    try:
+        return float(text) if text.isdecimal() else parse_duration(text)
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from error
+
+
+def _unlisted(*names: str, **settings: Any) -> Any:
+    """As in kubectl's help, these would crowd out a command's own flags."""
+    return typer.Option(*names, hidden=True, **settings)
+
+
 _CONNECTION_OPTIONS = {
     "kubeconfig": typer.Option(metavar="FILE", help="The kubeconfig, instead of $KUBECONFIG or ~/.kube/config."),
-    "context": typer.Option(metavar="NAME", help="The kubeconfig's context, instead of the current one."),
+    "context": typer.Option(
+        metavar="NAME",
+        help="The kubeconfig's context, instead of the current one. kubectl's other connection flags work too, "
+        "such as --as, --user, --cluster, --server, --token and --request-timeout.",
+    ),
+    "server": _unlisted("--server", "-s"),
+    "as_user": _unlisted("--as"),
+    "request_timeout": _unlisted(parser=_parse_timeout),
+    "insecure_skip_tls_verify": _unlisted("--insecure-skip-tls-verify"),
+    "disable_compression": _unlisted("--disable-compression"),
+    **{name: _unlisted(metavar="FILE") for name in ("certificate_authority", "client_certificate", "client_key")},
 }
 
 
 def connects(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command all of kubectl's connection flags. It receives them as its parameter `connection_flags`."""
     shared = [
-        field.replace(kind=field.KEYWORD_ONLY, annotation=Annotated[field.annotation, _CONNECTION_OPTIONS[field.name]])
+        field.replace(
+            kind=field.KEYWORD_ONLY,
+            annotation=Annotated[field.annotation, _CONNECTION_OPTIONS.get(field.name) or _unlisted()],
+        )
         for field in inspect.signature(ConnectionFlags).parameters.values()
     ]
     own = [field for field in inspect.signature(command).parameters.values() if field.name != "connection_flags"]

@@ -23,6 +23,7 @@ def take_snapshot(origin: Origin, output: str) -> None:
 
     with Progress() as progress:
         namespace = read_cluster(origin.connection_flags, origin.namespace, inventory, progress, keep)
+    items = list(dict.fromkeys(items))  # A page that broke off was read again.
     header = Header(VERSION, inventory.now, namespace, sorted(inventory.listed), inventory.gaps, inventory.source)
     # The kind comes last, as from kubectl, so that a file which is cut off shows it.
     if output == "yaml":

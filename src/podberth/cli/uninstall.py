@@ -36,7 +36,7 @@ def uninstall(
     import asyncio
 
     from podberth.kube.client import Client
-    from podberth.kube.config import connection_from
+    from podberth.kube.config import Connection, connection_from
     from podberth.kube.errors import KubeError
     from podberth.operator.runtime.logs import configure_logging
     from podberth.operator.uninstall import Uninstaller
@@ -45,14 +45,15 @@ def uninstall(
     patience = duration_of("--timeout", timeout, least=1)
     configure_logging("warning", as_json=False)
 
-    async def undo() -> None:
-        async with Client(connection_from(connection_flags)) as client:
+    async def undo(connection: Connection) -> None:
+        async with Client(connection) as client:
             await Uninstaller(client, namespace, patience, _say).run()
 
     try:
+        connection = connection_from(connection_flags)
         if not yes:
-            _ask(asyncio.run(connection_from(connection_flags).access()).server)
-        asyncio.run(undo())
+            _ask(connection.server)
+        asyncio.run(undo(connection))
     except KubeError as error:
         raise CommandError(str(error)) from error
     _say("no surge, gate, template key, node label or webhook of podberth's is left")

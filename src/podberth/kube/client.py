@@ -2,21 +2,24 @@
 
 import asyncio
 import copy
+import errno
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from types import SimpleNamespace
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import aiohttp
 import msgspec
+from yarl import URL
 
-from podberth import __version__
 from podberth.kube.config import Connection
-from podberth.kube.errors import ApiError, TransportError, UpgradeRefusedError
+from podberth.kube.errors import ApiError, KubeError, TransportError, UpgradeRefusedError
 from podberth.kube.listing import ListMetadata, ListSplitter
 from podberth.kube.resources import Resource
+from podberth.kube.transport import NETWORK_ERRORS, failure, new_session
 
+T = TypeVar("T")
 Json = dict[str, Any]
 Take = Callable[[msgspec.Raw], None]
 
@@ -31,7 +34,9 @@ FIELD_MANAGER = "podberth"
 _REQUEST_SECONDS = 15.0
 _CONNECT_SECONDS = 5.0
 _LIST_SILENCE_SECONDS = 65.0  # The API server itself gives up on a list after 60.
-_THROTTLED_READ_TRIES = 5
+_THROTTLED_LIST_RETRIES = 4
+_PATIENT_RETRIES = 10  # These two are what kubectl allows.
+_PATIENT_CONNECT_SECONDS = 30.0
 _PAGE_ITEMS = 2000
 
 
@@ -46,8 +51,9 @@ class _Sessions:
     When a server or a route dies silently, every idle connection dies with it, and each would cost a time-out too.
     """
 
-    def __init__(self) -> None:
-        self._current = _new_session()
+    def __init__(self, proxy: URL | None) -> None:
+        self._proxy = proxy
+        self._current = _new_session(proxy)
         self._borrowers: Counter[aiohttp.ClientSession] = Counter()
 
     @asynccontextmanager
@@ -58,7 +64,7 @@ class _Sessions:
             yield session
         except TimeoutError:
             if session is self._current and not session.closed:
-                self._current = _new_session()
+                self._current = _new_session(self._proxy)
             raise
         finally:
             self._borrowers[session] -= 1
@@ -72,14 +78,20 @@ class _Sessions:
 
 
 class Client:
-    """Use as `async with Client(find_connection()) as client`. Every failure is a KubeError."""
+    """Use as `async with Client(find_connection()) as client`. Every failure is a KubeError.
 
-    def __init__(self, connection: Connection) -> None:
+    A `patient` client is for commands, which may be far from their cluster: it reads as kubectl does, with gzip, long
+    waits and retries. The operator would rather learn of a failure at once, and has its own back-off.
+    """
+
+    def __init__(self, connection: Connection, *, patient: bool = False) -> None:
         self.connection = connection
+        self._patient = patient
+        self._encoding = "gzip" if patient and connection.may_compress else "identity"
         self._fence: Callable[[], None] | None = None
 
     async def __aenter__(self) -> Self:
-        self._sessions = _Sessions()
+        self._sessions = _Sessions(self.connection.proxy)
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -105,6 +117,7 @@ class Client:
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         """A successful response whose body is still to be read."""
         access = await self.connection.access()
+        headers = {"Accept": accept, "Content-Type": content_type, "Accept-Encoding": self._encoding}
         fence = self._fence if method != "GET" else None
         if fence:
             fence()
@@ -113,13 +126,11 @@ class Client:
                 self._sessions.borrow() as session,
                 session.request(
                     method,
-                    access.server + path,
+                    self.connection.server + path,
                     params=params,
                     data=None if body is None else msgspec.json.encode(body),
-                    headers={**access.headers, "Accept": accept, "Content-Type": content_type},
+                    headers=[*access.headers, *headers.items()],
                     ssl=access.tls,
-                    server_hostname=access.server_name,
-                    proxy=access.proxy,
                     timeout=timeout,
                     allow_redirects=False,
                     trace_request_ctx={"fence": fence},
@@ -130,9 +141,8 @@ class Client:
                 if response.status >= 300:
                     raise ApiError(response.status, await response.read(), response.headers.get("Retry-After"))
                 yield response
-        except (aiohttp.ClientError, OSError) as error:
-            cause = str(error) or "timed out"
-            raise TransportError(f"no answer from the API server at {access.server}: {cause}") from error
+        except NETWORK_ERRORS as error:
+            raise self._no_answer(error) from error
 
     @asynccontextmanager
     async def websocket(
@@ -144,13 +154,11 @@ class Client:
             async with self._sessions.borrow() as session:
                 async with asyncio.timeout(_CONNECT_SECONDS):
                     socket = await session.ws_connect(
-                        access.server + path,
+                        self.connection.server + path,
                         params=params,
-                        headers={**access.headers, "Accept": JSON},
-                        origin=access.server,  # The API server refuses a handshake without one.
+                        headers=[*access.headers, ("Accept", JSON)],
+                        origin=self.connection.server,  # The API server refuses a handshake without one.
                         ssl=access.tls,
-                        server_hostname=access.server_name,
-                        proxy=access.proxy,
                         timeout=aiohttp.ClientWSTimeout(ws_receive=silence_seconds, ws_close=0.01),
                         autoping=False,
                         max_msg_size=0,
@@ -161,15 +169,41 @@ class Client:
             if error.status == 429:
                 retry_after = error.headers.get("Retry-After") if error.headers else None
                 raise ApiError(429, b"too many requests", retry_after) from error
-            raise UpgradeRefusedError(f"no WebSocket at {access.server}: HTTP {error.status}") from error
-        except (aiohttp.ClientError, OSError) as error:
-            cause = str(error) or "timed out"
-            raise TransportError(f"no answer from the API server at {access.server}: {cause}") from error
+            raise UpgradeRefusedError(f"no WebSocket at {self.connection.server}: HTTP {error.status}") from error
+        except NETWORK_ERRORS as error:
+            raise self._no_answer(error) from error
+
+    def _no_answer(self, error: Exception) -> TransportError:
+        cause = failure(error, self.connection.proxy)
+        return TransportError(f"no answer from the API server at {self.connection.server}{cause}")
+
+    def _timeout(self, seconds: float | None) -> aiohttp.ClientTimeout:
+        """Only silence ends a request that has no limit. --request-timeout never lengthens a limit of the operator."""
+        limits = (self.connection.request_timeout, None if self._patient else seconds)
+        total = min(filter(None, limits), default=None)
+        connect = _PATIENT_CONNECT_SECONDS if self._patient else _CONNECT_SECONDS
+        if total is None:
+            return aiohttp.ClientTimeout(connect=connect, sock_read=_LIST_SILENCE_SECONDS)
+        return aiohttp.ClientTimeout(total=total, connect=connect, ceil_threshold=total + 1)
+
+    async def _retrying(self, read: Callable[[], Awaitable[T]], retries_if_throttled: int = 0) -> T:
+        for _ in range(_PATIENT_RETRIES if self._patient else retries_if_throttled):
+            try:
+                return await read()
+            except KubeError as error:
+                throttled = isinstance(error, ApiError) and error.status == 429
+                if not (throttled or (self._patient and _is_passing(error))):
+                    raise
+                pause = error.retry_after if isinstance(error, ApiError) else None
+            await asyncio.sleep(1 if pause is None else pause)
+        return await read()
 
     async def request(self, method: str, path: str, *, seconds: float = _REQUEST_SECONDS, **options: Any) -> Reply:
-        timeout = aiohttp.ClientTimeout(total=seconds, connect=_CONNECT_SECONDS, ceil_threshold=seconds + 1)
-        async with self.open(method, path, timeout, **options) as response:
-            return Reply(await response.read(), response.headers.getall("Warning", []))
+        async def send() -> Reply:
+            async with self.open(method, path, self._timeout(seconds), **options) as response:
+                return Reply(await response.read(), response.headers.getall("Warning", []))
+
+        return await (self._retrying(send) if method == "GET" else send())
 
     async def json(self, method: str, path: str, **options: Any) -> Json:
         reply = await self.request(method, path, **options)
@@ -229,33 +263,41 @@ class Client:
 
         Items of built-in kinds carry no `kind` or `apiVersion`. The API server cuts off an answer that takes over a
         minute to read. A `paged` list has that minute for each page, but may cost the server a read from etcd.
+        A patient client goes on where a read breaks off. It may then hand over an item twice, or pages of two moments.
         """
-        params = {**(params or {}), **({"limit": str(_PAGE_ITEMS)} if paged else {})}
-        while (page := await self._list_page(resource, take, namespace, params, accept)).next_page:
-            params["continue"] = page.next_page
-        return page.resource_version
+        first = {**(params or {}), **({"limit": str(_PAGE_ITEMS)} if paged else {})}
+        query = first
 
-    async def _list_page(
-        self, resource: Resource, take: Take, namespace: str, params: Mapping[str, str], accept: str
-    ) -> ListMetadata:
-        timeout = aiohttp.ClientTimeout(connect=_CONNECT_SECONDS, sock_read=_LIST_SILENCE_SECONDS)
-        tries = 0
+        async def read_page() -> ListMetadata:
+            path = resource.path(namespace)
+            async with self.open("GET", path, self._timeout(None), params=query, accept=accept) as response:
+                return await _read_list(response, resource, take)
+
         while True:
             try:
-                async with self.open(
-                    "GET", resource.path(namespace), timeout, params=params, accept=accept
-                ) as response:
-                    return await _read_list(response, resource, take)
+                page = await self._retrying(read_page, _THROTTLED_LIST_RETRIES)
             except ApiError as error:
-                tries += 1
-                if error.status != 429 or tries == _THROTTLED_READ_TRIES:
+                if not (self._patient and error.status == 410 and "continue" in query):
                     raise
-                await asyncio.sleep(error.retry_after or 1)
+                # The moment of the first page is compacted away. The server offers the rest as it is now.
+                query = first | {"continue": error.next_page} if error.next_page else dict(params or {})
+                continue
+            if not page.next_page:
+                return page.resource_version
+            query = first | {"continue": page.next_page}
 
     async def list(self, resource: Resource, **options: Any) -> list[Json]:
         items: list[Json] = []
         await self.list_each(resource, lambda raw: items.append(msgspec.json.decode(raw)), **options)
-        return items
+        return [*{(item["metadata"].get("namespace"), item["metadata"]["name"]): item for item in items}.values()]
+
+
+def _is_passing(error: KubeError) -> bool:
+    """The server says when to come back, or the connection broke after it was made."""
+    if isinstance(error, ApiError):
+        return error.status >= 500 and error.retry_after is not None
+    dropped = isinstance(error.__cause__, aiohttp.ServerDisconnectedError | aiohttp.ClientPayloadError)
+    return dropped or getattr(error.__cause__, "errno", None) == errno.ECONNRESET
 
 
 async def _read_list(response: aiohttp.ClientResponse, resource: Resource, take: Take) -> ListMetadata:
@@ -273,16 +315,10 @@ async def _read_list(response: aiohttp.ClientResponse, resource: Resource, take:
     return metadata
 
 
-def _new_session() -> aiohttp.ClientSession:
+def _new_session(proxy: URL | None) -> aiohttp.ClientSession:
     tracing = aiohttp.TraceConfig()
     tracing.on_connection_create_end.append(_check_fence)
-    return aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=30),
-        trace_configs=[tracing],
-        read_bufsize=2**18,
-        # Compression costs both sides more time than it saves inside a cluster.
-        headers={"User-Agent": f"podberth/{__version__}", "Accept-Encoding": "identity"},
-    )
+    return new_session(proxy, trace_configs=[tracing], read_bufsize=2**18)
 
 
 async def _check_fence(_session: aiohttp.ClientSession, trace: SimpleNamespace, _params: object) -> None:

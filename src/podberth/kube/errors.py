@@ -34,6 +34,8 @@ class ApiError(KubeError):
         self.reason: str = details.get("reason", "")
         self.message: str = details.get("message") or body.decode(errors="replace").strip()[:500]
         self.causes: list[dict[str, str]] = (details.get("details") or {}).get("causes") or []
+        metadata = details.get("metadata")
+        self.next_page: str = metadata.get("continue", "") if isinstance(metadata, dict) else ""
         # An error inside a watch has no header of its own.
         seconds = retry_after or str((details.get("details") or {}).get("retryAfterSeconds"))
         self.retry_after = float(seconds) if seconds.isdecimal() else None

@@ -36,7 +36,7 @@ def with_installation(flags: ConnectionFlags, namespace: str | None, job: Callab
     """Run the job with a client and podberth's namespace, which is looked up unless it is given."""
 
     async def run() -> T:
-        async with Client(connection_from(flags)) as client:
+        async with Client(connection_from(flags), patient=True) as client:
             return await job(client, namespace or await find_own_namespace(client))
 
     try:

@@ -46,7 +46,8 @@ def read_cluster(
 async def _read(
     connection: Connection, namespace: str, inventory: Inventory, progress: Progress, keep: Keep | None
 ) -> None:
-    async with Client(connection) as client:
+    await connection.access()  # A plugin's prompt must come before the progress line, which would paint over it.
+    async with Client(connection, patient=True) as client:
         reader = _Reader(client, namespace, inventory, progress, keep)
         for resource in RESOURCES.values():
             await reader.read(resource)
