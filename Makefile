@@ -17,13 +17,20 @@ PREVIOUS ?= ceee0c3
 given = $(if $(findstring command line,$(origin $(1))),$($(1)))
 required = $(or $(call given,$(1)),$(error give $(1)=$(2) on the command line))
 
-.PHONY: demo test lint bench differential e2e previous images dist publish-image publish-chart
+.PHONY: demo test test-lowest lint bench differential e2e previous images dist publish-image publish-chart
 
 demo: $(VENV)/.installed
 	$(BIN)/podberth demo $(ARGS)
 
 test: lint
 	$(BIN)/pytest -n $(WORKERS) $(ARGS)
+
+# The tests, with every library at the lowest version that pyproject.toml allows.
+test-lowest:
+	$(PYTHON) -m venv $(VENV)/lowest
+	grep -oE '[a-z-]+>=[0-9.]+' pyproject.toml | sed 's/>=/==/' > $(VENV)/lowest/constraints.txt
+	$(VENV)/lowest/bin/python -m pip install --quiet --disable-pip-version-check -c $(VENV)/lowest/constraints.txt -e '.[dev]'
+	$(VENV)/lowest/bin/pytest -n $(WORKERS) $(ARGS)
 
 lint: $(VENV)/.installed
 	$(BIN)/ruff check .
