@@ -51,10 +51,9 @@ def members(name, nodes, *, zones=(), **options):
     """A StatefulSet with a member on each of these nodes. With `zones`, each has a volume that is bound to one."""
     spec = {"volumeClaimTemplates": [{"metadata": {"name": "data"}}]} if zones else {}
     found = [stateful_set := stored(build.stateful_set(name, len(nodes), spec=spec, **options))]
+    options |= {"labels": {"app": name, **options.get("labels", {})}, "owner": stateful_set}
     for ordinal, node in enumerate(nodes):
         claims = [f"data-{name}-{ordinal}"] if zones else []
         found += bound_claim(claims[0], reachable_from={build.ZONE: zones[ordinal]}) if zones else []
-        found.append(
-            running(f"{name}-{ordinal}", node, owner=stateful_set, labels={"app": name}, claims=claims, **options)
-        )
+        found.append(running(f"{name}-{ordinal}", node, claims=claims, **options))
     return found

@@ -14,7 +14,8 @@ from podberth.model.objects import Pod
 from podberth.model.verdicts import Rule, some
 from podberth.scheduling.fit import remaining, summarise
 from podberth.scheduling.node_index import NodeSet
-from podberth.scheduling.pod_terms import picks
+from podberth.scheduling.pod_index import Query
+from podberth.scheduling.pod_terms import all_pick, picks
 from podberth.scheduling.room import lacks
 from podberth.scheduling.selectors import selects
 
@@ -29,6 +30,8 @@ class Doubts:
         self._over_quota = {
             start.pod.namespace for start in starts if start.refused and "ResourceQuota" in start.problem
         }
+        paced = Counter((each.workload, each.pace) for each in play.departures.values())
+        self._going_in_turns = {workload for (workload, pace), count in paced.items() if count > pace.at_once}
         self._preemptors: dict[tuple[int, NodeSet], Batch] = {}
         self.about: dict[Batch, str] = {}
         """Each completes "The pod ..."."""
@@ -64,6 +67,8 @@ class Doubts:
             return f"may be bound to a node that is not ready ({name_nodes(unready, self._cluster)})"
         if contender.fit.waits_for or pod.traits.placement != fit.pod.traits.placement:
             return "is tied by a policy to a pod that moves too, so its room depends on where that one starts"
+        if batch.workload in self._going_in_turns and self._founds_a_group(pod):
+            return "must join its own kind, so an old pod that waits for its turn may draw it to where it cannot go"
         for name in pod.claims:
             claim = self._cluster.claims.get((pod.namespace, name))
             if claim and (claim.single_node or claim.single_pod) and self._packing.claim_sharers(pod, name) > 1:
@@ -71,6 +76,12 @@ class Doubts:
         if pod.namespace in self._over_quota:
             return "competes for a ResourceQuota that does not suffice for all new pods"
         return "" if sure else "fits in the order that was tried, but other new pods could take its place first"
+
+    def _founds_a_group(self, pod: Pod) -> bool:
+        """Whether it has affinity to its own kind, of which no pod stays."""
+        terms, cluster = pod.traits.placement.affinity_terms, self._cluster
+        is_own_kind = bool(terms) and all_pick(terms, pod.namespace, pod, cluster.namespaces)
+        return is_own_kind and not cluster.pods.presence(Query(terms, pod.namespace)).nodes
 
     def _can_preempt(self, contender: Contender) -> bool:
         pod, fit = contender.pod, contender.batch.fit or contender.fit

@@ -1,0 +1,159 @@
+"""A safe verdict holds in every order of events. A real cluster shows one order; here many are tried, at random.
+
+PLAN_SITES=20000 tries more sites.
+"""
+
+import json
+import math
+import os
+import random
+from collections import Counter
+
+from msgspec.structs import replace
+
+from podberth.inspection.inventory import Inventory
+from podberth.model.decoding import DECODERS
+from podberth.model.units import scaled
+from podberth.scheduling.budgets import covering_budgets
+from podberth.scheduling.fit import check_fit
+from podberth.scheduling.taints import CORDON
+from tests.cli.dumps import deployed, members, running
+from tests.cli.random_sites import FATE_FLAGS, Seen, is_wrongly_safe, random_site
+
+SITES, ORDERS = int(os.environ.get("PLAN_SITES", "100")), 8
+
+
+def dump(site, nodes_of):
+    objects = [*site.nodes, *site.budgets]
+    for kind, name, _, options, zones in site.apps:
+        if kind == "Pod":
+            objects += [running(name, node, **options) for node in nodes_of[name]]
+        elif kind == "StatefulSet":
+            objects += members(name, nodes_of[name], zones=zones, **options)
+        else:
+            objects += deployed(name, nodes_of[name], **options)
+    return objects
+
+
+def index(objects):
+    inventory = Inventory()
+    for each in objects:
+        if decoder := DECODERS.get(each["kind"]):
+            namespace = {} if each["kind"] in ("Node", "PersistentVolume") else {"namespace": "default"}
+            item = decoder(json.dumps(each | {"metadata": each["metadata"] | namespace}).encode())
+            inventory.objects[each["kind"]][namespace.get("namespace", ""), item.name] = item
+    return inventory.index()
+
+
+def app_of(pod):
+    return pod.labels["app"]
+
+
+def fitting(pod, cluster):
+    return list(cluster.nodes.names(check_fit(pod, cluster).nodes))
+
+
+def populated(site, dice):
+    """Each workload has as many pods as found a node, and a Deployment sometimes one more that is Pending."""
+    cluster = index(dump(site, {app.name: [""] * app.replicas for app in site.apps}))
+    nodes_of = {app.name: [] for app in site.apps}
+    for app in site.apps:
+        for pod in sorted((pod for pod in cluster.pods if app_of(pod) == app.name), key=str):
+            if not (nodes := fitting(pod, cluster)):
+                nodes_of[app.name] += [None] * (app.kind == "Deployment" and dice.random() < 0.3)
+                break
+            nodes_of[app.name].append(dice.choice(nodes))
+            cluster.put(replace(pod, node=nodes_of[app.name][-1]))
+    return dump(site, nodes_of)
+
+
+class Race:
+    """The drainer, the controllers, the kubelets and a scheduler with no scoring, each as slow as the dice say."""
+
+    def __init__(self, site, objects):
+        self.site, self.cluster = site, index(objects)
+        self.originals = list(self.cluster.pods)
+
+    def run(self, dice):
+        cluster, site = self.cluster, self.site
+        for name in site.failing:
+            cluster.put(replace(cluster.nodes.by_name[name], cordoned=True, taints=(CORDON,)))
+        for pod in list(cluster.pods):
+            cluster.remove(type(pod), pod.namespace, pod.name)
+        for pod in self.originals:
+            cluster.put(pod)
+        least = before = self.ready()
+        for pod in self.originals:
+            if site.fate == "lost" and pod.node in site.failing:
+                self.delete(pod)
+        # Some pods are always quicker than others, which gives lopsided orders too.
+        speeds = {app.name: dice.choice([1, 1, 20]) for app in site.apps}
+        while True:
+            least &= self.ready()
+            pods = sorted(cluster.pods, key=lambda pod: dice.random() / speeds[app_of(pod)])
+            if not any(self.advance(pod, dice) for pod in pods):
+                break
+        after = Counter(app_of(pod) for pod in cluster.pods if pod.ready and pod.node not in site.failing)
+        return {app.name: Seen(before[app.name], least[app.name], after[app.name]) for app in site.apps}
+
+    def ready(self):
+        return Counter(app_of(pod) for pod in self.cluster.pods if pod.ready)
+
+    def advance(self, pod, dice):
+        cluster = self.cluster
+        if pod.terminating:
+            if self.site.fate == "lost":
+                return False
+            cluster.remove(type(pod), pod.namespace, pod.name)
+            self.recreate(pod, "StatefulSet", pod.name)
+        elif not pod.node:
+            if not (nodes := fitting(pod, cluster)):
+                return False
+            cluster.put(replace(pod, node=dice.choice([nodes[0], dice.choice(nodes)])))
+        elif not pod.ready:
+            cluster.put(replace(pod, running=True, ready=True))
+        elif pod.node in self.site.failing and self.may_evict(pod):
+            self.delete(pod)
+        else:
+            return False
+        return True
+
+    def delete(self, pod):
+        self.cluster.put(replace(pod, terminating=True, ready=False))
+        self.recreate(pod, "ReplicaSet", f"{pod.name}-new")
+
+    def recreate(self, pod, kind, name):
+        if pod.traits.controller and pod.traits.controller.kind == kind:
+            self.cluster.put(replace(pod, name=name, node="", running=False, ready=False, terminating=False))
+
+    def may_evict(self, pod):
+        budgets = covering_budgets(pod, self.cluster)
+        if len(budgets) != 1:
+            return not budgets
+        [budget] = budgets
+        expected = sum(budget in covering_budgets(other, self.cluster) for other in self.originals)
+        healthy = sum(other.ready for other in self.cluster.pods.select(pod.namespace, budget.selector))
+        if budget.min_available is None:
+            return healthy > expected - scaled(budget.max_unavailable, expected, math.ceil)
+        return healthy > scaled(budget.min_available, expected, math.ceil)
+
+
+def test_no_order_of_events_belies_a_safe_verdict(ask):
+    tally, wrong = Counter(), set()
+    for seed in range(SITES):
+        site, dice = random_site(seed), random.Random(seed)
+        objects = populated(site, dice)
+        if not any(each["kind"] == "Pod" for each in objects):
+            continue
+        answer = ask(objects, "plan", *FATE_FLAGS[site.fate])
+        outcomes = {workload["name"]: workload["outcome"] for workload in answer["workloads"]}
+        tally.update(outcomes.values())
+        race = Race(site, objects)
+        for _ in range(ORDERS):
+            runs = race.run(dice).items()
+            wrong |= {
+                (name, outcomes.get(name), seen) for name, seen in runs if is_wrongly_safe(outcomes.get(name), seen)
+            }
+    print(tally)
+    assert not wrong
+    assert tally["Unknown"] < tally["Moves"] + tally["Down"], "a plan that doubts everything is never wrong"
