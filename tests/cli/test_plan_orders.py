@@ -154,6 +154,5 @@ def test_no_order_of_events_belies_a_safe_verdict(ask):
             wrong |= {
                 (name, outcomes.get(name), seen) for name, seen in runs if is_wrongly_safe(outcomes.get(name), seen)
             }
-    print(tally)
     assert not wrong
     assert tally["Unknown"] < tally["Moves"] + tally["Down"], "a plan that doubts everything is never wrong"

@@ -44,6 +44,7 @@ def outcomes(answer):
 
 
 GUARDED = [*deployed("web", "b"), build.disruption_budget("web", minAvailable=1)]
+DRAINS = build.policy("drains", enforce={"rules": ["Drain"]})
 SHARED = {"labels": {"tier": "x"}}
 FAILURES = {
     "a member whose volume is in the zone": (members("db", "ab", zones="ab"), DRAIN, {"db": "Stranded"}),
@@ -154,6 +155,24 @@ FAILURES = {
         DRAIN,
         {"side": "Unknown", "web": "Down"},
     ),
+    "a budget holds the old pod that the new one must join": (
+        [*deployed("web", "bb", affinity=build.pod_affinity({"app": "web"})), budget("web", 1)],
+        DRAIN,
+        {"web": "Unknown"},
+    ),
+    "a shared budget holds the leader of a follower": (
+        [
+            *deployed("web", "b", **SHARED),
+            *deployed("side", "b", affinity=build.pod_affinity({"app": "web"}), **SHARED),
+            budget("tier", 1, {"tier": "x"}),
+        ],
+        DRAIN,
+        {"side": "Unknown", "web": "Unknown"},
+    ),
+    "a surge gets past a budget": ([*GUARDED, DRAINS], DRAIN, {"web": "Moves"}),
+    "without a budget, kubectl is quicker than a surge": ([*deployed("web", "b"), DRAINS], DRAIN, {"web": "Down"}),
+    "no surge helps in an outage": ([*GUARDED, DRAINS], LOSE, {"web": "Down"}),
+    "a StatefulSet cannot surge": ([*members("web", "b"), GUARDED[-1], DRAINS], DRAIN, {"web": "Blocked"}),
     "a StatefulSet waits for a dead node": (members("db", "ab"), LOSE, {"db": "Unknown"}),
     "a StatefulSet waits for an unready member": (unready(members("db", "abc"), "db-0"), DRAIN, {"db": "Unknown"}),
     "a disk stays attached to a dead node": (
@@ -280,6 +299,19 @@ MANIFESTS = {
     "a new budget paces a drain": (
         deployed("web", "bb"),
         [build.disruption_budget("web", maxUnavailable="1%")],
+        DRAIN,
+        "Moves",
+    ),
+    "a new policy surges past a budget": (GUARDED, [DRAINS], DRAIN, "Moves"),
+    "a new strategy allows no surge": (
+        [*GUARDED, DRAINS],
+        [build.deployment("web", **strategy(type="Recreate"))],
+        DRAIN,
+        "Blocked",
+    ),
+    "a workload surges after it is scaled up": (
+        [*deployed("web", "ab"), build.disruption_budget("web", minAvailable="100%"), DRAINS],
+        [build.deployment("web", 3)],
         DRAIN,
         "Moves",
     ),

@@ -5,11 +5,12 @@ from msgspec.structs import replace
 
 from podberth.model.objects import Pod
 from podberth.model.rules import REQUIRED
-from podberth.scheduling import pod_index, room
+from podberth.scheduling import pod_index
 from podberth.scheduling.cluster import Cluster, key_of
 from podberth.scheduling.fit import check_fit, find_node, remaining
-from podberth.scheduling.pod_index import Query
+from podberth.scheduling.pod_index import Query, seniority
 from podberth.scheduling.pod_terms import all_pick
+from podberth.scheduling.room import lacks
 from podberth.scheduling.selectors import selects
 from tests.harness import build
 from tests.harness.index import decoded, index, put
@@ -77,7 +78,6 @@ class History:
 def test_an_index_with_a_history_answers_as_a_fresh_one(seed, monkeypatch):
     if seed % 4 == 3:
         monkeypatch.setattr(pod_index, "_MAX_STANDING_QUERIES", 5)
-        monkeypatch.setattr(room, "_MAX_REMEMBERED", 5)
     history = History(seed)
     dice, cluster = history.dice, history.cluster
     # The same questions again and again, so that their answers are remembered across the changes.
@@ -93,7 +93,8 @@ def test_an_index_with_a_history_answers_as_a_fresh_one(seed, monkeypatch):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_look_ups_agree_with_a_scan_of_all_pods(seed):
+def test_look_ups_agree_with_a_scan_of_all_pods(seed, monkeypatch):
+    monkeypatch.setattr(pod_index, "_MOST_SORTED_AGAIN", 0)
     history = History(seed)
     dice, cluster = history.dice, history.cluster
     drawn = [
@@ -119,6 +120,14 @@ def test_look_ups_agree_with_a_scan_of_all_pods(seed):
         presence = cluster.pods.presence(query)
         assert sorted(id(pod) for group in presence.by_node.values() for pod in group) == sorted(map(id, expected))
         assert presence.nodes == cluster.nodes.set_of(pod.node for pod in expected)
+        nodes = cluster.nodes
+        staying = (pod for pod in expected if nodes.bit(pod.node) and not pod.terminating)
+        assert cluster.pods.by_seniority(query, nodes.all) == sorted(staying, key=seniority)
+        for resource in ("cpu", "memory", "pods"):
+            free = {name: cluster.room.free(name) for name in nodes.by_name}
+            for amount in (max(left[resource] + step, 0) for left in free.values() for step in (0, 1)):
+                short = (name for name in free if lacks(free[name], resource, amount))
+                assert cluster.room.short_of(resource, amount, nodes.all) == nodes.set_of(short)
         selector, at_home = query.terms[0].label_selector, [pod for pod in pods if pod.namespace == query.home]
         assert set(cluster.pods.select(query.home, selector)) == {p for p in at_home if selects(selector, p.labels)}
         unsettled = {pod for pod in at_home if not pod.finished and (pod.terminating or not pod.ready)}

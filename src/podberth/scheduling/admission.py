@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import msgspec
 from msgspec.structs import replace
 
-from podberth.model.constraints import Amounts, Limit, RuntimeClass
+from podberth.model.constraints import Amounts, Limit, LimitRange, RuntimeClass
 from podberth.model.objects import Pod, Traits
 from podberth.model.requests import Container, Demands, Resources, decode_demands, total_requests
 from podberth.model.rules import Toleration
@@ -52,8 +52,8 @@ def class_objection(pod: Pod, cluster: Cluster) -> str | None:
 
 def limits_in(namespace: str, cluster: Cluster) -> Iterator[tuple[str, Limit]]:
     """Each with the name of its LimitRange. The API server takes several in no fixed order, and podberth by name."""
-    for key in sorted(key for key in cluster.limit_ranges if key[0] == namespace):
-        yield from ((key[1], limit) for limit in cluster.limit_ranges[key].limits)
+    for limit_range in cluster.in_namespace(LimitRange, namespace):
+        yield from ((limit_range.name, limit) for limit in limit_range.limits)
 
 
 def _with_limit_ranges(traits: Traits, namespace: str, cluster: Cluster) -> Traits:

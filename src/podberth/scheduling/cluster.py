@@ -1,7 +1,7 @@
 """Everything that decisions read. The operator fills it from watches, the command line from lists or files."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 from podberth.model.constraints import CsiDriver, DeviceClass, LimitRange, ResourceQuota, RuntimeClass
 from podberth.model.decoding import Object
@@ -27,6 +27,8 @@ from podberth.scheduling.pod_terms import NamespaceLabels
 from podberth.scheduling.policy_index import PolicyIndex
 from podberth.scheduling.room import Room
 from podberth.scheduling.selectors import SelectorIndex
+
+Limits = TypeVar("Limits", LimitRange, ResourceQuota)
 
 
 class Cluster:
@@ -55,6 +57,7 @@ class Cluster:
         self.limit_ranges: dict[tuple[str, str], LimitRange] = {}
         self.quotas: dict[tuple[str, str], ResourceQuota] = {}
         self.pod_moves: dict[tuple[str, str], PodMove] = {}
+        self._names: dict[tuple[type, str], set[str]] = {}  # Of the LimitRanges and quotas, by namespace.
         self.unreadable: set[str] = set()
         """The optional kinds that could not be read. Their tables are empty, which does not show that none exist."""
         self.room = Room(self.nodes, self._occupants, self._attachments, self._attach_limits)
@@ -94,6 +97,8 @@ class Cluster:
             if isinstance(new, Budget):
                 self.budget_selectors.remove(key)
                 self.budget_selectors.add(key, (new.namespace,), new.selector)
+            elif isinstance(new, LimitRange | ResourceQuota):
+                self._names.setdefault((type(new), new.namespace), set()).add(new.name)
         if self.room.in_use:
             self._recount(old, new)
         return old
@@ -114,6 +119,8 @@ class Cluster:
             old = self._tables[kind].pop((namespace, name), None)
             if kind is Budget:
                 self.budget_selectors.remove((namespace, name))
+            elif others := self._names.pop((kind, namespace), set()) - {name}:
+                self._names[kind, namespace] = others
         self._recount(old, None)
         return old
 
@@ -124,6 +131,10 @@ class Cluster:
         if kind is Node or kind is Namespace:
             return (("", name) for name in list(self.nodes.by_name if kind is Node else self.namespaces))
         return iter(list(self.policies.by_key if kind is Policy else self._tables[kind]))
+
+    def in_namespace(self, kind: type[Limits], namespace: str) -> list[Limits]:
+        """In name order."""
+        return [self._tables[kind][namespace, name] for name in sorted(self._names.get((kind, namespace), ()))]
 
     def promise(self, replacement: Pod) -> None:
         self._recount(self.promised.put(replacement), replacement)

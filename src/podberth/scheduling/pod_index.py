@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, insort
 from collections import OrderedDict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
@@ -18,6 +18,7 @@ K = TypeVar("K")
 
 _MAX_STANDING_QUERIES = 1024
 _MAX_COUNTS_PER_QUERY = 8
+_MOST_SORTED_AGAIN = 16
 _NAME = attrgetter("name")
 
 
@@ -33,12 +34,13 @@ class Query(NamedTuple):
 class Presence:
     """Where the pods of a Query are. The index keeps it current while it is in use; do not hold on to one."""
 
-    __slots__ = ("by_node", "counts", "nodes")
+    __slots__ = ("by_node", "counts", "nodes", "ranked")
 
     def __init__(self) -> None:
         self.by_node: dict[str, list[Pod]] = {}
         self.nodes: NodeSet = 0
         self.counts: dict[tuple[int, str, NodeSet], DomainCounts] = {}  # By node revision, key and counting nodes.
+        self.ranked: dict[tuple[int, NodeSet], list[Pod]] = {}  # By node revision and domain.
 
     def add(self, pod: Pod, bit: NodeSet) -> None:
         self.by_node.setdefault(pod.node, []).append(pod)
@@ -203,6 +205,17 @@ class PodIndex:
                 counts.add(node, sum(not pod.terminating for pod in pods))
         return presence.counts[wanted]
 
+    def by_seniority(self, query: Query, domain: NodeSet) -> Sequence[Pod]:
+        """The query's pods on these nodes that are not terminating. A long list is kept current, not sorted again."""
+        presence, wanted = self.presence(query), (self._nodes.revision, domain)
+        if (ranked := presence.ranked.get(wanted)) is None:
+            pods = (pod for node in self._nodes.names(presence.nodes & domain) for pod in presence.by_node[node])
+            ranked = sorted((pod for pod in pods if not pod.terminating), key=seniority)
+            if len(ranked) > _MOST_SORTED_AGAIN and domain.bit_count() > 1:
+                presence.ranked = {key: kept for key, kept in presence.ranked.items() if key[0] == wanted[0]}
+                presence.ranked[wanted] = ranked
+        return ranked
+
     def put(self, pod: Pod) -> Pod | None:
         """Add or replace; returns what was replaced."""
         pods = self._namespaces.get(pod.namespace) or self._namespaces.setdefault(pod.namespace, _NamespacePods())
@@ -259,6 +272,12 @@ class PodIndex:
                 del presence.counts[wanted]
             elif not pod.terminating:
                 counts.add(pod.node, change)
+        for (revision, domain), ranked in presence.ranked.items():
+            if revision == self._nodes.revision and domain & self._nodes.bit(pod.node) and not pod.terminating:
+                if change > 0:
+                    insort(ranked, pod, key=seniority)
+                else:
+                    del ranked[bisect_left(ranked, seniority(pod), key=seniority)]
 
     def _link(self, pod: Pod, pods: _NamespacePods) -> None:
         if pods.by_label:
@@ -321,6 +340,11 @@ class PodIndex:
         for presence in self._presences_of(pod):
             presence.remove(pod, self._nodes.bit(pod.node))
             self._count(presence, pod, -1)
+
+
+def seniority(pod: Pod) -> tuple[int, float, str, str]:
+    """Of two pods in conflict, the one that sorts first stays: the higher priority, then the older."""
+    return -pod.traits.priority, pod.created, pod.namespace, pod.name
 
 
 def _held_terms(pod: Pod) -> list[HeldTerm]:

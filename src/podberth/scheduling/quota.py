@@ -23,7 +23,7 @@ def admission_objection(pod: Pod, cluster: Cluster, replacing: Pod | None = None
 def quota_objection(pod: Pod, cluster: Cluster, replacing: Pod | None = None) -> str | None:
     """Why a LimitRange or a ResourceQuota would refuse this new pod. `replacing` will be gone by then."""
     limits = list(limits_in(pod.namespace, cluster))
-    quotas = sorted((quota for quota in cluster.quotas.values() if quota.namespace == pod.namespace), key=_name)
+    quotas = cluster.in_namespace(ResourceQuota, pod.namespace)
     if not (limits or quotas):
         return None
     pod = with_admission_defaults(pod, cluster)
@@ -44,10 +44,6 @@ def with_pod_counted(quota: ResourceQuota, pod: Pod, sign: int = 1) -> ResourceQ
         return quota
     usage = _usage(pod)
     return quota._replace(used={name: max(0, used + sign * usage[name]) for name, used in quota.used.items()})
-
-
-def _name(quota: ResourceQuota) -> str:
-    return quota.name
 
 
 def _containers(demands: Demands) -> tuple[Container, ...]:

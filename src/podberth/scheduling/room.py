@@ -8,7 +8,40 @@ from podberth.scheduling.node_index import NodeIndex, NodeSet
 ATTACHMENTS = "attachments/"
 """Prefixed to a CSI driver's name, it makes the resource that counts that driver's volumes on a node."""
 
-_MAX_REMEMBERED = 512
+_UNLIMITED = 2**32
+
+
+class _Amounts:
+    """A natural number for each node, kept as a set of nodes for each binary digit to compare them all at once."""
+
+    def __init__(self) -> None:
+        self.current: NodeSet = 0
+        self._digits: list[NodeSet] = []
+        self._by_slot: dict[int, int] = {}
+
+    def put(self, node: NodeSet, amount: int) -> None:
+        slot, digits = node.bit_length(), self._digits
+        flipped, self._by_slot[slot] = amount ^ self._by_slot.get(slot, 0), amount
+        digits += [0] * (amount.bit_length() - len(digits))
+        while flipped:
+            place = flipped.bit_length() - 1
+            digits[place] ^= node
+            flipped ^= 1 << place
+        self.current |= node
+
+    def below(self, amount: int, among: NodeSet) -> NodeSet:
+        if amount >> len(self._digits):
+            return among
+        smaller, tied = 0, among
+        for place in reversed(range(len(self._digits))):
+            if not tied:
+                break
+            ones = tied & self._digits[place]
+            if amount >> place & 1:
+                smaller, tied = smaller | tied ^ ones, ones
+            else:
+                tied ^= ones
+        return smaller
 
 
 class Room:
@@ -23,8 +56,7 @@ class Room:
         self._nodes, self._occupants = nodes, occupants
         self._attachments, self._attach_limits = attachments, attach_limits
         self._free: dict[str, dict[str, int]] = {}
-        # For a resource and an amount: the nodes that were looked at, and those of them that have too little.
-        self._verdicts: dict[tuple[str, int], tuple[NodeSet, NodeSet]] = {}
+        self._amounts: dict[str, _Amounts] = {}
         self._stale = 0
 
     def forget(self, node: str) -> None:
@@ -53,7 +85,7 @@ class Room:
 
     def forget_all(self) -> None:
         self._free.clear()
-        self._verdicts.clear()
+        self._amounts.clear()
 
     def free(self, node: str, absent: Pod | None = None) -> dict[str, int]:
         """Negative where the node is overcommitted."""
@@ -73,16 +105,16 @@ class Room:
         """Those of these nodes that have less than the amount left."""
         self.in_use = True
         if self._stale:
-            fresh, self._stale = ~self._stale, 0
-            self._verdicts = {need: (seen & fresh, short & fresh) for need, (seen, short) in self._verdicts.items()}
-        if len(self._verdicts) > _MAX_REMEMBERED:
-            self._verdicts.clear()
-        seen, short = self._verdicts.get((resource, amount), (0, 0))
-        for node in self._nodes.names(among & ~seen):
-            if lacks(self._free.get(node) or self.left(node), resource, amount):
-                short |= self._nodes.bit(node)
-        self._verdicts[resource, amount] = (seen | among, short)
-        return short & among
+            for amounts in self._amounts.values():
+                amounts.current &= ~self._stale
+            self._stale = 0
+        amounts = self._amounts.get(resource) or self._amounts.setdefault(resource, _Amounts())
+        if outdated := among & ~amounts.current:
+            unstated = _UNLIMITED if resource.startswith(ATTACHMENTS) else 0
+            for node in self._nodes.names(outdated):
+                # One is added on both sides, so that an overcommitted node is short even of nothing.
+                amounts.put(self._nodes.bit(node), max(self.left(node).get(resource, unstated) + 1, 0))
+        return amounts.below(amount + 1, among)
 
 
 def lacks(free: dict[str, int], resource: str, amount: int) -> bool:

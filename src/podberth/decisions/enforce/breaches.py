@@ -1,5 +1,6 @@
 """Which required rules a bound pod breaks where it runs. Only its own terms count, and its policies'."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Iterator
 from itertools import islice
 
@@ -15,7 +16,7 @@ from podberth.model.rules import Affinity, Placement, PodAffinity, PodTerm, desc
 from podberth.model.verdicts import Breach, Rule, some
 from podberth.scheduling.affinity import affinity_allows, describe_affinity, pods_on
 from podberth.scheduling.cluster import Cluster
-from podberth.scheduling.pod_index import Query
+from podberth.scheduling.pod_index import Query, seniority
 from podberth.scheduling.pod_terms import all_pick, as_stored
 from podberth.scheduling.taints import tolerates
 
@@ -117,17 +118,12 @@ def _unmet_affinity(pod: Pod, terms: tuple[PodTerm, ...], cluster: Cluster) -> I
 def _unmet_anti_affinity(pod: Pod, terms: tuple[PodTerm, ...], cluster: Cluster) -> Iterator[Breach]:
     for term in terms:
         domain = cluster.nodes.domain_of(pod.node, term.topology_key)
-        nearby = (
-            other for other in pods_on(cluster, Query((term,), pod.namespace), domain, pod) if not other.terminating
-        )
-        if peers := sorted(nearby, key=seniority):
-            message = f"must not share a {term.topology_key} with {some(peers, 2)}"
-            yield Breach(Rule.POD_ANTI_AFFINITY, message, tuple(peers[:_MAX_PEERS]))
-
-
-def seniority(pod: Pod) -> tuple[int, float, str, str]:
-    """Of two pods in conflict, the one that sorts first stays: the higher priority, then the older."""
-    return -pod.traits.priority, pod.created, pod.namespace, pod.name
+        nearby = cluster.pods.by_seniority(Query((term,), pod.namespace), domain)
+        if peers := tuple(other for other in nearby[: _MAX_PEERS + 1] if other is not pod)[:_MAX_PEERS]:
+            place = bisect_left(nearby, seniority(pod), key=seniority)
+            more = len(nearby) - 2 - (pod in nearby[place : place + 1])
+            message = f"must not share a {term.topology_key} with {some(peers[:2])}" + f" and {more} more" * (more > 0)
+            yield Breach(Rule.POD_ANTI_AFFINITY, message, peers)
 
 
 def _against_policies(pod: Pod, matched: Matched, cluster: Cluster) -> Iterator[Breach]:

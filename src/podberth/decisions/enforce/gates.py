@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from podberth.decisions.enforce import windows
-from podberth.decisions.enforce.breaches import find_breaches, seniority
+from podberth.decisions.enforce.breaches import find_breaches
 from podberth.decisions.enforce.candidate import Candidate
 from podberth.decisions.enforce.moves import PROMPT_SECONDS, Moves
 from podberth.decisions.enforce.protections import do_not_disrupt_until, marked_never, protection
@@ -21,6 +21,7 @@ from podberth.model.verdicts import Rule, some
 from podberth.scheduling.budgets import budget_objection
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import unchecked
+from podberth.scheduling.pod_index import seniority
 
 _SCHEDULER_RETRY_SECONDS = 12.0  # It backs off from a Pending pod for up to ten, and looks once a second.
 

@@ -80,8 +80,9 @@ def recount_budget(play: Play, budget: Budget) -> None:
         desired = scaled(budget.min_available, len(pods), math.ceil)
     else:
         return
-    spare = sum(pod.ready for pod in pods) - desired
-    play.world.put(budget._replace(allowed=max(spare, 0), healthy_enough=spare >= 0 and desired > 0, counted=True))
+    healthy = sum(pod.ready for pod in pods)
+    budget = budget._replace(healthy=healthy, desired=desired, counted=True)
+    play.world.put(budget._replace(allowed=max(healthy - desired, 0), healthy_enough=healthy >= desired > 0))
 
 
 class Drain:
@@ -143,6 +144,8 @@ class Drain:
                 continue
             if other := next((workload for workload in workloads if workload in doubtful), None):
                 message = f"It shares disruption budget {budget.name} with {other}, which may use it up"
+            elif any(pod.traits.placement.affinity_terms for pod in pods):
+                message = f"Under its shared disruption budget {budget.name}, a pod may wait for one that cannot go"
             elif any(pod in self._held and pod in play.departures for pod in pods):
                 message = f"Under its shared disruption budget {budget.name}, one surge lets the drain evict any pod"
             else:

@@ -13,6 +13,7 @@ from podberth.inspection.simulation.scheduler import Scheduler, Start, likeness
 from podberth.inspection.simulation.world import World
 from podberth.inspection.workloads import Workload, WorkloadKey, successor
 from podberth.model.objects import Budget, Pod
+from podberth.scheduling.admission import with_admission_defaults
 from podberth.scheduling.budgets import covering_budgets
 from podberth.scheduling.node_index import NodeSet
 
@@ -95,11 +96,9 @@ class Play:
     def replacement(self, pod: Pod, name: str) -> Pod:
         if self.new_templates and (workload := self.new_templates.get(self.world.workload_of(pod))):
             return successor(workload, pod)
-        key = likeness(pod)
-        alike = self._replacements.get(key) or self._replacements.setdefault(
-            key, self.world.enforcement.replacement(pod)
-        )
-        return replace(alike, name=name)
+        if (key := likeness(pod)) not in self._replacements:
+            self._replacements[key] = with_admission_defaults(self.world.enforcement.replacement(pod), self.cluster)
+        return replace(self._replacements[key], name=name)
 
     def start_replacements(self, departures: list[Departure]) -> None:
         self.scheduler.start(departure.start for departure in departures if departure.start)
@@ -148,4 +147,4 @@ class Play:
 
     def _count_in_budgets(self, pod: Pod, change: int) -> None:
         for budget in covering_budgets(pod, self.cluster):
-            self.world.put(budget._replace(allowed=budget.allowed + change))
+            self.world.put(budget._replace(allowed=budget.allowed + change, healthy=budget.healthy + change))

@@ -12,6 +12,7 @@ from podberth.inspection.simulation.play import ALL_AT_ONCE, Pace, Play
 from podberth.inspection.simulation.replacements import verdict_on_next_pod
 from podberth.inspection.simulation.scheduler import Start
 from podberth.inspection.workloads import Workload, WorkloadKey, new_pods, next_pod, successor
+from podberth.model.controllers import Controller
 from podberth.model.objects import Pod
 from podberth.model.units import scaled
 from podberth.model.verdicts import counted
@@ -25,6 +26,10 @@ Manifest = tuple[Workload, Workload | None]
 
 def makes_new_pods(new: Workload, old: Workload | None) -> bool:
     return old is None or _wanted(new, old) > old.replicas or _has_new_template(new, old)
+
+
+def controllers_of(manifests: list[Manifest]) -> dict[str, Controller]:
+    return {new.uid: replace(new.controller, replicas=_wanted(new, old)) for new, old in manifests if new.controller}
 
 
 def prepare(play: Play, workloads: list[Manifest]) -> None:
@@ -99,6 +104,11 @@ def _roll_out(play: Play, workload: Workload, old: Workload | None) -> None:
     workload = replace(workload, template=with_admission_defaults(workload.template, cluster))
     existing = sorted(play.world.replicas(workload.key), key=lambda pod: pod.name)
     rolls = workload.key in play.new_templates
+    if existing and not rolls:
+        # More replicas of the same template belong to the ReplicaSet that there is.
+        template, theirs = workload.template, existing[0].traits
+        traits = replace(template.traits, owners=theirs.owners, controller=theirs.controller)
+        workload = replace(workload, template=replace(template, traits=traits))
     outgoing = [pod for pod in existing if pod not in play.scheduler.created] if rolls else []
     first = successor(workload, outgoing[0]) if outgoing else next_pod(workload, cluster)
     fit = fit_of(first, cluster, play.world.now)

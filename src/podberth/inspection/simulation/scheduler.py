@@ -11,6 +11,7 @@ from podberth.inspection.pod_fit import PodFit, describe_room, fit_of
 from podberth.inspection.simulation.scoring import Siblings, preference_tiers
 from podberth.inspection.simulation.world import World
 from podberth.inspection.workloads import WorkloadKey
+from podberth.model.constraints import ResourceQuota
 from podberth.model.objects import Pod
 from podberth.model.rules import Spread
 from podberth.model.verdicts import Rule
@@ -65,9 +66,6 @@ class Scheduler:
         self._batches: dict[Hashable, Batch] = {}
         self._waiting: dict[Batch, deque[Start]] = {}
         self._siblings: dict[WorkloadKey, Siblings] = {}
-        self._quotas: dict[str, list[tuple[str, str]]] = {}
-        for key in world.cluster.quotas:
-            self._quotas.setdefault(key[0], []).append(key)
 
     @property
     def batches(self) -> Iterable[Batch]:
@@ -100,8 +98,8 @@ class Scheduler:
             self.count_in_quotas(pod, -1)
 
     def count_in_quotas(self, pod: Pod, sign: int) -> None:
-        for key in self._quotas.get(pod.namespace, ()):
-            self._world.put(with_pod_counted(self._cluster.quotas[key], pod, sign))
+        for quota in self._cluster.in_namespace(ResourceQuota, pod.namespace):
+            self._world.put(with_pod_counted(quota, pod, sign))
 
     def _turn(self, batch: Batch) -> tuple[int, bool, int, int, int]:
         """By priority, as in the scheduler. Then the pods with the least choice and the largest go first, so that

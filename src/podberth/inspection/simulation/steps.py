@@ -67,14 +67,14 @@ class Simulation:
         daemons = Daemons(world)
         for item in written.values():
             world.put(item)
-        if changes.workloads or changes.pods:
-            self._admit_owners_and_claims(changes)
-        if changes.go_beyond_nodes:
-            self._watchlist = Watchlist(cluster)
-        play = Play(world)
         manifests = [
             (new, self._inventory.workloads.get(new.key)) for new in changes.workloads if new.kind != "DaemonSet"
         ]
+        if changes.workloads or changes.pods:
+            self._admit_owners_and_claims(changes, manifests)
+        if changes.go_beyond_nodes:
+            self._watchlist = Watchlist(cluster)
+        play = Play(world)
         rollouts.prepare(play, manifests)
         departures = disruptions.remove_nodes(play, changes.removed_nodes)
         departures += disruptions.evict_for_taints(play, {new.name: _new_no_execute(old, new) for old, new in nodes})
@@ -114,9 +114,9 @@ class Simulation:
         step.verdicts.extend(drain.doubts_under_shared_budgets(doubtful))
         return step
 
-    def _admit_owners_and_claims(self, changes: Changes) -> None:
+    def _admit_owners_and_claims(self, changes: Changes, manifests: list[rollouts.Manifest]) -> None:
         future = changed(self._inventory, changes)
-        self.world.add_owners(future.parents)
+        self.world.add_owners(future.parents, rollouts.controllers_of(manifests))
         for namespace, name in future.unread_claims() - self._cluster.claims.keys():
             self.world.put(Claim(namespace, name, "", ()))
 

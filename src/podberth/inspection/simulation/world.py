@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from podberth.inspection.enforcement import Enforcement
 from podberth.inspection.simulation.scoring import Emptiness
 from podberth.inspection.workloads import WorkloadKey, workload_name
+from podberth.model.controllers import Controller
 from podberth.model.decoding import Object
 from podberth.model.objects import Node, OwnerRef, Pod
 from podberth.scheduling.cluster import Cluster, key_of
@@ -27,14 +28,15 @@ class World:
     def trial(self) -> Iterator[None]:
         """Trials can be nested."""
         outer, self._originals = self._originals, {}
-        parents = self.cluster.owners.parents
+        owners = self.cluster.owners
+        known = owners.parents, owners.controllers
         try:
             yield
         finally:
             # In reverse, so that a node that was removed gets its old place in the sets of nodes again.
             for key, original in reversed(self._originals.items()):
                 self._follow(self.cluster.put(original) if original else self.cluster.remove(*key), original)
-            self._originals, self.cluster.owners.parents = outer, parents
+            self._originals, (owners.parents, owners.controllers) = outer, known
             self.enforcement = Enforcement(self.cluster, self.now)
 
     def put(self, new: Object) -> None:
@@ -44,9 +46,9 @@ class World:
         key = (type(item), *key_of(item))
         self._record(key, self.cluster.remove(*key), None)
 
-    def add_owners(self, parents: dict[str, tuple[OwnerRef, ...]]) -> None:
-        if parents:
-            self.cluster.owners.parents = self.cluster.owners.parents | parents
+    def add_owners(self, parents: dict[str, tuple[OwnerRef, ...]], controllers: dict[str, Controller]) -> None:
+        owners = self.cluster.owners
+        owners.parents, owners.controllers = owners.parents | parents, owners.controllers | controllers
 
     def workload_of(self, pod: Pod) -> WorkloadKey:
         controller = pod.traits.controller
