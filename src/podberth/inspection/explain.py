@@ -18,6 +18,7 @@ from podberth.inspection.audit import in_order
 from podberth.inspection.daemon_findings import daemon_set_findings
 from podberth.inspection.findings import Finding, Fix, in_one_line
 from podberth.inspection.inventory import Inventory
+from podberth.inspection.move_history import last_moves
 from podberth.inspection.pod_findings import PodAuditor
 from podberth.inspection.pod_fit import PodFit, describe_room, fit_of, name_nodes
 from podberth.inspection.policies import candidates, matched_workloads, policy_findings
@@ -80,6 +81,7 @@ def explain_pod(pod: Pod, inventory: Inventory, cluster: Cluster, auditor: PodAu
         explanation.summary = f"{pod} {_as_new(pod_fit, cluster)}."
         return explanation
     explanation.findings = in_order(auditor.findings([pod]))
+    explanation.notes += last_moves(pod.uid, cluster)
     explanation.ok, room = not explanation.findings, describe_room(pod_fit, cluster)
     if explanation.findings:
         first = min(
@@ -122,6 +124,7 @@ def explain_workload(
         explanation.ok = explanation.ok or (bool(bound) and not edited)
     explanation.kind, explanation.name = workload.kind, workload.name
     explanation.findings = in_order(auditor.findings(pods))
+    explanation.notes = list(dict.fromkeys([*explanation.notes, *last_moves(workload.uid, cluster)]))
     explanation.ok = explanation.ok and not explanation.findings
     if broken := {finding.name for finding in explanation.findings if finding.node}:
         explanation.summary += f" Something is wrong with {len(broken)} of its running pods."

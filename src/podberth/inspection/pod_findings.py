@@ -15,6 +15,7 @@ from podberth.inspection.advice.node_changes import NodeChanges
 from podberth.inspection.advice.stuck import Remedy, smallest_change
 from podberth.inspection.findings import Finding, Fix, kubectl, new_finding
 from podberth.inspection.inventory import Inventory
+from podberth.inspection.move_history import overdue_move
 from podberth.inspection.pod_fit import PodFit, describe_room, fit_of
 from podberth.inspection.workloads import workload_name
 from podberth.model import names
@@ -53,6 +54,8 @@ class PodAuditor:
             if problem:
                 fix = "correct the annotation in the pod's template"
                 yield self._finding(pod, Rule.ANNOTATION, "InvalidAnnotation", f"is never evicted: {problem}", Fix(fix))
+            if pod.traits.marks.handed_over:
+                yield from overdue_move(pod, cluster, self._now)
             if not pod.node:
                 yield from self._unbound(pod)
             elif pod.claims or not harmless & bit(pod.node):

@@ -114,9 +114,8 @@ class MoveStarter:
         if not (candidate := self._candidate(key)):
             return
         pending = self._pending[key]
-        awaits_owners = Wake.OWNERS in pending.verdict.wake
-        if candidate.careful or awaits_owners:
-            await self._read_owners(candidate, pending, _FRESH_SECONDS if awaits_owners else _OWNER_MAX_AGE_SECONDS)
+        max_age = _FRESH_SECONDS if Wake.OWNERS in pending.verdict.wake else _OWNER_MAX_AGE_SECONDS
+        await self._read_owners(candidate, pending, max_age)
         limit = counted(self._context.settings.max_evictions_per_minute, "eviction")
         if self._evaluate(key, f"the limit is {limit} a minute" if self._throttle.exhausted else ""):
             self._queued_untold[key] = None
