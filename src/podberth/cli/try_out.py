@@ -9,6 +9,7 @@ import typer
 
 class SceneName(StrEnum):
     ENFORCE = "enforce"
+    SURGE = "surge"
     POOL = "pool"
     VOLUME = "volume"
     STEER = "steer"

@@ -41,6 +41,19 @@ class Api:
         self, method: str, path: str, body: Any = None, params: Mapping[str, str] | None = None, media: str = JSON
     ) -> Any:
         """The decoded answer, or its text if it is not JSON."""
+        response = self._send(method, path, body, params, media)
+        is_json = response.headers.get("Content-Type", "").startswith(JSON)
+        return msgspec.json.decode(response.data) if is_json else response.data.decode()
+
+    def changes_since(self, listed: Json, kind: str) -> builtins.list[Json]:
+        """Every watch event since this list was made. It takes a second."""
+        watch = {"watch": "true", "timeoutSeconds": "1", "resourceVersion": listed["metadata"]["resourceVersion"]}
+        response = self._send("GET", self.resource(kind).path(self.namespace), None, watch, JSON)
+        return msgspec.json.Decoder(Json).decode_lines(response.data)
+
+    def _send(
+        self, method: str, path: str, body: Any, params: Mapping[str, str] | None, media: str
+    ) -> urllib3.BaseHTTPResponse:
         try:
             response = self._http.request(
                 method,
@@ -52,8 +65,7 @@ class Api:
             raise TransportError(f"no answer from the API server at {self.server}: {error}") from error
         if response.status >= 300:
             raise ApiError(response.status, response.data, response.headers.get("Retry-After"))
-        is_json = response.headers.get("Content-Type", "").startswith(JSON)
-        return msgspec.json.decode(response.data) if is_json else response.data.decode()
+        return response
 
     def create(self, body: Json, *, dry_run: bool = False) -> Json:
         resource, namespace, _ = self._locate(body)

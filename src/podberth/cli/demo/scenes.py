@@ -8,6 +8,7 @@ from podberth.kube.client import Json
 from podberth.model import names
 from podberth.sandbox import objects
 from podberth.sandbox.cluster import is_ready, name_of, node_of
+from podberth.sandbox.pod_status import READY_AFTER
 from podberth.sandbox.waiting import wait_for
 
 OS, ARCH = names.PLATFORM_LABELS
@@ -42,6 +43,35 @@ def _enforce(stage: Stage) -> None:
     stage.report(pod, "Evicted")
     stage.await_pods(web, lambda nodes: nodes == ["node-2"])
     stage.show()
+
+
+def _surge(stage: Stage) -> None:
+    stage.add_node("node-1", {"disk": "ssd"})
+    slowly = {READY_AFTER: "3s"}
+    web = stage.add(objects.deployment("web", nodeSelector={"disk": "ssd"}, annotations=slowly))
+    [pod] = stage.await_pods(web)
+    stage.add(objects.disruption_budget("web", minAvailable=1))
+    stage.add_node("node-2", {"disk": "ssd"})
+    stage.say("Deployment web has one replica, which takes 3 s to get Ready, and a budget that allows no disruption.")
+    policy = objects.policy("web", {"app": "web"}, enforce={"after": "0s", "rules": ["NodeSelector", "Drain"]})
+    stage.quote(policy)
+    stage.add(policy)
+
+    with stage.counting_ready():
+        stage.change("Relabel node-1 disk=hdd.")
+        stage.cluster.label("node-1", {"disk": "hdd"})
+        stage.report(pod, "Surging")
+        wait_for(lambda: stage.cluster.placement(web) != ["node-1"], "the replacement to start")
+        stage.show()
+        stage.report(pod, "Evicted")
+        [pod] = stage.await_pods(web, lambda nodes: nodes == ["node-2"])
+
+        stage.change("Put the label back, and drain node-2. Kubernetes alone would wait for ever.")
+        stage.cluster.label("node-1", {"disk": "ssd"})
+        stage.drain("node-2")
+        stage.await_pods(web, lambda nodes: nodes == ["node-1"])
+        stage.show()
+    stage.list_moves()
 
 
 def _pool(stage: Stage) -> None:
@@ -147,6 +177,7 @@ def _explain_placement(stage: Stage, pod: Json) -> None:
 
 SCENES = {
     "enforce": Scene("A pod leaves a node that stops matching, once it can", "shop", ("disk",), _enforce),
+    "surge": Scene("One replica moves, and passes its budget, with no gap", "store", ("disk",), _surge),
     "pool": Scene("A CronJob lands in the backup pool", "reports", (OS, ARCH, "pool"), _pool),
     "volume": Scene("A backup goes to its volume, a check to the pool", "billing", ("pool",), _volume),
     "steer": Scene("A DaemonSet follows its app; another runs once a rack", "edge", ("rack",), _steer),

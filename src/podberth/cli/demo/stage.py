@@ -1,6 +1,7 @@
 """What a scene can do and say. Every table and every reason is read back from the API server."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import yaml
@@ -10,6 +11,8 @@ from rich.text import Text
 
 from podberth.cli.demo.picture import Picture, print_wrapped
 from podberth.kube.client import Json
+from podberth.kube.errors import ApiError
+from podberth.kube.resources import PODS
 from podberth.model import names
 from podberth.sandbox import objects
 from podberth.sandbox.cluster import Cluster, is_ready, is_terminating, name_of, node_of
@@ -57,6 +60,41 @@ class Stage:
             return pods if steady and settled(sorted(node_of(pod) or "" for pod in pods)) else None
 
         return wait_for(probe, f"the pods of {workload['kind']} {name_of(workload)} to settle")
+
+    def drain(self, node: str) -> None:
+        """As kubectl does it: cordon, and retry each eviction that a budget refuses."""
+        self.cluster.cordon(node)
+
+        def emptied() -> bool:
+            pods = [pod for pod in self.cluster.pods() if node_of(pod) == node]
+            for pod in pods:
+                with suppress(ApiError):
+                    self.cluster.evict(pod)
+            return not pods
+
+        wait_for(emptied, f"{node} to be drained")
+
+    @contextmanager
+    def counting_ready(self) -> Iterator[None]:
+        """Afterwards, replay every change to the scene's pods and say how few were Ready at any moment."""
+        before = self.cluster.request("GET", PODS.path(self.cluster.namespace))
+        yield
+        ready = {name_of(pod): is_ready(pod) for pod in before["items"]}
+        fewest = sum(ready.values())
+        for change in self.cluster.changes_since(before, "Pod"):
+            pod = change["object"]
+            ready[name_of(pod)] = change["type"] != "DELETED" and is_ready(pod) and not is_terminating(pod)
+            fewest = min(fewest, sum(ready.values()))
+        self.say(f"The fewest Ready pods at any moment: {fewest}.")
+
+    def list_moves(self) -> None:
+        def finished() -> list[Json]:
+            moves = sorted(self.cluster.list("PodMove"), key=lambda move: move["spec"]["startedAt"])
+            return moves if all("finishedAt" in move["status"] for move in moves) else []
+
+        for move in wait_for(finished, "the moves to finish"):
+            spec, status = move["spec"], move["status"]
+            self.explain("PodMove", f"{spec['from']} to {status['to']}, for {spec['rule']}: {status['phase']}.")
 
     def say(self, text: str) -> None:
         print_wrapped(self._console, Text(text))
