@@ -6,16 +6,24 @@ import random
 import time
 from dataclasses import dataclass, field
 
-from tests.harness import RUN_FOR, build, name_of, node_of
+from tests.harness import READY_AFTER, RUN_FOR, build, name_of, node_of
 
 ENFORCE, AFTER, STEER = "podberth.dev/enforce", "podberth.dev/enforce-after", "podberth.dev/steer"
 CHOICES = {"disk": ["ssd", "hdd"], "pool": ["a", "b"], "rack": ["r0", "r1", "r2"]}
 # These never change, so every pod has somewhere to go.
 ANCHORS = {f"anchor-{pool}": {"disk": "ssd", "pool": pool, "rack": "r0"} for pool in CHOICES["pool"]}
 SSD = {"disk": "ssd"}
+CAREFUL = {
+    "nodeSelector": SSD,
+    "annotations": {ENFORCE: "IfReplaceable", AFTER: "300ms", READY_AFTER: "200ms"},
+    "priorityClassName": "careful",  # The quota covers these pods alone.
+}
+CAREFUL_ROLES = ("careful", "members")
+QUOTA = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "careful"}}
 ROLES = {
     "strict": {"nodeSelector": SSD, "annotations": {ENFORCE: "Always", AFTER: "0s"}},
-    "careful": {"nodeSelector": SSD, "annotations": {ENFORCE: "IfReplaceable", AFTER: "1s"}},
+    "careful": CAREFUL,
+    "members": CAREFUL | {"spec": {"podManagementPolicy": "Parallel"}},
     "pooled": {"labels": {"pooled": "yes"}},
     "exempt": {"labels": {"pooled": "yes"}, "nodeSelector": SSD, "annotations": {ENFORCE: "Never"}},
     "bystander": {"nodeSelector": SSD},
@@ -30,6 +38,7 @@ DAEMONS = {
 class Facts:
     nodes: dict = field(default_factory=dict)
     pool: str | None = None  # That of the policy for pooled pods, if there is one and it is Active.
+    replicas: dict = field(default_factory=dict)  # By the name of a workload.
 
     def condemn(self, pod):
         """Whether this pod has opted in, and breaks a rule."""
@@ -39,7 +48,7 @@ class Facts:
         misplaced = not pod["spec"].get("nodeSelector", {}).items() <= labels.items()
         if role == "pooled":
             return self.pool is not None and (misplaced or labels["pool"] != self.pool)
-        return role in ("strict", "careful") and misplaced
+        return role in ("strict", *CAREFUL_ROLES) and misplaced
 
 
 class Churn:
@@ -58,6 +67,7 @@ class Churn:
         for _ in range(5):
             self.add_node()
         self.change_pool_policy("a")
+        self.cluster.create(build.priority_class("careful", 0))
         follow = {"podSelector": {"matchLabels": {"role": "bystander"}}, "matchLabelKeys": ["shard"]}
         self.cluster.apply_policy(build.policy("follow", {"role": "follower"}, place={"follow": follow, "wait": "2s"}))
         for role in ROLES:
@@ -79,6 +89,8 @@ class Churn:
             self.change_daemon_policy: 1,
             self.toggle_steering: 1,
             self.add_follower: 2,
+            self.roll_out: 1,
+            self.change_quota: 1,
         }
         self.random.choices(list(weights), list(weights.values()))[0]()
 
@@ -104,7 +116,29 @@ class Churn:
             self.collect_garbage()
 
     def scale(self):
-        self.cluster.scale(self._workloads[self.random.choice(list(ROLES))], self.random.randint(2, 5))
+        workload, replicas = self._workloads[self.random.choice(list(ROLES))], self.random.randint(2, 5)
+
+        def change():
+            self.cluster.scale(workload, replicas)
+            self.facts.replicas[name_of(workload)] = replicas
+
+        self._record(change)
+
+    def roll_out(self):
+        """A new template, which asks for other resources."""
+        container = {"name": "main", "resources": {"requests": {"cpu": f"{10 + next(self._serials)}m"}}}
+        change = {"spec": {"template": {"spec": {"containers": [container]}}}}
+        self.cluster.patch(self._workloads[self.random.choice(CAREFUL_ROLES)], change, strategic=True)
+
+    def change_quota(self):
+        """It is either gone, full, or leaves room for one more pod."""
+        room = self.random.choice([None, None, 0, 1])
+        if room is None:
+            self.cluster.delete(QUOTA)
+            return
+        pods = room + len(self.cluster.pods(f"role in ({','.join(CAREFUL_ROLES)})"))
+        scope = {"matchExpressions": [{"scopeName": "PriorityClass", "operator": "In", "values": ["careful"]}]}
+        self.cluster.apply(QUOTA | {"spec": {"hard": {"pods": str(pods)}, "scopeSelector": scope}})
 
     def delete_pod(self):
         role, position = self.random.choice(list(ROLES)), self.random.random()
@@ -114,9 +148,16 @@ class Churn:
     def replace_workload(self, role=None):
         role = role or self.random.choice(list(ROLES))
         options = ROLES[role] | {"labels": {"role": role, "shard": "here", **ROLES[role].get("labels", {})}}
-        if role in self._workloads:
-            self.cluster.delete(self._workloads[role])
-        self._workloads[role] = self.cluster.create(build.deployment(f"{role}-{next(self._serials)}", 4, **options))
+        make, name = build.stateful_set if role == "members" else build.deployment, f"{role}-{next(self._serials)}"
+
+        def change():
+            if role in self._workloads:
+                self.cluster.delete(self._workloads[role])
+                del self.facts.replicas[name_of(self._workloads[role])]
+            self._workloads[role] = self.cluster.create(make(name, 4, **options))
+            self.facts.replicas[name] = 4
+
+        self._record(change)
 
     def change_pool_policy(self, pool=None):
         pool = pool or self.random.choice(["a", "b", "a", "b", "DryRun", "deleted"])

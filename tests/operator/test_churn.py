@@ -12,8 +12,9 @@ from collections import Counter
 import pytest
 
 from tests.harness import condition, consistently, eventually, is_ready, is_terminating, name_of, node_of
-from tests.operator.churn import Churn
-from tests.operator.journal import Journal, evicted
+from tests.operator.churn import CAREFUL_ROLES, QUOTA, Churn
+from tests.operator.enforce.apps import FINAL_PHASES, controller_kind
+from tests.operator.journal import Journal, evicted, leaving
 
 SECONDS = float(os.environ.get("PODBERTH_CHURN_SECONDS", "20"))
 SEED = int(os.environ.get("PODBERTH_CHURN_SEED", "1"))
@@ -33,7 +34,11 @@ def assert_settled(churn):
     workloads = [pod for pod in pods if "role" in pod["metadata"]["labels"]]
     assert [name_of(pod) for pod in workloads if is_terminating(pod) or not is_ready(pod)] == []
     assert [name_of(pod) for pod in pods if pod["metadata"]["labels"].get("role") == "follower"] == []
-    backed_off = {event["involvedObject"]["name"] for event in cluster.events(reason="BackedOff")}
+    assert [name_of(pod) for pod in pods if controller_kind(pod) == "Deployment"] == []
+    assert [name_of(move) for move in cluster.list("PodMove") if move["status"]["phase"] not in FINAL_PHASES] == []
+    assert Counter(pod["metadata"]["labels"]["app"] for pod in workloads) == churn.facts.replicas
+    holds = cluster.events(reason="BackedOff") + cluster.events(reason="SurgeFailed")
+    backed_off = {event["involvedObject"]["name"] for event in holds}
     in_breach = [pod for pod in pods if churn.facts.condemn(pod)]
     assert [name_of(pod) for pod in in_breach if name_of(pod) not in backed_off] == []
 
@@ -58,6 +63,31 @@ def assert_settled(churn):
     return {"backed off": {pod["metadata"]["uid"] for pod in in_breach}}
 
 
+def did_harm(eviction, changes, churn):
+    """Whether it left a careful workload with more than one pod missing, or with none Ready.
+
+    Others may have scaled it or removed a pod while the eviction was on its way, so the last moments count too.
+    """
+    uid, labels = eviction.body["metadata"]["uid"], eviction.body["metadata"]["labels"]
+    if labels["role"] not in CAREFUL_ROLES:
+        return False
+    others, states, began = {}, [], eviction.seen_at
+    for change in changes:
+        pod = change.body
+        if change.version < eviction.version and pod["metadata"]["labels"]["app"] == labels["app"]:
+            if change.seen_at > eviction.seen_at - LAG_SECONDS:
+                states.append(dict(others))
+            if pod["metadata"]["uid"] == uid:
+                began = min(began, change.seen_at) if controller_kind(pod) == "Deployment" else eviction.seen_at
+            elif leaving(change.type, pod):
+                others.pop(pod["metadata"]["uid"], None)
+            else:
+                others[pod["metadata"]["uid"]] = is_ready(pod)
+    facts = churn.facts_around(eviction.version, eviction.seen_at, LAG_SECONDS + eviction.seen_at - began)
+    wanted = min(each.replicas.get(labels["app"], 0) for each in facts)
+    return not any(len(state) >= wanted - 1 and (wanted < 2 or any(state.values())) for state in [*states, others])
+
+
 def steering_state(churn):
     return churn.labelled(), [each["metadata"]["generation"] for each in churn.cluster.list("DaemonSet")]
 
@@ -67,7 +97,7 @@ def test_churn_ends_as_a_fresh_start_would_have_it_with_every_eviction_justified
     operator = start_operator("--lease-duration=3s", "--max-evictions-per-minute=600")
     churn, fate = Churn(cluster, SEED), random.Random(SEED)
     steps, kills, memory = int(SECONDS * STEPS_PER_SECOND), 0, []
-    with Journal(cluster, "Pod", evicted) as evictions:
+    with Journal(cluster, "Pod") as journal:
         churn.populate()
         started, next_kill = time.monotonic(), SECONDS_BETWEEN_KILLS * fate.uniform(0.5, 1)
         for step in range(steps):
@@ -80,16 +110,19 @@ def test_churn_ends_as_a_fresh_start_would_have_it_with_every_eviction_justified
                 kills, next_kill = kills + 1, due + SECONDS_BETWEEN_KILLS * fate.uniform(0.7, 1.3)
             elif IS_LONG and due > SECONDS * KILLS_END + 30 and step % 10 == 0:
                 memory.append(operator.metric("process_resident_memory_bytes") / MEBIBYTE)
+        cluster.delete(QUOTA)
         eventually(lambda: operator.ready() and operator.metric("podberth_leader"), seconds=60)
         backed_off = eventually(lambda: assert_settled(churn), seconds=90)["backed off"]
         before, settled_at = steering_state(churn), cluster.plane.etcd.revision()
 
         operator.restart()
-        eventually(lambda: assert_settled(churn), equals={"backed off": set()}, seconds=60)
+        assert eventually(lambda: assert_settled(churn), seconds=60)["backed off"] <= backed_off
         consistently(lambda: steering_state(churn), equals=before, seconds=3)
-        entries = evictions.first_by_uid()
+        changes = journal.entries
+    evictions = {entry.body["metadata"]["uid"]: entry for entry in reversed(changes) if evicted(entry.type, entry.body)}
+    entries = list(evictions.values())[::-1]
 
-    # Back-off is all that a process remembers, so those pods are all that a fresh one may move.
+    # Once all has settled, only a back-off that runs out can lead to another move.
     assert {entry.body["metadata"]["uid"] for entry in entries if entry.version > settled_at} <= backed_off
     verdicts = [
         [facts.condemn(entry.body) for facts in churn.facts_around(entry.version, entry.seen_at, LAG_SECONDS)]
@@ -97,10 +130,13 @@ def test_churn_ends_as_a_fresh_start_would_have_it_with_every_eviction_justified
     ]
     roles = Counter(entry.body["metadata"]["labels"].get("role") for entry in entries)
     print(f"\n{steps} changes, {kills} kills, {len(entries)} evictions {dict(roles)}, {len(backed_off)} backed off;")
+    moves = Counter(f"{move['spec']['method']} {move['status']['phase']}" for move in cluster.list("PodMove"))
+    print(f"moves on record: {dict(moves)};")
     print(f"{sum(not each[0] for each in verdicts)} of them met a change made in the last {LAG_SECONDS:g} s")
     print(f"resident MiB, each minute: {[round(sample, 1) for sample in memory[::6]]}")
     assert [name_of(entry.body) for entry, each in zip(entries, verdicts, strict=True) if not any(each)] == []
-    assert entries
+    assert [name_of(entry.body) for entry in entries if did_harm(entry, changes, churn)] == []
+    assert moves["Surge Succeeded"]
     assert kills
     if IS_LONG:
         quarter = len(memory) // 4

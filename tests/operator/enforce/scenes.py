@@ -1,6 +1,7 @@
 """What the Enforce tests on the real control plane share."""
 
-import json
+from collections import defaultdict
+from typing import NamedTuple
 
 from tests.harness import consistently, eventually, is_ready, is_terminating, name_of
 
@@ -46,29 +47,37 @@ def evictions(operator, **labels):
     return operator.metric("podberth_evictions_total", **labels)
 
 
+class Extremes(NamedTuple):
+    fewest_ready: int
+    most_pods: int
+
+
 class History:
     """Every change to the namespace's pods from now on, so that no moment is missed between two looks."""
 
     def __init__(self, cluster):
-        self._cluster, self._path = cluster, f"/api/v1/namespaces/{cluster.namespace}/pods"
-        self._start = cluster.request("GET", self._path)
+        self._cluster = cluster
+        self._start = cluster.request("GET", f"/api/v1/namespaces/{cluster.namespace}/pods")
 
     def fewest_available(self, app):
-        version = self._start["metadata"]["resourceVersion"]
-        watch = self._cluster.kubectl(
-            "get", "--raw", f"{self._path}?watch=1&timeoutSeconds=1&resourceVersion={version}"
-        )
-        changes = [json.loads(line) for line in watch.stdout.splitlines()]
+        return self.extremes()[app].fewest_ready
+
+    def extremes(self):
+        """By app, of the pods that were not terminating."""
+        changes = self._cluster.changes_since(self._start, "Pod")
         assert changes
+        ready = defaultdict(dict)
 
-        def counts(pod):
-            return pod["metadata"]["labels"]["app"] == app and is_ready(pod) and not is_terminating(pod)
+        def note(pod, gone=False):
+            app, uid = pod["metadata"]["labels"]["app"], pod["metadata"]["uid"]
+            ready[app][uid] = is_ready(pod)
+            if gone or is_terminating(pod):
+                del ready[app][uid]
+            return app, sum(ready[app].values()), len(ready[app])
 
-        available = uids(filter(counts, self._start["items"]))
-        fewest = len(available)
+        found = {app: Extremes(*counts) for app, *counts in map(note, self._start["items"])}
         for change in changes:
-            available -= uids([change["object"]])
-            if change["type"] != "DELETED" and counts(change["object"]):
-                available |= uids([change["object"]])
-            fewest = min(fewest, len(available))
-        return fewest
+            app, *counts = note(change["object"], change["type"] == "DELETED")
+            fewest, most = found.get(app, counts)
+            found[app] = Extremes(min(fewest, counts[0]), max(most, counts[1]))
+        return found
