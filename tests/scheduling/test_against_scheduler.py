@@ -7,6 +7,7 @@ from collections import Counter
 
 import pytest
 
+from podberth.decisions.enforce.balance.score import Layout, Part
 from podberth.model.verdicts import Rule
 from podberth.scheduling.fit import check_fit
 from tests.harness.index import index
@@ -45,10 +46,19 @@ def cause_of(exclusion):
     )
 
 
+def skews_by_the_score(pod, node, cluster):
+    """Whether the counts that a workload's score is made from put this node beyond `maxSkew`. None if they lack one."""
+    tallies = [tally for tally in Layout(pod, cluster).spread if tally.part == Part.HARD]
+    hard = [c for c in pod.traits.placement.topology_spread_constraints if c.when_unsatisfiable == "DoNotSchedule"]
+    if not hard or len(tallies) < len(hard) or any(tally.level(node) is None for tally in tallies):
+        return None
+    return any(t.level(node) + 1 - (max(t.counts.histogram) - t.skew) > t.max_skew for t in tallies)
+
+
 @pytest.mark.timeout(240 + VERDICTS // 20)
 def test_every_verdict_is_the_schedulers():
     verdicts, sole_causes, disagreements, seed = Counter(), Counter(), [], FIRST_SEED
-    skipped = 0
+    skipped, skews = 0, Counter()
     with running_oracle() as oracle:
         while verdicts.total() < VERDICTS:
             world = make_world(seed, minor=oracle.minor)
@@ -74,11 +84,16 @@ def test_every_verdict_is_the_schedulers():
                         )
                     elif len(causes := set(map(cause_of, against))) == 1:
                         sole_causes.update(causes)
+                    only_spread = all(exclusion.rule == Rule.TOPOLOGY_SPREAD for exclusion in against)
+                    if only_spread and (skewed := skews_by_the_score(pod, node, cluster)) is not None:
+                        assert skewed != (node in passed), f"seed {seed}, {pod} on {node}"
+                        skews[skewed] += 1
             seed += 1
     print(
         f"\nKubernetes {oracle.version}, seeds {FIRST_SEED} to {seed - 1}: {verdicts.total()} verdicts, "
         f"{verdicts[True]} fit, {len(disagreements)} disagreements, "
-        f"{skipped} unchecked pods left out. As the sole cause:",
+        f"{skipped} unchecked pods left out. "
+        f"The score's skew decided {skews.total()}, of which {skews[True]} were refusals. As the sole cause:",
         *(f"  {sole_causes[name]:6} {name}" for name in CAUSES),
         sep="\n",
     )
@@ -86,3 +101,4 @@ def test_every_verdict_is_the_schedulers():
         pytest.fail("\n".join(disagreements[:: len(disagreements) // 12 + 1]), pytrace=False)
     assert 0.2 < verdicts[True] / verdicts.total() < 0.8
     assert set(sole_causes) == set(CAUSES)
+    assert skews[True] and skews[False]

@@ -12,6 +12,7 @@ PINNED_TO = "podberth.dev/pinned-to"
 NOTES = "podberth.dev/notes"
 GATE = "podberth.dev/placement"
 PLACED_LABEL = "podberth.dev/placed"
+DIRECTION = "podberth.dev/direction"
 
 STEER = "podberth.dev/steer"
 STEER_KEY = "podberth.dev/steer-key"

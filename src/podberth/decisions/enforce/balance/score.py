@@ -1,0 +1,221 @@
+"""A workload's score, and how each possible move would change it. A move must lower the score, so moves end."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from podberth.decisions.enforce.balance.goals import goals_of, merged_constraints
+from podberth.model.objects import Pod
+from podberth.model.rules import Spread
+from podberth.scheduling.cluster import Cluster
+from podberth.scheduling.domain_counts import DomainCounts
+from podberth.scheduling.node_index import NodeSet
+from podberth.scheduling.selectors import selects
+from podberth.scheduling.spread import counting_nodes, is_hard, lacks_domains
+
+
+class Score(NamedTuple):
+    """Compared in order, and lower is better."""
+
+    hard: int = 0
+    soft: int = 0
+    preferences: int = 0
+
+    def plus(self, part: "Part", amount: int) -> "Score":
+        return Score(*(value + amount * (position == part) for position, value in enumerate(self)))
+
+
+class Part(IntEnum):
+    HARD = 0
+    SOFT = 1
+    PREFERENCES = 2
+    NONE = 3  # Another workload's constraint, which a move must merely not make worse.
+
+
+class Tally(NamedTuple):
+    """The pods in each domain, for a spread constraint or for an anti-affinity, which allows one in each."""
+
+    part: Part
+    counts: DomainCounts
+    max_skew: int
+    from_zero: bool
+    weight: int = 1
+
+    @property
+    def skew(self) -> int:
+        levels = self.counts.histogram
+        return max(levels, default=0) - (0 if self.from_zero else min(levels, default=0))
+
+    @property
+    def excess(self) -> int:
+        """By how much each pair of domains is beyond `maxSkew`, in all.
+
+        Skew itself would not do: from 3/3/0/0 no single move lowers it.
+        """
+        levels = self.counts.histogram
+        floors = {0: 1} if self.from_zero else levels
+        return sum(
+            highs * lows * max(high - low - self.max_skew, 0)
+            for high, highs in levels.items()
+            for low, lows in floors.items()
+        )
+
+    def level(self, node: str) -> int | None:
+        """How many pods the node's domain holds. None if a pod on this node is not counted."""
+        domain = self.counts.domain_of(node)
+        return None if domain is None else self.counts.by_domain.get(domain, 0)
+
+    def cost(self, level: int | None) -> int:
+        """What one more pod in a domain of this level adds to the excess."""
+        if level is None:
+            return 0
+        if self.from_zero:
+            return int(level >= self.max_skew)
+        return sum(
+            domains * ((level - other >= self.max_skew) - (other - level > self.max_skew))
+            for other, domains in self.counts.histogram.items()
+        )
+
+    def changes(self, origin: str) -> Iterator[tuple[int, int, NodeSet]]:
+        """For a pod that is taken off `origin`: each change in excess and in level, with the nodes that give it."""
+        before, counting = self.level(origin), self.counts.counting
+        saved = self.cost(before)
+        for level, nodes in self.counts.levels.items():
+            yield self.cost(level) - saved, level - (before or 0), nodes & counting
+        # Hiding a pod on a node that its own constraint does not count would mend nothing.
+        if before is None or self.part not in (Part.HARD, Part.SOFT):
+            yield -saved, 0, ~counting
+
+
+class Option(NamedTuple):
+    """Nodes that are equally good for one pod to move to. Options sort best first."""
+
+    change: Score
+    crowding: int  # Breaks ties: going from the fullest domain to the emptiest takes the fewest moves.
+    nodes: NodeSet
+
+
+class Layout:
+    """Where a workload's pods are, by the rules of `model`, a pod as its controller would get it admitted today."""
+
+    def __init__(self, model: Pod, cluster: Cluster) -> None:
+        self.model, self.cluster, self.goals = model, cluster, goals_of(model, cluster)
+        controller = model.traits.controller
+        siblings = cluster.pods.controlled_by(model.namespace, controller.uid) if controller else ()
+        self.pods = [pod for pod in siblings if _stays(pod) and cluster.nodes.bit(pod.node)]
+        self.spread = [
+            self._tally(each, model, Part.HARD if is_hard(each) else Part.SOFT) for each in self.goals.spread
+        ]
+        self.apart = [
+            Tally(Part.PREFERENCES, self._counted(self.pods, key, cluster.nodes.all), 1, True, weight)
+            for key, weight in self.goals.apart
+        ]
+
+    @property
+    def score(self) -> Score:
+        score = Score(preferences=sum(self.unmet_weight(pod.node) for pod in self.pods))
+        for tally in self.spread + self.apart:
+            score = score.plus(tally.part, tally.weight * tally.excess)
+        return score
+
+    def unmet_weight(self, node: str) -> int:
+        """Of the preferred node affinity."""
+        bit = self.cluster.nodes.bit(node)
+        return next((weight for weight, nodes in self._by_unmet_weight.items() if nodes & bit), 0)
+
+    def add(self, node: str, pods: int = 1) -> None:
+        """Count a pod of the workload as if it were on this node. A negative number takes pods away."""
+        for tally in self._tallies:
+            tally.counts.add(node, pods)
+
+    def position(self, node: str) -> Hashable:
+        """Pods on nodes with the same position have equally good moves."""
+        unique = self.cluster.nodes.is_unique
+        places = (t.level(node) if unique(t.counts.key) else t.counts.domain_of(node) for t in self._tallies)
+        return self.unmet_weight(node), *places
+
+    def options(self, origin: str, among: NodeSet) -> list[Option]:
+        """The moves of a pod from this node that make no DoNotSchedule constraint worse, nor another workload's."""
+        self.add(origin, -1)
+        unmet = self.unmet_weight(origin)
+        options = [
+            Option(Score(preferences=weight - unmet), 0, nodes & among)
+            for weight, nodes in self._by_unmet_weight.items()
+        ]
+        for tally in self._tallies:
+            changes = [each for each in tally.changes(origin) if each[0] <= 0 or tally.part not in _NEVER_WORSE]
+            merged: dict[tuple[Score, int], NodeSet] = {}
+            for option in options:
+                for excess, crowding, nodes in changes:
+                    if both := option.nodes & nodes:
+                        crowding = option.crowding + crowding * (tally.part <= Part.SOFT)
+                        rank = (option.change.plus(tally.part, tally.weight * excess), crowding)
+                        merged[rank] = merged.get(rank, 0) | both
+            options = [Option(*rank, nodes) for rank, nodes in merged.items()]
+        self.add(origin)
+        return sorted(option for option in options if option.nodes)
+
+    @cached_property
+    def _tallies(self) -> list[Tally]:
+        return [*self.spread, *self.apart, *self._constraints_of_others()]
+
+    @cached_property
+    def _by_unmet_weight(self) -> dict[int, NodeSet]:
+        groups = {0: self.cluster.nodes.all}
+        for term in self.goals.nodes:
+            meeting, split = self.cluster.nodes.with_terms((term.preference,)), dict[int, NodeSet]()
+            for weight, nodes in groups.items():
+                for unmet, part in ((weight, nodes & meeting), (weight + term.weight, nodes & ~meeting)):
+                    if part:
+                        split[unmet] = split.get(unmet, 0) | part
+            groups = split
+        return groups
+
+    def _constraints_of_others(self) -> Iterator[Tally]:
+        """Workloads that count each other's pods could undo each other's moves for ever."""
+        model, nodes = self.model, self.cluster.nodes
+        seen = {(each, counting_nodes(each, model.traits.placement, nodes)) for each in self.goals.spread}
+        to_follow, visited = list(self.goals.spread), {model.traits.controller}
+        while to_follow:
+            for other in self.cluster.pods.select(model.namespace, to_follow.pop().label_selector):
+                if other.traits.controller in visited or not _stays(other):
+                    continue
+                visited.add(other.traits.controller)
+                for constraint in merged_constraints(other):
+                    if (
+                        identity := (constraint, counting_nodes(constraint, other.traits.placement, nodes))
+                    ) not in seen:
+                        seen.add(identity)
+                        to_follow.append(constraint)
+                        if selects(constraint.label_selector, model.labels):
+                            yield self._tally(constraint, other, Part.NONE)
+
+    def _tally(self, constraint: Spread, holder: Pod, part: Part) -> Tally:
+        """Moves of other workloads that are under way count as done."""
+        cluster, namespace, selector = self.cluster, self.model.namespace, constraint.label_selector
+        pods = [pod for pod in cluster.pods.select(namespace, selector) if _stays(pod)]
+        own = self.model.traits.controller
+        pods += [pod for pod in cluster.promised.select(namespace, selector) if pod.traits.controller != own]
+        counting = counting_nodes(constraint, holder.traits.placement, cluster.nodes)
+        counts = self._counted(pods, constraint.topology_key, counting)
+        return Tally(part, counts, max(constraint.max_skew, 1), lacks_domains(constraint, counts))
+
+    def _counted(self, pods: Iterable[Pod], key: str, counting: NodeSet) -> DomainCounts:
+        counts = DomainCounts(self.cluster.nodes, key, counting)
+        for node, count in Counter(pod.node for pod in pods).items():
+            counts.add(node, count)
+        return counts
+
+
+_NEVER_WORSE = (Part.HARD, Part.NONE)
+
+
+def is_handed_over(pod: Pod) -> bool:
+    """Only a surge makes a Deployment the direct owner of a pod."""
+    return pod.traits.controller is not None and pod.traits.controller.is_a("apps", "Deployment")
+
+
+def _stays(pod: Pod) -> bool:
+    return pod.occupies and not pod.terminating and not is_handed_over(pod)
