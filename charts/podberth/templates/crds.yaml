@@ -4355,6 +4355,98 @@ spec:
               templateDigest:
                 description: A digest of the pod template at the start. A surge is undone if the template changes.
                 type: string
+              direction:
+                description: The nodes that the controller's new pods are made to prefer while the move is surging.
+                type: object
+                properties:
+                  matchExpressions:
+                    description: Requirements on labels, all of which must hold.
+                    type: array
+                    items:
+                      description: A requirement on one label.
+                      type: object
+                      required:
+                      - key
+                      - operator
+                      properties:
+                        key:
+                          description: The label's key.
+                          type: string
+                          maxLength: 317
+                          x-kubernetes-validations:
+                          - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                              && (self == '' || self.indexOf('/') <= 253)
+                            message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter
+                              or digit at both ends'
+                        operator:
+                          description: How the label is tested. NotIn and DoesNotExist hold for a missing label. Gt and Lt take one quoted number.
+                          type: string
+                          enum:
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
+                          - Gt
+                          - Lt
+                          maxLength: 63
+                        values:
+                          description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
+                          type: array
+                          items:
+                            type: string
+                            pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                            maxLength: 63
+                          maxItems: 1000
+                      x-kubernetes-validations:
+                      - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
+                        message: needs at least one value when the operator is In or NotIn
+                        fieldPath: .values
+                      - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
+                        message: must be empty when the operator is Exists or DoesNotExist
+                        fieldPath: .values
+                      - rule: '!(self.operator in [''Gt'', ''Lt'']) || (has(self.values) && size(self.values) == 1 && self.values[0].matches(''^([0-9]{1,18})$''))'
+                        message: 'needs exactly one value when the operator is Gt or Lt: a whole number of at most 18 digits, without a sign'
+                        fieldPath: .values
+                    maxItems: 32
+                  matchFields:
+                    description: Requirements on the node's name, all of which must hold.
+                    type: array
+                    items:
+                      description: A requirement on the node's name.
+                      type: object
+                      required:
+                      - key
+                      - operator
+                      - values
+                      properties:
+                        key:
+                          description: The field to test; Kubernetes knows only one.
+                          type: string
+                          enum:
+                          - metadata.name
+                          maxLength: 63
+                        operator:
+                          description: In names the node to run on, and NotIn one to avoid.
+                          type: string
+                          enum:
+                          - In
+                          - NotIn
+                          maxLength: 63
+                        values:
+                          description: Exactly one node name.
+                          type: array
+                          items:
+                            type: string
+                            maxLength: 253
+                            x-kubernetes-validations:
+                            - rule: self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)$')
+                              message: must be a name of at most 253 lower-case letters, digits, '-' or '.'
+                          minItems: 1
+                          maxItems: 1
+                    maxItems: 32
+                x-kubernetes-validations:
+                - rule: (has(self.matchExpressions) && size(self.matchExpressions) > 0) || (has(self.matchFields) && size(self.matchFields) > 0)
+                  message: needs matchExpressions or matchFields, since an empty term matches no node
               repeats:
                 description: How many moves in a row led to this pod. Back-off counts them.
                 type: integer

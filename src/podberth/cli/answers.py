@@ -24,7 +24,13 @@ DATA_FORMATS = {"json": as_json, "yaml": as_yaml}
 
 
 def answer_explain(
-    origin: Origin, target: Sequence[str], files: Sequence[str], labels: str | None, everywhere: bool, output: str
+    origin: Origin,
+    target: Sequence[str],
+    files: Sequence[str],
+    labels: str | None,
+    everywhere: bool,
+    output: str,
+    balance: bool,
 ) -> int:
     if not (target or files or labels):
         raise CommandError("say what to explain: TYPE/NAME, such as deploy/web, or a manifest with -f FILE")
@@ -42,7 +48,7 @@ def answer_explain(
         subjects = find_subjects(kind, name, selector, "" if everywhere else namespace, inventory, roam=roam)
     else:
         subjects = manifest_subjects(changes, cluster)
-    auditor = PodAuditor(inventory, cluster)
+    auditor = PodAuditor(inventory, cluster, balance=balance)
     told = [explain_subject(each, inventory, cluster, auditor, edited=each in changes.workloads) for each in subjects]
     gaps = find_gaps(inventory, cluster)
     if output in DATA_FORMATS:
@@ -53,7 +59,7 @@ def answer_explain(
     return CLEAN if all(each.ok for each in told) else FINDINGS
 
 
-def answer_audit(origin: Origin, labels: str | None, everywhere: bool, output: str) -> int:
+def answer_audit(origin: Origin, labels: str | None, everywhere: bool, output: str, balance: bool) -> int:
     selector = parse_selector(labels)
     inventory, namespace = survey(origin)
     if not inventory.knows_all("Pod") and origin.snapshots:
@@ -67,7 +73,7 @@ def answer_audit(origin: Origin, labels: str | None, everywhere: bool, output: s
     known = {*cluster.namespaces, *cluster.pods.namespaces(), *(policy.namespace for policy in cluster.policies)}
     if namespace and namespace not in known and (cluster.namespaces or origin.snapshots):
         raise CommandError(f'there is no namespace "{namespace}"{suggestion(namespace, list(known))}')
-    findings, pods = audit(inventory, cluster, namespace, selector)
+    findings, pods = audit(inventory, cluster, namespace, selector, balance=balance)
     gaps = find_gaps(inventory, cluster)
     scope = (f"with {labels} " if labels else "") + (f"in namespace {namespace}" if namespace else "in all namespaces")
     summary = audit_summary(findings, len(pods), len(cluster.nodes), scope, partial=bool(gaps))

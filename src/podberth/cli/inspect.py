@@ -37,6 +37,9 @@ Recursive = Annotated[bool, typer.Option("--recursive", "-R", help="Read the sub
 OwnerGroups = Annotated[
     str, typer.Option("--owner-groups", metavar="A,B", help="The API groups of owner chains, as given to the operator.")
 ]
+Balance = Annotated[
+    bool, typer.Option("--balance", help="Also report topology spread and preferences that no policy enforces.")
+]
 _OUTPUT = typer.Option("--output", "-o", help="The form of the answer. wide is text with nothing left out.")
 Output = Annotated[Literal["text", "wide", "json", "yaml"], _OUTPUT]
 
@@ -54,6 +57,7 @@ def explain(
     namespace: Namespace = None,
     all_namespaces: AllNamespaces = False,
     selector: Selector = None,
+    balance: Balance = False,
     output: Output = "text",
     owner_groups: OwnerGroups = _OWNER_GROUPS,
 ) -> None:
@@ -71,7 +75,7 @@ def explain(
     from podberth.cli.sources.survey import Origin
 
     origin = Origin(snapshots or (), connection_flags, namespace, owner_groups, recursive)
-    raise typer.Exit(answer_explain(origin, target or (), files or (), selector, all_namespaces, output))
+    raise typer.Exit(answer_explain(origin, target or (), files or (), selector, all_namespaces, output, balance))
 
 
 @connects
@@ -82,6 +86,7 @@ def audit(
     namespace: Namespace = None,
     all_namespaces: AllNamespaces = False,
     selector: Selector = None,
+    balance: Balance = False,
     output: Annotated[Literal["text", "wide", "json", "yaml", "html"], _OUTPUT] = "text",
     owner_groups: OwnerGroups = _OWNER_GROUPS,
 ) -> None:
@@ -100,7 +105,7 @@ def audit(
     from podberth.cli.sources.survey import Origin
 
     origin = Origin(snapshots or (), connection_flags, namespace, owner_groups, recursive)
-    raise typer.Exit(answer_audit(origin, selector, all_namespaces, output))
+    raise typer.Exit(answer_audit(origin, selector, all_namespaces, output, balance))
 
 
 @connects

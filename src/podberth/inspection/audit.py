@@ -21,12 +21,19 @@ class Audit(NamedTuple):
     pods: list[Pod]  # Those that were checked.
 
 
-def audit(inventory: Inventory, cluster: Cluster, namespace: str = "", selector: LabelSelector | None = None) -> Audit:
+def audit(
+    inventory: Inventory,
+    cluster: Cluster,
+    namespace: str = "",
+    selector: LabelSelector | None = None,
+    *,
+    balance: bool = False,
+) -> Audit:
     """The scope limits what is reported. Every verdict still takes the whole cluster into account."""
     pods: list[Pod] = []
     for name in [namespace] if namespace else cluster.pods.namespaces():
         pods += cluster.pods.select(name, selector) if selector else cluster.pods.in_namespace(name)
-    found = list(PodAuditor(inventory, cluster).findings(pods))
+    found = list(PodAuditor(inventory, cluster, balance=balance).findings(pods))
     steering_pass = SteeringPass(cluster)
     for daemon_set in cluster.daemon_sets.values():
         if namespace in ("", daemon_set.namespace) and (not selector or selects(selector, daemon_set.template.labels)):

@@ -44,8 +44,10 @@ class Enforcement:
 
     def judge(self, pod: Pod) -> Judgement | None:
         """None if nothing calls for the pod to move. Its delay is taken to have passed."""
-        if not (candidate := candidate_for(pod, self._cluster)):
-            return None
+        candidate = candidate_for(pod, self._cluster)
+        return self.judge_candidate(candidate) if candidate else None
+
+    def judge_candidate(self, candidate: Candidate) -> Judgement:
         verdict = evaluate(candidate, self._cluster, self._moves, Conditions(), self._now)
         return Judgement(
             candidate.rules,

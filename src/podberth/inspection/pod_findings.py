@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
+from podberth.decisions.enforce.balance.workload import is_balanced, layout_of
 from podberth.decisions.enforce.breaches import find_breaches
 from podberth.decisions.enforce.directives import orders_for
 from podberth.decisions.enforce.sources import candidate_for
@@ -13,6 +14,8 @@ from podberth.decisions.place.traces import missed_note, missed_policies, record
 from podberth.inspection.advice.misplaced import MisplacedPods
 from podberth.inspection.advice.node_changes import NodeChanges
 from podberth.inspection.advice.stuck import Remedy, smallest_change
+from podberth.inspection.balance import balance_findings
+from podberth.inspection.enforcement import Enforcement
 from podberth.inspection.findings import Finding, Fix, kubectl, new_finding
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.move_history import overdue_move
@@ -33,8 +36,10 @@ _SCHEDULING_SECONDS = 60.0  # A younger pod that fits somewhere is just on its w
 class PodAuditor:
     """Make one for a whole command, since it remembers the fixes that it has played."""
 
-    def __init__(self, inventory: Inventory, cluster: Cluster) -> None:
-        self._cluster, self._now = cluster, inventory.now
+    def __init__(self, inventory: Inventory, cluster: Cluster, *, balance: bool = False) -> None:
+        """With `balance` it reports spread and preferences that no policy enforces, too."""
+        self._cluster, self._now, self._balance = cluster, inventory.now, balance
+        self._enforcement = Enforcement(cluster, inventory.now)
         self._node_changes = NodeChanges(inventory, cluster)
         self._misplaced = MisplacedPods(cluster, inventory.now, self._node_changes)
         self._fits: dict[object, tuple[PodFit, Remedy | None]] = {}
@@ -43,6 +48,7 @@ class PodAuditor:
         """Quickest with replicas in a row, which share all that does not depend on their node."""
         cluster, bit = self._cluster, self._cluster.nodes.bit
         first, matched, problem, harmless = None, Matched(), "", 0
+        balanced: dict[tuple[str, str], set[str]] = {}  # The names of the pods asked about, by their controller.
         for pod in pods:
             if pod.finished or pod.terminating:
                 continue
@@ -51,6 +57,8 @@ class PodAuditor:
             ):
                 first, matched = pod, match_policies(pod, cluster)
                 problem, harmless = orders_for(pod, matched.policies).problem, self._harmless_nodes(pod, matched)
+            if pod.traits.controller and (self._balance or (matched.policies and is_balanced(matched))):
+                balanced.setdefault((pod.namespace, pod.traits.controller.uid), set()).add(pod.name)
             if problem:
                 fix = "correct the annotation in the pod's template"
                 yield self._finding(pod, Rule.ANNOTATION, "InvalidAnnotation", f"is never evicted: {problem}", Fix(fix))
@@ -63,6 +71,10 @@ class PodAuditor:
             if matched.policies and missed_policies(pod, matched) and (note := missed_note(pod, matched, cluster)):
                 fix = "replace the pod while the operator runs: policies are applied when a pod is created"
                 yield self._finding(pod, note.rule, note.reason, note.message, Fix(fix))
+        for controller, asked_about in balanced.items():
+            if layout := layout_of(cluster.pods.controlled_by(*controller), cluster):
+                found = balance_findings(layout, self._enforcement, unenforced_too=self._balance)
+                yield from (finding for finding in found if finding.kind != "Pod" or finding.name in asked_about)
 
     def remedy(self, pod_fit: PodFit) -> Remedy | None:
         """None for a pod that fits somewhere."""

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct, field
 
 from podberth.model.objects import OwnerRef, Pod
-from podberth.model.rules import Value
+from podberth.model.rules import NodeTerm, Value
 from podberth.model.wire import Metadata, Source, Timestamp, Wire, decode, seconds
 
 
@@ -56,6 +56,8 @@ class PodMoveSpec(Value, frozen=True):
     """How many pods of the controller were Ready at the start."""
     template_digest: str = ""
     """A digest of the pod template at the start. A surge is undone if the template changes."""
+    direction: NodeTerm | None = None
+    """The nodes that the controller's new pods are made to prefer while the move is surging."""
     repeats: int = 0
     """How many moves in a row led to this pod. Back-off counts them."""
     failures: int = 0

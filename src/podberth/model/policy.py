@@ -19,6 +19,9 @@ DAYS: tuple[Day, ...] = get_args(Day)
 DEFAULT_AFTER = "30s"
 DEFAULT_WAIT = "2m"
 DEFAULT_RULES = (Rule.NODE_SELECTOR, Rule.NODE_AFFINITY, Rule.POD_AFFINITY, Rule.POD_ANTI_AFFINITY, Rule.POLICY)
+BALANCE_RULES = frozenset({Rule.TOPOLOGY_SPREAD, Rule.PREFERENCES})
+SURGE_ONLY_RULES = BALANCE_RULES | {Rule.DRAIN}
+"""No required rule is broken under these, so they never cost a Ready replica."""
 ENFORCEABLE = (*DEFAULT_RULES, Rule.TAINTS, Rule.DRAIN, Rule.TOPOLOGY_SPREAD, Rule.PREFERENCES)
 
 
@@ -207,6 +210,15 @@ class Policy(Struct, eq=False, gc=False):
     @property
     def active(self) -> bool:
         return self.spec.mode == "Active"
+
+    @property
+    def balances(self) -> bool:
+        return self.spec.enforce is not None and not BALANCE_RULES.isdisjoint(self.spec.enforce.rules)
+
+    @property
+    def directs(self) -> bool:
+        """Whether the webhook must see its pods, to direct the replacements of its surges."""
+        return self.spec.enforce is not None and not SURGE_ONLY_RULES.isdisjoint(self.spec.enforce.rules)
 
     @property
     def uses_owners(self) -> bool:

@@ -125,7 +125,7 @@ class Status:
             return False, "Invalid", "; ".join(policy.problems)[:1000]
         if count.owner_problem:
             return False, "OwnerUnreadable", count.owner_problem
-        if place and policy.active:
+        if (place or policy.directs) and policy.active:
             if self._registration.problem:
                 return False, "WebhookUnavailable", self._registration.problem
             if not self._registration.covers(policy):

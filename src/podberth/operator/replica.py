@@ -29,6 +29,7 @@ from podberth.operator.policy_status import Status
 from podberth.operator.runtime import metrics
 from podberth.operator.runtime.cache import Cache
 from podberth.operator.runtime.context import Context
+from podberth.operator.runtime.directions import Directions
 from podberth.operator.runtime.owners import Owners
 from podberth.operator.runtime.settings import NAME, SECRET_NAME, Settings
 from podberth.operator.runtime.watched_object import WatchedObject
@@ -71,13 +72,14 @@ class Replica:
         self._client, self._settings = client, settings
         self._cache = Cache(client, Cluster(OwnerIndex(settings.owner_groups), settings.namespace))
         self._owners = Owners(client, self._cache.cluster)
+        self._directions = Directions(client, self._cache)
         self._configuration = WatchedObject(client, resources.WEBHOOK_CONFIGURATIONS, "", NAME)
         self._key_source = settings.cert_dir or WatchedObject(
             client, resources.SECRETS, settings.namespace, SECRET_NAME
         )
         self._certificates = Certificates(self._key_source, self._configuration)
         own = [each.informer for each in (self._configuration, self._key_source) if isinstance(each, WatchedObject)]
-        self._informers = [*self._cache.informers, *own]
+        self._informers = [*self._cache.informers, self._directions.informer, *own]
         identity = f"{socket.gethostname()}_{secrets.token_hex(4)}"
         installed = partial(is_installed, client, settings)
         self._elector = Elector(client, settings.namespace, NAME, identity, settings.lease_duration, installed)
@@ -148,7 +150,9 @@ class Replica:
     async def _lead(self) -> None:
         client = self._client.fenced(self._elector.fence)
         events = EventRecorder(client, NAME, self._elector.identity)
-        context = Context(self._settings, client, self._cache, self._cache.cluster, self._owners, events)
+        context = Context(
+            self._settings, client, self._cache, self._cache.cluster, self._owners, self._directions, events
+        )
         registration = self._registration = Registration(context, self._configuration, self._certificates)
         starter = MoveStarter(context, registration)
         checker = Checker(context, starter)

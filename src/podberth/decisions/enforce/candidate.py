@@ -5,11 +5,9 @@ from typing import NamedTuple
 from podberth.decisions.enforce.directives import Directive, Mode
 from podberth.decisions.matching import Matched
 from podberth.model.objects import Pod
+from podberth.model.policy import SURGE_ONLY_RULES
 from podberth.model.verdicts import Breach, Rule
 from podberth.scheduling.node_index import NodeSet
-
-SURGE_ONLY_RULES = frozenset({Rule.DRAIN, Rule.TOPOLOGY_SPREAD, Rule.PREFERENCES})
-"""No required rule is broken under these, so they never cost a Ready replica."""
 
 
 class Candidate(NamedTuple):

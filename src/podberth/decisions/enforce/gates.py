@@ -17,6 +17,7 @@ from podberth.decisions.enforce.verdict import Conditions, Hold, Verdict, Wake
 from podberth.decisions.matching import Matched
 from podberth.model.moves import Method, hand_over_of
 from podberth.model.objects import Pod
+from podberth.model.policy import BALANCE_RULES
 from podberth.model.verdicts import Rule, some
 from podberth.scheduling.budgets import budget_objection
 from podberth.scheduling.cluster import Cluster
@@ -229,7 +230,8 @@ def _delay_running(review: Review) -> Objection:
         return None
     broken_since = min(since for rule, since in delay.broken_since.items() if rule != Rule.DRAIN)
     due = max(broken_since, delay.movable_since) + candidate.directive.after
-    if review.now < due:
+    goes_on = candidate.rule in BALANCE_RULES and not delay.waited_for_room
+    if review.now < due and not (goes_on and review.moves.follows_a_balance_move(review.pod, broken_since)):
         return Verdict(why="its delay has not passed", retry_at=due)
     replacement = route.room.replacement
     just_appeared = delay.waited_for_room and review.now < delay.movable_since + _SCHEDULER_RETRY_SECONDS

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from podberth.decisions.enforce.siblings import Siblings
 from podberth.model.moves import Method, Phase, PodMove, PodMoveSpec, PodMoveStatus
 from podberth.model.objects import OwnerRef, Pod
+from podberth.model.policy import BALANCE_RULES
 from podberth.model.verdicts import Rule
 from podberth.model.wire import seconds
 from podberth.scheduling.cluster import Cluster
-from podberth.scheduling.node_index import NodeSet
 
 FIRST_BACK_OFF_SECONDS = 30.0
 MAX_BACK_OFF_SECONDS = 1800.0
@@ -28,7 +28,6 @@ class Move:
 
     record: PodMove
     reserved: Pod | None = None  # The predicted replacement, which takes up room until the real one is bound.
-    direction: NodeSet = 0
     begun: bool = True  # False while the move only holds its workload's turn, before its first write.
     newcomers: dict[str, str] = field(default_factory=dict)  # By name, the uids of the pods that may replace it.
     ready_changed_at: float = 0.0  # When a pod of its controller last became Ready.
@@ -156,8 +155,7 @@ class Moves:
         return [p for p in pods if p and p.uid == move.newcomers[p.name] and not (p.terminating or p.finished)]
 
     def replacement(self, move: Move) -> Pod | None:
-        """Replicas cannot be told apart, so after a scale-up the one that has come furthest counts."""
-        return max(self.newcomers(move), key=lambda pod: (pod.ready, bool(pod.node)), default=None)
+        return furthest(self.newcomers(move))
 
     def awaited_by(self, pod: Pod) -> Move | None:
         """An open move that this pod must wait for."""
@@ -178,6 +176,14 @@ class Moves:
         earlier = (m for m in past if m.status.replacement_uid == pod.uid and m.spec.rule != Rule.DRAIN)
         repeats = next((move.spec.repeats + (move.status.mended is not False) for move in earlier), 0)
         return repeats, max((move.spec.failures + 1 for move in _latest_failures(past)), default=0)
+
+    def follows_a_balance_move(self, pod: Pod, noticed: float) -> bool:
+        """Whether the pod's turn came with the end of a move for the same imbalance, which has served the delay."""
+        last = next(iter(self._past(self._cluster.owners.workload(pod))), None)
+        if not (last and last.spec.rule in BALANCE_RULES and last.status.mended):
+            return False
+        at_once = abs(noticed - seconds(last.status.finished_at)) < PROMPT_SECONDS
+        return at_once and pod.created <= last.record.created and pod.uid != last.status.replacement_uid
 
     def back_off(self, pod: Pod) -> BackOff | None:
         past = self._past(self._cluster.owners.workload(pod))
@@ -209,6 +215,11 @@ class Moves:
     def _past(self, workload: OwnerRef | None) -> list[Move]:
         """The newest first."""
         return [move for move in reversed(self._by_workload.get(workload.uid, ())) if move.begun] if workload else []
+
+
+def furthest(newcomers: Iterable[Pod]) -> Pod | None:
+    """Replicas cannot be told apart, so after a scale-up the one that has come furthest counts as the replacement."""
+    return max(newcomers, key=lambda pod: (pod.ready, bool(pod.node)), default=None)
 
 
 def _could_replace(pod: Pod, move: Move) -> bool:

@@ -56,12 +56,13 @@ def new_move(candidate: Candidate, verdict: Verdict, cluster: Cluster, moves: Mo
         deadline=timestamp(now + parse_duration(directive.settings.timeout)),
         ready_pods=moves.siblings.count(pod.namespace, controller.uid).ready if controller else 0,
         template_digest=owner.template_digest if owner else "",
+        direction=verdict.direction,
         repeats=repeats,
         failures=failures,
     )
     status = PodMoveStatus(phase=Phase.SURGING if verdict.method == Method.SURGE else Phase.EVICTING)
     record = PodMove(pod.namespace, _record_name(pod, now), now, spec, status)
-    return Move(record, verdict.replacement, verdict.direction, begun=False)
+    return Move(record, verdict.replacement, begun=False)
 
 
 def recovered_move(pod: Pod, hand_over: HandOver, cluster: Cluster, now: float) -> PodMove:
@@ -118,7 +119,7 @@ class _State:
             return self.finish(Phase.UNDONE, "the operator stopped before it evicted the pod")
         if move.spec.controller is None:
             return self.finish(Phase.SUCCEEDED, "no controller replaces the pod")
-        if replacement and (why := landed_wrong(move, None, replacement, self.cluster)):
+        if replacement and (why := landed_wrong(move, None, [replacement], self.cluster)):
             return self.finish(Phase.FAILED, why, mended=False)
         if replacement and replacement.ready and self.available_at <= self.now:
             return self.succeed()
@@ -142,10 +143,13 @@ class _State:
             return self.without_replica_set(old, deployment)
         if status.undoing:
             return Step(status, Action.GIVE_BACK)
-        if why := reason_to_stop(move, old, self.cluster, self.conditions, self.now):
+        newcomers = self.moves.newcomers(move)
+        if why := reason_to_stop(move, old, newcomers, self.cluster, self.conditions, self.now):
             return self.undo(why)
-        if self.replacement and (why := landed_wrong(move, old, self.replacement, self.cluster)):
-            return self.undo(why, mended=False)
+        if why := landed_wrong(move, old, newcomers, self.cluster):
+            # A scale-up may have taken the room that the move was for, or done its work, which earns no back-off.
+            scaled_up = len(newcomers) > 1
+            return self.undo(f"after a scale-up, {why}") if scaled_up else self.undo(why, mended=False)
         late = self.now >= move.deadline
         if deployment and self.is_replaced and self.available_at <= self.now:
             if late and move.refusal:

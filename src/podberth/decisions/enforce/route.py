@@ -4,11 +4,15 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from podberth.decisions.enforce.candidate import SURGE_ONLY_RULES, Candidate
+from podberth.decisions.enforce.balance.direction import direction_to
+from podberth.decisions.enforce.balance.landing import keeps_hard_spread
+from podberth.decisions.enforce.candidate import Candidate
 from podberth.decisions.enforce.replacement import as_submitted, placed_afresh, template_owner
 from podberth.decisions.matching import Matched, match_policies
 from podberth.model.moves import Method
 from podberth.model.objects import Pod
+from podberth.model.policy import SURGE_ONLY_RULES
+from podberth.model.rules import NodeTerm
 from podberth.model.verdicts import Exclusion, Rule
 from podberth.scheduling.admission import with_admission_defaults
 from podberth.scheduling.affinity import affinity_exclusions, beside, pods_on
@@ -35,7 +39,7 @@ class Route(NamedTuple):
     method: Method | None  # None if the pod cannot move.
     no_surge: str = ""
     no_room_to_surge: bool = False
-    direction: NodeSet = 0
+    direction: NodeTerm | None = None
 
 
 def find_route(candidate: Candidate, cluster: Cluster, no_surge: str) -> Route:
@@ -129,10 +133,12 @@ def _surge(candidate: Candidate, room: Room, unbound: Pod, cluster: Cluster) -> 
     if room.replacement is None:
         return Route(Room("its replacement starts first, and waits for an autoscaler to add a node"), Method.SURGE)
     afterwards = [*spread_exclusions(unbound, cluster, pod), *affinity_exclusions(unbound, cluster, pod)]
+    worse = nodes.all & ~keeps_hard_spread(pod, unbound, cluster)
+    afterwards.append(Exclusion(Rule.TOPOLOGY_SPREAD, "would leave the spread worse", worse))
     right = remaining(room.nodes, afterwards)
     node, exclusions = find_node(extra, cluster, right)
     if node is None:
-        why = f"no node fits while the old pod still counts ({summarise(exclusions, right)})"
+        why = f"no node fits while the old pod still counts ({summarise(afterwards + exclusions, room.nodes)})"
         return Route(room, None, why, no_room_to_surge=True)
     acceptable = remaining(nodes.all, afterwards) if candidate.wanted is None else right
     astray = nodes.all != acceptable and find_node(extra, cluster, nodes.all & ~acceptable & ~nodes.unready)[0]
@@ -141,7 +147,11 @@ def _surge(candidate: Candidate, room: Room, unbound: Pod, cluster: Cluster) -> 
         why = f"while the old pod still counts, the scheduler might pick {astray} and leave the spread worse"
         return Route(room, None, why, no_room_to_surge=True)
     found = Room(f"its replacement starts first, and fits on {node}", replace(extra, node=node))
-    return Route(found, Method.SURGE, direction=right if astray else 0)
+    if not astray:
+        return Route(found, Method.SURGE)
+    fitting = check_fit(extra, cluster, nodes.all & ~nodes.unready).nodes
+    direction = direction_to(fitting & right, fitting & ~acceptable, extra.traits.placement, nodes)
+    return Route(found, Method.SURGE, direction=direction)
 
 
 def _drawn_by_terminating_pods(replacement: Pod, cluster: Cluster, among: NodeSet, absent: Pod) -> NodeSet:

@@ -1,8 +1,15 @@
 """The sources of candidates. Each finds reasons why a pod should move, and a new rule is a new source."""
 
+from collections.abc import Callable
+from functools import cache
+
+from podberth.decisions.enforce.balance.choice import balance_move
+from podberth.decisions.enforce.balance.score import Layout
+from podberth.decisions.enforce.balance.workload import balance_directive
 from podberth.decisions.enforce.breaches import find_breaches
 from podberth.decisions.enforce.candidate import Candidate
 from podberth.decisions.enforce.directives import Directive, Mode, as_seen_by, orders_for
+from podberth.decisions.enforce.protections import marked_never, protection
 from podberth.decisions.enforce.replacement import stale_pin
 from podberth.decisions.matching import Matched, match_policies
 from podberth.model.objects import Pod
@@ -22,6 +29,33 @@ def candidate_for(pod: Pod, cluster: Cluster, matched: Matched | None = None) ->
         if breaches := (*find_breaches(pod, directive.rules, seen, cluster), *_cordoned(pod, directive, cluster)):
             return Candidate(pod, directive, breaches, seen)
     return None
+
+
+def balance_candidate(layout: Layout, may_move: Callable[[Pod], bool] = lambda _: True) -> Candidate | None:
+    """The one pod whose move would improve its workload's spread or preferences most, where a policy enforces them."""
+    cluster = layout.cluster
+
+    @cache
+    def opt_in(pod: Pod) -> tuple[Directive | None, Matched]:
+        matched = match_policies(pod, cluster)
+        return balance_directive(pod, matched), matched
+
+    def rules_of(pod: Pod) -> frozenset[Rule]:
+        directive = opt_in(pod)[0]
+        return directive.rules if directive and may_move(pod) else frozenset()
+
+    def is_free(pod: Pod) -> bool:
+        """A protection that runs out counts here, which only puts its pod last."""
+        directive, matched = opt_in(pod)
+        if not (directive and pod.ready) or marked_never(pod, cluster) or protection(pod, directive.protect, 0):
+            return False
+        return candidate_for(pod, cluster, matched) is None
+
+    if not (move := balance_move(layout, rules_of, is_free)):
+        return None
+    directive, matched = opt_in(move.pod)
+    assert directive
+    return Candidate(move.pod, directive, (move.breach,), as_seen_by(directive, matched), move.wanted)
 
 
 def _cordoned(pod: Pod, directive: Directive, cluster: Cluster) -> tuple[Breach, ...]:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from podberth.decisions.enforce.candidate import Candidate
 from podberth.model.moves import Method
 from podberth.model.objects import Pod
+from podberth.model.rules import NodeTerm
 from podberth.model.verdicts import Rule
-from podberth.scheduling.node_index import NodeSet
 
 
 class Hold(StrEnum):
@@ -69,7 +69,7 @@ class Verdict(NamedTuple):
     why: str = ""
     method: Method = Method.EVICT
     replacement: Pod | None = None  # On a node that it fits, if there is one.
-    direction: NodeSet = 0  # The nodes that the replacement must be directed to, if the scheduler might pick others.
+    direction: NodeTerm | None = None  # Where to direct the replacement, if the scheduler might pick a wrong node.
     wake: Wake = Wake.NEVER
     retry_at: float | None = None
     restarts_delay: bool = False

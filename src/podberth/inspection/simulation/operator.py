@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from podberth.decisions.enforce.balance.workload import is_balanced, layout_of
 from podberth.decisions.enforce.directives import has_annotations
+from podberth.decisions.enforce.sources import balance_candidate
 from podberth.decisions.matching import Matched, match_policies
 from podberth.inspection.actions import Verb
 from podberth.inspection.enforcement import Judgement
@@ -12,13 +14,12 @@ from podberth.inspection.simulation.daemons import Daemons
 from podberth.inspection.simulation.play import Pace, Play
 from podberth.inspection.simulation.scheduler import Start
 from podberth.model.objects import Pod
-from podberth.model.verdicts import Rule
+from podberth.model.policy import BALANCE_RULES
 from podberth.scheduling.cluster import Cluster
 
 PodKey = tuple[str, str]
 
 _MAX_STEERING_ROUNDS = 20  # A pod moves only once, but daemons that follow one another could go round for ever.
-_BALANCE_RULES = frozenset({Rule.TOPOLOGY_SPREAD, Rule.PREFERENCES})
 _SURGE = Pace("surge", 0)
 
 
@@ -65,8 +66,8 @@ class Watchlist:
 def depends_on_other_pods(pod: Pod, matched: Matched) -> bool:
     """Whether what its policies want can change when something happens on another node."""
     for policy in matched.policies:
-        place, enforce = policy.spec.place, policy.spec.enforce
-        if enforce and not _BALANCE_RULES.isdisjoint(enforce.rules):
+        place = policy.spec.place
+        if policy.balances:
             return True
         if place and (pod.claims or place.follow or place.inherit_from):
             return True
@@ -81,12 +82,14 @@ def run_operator(play: Play, concerned: Iterable[PodKey], daemons: Daemons) -> l
     waiting = (pod for pod in pods if pod and not pod.terminating and pod not in play.scheduler.created)
     remaining = [pod for pod in waiting if (pod.namespace, pod.name) not in play.other_actions]
     pending: dict[Pod, Start] = {}
+    balanced = _balanced_workloads(remaining, play.cluster)
     steering_rounds = 0
     while steering_rounds < _MAX_STEERING_ROUNDS:
         before = len(remaining)
         remaining = [pod for pod in remaining if not _step(play, pod, pending)]
         rescheduled, steered = play.scheduler.retry(), daemons.steer()
-        if not (rescheduled or len(remaining) < before):
+        # Required rules come first, and each move for balance may make room for another pod.
+        if not (rescheduled or len(remaining) < before or [key for key in balanced if _balance(play, key)]):
             if not steered:
                 break
             steering_rounds += 1
@@ -113,13 +116,37 @@ def _step(play: Play, pod: Pod, pending: dict[Pod, Start]) -> bool:
     return not pod.node and _schedule(play, pod, pending)
 
 
+def _balanced_workloads(pods: Iterable[Pod], cluster: Cluster) -> list[tuple[str, str]]:
+    """Each as a namespace and the uid of a controller."""
+    if not any(policy.balances for policy in cluster.policies):
+        return []
+    samples = {(pod.namespace, pod.traits.controller.uid): pod for pod in pods if pod.traits.controller}
+    return [key for key, pod in samples.items() if is_balanced(match_policies(pod, cluster))]
+
+
+def _balance(play: Play, controller: tuple[str, str]) -> bool:
+    """Make the workload's moves for spread and preferences. Returns whether there were any."""
+    cluster, moved = play.cluster, False
+    while layout := layout_of(cluster.pods.controlled_by(*controller), cluster):
+        if not (candidate := balance_candidate(layout, lambda pod: pod not in play.scheduler.created)):
+            break
+        pod, judgement = candidate.pod, play.world.enforcement.judge_candidate(candidate)
+        if judgement.hold:
+            if (pod.namespace, pod.name) not in play.other_actions:
+                play.record(Verb.HOLD, pod, pod.node, judgement.hold, judgement.message)
+            break
+        _move(play, pod, judgement)
+        moved = True
+    return moved
+
+
 def _move(play: Play, pod: Pod, judgement: Judgement) -> None:
     pace = _SURGE if judgement.method == "Surge" else play.pace_of_evictions(pod)
     if judgement.paced:
         pace = pace._replace(limit=f"{pace.limit} (paced)", at_once=min(pace.at_once, 1))
     departure = play.take(pod, pace, str(judgement.rules[0]), judgement.message.removesuffix("."))
     departure.method = judgement.method
-    if departure.start and judgement.replacement and _BALANCE_RULES.issuperset(judgement.rules):
+    if departure.start and judgement.replacement and BALANCE_RULES.issuperset(judgement.rules):
         departure.start.among = play.cluster.nodes.bit(judgement.replacement.node)
     play.start_replacements([departure])
 

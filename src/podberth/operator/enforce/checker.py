@@ -38,6 +38,7 @@ class Checker:
         self._complaints: dict[Key, tuple[str, str]] = {}
         self._volume_users: set[Key] = set()  # Those that a policy places.
         self._dependent = self._policies_that_depend_on_pods()
+        starter.balancer.listeners.append(self._queue.add)
         context.cache.listen(Pod, self._on_pod)
         context.cache.listen(Node, self._on_node)
         context.cache.listen(Namespace, self._on_namespace)
@@ -174,6 +175,8 @@ class Checker:
             return
         concerned = matched.policies or has_annotations(pod.traits.marks) or pod.traits.marks.pinned_to
         candidate = candidate_for(pod, self._cluster, matched) if concerned else None
+        unbalanced = self._starter.balancer.note(pod, matched)
+        candidate = candidate or unbalanced
         self._starter.report(pod, candidate)
         self._complain(key, pod, orders_for(pod, matched.policies).problem if concerned else "")
         if matched.policies or key in self._blame:

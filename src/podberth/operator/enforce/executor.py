@@ -8,6 +8,7 @@ import structlog
 
 from podberth.decisions.enforce.moves import PROMPT_SECONDS, Move, Moves
 from podberth.decisions.enforce.progress import Action, Step, next_step, old_pod
+from podberth.decisions.enforce.undo import pod_to_remove
 from podberth.decisions.enforce.verdict import Conditions
 from podberth.kube.errors import ApiError, KubeError
 from podberth.model.moves import Method, Phase
@@ -26,6 +27,7 @@ _WORKERS = 32
 _FRESH_SECONDS = 1.0
 _MAX_POLL_SECONDS = 15.0
 _SEE_OWN_WRITE_SECONDS = 5.0
+_DIRECTION_SECONDS = 2.0
 _RESERVATION_SECONDS = 300.0
 
 
@@ -63,6 +65,9 @@ class Executor:
         self._beginning.add(move)
         try:
             unrecorded = await self._records.create(move)
+            if move.spec.direction and not unrecorded:
+                # Once this replica's watch shows the direction, those of the others will before the replacement comes.
+                await self._context.cache.until(lambda: self._context.directions.has(move.record), _DIRECTION_SECONDS)
             if self._clock() - move.started > _SEE_OWN_WRITE_SECONDS:
                 raise KubeError("recording the move took so long that the decision is out of date")
             if move.spec.method == Method.EVICT:
@@ -174,7 +179,8 @@ class Executor:
         with suppress(KubeError):  # The next leader should know why, but the undo does not depend on it.
             await self._records.save(move)
         move.given_back_at = self._clock()
-        if await give_back(self._context.client, pod, self._moves.replacement(move)):
+        surplus = pod_to_remove(pod, self._moves.newcomers(move), self._cluster)
+        if await give_back(self._context.client, pod, surplus):
             await self._context.cache.until(lambda: old_pod(move, self._cluster) is not pod, _SEE_OWN_WRITE_SECONDS)
         elif move.spec.controller:
             self._cluster.owners.gone.add(move.spec.controller.uid)

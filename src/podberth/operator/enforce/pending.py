@@ -42,7 +42,7 @@ class PendingMove:
         if verdict.hold != self.verdict.hold:
             self.held_since = now
         self.waited_for_room |= verdict.hold == Hold.NOWHERE_TO_GO
-        self.verdict = verdict._replace(replacement=None, direction=0)
+        self.verdict = verdict._replace(replacement=None, direction=None)
 
     def worth_telling_from(self, candidate: Candidate) -> float:
         """A rule that is mended within its delay gets no Event."""

@@ -1,4 +1,4 @@
-"""Keeping PodMoves in the cluster. Only the leader writes them, so it lists them once and needs no watch."""
+"""Keeping PodMoves in the cluster. Only the leader writes them, so it lists them once."""
 
 from collections.abc import Callable
 from contextlib import suppress

@@ -16,6 +16,7 @@ from podberth.model.moves import Method
 from podberth.model.objects import Pod
 from podberth.model.verdicts import counted
 from podberth.operator.enforce import eviction_api, reports
+from podberth.operator.enforce.balancer import Balancer
 from podberth.operator.enforce.executor import Executor, SurgeRefusedError
 from podberth.operator.enforce.pending import PendingMove
 from podberth.operator.enforce.records import Records
@@ -54,6 +55,7 @@ class MoveStarter:
         self._executor = Executor(context, self._moves, self._records)
         self._recovery = Recovery(context, self._moves, self._records, self._executor)
         self._wakeups = Wakeups(context, self._moves, self._queue)
+        self.balancer = Balancer(context, self._moves)
         self._executor.on_finish.append(self._after)
         self._cache.listen(Pod, self._on_pod)
         registration.listeners.append(lambda: self._wakeups.wake(Wake.OPERATOR))
@@ -77,7 +79,7 @@ class MoveStarter:
         try:
             await self._recovery.resume()
             self._throttle.spend(sum(move.started > self._clock() - RATE_LIMIT_SECONDS for move in moves))
-            jobs = (self._queue, self._wakeups, self._executor, self._records, self._recovery)
+            jobs = (self._queue, self._wakeups, self._executor, self._records, self._recovery, self.balancer)
             await run_together(*(job.run() for job in jobs), self._repeat_events(), self._hand_out_turns())
         finally:
             self._pending.clear()
@@ -90,6 +92,7 @@ class MoveStarter:
 
     def _after(self, move: Move) -> None:
         self._wakeups.wake_workload(move.record.namespace, move.spec.workload)
+        self.balancer.after(move)
         self._wakeups.wake(Wake.ROOM)
 
     def _drop(self, key: Key, *, mended: bool = False) -> None:
@@ -133,7 +136,7 @@ class MoveStarter:
         pending, pod = self._pending.get(key), self._cluster.pods.get(*key)
         if not (pending and pod and pod.uid == pending.uid):
             return None
-        candidate = candidate_for(pod, self._cluster)
+        candidate = candidate_for(pod, self._cluster) or self.balancer.candidate(pod)
         if candidate:
             pending.note(candidate, self._clock())
         else:
@@ -145,9 +148,10 @@ class MoveStarter:
         if not (candidate := self._candidate(key)):
             return None
         pending, now, registration = self._pending[key], self._clock(), self._registration
+        admitting = (p for p in candidate.matched.policies if p.directs or p in candidate.matched.placing)
         conditions = Conditions(
             dry_run=self._context.settings.dry_run,
-            webhook_up=registration.available and all(map(registration.covers, candidate.matched.placing)),
+            webhook_up=registration.available and all(map(registration.covers, admitting)),
             unread_owner=pending.unread_owner,
             no_surge=self._records.problem or pending.surge_refusal(now),
             rate_limit=rate_limit,
@@ -227,7 +231,7 @@ class MoveStarter:
         checks = [self._cache.confirm(), self._read_owners(candidate, pending, _FRESH_SECONDS)]
         if move.spec.method == Method.SURGE:
             checks.append(self._executor.try_hand_over(move, candidate.pod))
-        if candidate.matched.placing or move.direction:
+        if candidate.matched.placing or move.spec.direction:
             checks.append(self._registration.verify())
         await asyncio.gather(*checks)
 

@@ -15,6 +15,7 @@ from podberth.model.policy import Policy
 from podberth.model.verdicts import Note
 from podberth.operator.runtime import metrics
 from podberth.operator.runtime.cache import Cache
+from podberth.operator.runtime.directions import Directions
 from podberth.operator.runtime.owners import Owners
 from podberth.operator.runtime.report import Report
 from podberth.operator.runtime.settings import Settings
@@ -33,6 +34,7 @@ class Context:
     cache: Cache
     cluster: Cluster
     owners: Owners
+    directions: Directions
     events: EventRecorder
     report: Report = field(default_factory=Report)
     clock: Callable[[], float] = time.time  # Records outlive the process, so this is the time of day.

@@ -2,9 +2,10 @@
 
 from msgspec.structs import replace
 
-from podberth.decisions.enforce.balance.choice import BALANCE_RULES, balance_move
+from podberth.decisions.enforce.balance.choice import balance_move
 from podberth.decisions.enforce.balance.score import Layout
 from podberth.model.objects import Pod
+from podberth.model.policy import BALANCE_RULES
 from podberth.model.rules import PREFERRED
 from tests.harness import build
 from tests.harness.index import index

@@ -7,12 +7,11 @@ from msgspec.structs import replace
 
 from podberth.decisions.enforce.balance.score import Layout, Option, Score, Tally
 from podberth.model.objects import Pod
+from podberth.model.policy import BALANCE_RULES
 from podberth.model.verdicts import Breach, Rule, counted
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import check_fit, remaining, taint_exclusions
 from podberth.scheduling.node_index import NodeSet
-
-BALANCE_RULES = frozenset({Rule.TOPOLOGY_SPREAD, Rule.PREFERENCES})
 
 
 class BalanceMove(NamedTuple):

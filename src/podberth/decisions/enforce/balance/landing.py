@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Sequence
 
-from podberth.decisions.enforce.balance.choice import BALANCE_RULES, destinations, improvements
+from podberth.decisions.enforce.balance.choice import destinations, improvements
 from podberth.decisions.enforce.balance.score import Layout, Part, Score, is_handed_over
 from podberth.model.objects import Pod
+from podberth.model.policy import BALANCE_RULES
 from podberth.model.verdicts import Rule
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.node_index import NodeSet
@@ -33,6 +34,8 @@ def landing_objection(old: Pod, newcomers: Sequence[Pod], rule: str, cluster: Cl
     """
     bound = [pod for pod in newcomers if cluster.nodes.bit(pod.node)]
     if not bound or not cluster.nodes.bit(old.node):
+        return ""
+    if rule not in BALANCE_RULES and not bound[0].traits.placement.topology_spread_constraints:
         return ""
     layout, surplus = _with_both(old, bound[0], cluster), best_to_remove(old, bound, cluster)
     landed = f"its replacement {surplus.name} landed on {surplus.node}"

@@ -1,0 +1,127 @@
+"""Moves for balance through the gates and the state machine, on a virtual clock."""
+
+from podberth.decisions.enforce.balance.workload import layout_of
+from podberth.decisions.enforce.evaluate import evaluate
+from podberth.decisions.enforce.moves import Moves
+from podberth.decisions.enforce.progress import new_move
+from podberth.decisions.enforce.sources import balance_candidate, candidate_for
+from podberth.decisions.enforce.verdict import Conditions, Delay, Hold
+from podberth.model import names
+from podberth.model.moves import Method, Phase
+from tests.decisions.enforce.balance.workloads import ZONE, prefers, spread, zoned
+from tests.decisions.enforce.models import EPOCH, deploy
+from tests.decisions.enforce.world import World
+from tests.harness import build
+from tests.harness.index import put
+
+
+class Zones(World):
+    """The Deployment web in the zones a, b and c, with a pod on each of these nodes."""
+
+    def __init__(self, nodes, rules=("TopologySpread", "Preferences"), **template):
+        self.cluster = zoned("abc", build.policy("p", enforce={"rules": list(rules), "after": "5m"}))
+        self.moves, self.conditions, self.now = Moves(self.cluster), Conditions(), EPOCH + 10
+        self._template = template | {"nodeSelector": {}}
+        self.deploy(len(nodes))
+        for number, node in enumerate(nodes):
+            self.put(f"old{number}", node)
+        self.now += 10
+
+    def deploy(self, replicas):
+        deploy(self.cluster, replicas, **self._template)
+
+    def put(self, name, node, **options):
+        return super().put(name, node, **self._template | options)
+
+    def candidate(self):
+        return balance_candidate(layout_of(self.cluster.pods.controlled_by("default", "rs"), self.cluster))
+
+    def judge(self, candidate=None, **conditions):
+        return evaluate(candidate or self.candidate(), self.cluster, self.moves, Conditions(**conditions), self.now)
+
+    def surge(self):
+        candidate, verdict = self.candidate(), self.judge()
+        assert not verdict.hold, verdict.why
+        self.move = new_move(candidate, verdict, self.cluster, self.moves, self.now)
+        self.move.begun = True
+        self.moves.add(self.move)
+        old = candidate.pod
+        self.put(old.name, old.node, of="web", kind="Deployment", annotations={names.HANDED_OVER: "{}"})
+
+    def hold_when_just_noticed(self):
+        return self.judge(delay=Delay({self.candidate().rule: self.now}, self.now)).hold
+
+
+SPREAD = {"topologySpreadConstraints": [spread(hard=False)]}
+
+
+def test_a_series_of_moves_waits_out_the_delay_once():
+    world = Zones("aaaccc", **SPREAD)
+    assert world.hold_when_just_noticed() == Hold.DELAYED
+    world.surge()
+    assert str(world.move.spec.direction) == "zone=b"
+    world.put("new", "b")
+    assert [world.step(), world.step()] == ["EVICT", Phase.SUCCEEDED]
+    assert world.hold_when_just_noticed() is None
+    world.now += 60
+    assert world.hold_when_just_noticed() == Hold.DELAYED
+
+
+def test_a_move_that_needs_a_direction_waits_for_the_webhook():
+    assert Zones("aaaccc", **SPREAD).judge(webhook_up=False).hold == Hold.WEBHOOK_UNAVAILABLE
+
+
+def test_a_replacement_that_keeps_landing_wrong_is_tried_ever_more_rarely():
+    world, pauses = Zones("aaaccc", **SPREAD), []
+    for _ in range(8):
+        world.surge()
+        world.put("new", "c")
+        assert world.step() == "GIVE_BACK"
+        world.remove("new")
+        assert world.step() == Phase.UNDONE
+        verdict = world.judge()
+        assert verdict.hold == Hold.SURGE_FAILED
+        pauses.append(round(verdict.retry_at - world.now))
+        world.now = verdict.retry_at
+    assert pauses == [30, 60, 120, 240, 480, 960, 1800, 1800]
+
+
+def test_a_preference_that_flaps_between_two_nodes_is_followed_ever_more_slowly():
+    world, holds = Zones("a", affinity=prefers((100, {"spot": "yes"}))), []
+    for number, target in enumerate("baba"):
+        for name in "ab":
+            put(world.cluster, build.node(name, {ZONE: name, "spot": "yes" if name == target else None}))
+        holds.append(world.judge().hold)
+        if not holds[-1]:
+            world.surge()
+            world.put(f"new{number}", target)
+            assert [world.step(), world.step()] == ["EVICT", Phase.SUCCEEDED]
+    assert holds == [None, None, None, Hold.BACKED_OFF]
+
+
+def test_a_move_whose_reason_goes_before_its_replacement_has_a_node_earns_no_back_off():
+    world = Zones("aaaccc", **SPREAD)
+    world.surge()
+    world.put("new", "")
+    assert world.step() == Phase.SURGING
+    put(world.cluster, build.node("b", {ZONE: "b"}, ready=False))
+    assert (world.step(), world.move.status.mended) == ("GIVE_BACK", None)
+
+
+def test_a_scale_up_that_does_the_work_of_a_move_earns_no_back_off():
+    world = Zones("aacc", **SPREAD)
+    world.surge()
+    world.deploy(5)
+    world.put("new", "b")
+    world.put("more", "b")
+    assert (world.step(), world.move.status.mended) == ("GIVE_BACK", None)
+
+
+def test_a_drain_does_not_surge_where_that_would_leave_hard_spread_worse():
+    world = Zones("abc", rules=["Drain"], topologySpreadConstraints=[spread()])
+    put(world.cluster, build.node("a", {ZONE: "a"}) | {"spec": {"unschedulable": True}})
+    candidate = candidate_for(world.cluster.pods.get("default", "old0"), world.cluster)
+    assert world.judge(candidate).hold == Hold.NOWHERE_TO_GO
+    put(world.cluster, build.node("a2", {ZONE: "a"}))
+    verdict = world.judge(candidate)
+    assert (verdict.method, str(verdict.direction)) == (Method.SURGE, "zone=a")
