@@ -2324,7 +2324,8 @@ spec:
                 minimum: 0
               conditions:
                 description: For an Active policy with place, Ready means that the API server was seen to call the webhook with the current configuration. Pods created
-                  after `kubectl wait --for=condition=Ready` are therefore placed.
+                  after `kubectl wait --for=condition=Ready` are therefore placed. LimitExceeded is present while a limit keeps some of the rules from a pod or DaemonSet,
+                  and names one of them.
                 type: array
                 items:
                   description: An immutable piece of an API object, which encodes back to the JSON that it came from.
@@ -4429,7 +4430,8 @@ spec:
                 minimum: 0
               conditions:
                 description: For an Active policy with place, Ready means that the API server was seen to call the webhook with the current configuration. Pods created
-                  after `kubectl wait --for=condition=Ready` are therefore placed.
+                  after `kubectl wait --for=condition=Ready` are therefore placed. LimitExceeded is present while a limit keeps some of the rules from a pod or DaemonSet,
+                  and names one of them.
                 type: array
                 items:
                   description: An immutable piece of an API object, which encodes back to the JSON that it came from.
@@ -5045,7 +5047,8 @@ spec:
     expression: variables.newOwners.filter(owner, !owner.?controller.orValue(false)) == variables.oldOwners.filter(owner, !owner.?controller.orValue(false))
   - message: podberth may change only the deletion cost of a pod and its annotations under podberth.dev/
     expression: '[dyn(object).metadata.?annotations.orValue({}), dyn(oldObject).metadata.?annotations.orValue({})].all(side, side.all(k, k.startsWith(''podberth.dev/'')
-      || k == ''controller.kubernetes.io/pod-deletion-cost'' || dyn(object).metadata.?annotations.orValue({})[?k] == dyn(oldObject).metadata.?annotations.orValue({})[?k]))'
+      || k == ''controller.kubernetes.io/pod-deletion-cost'' || (k == ''karpenter.sh/do-not-disrupt'' && ''podberth.dev/placement'' in variables.gates) || dyn(object).metadata.?annotations.orValue({})[?k]
+      == dyn(oldObject).metadata.?annotations.orValue({})[?k]))'
   - message: podberth may not set the deletion cost of a pod whose controller is neither a ReplicaSet nor a Deployment
     expression: variables.oldController in ['apps/v1 ReplicaSet', 'apps/v1 Deployment', ''] || !object.metadata.?annotations[?'controller.kubernetes.io/pod-deletion-cost'].hasValue()
       || object.metadata.?annotations[?'controller.kubernetes.io/pod-deletion-cost'] == oldObject.metadata.?annotations[?'controller.kubernetes.io/pod-deletion-cost']
@@ -5175,6 +5178,7 @@ spec:
         - --metrics-address=0.0.0.0:8080
         - --max-evictions-per-minute=60
         - --max-steered=100
+        - --max-steered-per-namespace=50
         - --owner-groups=apps,batch,k8up.io,postgres-operator.crunchydata.com
         - --log-level=info
         - --log-format=json

@@ -26,6 +26,8 @@ steer:
   namespaces: []
   # The most DaemonSets steered at once. Each puts one label on its nodes.
   max: 100
+  # The most of one namespace, so that it cannot take every place.
+  maxPerNamespace: 50
 # What podberth may read to follow a pod's owners: API group to resources.
 # Your groups are added to these; set a group to null to take it out.
 ownerGroups:

@@ -48,8 +48,9 @@
       expression: "!variables.handsOver"
     {{- end }}
     {{- if .Values.admissionPolicy.pods }}
+    {{- /* A pod that is pinned as it is released also gets Karpenter's do-not-disrupt. */}}
     - message: podberth may change only the deletion cost of a pod and its annotations under podberth.dev/
-      expression: {{ include "podberth.unchanged" (list "metadata.?annotations" (printf "k.startsWith('podberth.dev/') || k == %s" $cost)) | indent 6 | trim }}
+      expression: {{ include "podberth.unchanged" (list "metadata.?annotations" (printf "k.startsWith('podberth.dev/') || k == %s || (k == 'karpenter.sh/do-not-disrupt' && 'podberth.dev/placement' in variables.gates)" $cost)) | indent 6 | trim }}
     {{- /* A pod that is orphaned in the middle of a move has no controller, and still gets its own cost back. */}}
     - message: podberth may not set the deletion cost of a pod whose controller is neither a ReplicaSet nor a Deployment
       expression: >-

@@ -2066,7 +2066,8 @@ spec:
                 minimum: 0
               conditions:
                 description: For an Active policy with place, Ready means that the API server was seen to call the webhook with the current configuration. Pods created
-                  after `kubectl wait --for=condition=Ready` are therefore placed.
+                  after `kubectl wait --for=condition=Ready` are therefore placed. LimitExceeded is present while a limit keeps some of the rules from a pod or DaemonSet,
+                  and names one of them.
                 type: array
                 items:
                   description: An immutable piece of an API object, which encodes back to the JSON that it came from.
@@ -4162,7 +4163,8 @@ spec:
                 minimum: 0
               conditions:
                 description: For an Active policy with place, Ready means that the API server was seen to call the webhook with the current configuration. Pods created
-                  after `kubectl wait --for=condition=Ready` are therefore placed.
+                  after `kubectl wait --for=condition=Ready` are therefore placed. LimitExceeded is present while a limit keeps some of the rules from a pod or DaemonSet,
+                  and names one of them.
                 type: array
                 items:
                   description: An immutable piece of an API object, which encodes back to the JSON that it came from.

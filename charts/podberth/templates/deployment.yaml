@@ -59,6 +59,7 @@ spec:
             - --keep-moves={{ . }}
             {{- end }}
             - --max-steered={{ .Values.steer.max | int }}
+            - --max-steered-per-namespace={{ .Values.steer.maxPerNamespace | default 50 | int }}
             {{- with .Values.steer.namespaces }}
             - --steer-namespaces={{ join "," . }}
             {{- end }}

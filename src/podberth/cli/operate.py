@@ -100,6 +100,9 @@ def run(
         str | None, typer.Option(metavar="A,B", help="Steer DaemonSets of these namespaces only, instead of all.")
     ] = None,
     max_steered: Annotated[int, typer.Option(min=0, metavar="N", help="Steer at most this many DaemonSets.")] = 100,
+    max_steered_per_namespace: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Steer at most this many DaemonSets of one namespace.")
+    ] = 50,
     owner_groups: Annotated[
         str, typer.Option(metavar="A,B", help="The API groups through which owner chains are followed.")
     ] = ",".join(OWNER_GROUPS),
@@ -149,7 +152,11 @@ def run(
         dry_run=dry_run,
         max_evictions_per_minute=max_evictions_per_minute,
         keep_moves=duration_of("--keep-moves", keep_moves, least=0),
-        steering=Limits(None if steer_namespaces is None else frozenset(_listed(steer_namespaces)), max_steered),
+        steering=Limits(
+            None if steer_namespaces is None else frozenset(_listed(steer_namespaces)),
+            max_steered,
+            max_steered_per_namespace,
+        ),
         owner_groups=_listed(owner_groups),
         lease_duration=duration_of("--lease-duration", lease_duration, least=1),
         shutdown_delay=0.0 if webhook_url else _IN_CLUSTER_SHUTDOWN_DELAY,

@@ -25,8 +25,9 @@ _NOTHING = Matched()
 
 
 def out_of_reach(pod: Pod) -> bool:
-    """Nothing reaches mirror pods or podberth's own."""
-    return pod.traits.marks.mirror is not None or pod.labels.get(names.APP_LABEL) == names.APP_NAME
+    """Nothing reaches mirror pods or podberth's own, or those whose rules were too large to keep."""
+    own = pod.labels.get(names.APP_LABEL) == names.APP_NAME
+    return own or pod.traits.marks.mirror is not None or names.TOO_LARGE in pod.traits.unchecked
 
 
 def match_policies(pod: Pod, cluster: Cluster) -> Matched:

@@ -1,6 +1,6 @@
 """Adding rules to a pod's placement. Rules only narrow, and adding them a second time changes nothing."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -19,7 +19,6 @@ from podberth.model.rules import (
 T = TypeVar("T")
 Terms = tuple[NodeTerm, ...] | None
 
-MAX_TERMS = 256
 _NO_AFFINITY = Affinity()
 
 
@@ -31,9 +30,17 @@ def cross(own: Terms, added: Terms) -> Terms:
     return own if crossed == own else tuple(dict.fromkeys(crossed))
 
 
-def cross_in_place(own: tuple[NodeTerm, ...], added: Terms, score: Callable[[NodeTerm], int]) -> tuple[NodeTerm, ...]:
-    """For when the number of terms must not grow: each is extended by the one alternative that scores highest."""
-    return own if added is None else tuple(max(_extensions(term, added), key=score) for term in own)
+def cross_each(own: tuple[NodeTerm, ...], added: tuple[NodeTerm, ...], chosen: Iterable[NodeTerm]) -> Terms:
+    """For when the number of terms must not change: each is extended by the one alternative chosen for it."""
+    return tuple(
+        term if _extensions(term, added) == [term] else _extensions(term, (alternative,))[0]
+        for term, alternative in zip(own, chosen, strict=True)
+    )
+
+
+def narrow(own: Terms, added: NodeTerm) -> Terms:
+    """Add the same requirements to every term."""
+    return (added,) if own is None else cross_each(own, (added,), [added] * len(own))
 
 
 def _extensions(term: NodeTerm, alternatives: tuple[NodeTerm, ...]) -> list[NodeTerm]:
@@ -51,18 +58,18 @@ def _extensions(term: NodeTerm, alternatives: tuple[NodeTerm, ...]) -> list[Node
 
 def extended(own: tuple[T, ...], added: Iterable[T]) -> tuple[T, ...]:
     """The pod's own entries as they are, then the new ones."""
-    for entry in added:
-        if entry not in own:
-            own += (entry,)
-    return own
+    present = set(own)
+    new = tuple(entry for entry in dict.fromkeys(added) if entry not in present)
+    return own + new if new else own
 
 
 def with_tolerations(placement: Placement, added: Iterable[Toleration]) -> Placement:
-    tolerations = placement.tolerations
+    present, new = set(map(_normal, placement.tolerations)), []
     for toleration in added:
-        if _normal(toleration) not in map(_normal, tolerations):
-            tolerations += (toleration,)
-    return placement if tolerations is placement.tolerations else replace(placement, tolerations=tolerations)
+        if _normal(toleration) not in present:
+            present.add(_normal(toleration))
+            new.append(toleration)
+    return replace(placement, tolerations=(*placement.tolerations, *new)) if new else placement
 
 
 def _normal(toleration: Toleration) -> Toleration:

@@ -45,10 +45,41 @@ class _Pending:
     failures: int = 0
 
 
+class _Backlog:
+    """Namespaces take turns, so that one with a flood of Events neither delays nor crowds out the others'."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self._namespaces: OrderedDict[str, OrderedDict[_Key, _Pending]] = OrderedDict()
+
+    def has_room(self, namespace: str) -> bool:
+        """A namespace may have as many waiting as there are places left."""
+        return self.size + len(self._namespaces.get(namespace, ())) < _MAX_WAITING
+
+    def add(self, key: _Key, new: _Pending, *, first: bool = False) -> None:
+        waiting = self._namespaces.setdefault(key.subject.namespace, OrderedDict())
+        if key in waiting:
+            waiting[key].count += new.count
+        else:
+            waiting[key] = new
+            self.size += 1
+        if first:
+            waiting.move_to_end(key, last=False)
+            self._namespaces.move_to_end(key.subject.namespace, last=False)
+
+    def take(self) -> tuple[_Key, _Pending]:
+        namespace, waiting = self._namespaces.popitem(last=False)
+        taken = waiting.popitem(last=False)
+        self.size -= 1
+        if waiting:
+            self._namespaces[namespace] = waiting
+        return taken
+
+
 class EventRecorder:
     def __init__(self, client: Client, component: str, instance: str) -> None:
         self._client, self._component, self._instance = client, component, instance
-        self._waiting: OrderedDict[_Key, _Pending] = OrderedDict()
+        self._waiting = _Backlog()
         self._counts: OrderedDict[str, int] = OrderedDict()
         self._wake = asyncio.Event()
 
@@ -57,12 +88,9 @@ class EventRecorder:
     ) -> None:
         """Never blocks or fails. An urgent Event goes ahead of a backlog; others are dropped once that is full."""
         key = _Key(subject, reason, message[:_MAX_MESSAGE], warning)
-        if len(self._waiting) >= _MAX_WAITING and not urgent:
-            return
-        self._waiting.setdefault(key, _Pending()).count += 1
-        if urgent:
-            self._waiting.move_to_end(key, last=False)
-        self._wake.set()
+        if urgent or self._waiting.has_room(subject.namespace):
+            self._waiting.add(key, _Pending(1), first=urgent)
+            self._wake.set()
 
     async def run(self) -> None:
         while True:
@@ -77,13 +105,13 @@ class EventRecorder:
                 await self._drain(0)
 
     async def _drain(self, interval: float) -> None:
-        while self._waiting:
+        while self._waiting.size:
             started = time.monotonic()
-            key, pending = self._waiting.popitem(last=False)
+            key, pending = self._waiting.take()
             try:
                 await self._write(key, pending.count)
             except asyncio.CancelledError:
-                self._put_back(key, pending)
+                self._waiting.add(key, pending)
                 raise
             except FencedError:
                 return
@@ -97,12 +125,8 @@ class EventRecorder:
         if final or pending.failures == _TRIES:
             log.warning("cannot record an Event", reason=key.reason, object=key.subject.name, error=str(error))
         else:
-            self._put_back(key, pending)
+            self._waiting.add(key, pending)
             await asyncio.sleep(pending.failures)
-
-    def _put_back(self, key: _Key, pending: _Pending) -> None:
-        pending.count += self._waiting.get(key, _Pending()).count
-        self._waiting[key] = pending
 
     async def _write(self, key: _Key, repeats: int) -> None:
         subject = key.subject

@@ -144,6 +144,9 @@ class _VolumeSpec(Wire):
     node_affinity: _VolumeAffinity = field(default_factory=_VolumeAffinity)
     csi: _Csi = field(default_factory=_Csi)
     claim_ref: Metadata = field(default_factory=Metadata)
+    nfs: Wire | None = None
+    cephfs: Wire | None = None
+    host_path: Wire | None = None
 
 
 class _Volume(_Object):
@@ -155,7 +158,8 @@ def decode_volume(raw: Source) -> Volume:
     required = wire.spec.node_affinity.required
     zones = {key: value for key, value in wire.metadata.labels.items() if key in ZONE_LABELS}
     terms, claim = required.node_selector_terms if required else None, wire.spec.claim_ref
-    return Volume(wire.metadata.name, terms, zones, wire.spec.csi.driver, (claim.namespace, claim.name))
+    mounted_only = bool(wire.spec.nfs or wire.spec.cephfs or wire.spec.host_path)
+    return Volume(wire.metadata.name, terms, zones, wire.spec.csi.driver, (claim.namespace, claim.name), mounted_only)
 
 
 class _Count(Wire):

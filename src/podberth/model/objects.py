@@ -47,6 +47,7 @@ class Marks(Value, frozen=True):
     ensurer: str | None = field(default=None, name=names.ENSURER)
     placed_by: str = field(default="", name=names.PLACED_BY)
     original: str = field(default="", name=names.ORIGINAL)
+    added: str | None = field(default=None, name=names.ADDED)
     pinned_to: str = field(default="", name=names.PINNED_TO)
     notes: str = field(default="", name=names.NOTES)
     mirror: str | None = field(default=None, name=names.MIRROR)
@@ -163,6 +164,7 @@ class Volume(NamedTuple):
     zone_labels: dict[str, str]
     driver: str
     claim: tuple[str, str]  # Its namespace and name; empty if there is none.
+    mounted_only: bool = False  # It is one of the built-in types that Kubernetes mounts without attaching.
 
 
 class AttachLimits(NamedTuple):

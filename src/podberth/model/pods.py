@@ -1,9 +1,10 @@
 """JSON to Pod. Equal parts are built once and shared until their last user goes, which is what lets 150,000 fit."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from hashlib import blake2b
 from sys import intern
-from typing import Any
+from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 import msgspec
@@ -17,6 +18,8 @@ from podberth.model.wire import Condition, Decoder, Metadata, Source, Timestamp,
 
 _NULL = Raw(b"null")
 _NO_MARKS = Marks()
+_MAX_CACHED_BYTES = 4096
+T = TypeVar("T")
 
 
 class _Metadata(Metadata):
@@ -259,25 +262,31 @@ def _build_traits(
     )
 
 
+def _cached_if_small(build: Callable[..., T]) -> Callable[..., T]:
+    """The cache outlives the pods, dry runs included, so it must not be the one to hold large ones."""
+    cached = lru_cache(maxsize=512)(build)
+    return lambda *raws: (cached if sum(map(len, raws)) <= _MAX_CACHED_BYTES else build)(*raws)
+
+
 # Every daemon pod names its own node and so has Traits of its own, but these parts of them still repeat.
 
 
-@lru_cache(maxsize=512)
+@_cached_if_small
 def _owners(raw: bytes) -> tuple[OwnerRef, ...]:
     return () if raw == b"null" else _decode_owners(raw)
 
 
-@lru_cache(maxsize=512)
+@_cached_if_small
 def _node_selector(raw: bytes) -> dict[str, str]:
     return {} if raw == b"null" else blank_nulls(_decode_strings(raw))
 
 
-@lru_cache(maxsize=512)
+@_cached_if_small
 def _tolerations(raw: bytes) -> tuple[Toleration, ...]:
     return () if raw == b"null" else _decode_tolerations(raw)
 
 
-@lru_cache(maxsize=512)
+@_cached_if_small
 def _room(demands: bytes, allocation: bytes) -> tuple[bytes, dict[str, int], tuple[HostPort, ...]]:
     spec = decode_demands(demands)
     return demands, total_requests(spec, _decode_allocation(allocation)), host_ports(spec)

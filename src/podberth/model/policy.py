@@ -168,7 +168,8 @@ class PolicyStatus(Value, frozen=True):
     """How many bound pods the policy would place elsewhere, or break a rule that it enforces."""
     conditions: Annotated[tuple[PolicyCondition, ...], Limits(unique=["type"])] = ()
     """For an Active policy with place, Ready means that the API server was seen to call the webhook with the current
-    configuration. Pods created after `kubectl wait --for=condition=Ready` are therefore placed."""
+    configuration. Pods created after `kubectl wait --for=condition=Ready` are therefore placed. LimitExceeded is
+    present while a limit keeps some of the rules from a pod or DaemonSet, and names one of them."""
 
 
 class PlacementPolicy(Value, frozen=True):

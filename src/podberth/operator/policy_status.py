@@ -4,12 +4,16 @@ import time
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from podberth.decisions.matching import applies, selected_pods
+from podberth.decisions.limits import LIMIT_EXCEEDED, limit_met_by
+from podberth.decisions.matching import applies, named_daemon_sets, selected_pods, steering_policies
+from podberth.decisions.place.traces import limit_met
+from podberth.decisions.steer.opt_in import opt_in_annotation, steering_under
 from podberth.kube.client import Json
 from podberth.kube.errors import ApiError
 from podberth.kube.workqueue import Pacer, run_together
 from podberth.model.objects import Namespace, Pod, PriorityClass
 from podberth.model.policy import Policy
+from podberth.model.verdicts import Note
 from podberth.operator.enforce.checker import Checker
 from podberth.operator.runtime.changes import policy_changed, versions
 from podberth.operator.runtime.context import Context, Key, resource_of
@@ -23,6 +27,7 @@ class _Count(NamedTuple):
     generation: tuple[str, int]
     matched: int
     owner_problem: str
+    left_out: str  # What a limit kept from some pod or DaemonSet.
 
 
 class Status:
@@ -46,13 +51,18 @@ class Status:
         await run_together(self._counting.run(), self._writing.run())
 
     def _on_pod(self, old: Pod | None, new: Pod | None) -> None:
-        if not (old and new and old.labels is new.labels and old.traits.owners == new.traits.owners):
+        if not (old and new and old.labels is new.labels and _counted_by(old) == _counted_by(new)):
             for pod in versions(old, new):
                 for policy in self._cluster.policies.candidates(pod):
                     self._recount_soon(policy.key)
 
     def _on_policy(self, old: Policy | None, new: Policy | None) -> None:
         (self._counting if policy_changed(old, new) else self._writing).add(versions(old, new)[0].key)
+        # The policies that steer one DaemonSet share its limits.
+        named = {name for policy in versions(old, new) for name in named_daemon_sets(policy)}
+        for other in self._cluster.policies if named and policy_changed(old, new) else ():
+            if not named.isdisjoint(named_daemon_sets(other)):
+                self._recount_soon(other.key)
 
     def _on_namespace(self, _old: Namespace | None, _new: Namespace | None) -> None:
         for policy in self._cluster.policies:
@@ -74,6 +84,7 @@ class Status:
             return
         started, pacer = time.monotonic(), Pacer()
         matched, problem, last, verdict = 0, "", None, None
+        left_out = self._left_out_of_steering(policy)
         for pod in selected_pods(policy, self._cluster):
             if (
                 last is None
@@ -87,15 +98,28 @@ class Status:
                     verdict = applies(policy, pod, self._cluster)
                 if verdict is None:
                     problem = problem or self._context.owners.obstacle(pod) or f"{pod} has owners yet to be read"
+                if verdict and policy.spec.place and not left_out and (note := limit_met(pod, policy)):
+                    left_out = f"{pod} {note.message}"
                 await pacer.breathe()
             matched += bool(verdict)
-        self._counts[key] = _Count((policy.uid, policy.generation), matched, problem)
+        self._counts[key] = _Count((policy.uid, policy.generation), matched, problem, left_out[:1000])
         # However many policies there are, counting takes a small share of the time.
         share = 10 * (time.monotonic() - started) * max(1, len(self._cluster.policies.by_key) // 10)
         self._pauses[key] = min(max(_SETTLE_SECONDS, share), 60)
         if problem:
             self._counting.add_after(key, _RETRY_OWNERS_SECONDS)
         self._writing.add(key)
+
+    def _left_out_of_steering(self, policy: Policy) -> str:
+        named = named_daemon_sets(policy)
+        for daemon_set in [each for each in self._cluster.daemon_sets.values() if each.name in named] if named else ():
+            policies = [each for each in steering_policies(daemon_set, self._cluster) if each.active]
+            if policy in policies and opt_in_annotation(daemon_set) != "false":
+                notes: list[Note] = []
+                steering_under(daemon_set, policies, notes)
+                if note := limit_met_by(policy, notes):
+                    return f"DaemonSet {daemon_set} {note.message}"
+        return ""
 
     async def _write(self, key: Key) -> None:
         policy, count = self._cluster.policies.by_key.get(key), self._counts.get(key)
@@ -107,7 +131,7 @@ class Status:
             "observedGeneration": policy.generation,
             "matchedPods": count.matched,
             "violations": self._checker.violations[key],
-            "conditions": _conditions(policy, *readiness),
+            "conditions": _conditions(policy, *readiness, count.left_out),
         }
         if any(policy.status.get(field) != value for field, value in status.items()):
             patch = {"metadata": {"uid": policy.uid}, "status": status}
@@ -142,15 +166,26 @@ class Status:
         return True, "Active", "The policy is in effect"
 
 
-def _conditions(policy: Policy, ready: bool, reason: str, message: str) -> list[Json]:
+def _counted_by(pod: Pod) -> tuple[object, ...]:
+    return pod.traits.owners, pod.traits.marks.notes
+
+
+def _conditions(policy: Policy, ready: bool, reason: str, message: str, left_out: str) -> list[Json]:
+    """A limit leaves Ready alone, because one namespace's pod could otherwise make a cluster policy unready."""
+    ours = [_condition(policy, "Ready", ready, reason, message)]
+    ours += [_condition(policy, LIMIT_EXCEEDED, True, "RulesLeftOut", left_out)] if left_out else []
+    present: list[Json] = policy.status.get("conditions") or []
+    return ours + [other for other in present if other.get("type") not in ("Ready", LIMIT_EXCEEDED)]
+
+
+def _condition(policy: Policy, kind: str, holds: bool, reason: str, message: str) -> Json:
     conditions: list[Json] = policy.status.get("conditions") or []
-    earlier = next((c for c in conditions if (c.get("type"), c.get("status")) == ("Ready", str(ready))), {})
-    condition = {
-        "type": "Ready",
-        "status": str(ready),
+    earlier = next((c for c in conditions if (c.get("type"), c.get("status")) == (kind, str(holds))), {})
+    return {
+        "type": kind,
+        "status": str(holds),
         "reason": reason,
         "message": message,
         "observedGeneration": policy.generation,
         "lastTransitionTime": earlier.get("lastTransitionTime") or datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
     }
-    return [condition, *(other for other in conditions if other.get("type") != "Ready")]

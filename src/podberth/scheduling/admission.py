@@ -12,7 +12,7 @@ from podberth.model.rules import Toleration
 from podberth.model.wire import Quantities
 from podberth.scheduling.cluster import Cluster
 
-_DEFAULT_TOLERATIONS = tuple(
+DEFAULT_TOLERATIONS = tuple(
     Toleration(f"node.kubernetes.io/{problem}", "Exists", effect="NoExecute", toleration_seconds=300)
     for problem in ("not-ready", "unreachable")
 )
@@ -81,7 +81,7 @@ def _with_default_tolerations(traits: Traits) -> Traits:
     own = traits.placement.tolerations
     missing = tuple(
         default
-        for default in _DEFAULT_TOLERATIONS
+        for default in DEFAULT_TOLERATIONS
         if not any(each.key in ("", default.key) and each.effect in ("", default.effect) for each in own)
     )
     return replace(traits, placement=replace(traits.placement, tolerations=own + missing)) if missing else traits

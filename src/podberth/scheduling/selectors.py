@@ -8,6 +8,8 @@ from podberth.model.rules import LabelSelector, Requirement
 K = TypeVar("K", bound=Hashable)
 
 ANY_NAMESPACE = "*"
+_MAX_ANCHORS = 8
+_MAX_BUCKETS = 16  # For one selector. Its namespaces times its values could otherwise be millions.
 _Pair = tuple[str, str] | None
 
 
@@ -39,10 +41,11 @@ def narrowed(selector: LabelSelector, keys: Iterable[str], labels: Mapping[str, 
 
 
 def anchors(selector: LabelSelector) -> list[tuple[str, tuple[str, ...]]]:
-    """The labels that a match must have, each with the values that it may take."""
-    return [(key, (value,)) for key, value in selector.match_labels.items()] + [
+    """Some labels that a match must have, each with the values that it may take."""
+    found = [(key, (value,)) for key, value in selector.match_labels.items()] + [
         (r.key, tuple(dict.fromkeys(r.values))) for r in selector.match_expressions if r.operator == "In"
     ]
+    return found[:_MAX_ANCHORS]
 
 
 class SelectorIndex(Generic[K]):
@@ -57,7 +60,10 @@ class SelectorIndex(Generic[K]):
         if selector is None:
             return
         options: list[list[_Pair]] = [[(label, value) for value in values] for label, values in anchors(selector)]
-        for namespace in set(namespaces):
+        scopes = set(namespaces)
+        scopes = scopes if len(scopes) <= _MAX_BUCKETS else {ANY_NAMESPACE}
+        options = [pairs for pairs in options if len(pairs) * len(scopes) <= _MAX_BUCKETS]
+        for namespace in scopes:
             buckets = self._buckets.get(namespace, {})
             crowds = [sum(len(buckets.get(pair, ())) for pair in pairs) for pairs in options]
             for pair in options[crowds.index(min(crowds))] if options else [None]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from podberth.model.decoding import ZONE_LABELS
-from podberth.model.objects import Pod, Volume
+from podberth.model.objects import Claim, Pod, Volume
 from podberth.model.rules import NodeTerm
 from podberth.model.verdicts import Exclusion, Rule
 from podberth.scheduling.cluster import Cluster
@@ -77,11 +77,20 @@ def _must_be_installed(volume: Volume, cluster: Cluster) -> bool:
     return driver is not None and driver.must_be_on_node
 
 
+def needs_attachment(claim: Claim, cluster: Cluster) -> bool:
+    """Whether Kubernetes attaches the volume to a node, which is the only step at which it enforces ReadWriteOnce."""
+    volume = cluster.volume_of(claim.namespace, claim.name)
+    if volume is None:
+        return True
+    driver = cluster.csi_drivers.get(("", volume.driver))
+    return driver.attach_required if driver else not volume.mounted_only
+
+
 def attach_exclusions(pod: Pod, cluster: Cluster) -> Iterator[Exclusion]:
     """Not one of the scheduler's filters: it would bind the pod there, and the volume would fail to attach."""
     for name in pod.claims:
         claim = cluster.claims.get((pod.namespace, name))
-        if claim and claim.single_node and (bound := holders(pod, name, cluster)):
+        if claim and claim.single_node and needs_attachment(claim, cluster) and (bound := holders(pod, name, cluster)):
             message = (
                 f'cannot attach claim "{name}", which is ReadWriteOnce and in use on {bound[0].node} by {bound[0]}'
             )

@@ -7,11 +7,10 @@ import pytest
 from podberth.decisions.matching import match_policies
 from podberth.decisions.place.placement import Stage, place, wrong_pin
 from podberth.decisions.place.ties import find_peer
-from podberth.decisions.place.traces import recorded_notes, with_earlier_account
+from podberth.decisions.place.traces import recorded_notes
 from podberth.model import names
 from podberth.model.objects import OwnerRef
 from podberth.model.rules import describe_terms
-from podberth.operator.runtime.patches import trace
 from tests.harness import build
 from tests.harness.index import decoded, index, put
 from tests.operator.place.shapes import ARCH, FOLLOW_DB, OS, POOL
@@ -246,19 +245,6 @@ def test_when_a_pin_is_wrong(others, pod, why):
     marks = {names.PINNED_TO: "n1", names.ORIGINAL: "{}"}
     pinned = put(cluster, build.pod("pod", annotations=marks, **DATA | {"affinity": PINNED} | pod))
     assert wrong_pin(pinned, list(cluster.policies), cluster) == why
-
-
-def test_a_second_call_does_not_tell_of_the_same_tie_again_when_another_holder_has_started():
-    cluster = index(*NODES, *STORAGE, user("b", "n1", "data"), build.policy("p", place=POOL))
-    policies = list(cluster.policies)
-    first = place(decoded(build.pod("pod", **DATA)), policies, cluster, Stage.ADMISSION)
-    put(cluster, user("a", "n1", "data"))
-    stripped = decoded(build.pod("pod", annotations=trace(first), affinity=PINNED, **DATA))
-
-    second = place(stripped, policies, cluster, Stage.ADMISSION)
-
-    assert "default/a" in second.notes[0].message
-    assert trace(with_earlier_account(stripped, second)) == trace(first)
 
 
 def chain(*kinds):

@@ -4,7 +4,7 @@ import itertools
 import random
 
 from podberth.decisions.matching import match_policies
-from podberth.decisions.place.originals import without_additions
+from podberth.decisions.place.originals import additions, without_additions
 from podberth.decisions.place.placement import Stage, place
 from podberth.model import names
 from podberth.model.rules import Placement
@@ -95,7 +95,7 @@ def test_a_second_pass_is_empty_with_ties_too_and_the_original_can_be_told_apart
         second = place(pod.with_placement(first.placement), placing, cluster, Stage.ADMISSION)
         assert plain(second.placement) == plain(first.placement), (pod.traits.placement, policies)
         meddled = decoded(build.pod("pod", **plain(first.placement) | {"priorityClassName": "theirs"})).traits.placement
-        own = without_additions(meddled, pod.traits.placement, first.placement)
+        own = without_additions(meddled, pod.traits.placement, additions(pod.traits.placement, first.placement))
         assert essence(own) == essence(pod.traits.placement)
     assert pinned > 100
 

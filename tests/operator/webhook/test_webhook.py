@@ -135,7 +135,7 @@ def test_a_second_call_after_another_webhook_adds_nothing_twice_and_keeps_the_tr
         overwritten = cluster.create(meddled("overwritten", {"/spec/tolerations": [theirs]}, **backup))
         bound = cluster.create(meddled("bound", {"/spec/nodeName": "n1"}))
 
-    assert added["spec"]["tolerations"] == [*alone["spec"]["tolerations"], theirs]
+    assert added["spec"]["tolerations"] == [*original(alone)["tolerations"], theirs, *POOL["tolerations"]]
     assert original(added) == {
         "tolerations": [*original(alone)["tolerations"], theirs],
         "affinity": {"nodeAffinity": {PREFERRED: [preference]}},

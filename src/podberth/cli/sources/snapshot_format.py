@@ -78,7 +78,10 @@ _KEPT: dict[str, dict[str, Any]] = {
     },
     "Namespace": {},
     "PersistentVolumeClaim": {"spec": _whole("accessModes volumeName"), "status": _whole("accessModes phase")},
-    "PersistentVolume": {"spec": {"nodeAffinity": Any, "csi": _whole("driver"), "claimRef": _whole("namespace name")}},
+    "PersistentVolume": {
+        "spec": {"nodeAffinity": Any, "csi": _whole("driver"), "claimRef": _whole("namespace name")}
+        | {name: {} for name in ("nfs", "cephfs", "hostPath")}
+    },
     "CSINode": {"spec": {"drivers": [_whole("name allocatable")]}},
     "CSIDriver": {"spec": _whole("attachRequired preventPodSchedulingIfMissing")},
     "DeviceClass": {"spec": _whole("extendedResourceName")},

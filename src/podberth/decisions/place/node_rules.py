@@ -1,26 +1,32 @@
 """Applying policies' node rules and tolerations to a pod. A rule that would keep it from its volume yields."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from podberth.decisions.limits import CROSSING_LIMIT, MAX_RULE_BYTES, MAX_TERMS, can_cross, json_size, limit_note
 from podberth.decisions.merge import (
-    MAX_TERMS,
     Terms,
     cross,
-    cross_in_place,
+    cross_each,
     extended,
+    narrow,
     preferred_node_terms,
     with_node_affinity,
     with_tolerations,
 )
 from podberth.decisions.place.ties import CONFLICT, YIELDED, Dependencies, Placing, Tie
+from podberth.decisions.place.tolerations import with_policy_tolerations
 from podberth.model import names
+from podberth.model.objects import Pod
 from podberth.model.policy import Policy
 from podberth.model.rules import NodeTerm, Placement, Requirement, Toleration, describe_terms
 from podberth.model.verdicts import Note, Rule
-from podberth.scheduling.node_index import NodeIndex
+from podberth.scheduling.cluster import Cluster
+from podberth.scheduling.fit import check_fit
+from podberth.scheduling.node_index import NodeSet
 from podberth.scheduling.taints import BLOCKING_EFFECTS, covers, tolerates
 
 
@@ -32,6 +38,8 @@ class Applied(NamedTuple):
 
 
 class _Source(NamedTuple):
+    """The rules of a policy, or those that it inherits from another pod."""
+
     policy: Policy
     rules: Placement
     yields: bool
@@ -41,9 +49,7 @@ def pin_to(node: str) -> Requirement:
     return Requirement("metadata.name", "In", (node,))
 
 
-def apply_node_rules(
-    own: Placement, placing: Placing, needs: Dependencies, nodes: NodeIndex, *, gated: bool
-) -> Applied:
+def apply_node_rules(pod: Pod, placing: Placing, needs: Dependencies, cluster: Cluster, *, gated: bool) -> Applied:
     """For a `gated` pod, which exists already, the number of its required terms cannot change."""
     sources = [
         _Source(policy, rules, place.on_conflict == "Yield")
@@ -51,96 +57,171 @@ def apply_node_rules(
         for rules in (place, needs.inherited.get(policy.key))
         if rules is not None
     ]
-    applied = _NodeRuleMerge(own, needs, needs.tie, nodes).run(sources, gated)
+    applied = _NodeRuleMerge(pod, sources, needs, needs.tie, cluster).run(gated)
     conflicts = [note for note in applied.notes if note.reason == CONFLICT]
-    if conflicts and needs.tie and needs.tie.rule == Rule.FOLLOW and needs.tie.needs_pin:
-        # Away from the pod that it follows it can still do its work; away from its volume it could not.
-        untied = _NodeRuleMerge(own, needs, None, nodes).run(sources, gated)
+    if conflicts and needs.tie and needs.tie.optional and needs.tie.needs_pin:
+        untied = _NodeRuleMerge(pod, sources, needs, None, cluster).run(gated)
         dropped = [replace(note, message=f"{note.message}; so it is not pinned") for note in conflicts]
         return untied._replace(notes=dropped + untied.notes)
     return applied
 
 
 class _NodeRuleMerge:
-    def __init__(self, own: Placement, needs: Dependencies, tie: Tie | None, nodes: NodeIndex) -> None:
-        self._own, self._needs, self._tie, self._nodes = own, needs, tie, nodes
-        self._tied = nodes.bit(tie.node) if tie else 0
-        self._selector = dict(own.node_selector)
+    def __init__(
+        self, pod: Pod, sources: list[_Source], needs: Dependencies, tie: Tie | None, cluster: Cluster
+    ) -> None:
+        self._pod, self._sources, self._needs, self._tie = pod, sources, needs, tie
+        self._cluster, self._nodes, self._own = cluster, cluster.nodes, pod.traits.placement
+        self._tied = cluster.nodes.bit(tie.node) if tie else 0
+        self._selector = dict(self._own.node_selector)
         self._notes: list[Note] = []
+        self._placement = self._own
+        # The nodes that meet the rules so far. They are tracked only while volumes confine a pod that has no tie.
+        self._pool = self._firm_pool() if needs.confined_by and not tie else None
 
-    def run(self, sources: list[_Source], gated: bool) -> Applied:
-        placement, tie = self._own, self._tie
-        preferred = preferred_node_terms(placement)
-        for source in sources:
-            self._add_selector(source)
+    def run(self, gated: bool) -> Applied:
+        tie, preferred = self._tie, preferred_node_terms(self._own)
+        kept: list[tuple[Policy, tuple[NodeTerm, ...]]] = []
+        for source in self._sources:
+            may_yield = tie is not None or self._is_out_of_reach(source)
+            self._add_selector(source, may_yield)
+            if terms := self._kept_terms(source, may_yield):
+                kept.append((source.policy, terms))
             preferred = extended(preferred, preferred_node_terms(source.rules))
-            placement = with_tolerations(placement, source.rules.tolerations)
-        pin = tie.node if tie and tie.needs_pin else ""
-        added: Terms = (self._needs.domain,) if self._needs.domain else None
-        for source in sources:
-            added = self._cross(added, self._kept_terms(source), in_place=False)
-        if pin:
-            added = cross(added, (NodeTerm(match_fields=(pin_to(pin),)),))
-        required = self._cross(placement.node_terms, added, in_place=gated)
+        wanted = [(source.policy, source.rules.tolerations) for source in self._sources]
+        placement = with_policy_tolerations(self._own, wanted, self._notes)
         if self._selector != placement.node_selector:
             placement = replace(placement, node_selector=self._selector)
         if tie and self._tied:
             placement = with_tolerations(placement, list(self._borrowed_tolerations(tie, placement)))
-            if pin and not any(note.rule == tie.rule or note.warning for note in self._notes):
+        self._placement = placement
+        required = self._required_terms(kept, gated)
+        pin = tie.node if tie and tie.needs_pin else ""
+        if tie and pin:
+            required = narrow(required, NodeTerm(match_fields=(pin_to(pin),)))
+            if not any(note.rule == tie.rule or note.reason == CONFLICT for note in self._notes):
                 self._notes.append(Note(tie.rule, "Pinned", f"runs on {pin}: {tie.why}"))
         return Applied(with_node_affinity(placement, required, preferred), pin, self._notes, tie.node if tie else "")
 
-    def _add_selector(self, source: _Source) -> None:
+    def _firm_pool(self) -> NodeSet:
+        """The nodes that meet every rule that never yields."""
+        nodes, domain = self._nodes, self._needs.domain
+        pool = nodes.selected_by(self._own) & nodes.with_terms((domain,) if domain else None)
+        decided = set(self._own.node_selector)
+        for _, rules, yields in self._sources:
+            for key in rules.node_selector.keys() - decided:
+                if key in names.PLATFORM_LABELS or not yields:
+                    pool &= nodes.labelled(key, rules.node_selector[key])
+                    decided.add(key)
+            pool &= nodes.with_terms(_platform_part(rules.node_terms) if yields else rules.node_terms)
+        return pool
+
+    def _is_out_of_reach(self, source: _Source) -> bool:
+        """Whether the source's pool has nodes, but only where the pod's volumes cannot be reached."""
+        if self._pool is None:
+            return False
+        selector = {key: value for key, value in source.rules.node_selector.items() if key not in self._selector}
+        wanted = self._nodes.with_labels(selector) & self._nodes.with_terms(source.rules.node_terms)
+        # A pool without any node keeps its rules, so that an autoscaler can add one.
+        return bool(wanted) and not (wanted & self._pool or wanted) & self._needs.reachable
+
+    def _suits(self, nodes: NodeSet) -> bool:
+        """Whether a rule that these nodes meet leaves the pod a node that its tie or its volumes allow."""
+        if self._pool is None:
+            return bool(nodes & self._tied)
+        return bool(nodes & (self._pool & self._needs.reachable or self._needs.reachable))
+
+    def _add_selector(self, source: _Source, may_yield: bool) -> None:
         for key, value in source.rules.node_selector.items():
             wanted = f"{key}={value}"
             if key not in self._selector:
-                suits = not self._tie or self._nodes.labelled(key, value) & self._tied
-                if suits or self._rule_stays(source, wanted, platform=key in names.PLATFORM_LABELS):
+                nodes, platform = self._nodes.labelled(key, value), key in names.PLATFORM_LABELS
+                if not may_yield or self._suits(nodes) or self._rule_stays(source, wanted, platform=platform):
                     self._selector[key] = value
+                    self._pool = self._pool and self._pool & nodes
             elif self._selector[key] != value:
                 winner = "its own selector" if key in self._own.node_selector else "an earlier rule"
                 message = f"keeps {key}={self._selector[key]} from {winner}, not {wanted} (policy {source.policy})"
                 self._notes.append(Note(Rule.NODE_SELECTOR, YIELDED, message))
 
-    def _kept_terms(self, source: _Source) -> Terms:
+    def _kept_terms(self, source: _Source, may_yield: bool) -> Terms:
         terms = source.rules.node_terms
-        if terms is None or not self._tie or self._nodes.with_terms(terms) & self._tied:
-            return terms
-        platform = _platform_part(terms)
-        if platform != terms and self._rule_stays(source, describe_terms(terms), platform=False):
-            return terms
-        if platform and not self._nodes.with_terms(platform) & self._tied:
-            self._rule_stays(source, describe_terms(platform), platform=True)
-        return platform
+        if terms and may_yield and not self._suits(self._nodes.with_terms(terms)):
+            platform = _platform_part(terms)
+            if platform == terms or not self._rule_stays(source, describe_terms(terms), platform=False):
+                if platform and not self._suits(self._nodes.with_terms(platform)):
+                    self._rule_stays(source, describe_terms(platform), platform=True)
+                terms = platform
+        self._pool = self._pool and self._pool & self._nodes.with_terms(terms)
+        return terms
 
     def _rule_stays(self, source: _Source, wanted: str, *, platform: bool) -> bool:
-        """Whether a rule stays although the node of the tie fails it. Either way, that is noted."""
-        assert self._tie
-        node, why, stays = self._tie.node, self._tie.why, platform or not source.yields
-        if stays and node:
-            cause = "the operating system and architecture never yield" if platform else "onConflict is Keep"
-            message = (
-                f"should run on {node}, as {why}, but that node fails {wanted} (policy {source.policy}), and {cause}"
-            )
-            self._notes.append(Note(self._tie.rule, CONFLICT, message, warning=True))
+        """Whether a rule stays although it keeps the pod from its tie or its volumes. Either way, that is noted."""
+        tie, stays, rule = self._tie, platform or not source.yields, f"{wanted} (policy {source.policy})"
+        cause = "the operating system and architecture never yield" if platform else "onConflict is Keep"
+        if tie and not stays:
+            message = f"runs on {tie.node or 'the host that it names'}, not in {rule}: {tie.why}"
+        elif tie and tie.node:
+            message = f"should run on {tie.node}, as {tie.why}, but that node fails {rule}, and {cause}"
         elif not stays:
-            message = f"runs on {node or 'the host that it names'}, not in {wanted} (policy {source.policy}): {why}"
-            self._notes.append(Note(self._tie.rule, YIELDED, message))
+            message = f"does not run in {rule}: no node there that it could use can reach {self._needs.confined_by}"
+        elif not tie and self._needs.reachable:
+            message = f"needs a node that can reach {self._needs.confined_by}, but none meets {rule}, and {cause}"
+        else:
+            return True
+        about = tie.rule if tie else Rule.VOLUME_AFFINITY
+        self._notes.append(Note(about, CONFLICT if stays else YIELDED, message, warning=stays))
         return stays
 
-    def _cross(self, own: Terms, added: Terms, *, in_place: bool) -> Terms:
-        if own is None or added is None:
-            return cross(own, added)
-        if not in_place and len(own) * len(added) <= MAX_TERMS:
-            return cross(own, added)
-        among = self._nodes.with_labels(self._selector) & self._needs.reachable & (self._tied or -1)
-        chosen = cross_in_place(own, added, lambda term: (self._nodes.with_terms((term,)) & among).bit_count())
-        if len(added) > 1 and chosen != own and not self._tied:
-            message = (
-                "can take only one alternative of its policies' node affinity, and has the one that most nodes meet"
-            )
-            self._notes.append(Note(Rule.NODE_AFFINITY, YIELDED, message))
-        return chosen
+    def _required_terms(self, kept: list[tuple[Policy, tuple[NodeTerm, ...]]], gated: bool) -> Terms:
+        """Cross the pod's own terms with those of each policy in turn, as far as Kubernetes and the limits allow."""
+        own, domain = self._own.node_terms, self._needs.domain
+        required = narrow(own, domain) if domain else own
+        # The alternatives for one policy are chosen with the later ones in mind, so that all can be met together.
+        for position, (policy, terms) in enumerate(kept):
+            fixed = gated and own is not None
+            if required is None or (not fixed and can_cross(required, terms)):
+                required = cross(required, terms)
+                continue
+            narrowed = self._with_best_alternatives(required, terms, [later for _, later in kept[position + 1 :]])
+            if narrowed is None:
+                self._notes.append(limit_note(policy, "the required node affinity", CROSSING_LIMIT))
+            elif narrowed != required and len(terms) > 1 and not self._tied:
+                what = "every alternative of the required node affinity"
+                best = "so it has the one that most nodes meet"
+                if fixed:
+                    message = f"can take only one alternative of the node affinity of policy {policy}, {best}"
+                    self._notes.append(Note(Rule.NODE_AFFINITY, YIELDED, message))
+                else:
+                    self._notes.append(limit_note(policy, what, f"{CROSSING_LIMIT}, {best}"))
+            required = narrowed or required
+        return required
+
+    def _with_best_alternatives(
+        self, own: tuple[NodeTerm, ...], alternatives: tuple[NodeTerm, ...], later: list[tuple[NodeTerm, ...]]
+    ) -> Terms:
+        """Extend each term by just one alternative, so that their number stays. None if even that is too large."""
+        if len(alternatives) > 1 and max(len(own), len(alternatives)) > MAX_TERMS:
+            return None
+        nodes = self._nodes
+        allowed = nodes.with_labels(self._selector) & self._needs.reachable & (self._tied or nodes.all)
+        for terms in later:
+            allowed &= nodes.with_terms(terms)
+        fitting = allowed & self._fitting if len(alternatives) > 1 else 0
+        meeting = [nodes.with_terms((alternative,)) for alternative in alternatives]
+        chosen = []
+        for term in own:
+            here = nodes.with_terms((term,))
+            scores = [((here & met & fitting).bit_count(), (here & met & allowed).bit_count()) for met in meeting]
+            chosen.append(alternatives[scores.index(max(scores))])
+        if sum(map(json_size, (own, *chosen))) > MAX_RULE_BYTES:
+            return None
+        return cross_each(own, alternatives, chosen)
+
+    @cached_property
+    def _fitting(self) -> NodeSet:
+        """The nodes that the scheduler would accept, before the policies' node affinity."""
+        return check_fit(self._pod.with_placement(self._placement), self._cluster).nodes
 
     def _borrowed_tolerations(self, tie: Tie, placement: Placement) -> Iterator[Toleration]:
         lenders = [toleration for anchor in tie.anchors for toleration in anchor.traits.placement.tolerations]
@@ -156,7 +237,7 @@ class _NodeRuleMerge:
                 self._notes.append(Note(Rule.TAINTS, CONFLICT, message, warning=True))
 
 
-def _platform_part(terms: tuple[NodeTerm, ...]) -> Terms:
+def _platform_part(terms: Terms) -> Terms:
     """What these terms demand of the operating system and architecture; None if one of them demands nothing."""
-    parts = [NodeTerm(tuple(r for r in term.match_expressions if r.key in names.PLATFORM_LABELS)) for term in terms]
-    return None if any(part.is_empty for part in parts) else tuple(dict.fromkeys(parts))
+    parts = [NodeTerm(tuple(r for r in t.match_expressions if r.key in names.PLATFORM_LABELS)) for t in terms or ()]
+    return None if not parts or any(part.is_empty for part in parts) else tuple(dict.fromkeys(parts))

@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from enum import Enum, auto
-from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from podberth.decisions.limits import within_limits
 from podberth.decisions.merge import with_pod_rules
+from podberth.decisions.place.circles import dependencies_without_circles
 from podberth.decisions.place.node_rules import apply_node_rules, pin_to
-from podberth.decisions.place.originals import without_additions
-from podberth.decisions.place.ties import Dependencies, Placing, Wait, find_dependencies, is_long_running
+from podberth.decisions.place.originals import additions, without_additions
+from podberth.decisions.place.ties import Dependencies, Placing, Wait, find_dependencies, is_long_running, placing_of
+from podberth.model import names
 from podberth.model.objects import Pod
 from podberth.model.policy import DEFAULT_WAIT, Policy
 from podberth.model.rules import Placement, describe_terms, label_pairs
@@ -19,6 +21,10 @@ from podberth.model.verdicts import Note, Rule, some
 from podberth.model.wire import decode
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.pod_terms import as_stored
+
+MAX_WAIT_SECONDS = 24 * 3600.0
+NOTHING_ADDED = "none"
+_MAX_REASONS = 8
 
 
 class Stage(Enum):
@@ -55,29 +61,30 @@ def place(
 
     `vacated` gives the claims whose holder has just gone, each with the time until which a replacement is expected.
     """
-    placing: Placing = [(policy, policy.spec.place) for policy in policies if policy.spec.place]
-    applied_policies = tuple(policy for policy, _ in placing)
-    placement = pod.traits.placement
-    notes = _policies_gone(pod, applied_policies) if stage == Stage.RELEASE else []
+    kept, notes = within_limits(policies)
+    placing, applied_policies, placement = placing_of(kept), tuple(kept), pod.traits.placement
+    if stage == Stage.RELEASE:
+        notes += _policies_gone(pod, applied_policies)
     if not placing:
         return Outcome((), placement, tuple(notes))
     if stage != Stage.RELEASE:
         for _, rules in placing:
             placement = with_pod_rules(placement, rules)
         placement = _with_priority_class(placement, placing, cluster, notes)
-    needs = find_dependencies(pod, placing, cluster)
+        pod = pod if placement is pod.traits.placement else pod.with_placement(placement)
+    needs = (dependencies_without_circles if stage == Stage.RELEASE else find_dependencies)(pod, placing, cluster)
     if not pod.node:
         started = pod.created if stage == Stage.RELEASE else now
         waits = [(started + _wait_seconds(wait.policy), wait) for wait in _waits(pod, placing, needs, stage)]
         if vacated:
             waits += _waits_for_replacements(pod, needs, vacated)
         if pending := [(deadline, wait) for deadline, wait in waits if deadline > now]:
-            why = "; ".join(dict.fromkeys(wait.why for _, wait in pending))
+            why = "; ".join(list(dict.fromkeys(wait.why for _, wait in pending))[:_MAX_REASONS])
             return Outcome(
                 applied_policies, placement, tuple(notes), waits_for=why, wait_until=min(d for d, _ in pending)
             )
         notes += [_wait_expired_note(wait) for _, wait in waits if not wait.precautionary]
-    applied = apply_node_rules(placement, placing, needs, cluster.nodes, gated=stage == Stage.RELEASE)
+    applied = apply_node_rules(pod, placing, needs, cluster, gated=stage == Stage.RELEASE)
     notes += needs.notes + applied.notes
     return Outcome(applied_policies, applied.placement, tuple(notes), applied.pin, tied_to=applied.tied_to)
 
@@ -105,18 +112,17 @@ def _policies_gone(pod: Pod, policies: Sequence[Policy]) -> list[Note]:
 def _waits(pod: Pod, placing: Placing, needs: Dependencies, stage: Stage) -> list[Wait]:
     if stage in (Stage.AFRESH, Stage.RELEASE):
         return [wait for wait in needs.waits if not wait.precautionary]
-    if stage == Stage.ADMISSION and not pod.gated:
+    if stage == Stage.ADMISSION:
         return needs.waits
-    # A pod that has the gate already is here a second time, after another webhook changed it.
     return needs.waits + [
         Wait(policy, "podberth has yet to look at the pods that it depends on", precautionary=True)
         for policy, rules in placing
-        if pod.gated or rules.follow or rules.inherit_from or (rules.follow_volumes and pod.claims)
+        if rules.follow or rules.inherit_from or (rules.follow_volumes and pod.claims)
     ]
 
 
 def _wait_seconds(policy: Policy) -> float:
-    return parse_duration(policy.spec.place.wait) if policy.spec.place else 0.0
+    return min(parse_duration(policy.spec.place.wait), MAX_WAIT_SECONDS) if policy.spec.place else 0.0
 
 
 def _wait_expired_note(wait: Wait) -> Note:
@@ -144,7 +150,6 @@ def original_placement(pod: Pod) -> Placement:
     return _decode_original(pod.traits.marks.original) or pod.traits.placement
 
 
-@lru_cache(maxsize=256)
 def _decode_original(annotation: str) -> Placement | None:
     try:
         return decode(annotation.encode(), Placement) if annotation else None
@@ -152,15 +157,30 @@ def _decode_original(annotation: str) -> Placement | None:
         return None
 
 
-def placement_to_record(pod: Pod, policies: Sequence[Policy], cluster: Cluster) -> Placement:
-    """For `podberth.dev/original`. A pod that comes by a second time adds what other webhooks gave it since."""
-    current = pod.traits.placement
-    original = _decode_original(pod.traits.marks.original)
-    if original is None:
-        return current
-    submitted = replace(resubmitted(pod), node=pod.node)
-    placed = place(submitted, policies, cluster, Stage.ADMISSION if pod.gated else Stage.AFRESH).placement
-    return without_additions(current, original, placed)
+def recorded_additions(pod: Pod) -> set[str]:
+    """The entries of `podberth.dev/added`. Version 0.1 kept none, so there the whole difference counts."""
+    if (added := pod.traits.marks.added) is None:
+        return additions(original_placement(pod), pod.traits.placement)
+    return set(added.split(",")) - {NOTHING_ADDED}
+
+
+def as_first_submitted(pod: Pod, cluster: Cluster) -> Pod:
+    """A pod in admission without the rules, the gate and the trace that podberth gave it before, in any cluster."""
+    current, marks = pod.traits.placement, pod.traits.marks
+    if not (marks.original or marks.added or pod.gated):
+        return pod
+    own, original, added = current, _decode_original(marks.original), set()
+    # A restored pod has a name and no owner yet. Into a controller's template, the annotation was only copied.
+    if original is not None and (marks.added is not None or (pod.name and not pod.traits.controller)):
+        added = recorded_additions(pod)
+        own = without_additions(current, original, added)
+    own_class = own.priority_class_name
+    if own_class != current.priority_class_name and ("", own_class) not in cluster.priority_classes:
+        own = replace(own, priority_class_name="")  # It was the global default of the cluster that the pod came from.
+    do_not_disrupt = None if names.DO_NOT_DISRUPT in added else marks.do_not_disrupt
+    marks = replace(marks, original="", added=None, do_not_disrupt=do_not_disrupt)
+    gates = tuple(gate for gate in pod.gates if gate != names.GATE)
+    return replace(pod, traits=replace(pod.traits, placement=own, marks=marks), gates=gates)
 
 
 def resubmitted(pod: Pod) -> Pod:

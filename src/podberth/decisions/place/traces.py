@@ -3,15 +3,64 @@
 from collections.abc import Sequence
 
 import msgspec
+from msgspec.structs import replace
 
+from podberth.decisions.limits import (
+    LIMIT_EXCEEDED,
+    MAX_POLICIES,
+    POLICY_LIMIT,
+    limit_met_by,
+    limit_note,
+    within_limits,
+)
 from podberth.decisions.matching import Matched
-from podberth.decisions.place.placement import Outcome, Stage, describe_additions, pin_of, place, resubmitted
+from podberth.decisions.place.originals import additions
+from podberth.decisions.place.placement import (
+    NOTHING_ADDED,
+    Outcome,
+    Stage,
+    describe_additions,
+    place,
+    recorded_additions,
+    resubmitted,
+)
+from podberth.model import names
 from podberth.model.objects import Pod
 from podberth.model.policy import Policy
 from podberth.model.verdicts import Note, Rule, some
 from podberth.scheduling.cluster import Cluster
 
-_REASONS = ("Pinned", "RuleYielded", "PlacementConflict", "WaitExpired", "PolicyGone", "PriorityClassNotFound")
+_REASONS = (
+    "Pinned",
+    "RuleYielded",
+    "PlacementConflict",
+    "WaitExpired",
+    "PolicyGone",
+    "PriorityClassNotFound",
+    LIMIT_EXCEEDED,
+)
+_MAX_NOTES = 8
+_MAX_MESSAGE = 1000
+
+
+def trace(pod: Pod, outcome: Outcome) -> dict[str, str]:
+    """The annotations that say what was done. Events cannot: a pod in admission has no uid, and may never exist.
+
+    An empty value stands for no annotation.
+    """
+    notes = sorted(dict.fromkeys(outcome.notes), key=lambda note: not note.warning)[:_MAX_NOTES]
+    notes = [replace(note, message=note.message[:_MAX_MESSAGE]) for note in notes]
+    added = recorded_additions(pod) | additions(pod.traits.placement, outcome.placement)
+    annotations = {
+        names.PLACED_BY: ",".join(map(str, outcome.policies)),
+        names.PINNED_TO: outcome.pin,
+        names.NOTES: msgspec.json.encode(notes).decode() if notes else "",
+    }
+    # Karpenter's consolidation does not see a pin, so it would take the pod for movable and cut its work short.
+    if outcome.pin and pod.traits.runs_to_completion and pod.traits.marks.do_not_disrupt is None:
+        annotations[names.DO_NOT_DISRUPT] = "true"
+        added.add(names.DO_NOT_DISRUPT)
+    return annotations | {names.ADDED: ",".join(sorted(added)) or NOTHING_ADDED}
 
 
 def recorded_notes(pod: Pod) -> tuple[Note, ...]:
@@ -20,28 +69,22 @@ def recorded_notes(pod: Pod) -> tuple[Note, ...]:
     except (ValueError, RecursionError):
         return ()
     # Anyone can write an annotation, and must not get podberth to announce an eviction with it.
-    return tuple(note for note in notes if note.reason in _REASONS)
+    return tuple(note for note in notes[:_MAX_NOTES] if note.reason in _REASONS)
 
 
-def with_earlier_account(pod: Pod, outcome: Outcome) -> Outcome:
-    """For a pod that was placed before, by an earlier call of the webhook.
-
-    Its pin and its policies' rules now pass for its own, so the earlier account of them is the true one.
-    """
-    if not pod.traits.marks.placed_by:
-        return outcome
-    earlier, news = recorded_notes(pod), outcome.notes
-    if pod.traits.marks.placed_by == ",".join(map(str, outcome.policies)):
-        told = {(note.rule, note.reason) for note in earlier}
-        changed = outcome.placement != pod.traits.placement
-        news = tuple(note for note in news if changed and (note.rule, note.reason) not in told)
-    return outcome._replace(pin=outcome.pin or pin_of(pod), notes=tuple(dict.fromkeys((*earlier, *news))))
+def limit_met(pod: Pod, policy: Policy) -> Note | None:
+    """What the pod did not get of a policy that matches it, because of a limit."""
+    marks = pod.traits.marks
+    if marks.placed_by.count(",") + 1 >= MAX_POLICIES and str(policy) not in marks.placed_by.split(","):
+        return limit_note(policy, "the rules", POLICY_LIMIT)  # There may be more of these than notes are kept.
+    return limit_met_by(policy, recorded_notes(pod)) if LIMIT_EXCEEDED in marks.notes else None
 
 
 def missed_policies(pod: Pod, matched: Matched) -> list[Policy]:
     """Those that were there when the pod was created, and are not in its trace."""
     applied = pod.traits.marks.placed_by.split(",")
-    return [p for p in matched.placing if str(p) not in applied and p.created <= pod.created and not pod.gated]
+    due, _ = within_limits(matched.placing)
+    return [p for p in due if str(p) not in applied and p.created <= pod.created and not pod.gated]
 
 
 def missed_note(pod: Pod, matched: Matched, cluster: Cluster) -> Note | None:

@@ -9,6 +9,7 @@ from podberth.model import names
 from podberth.model.objects import DaemonSet, Pod
 from podberth.model.rules import PodTerm
 from podberth.model.verdicts import Exclusion, Rule
+from podberth.scheduling.admission import with_admission_defaults
 from podberth.scheduling.affinity import beside, describe_affinity
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import check_fit, remaining, selector_exclusions, taint_exclusions
@@ -169,7 +170,7 @@ def _one_per_domain(
     for key in keys if vacant else ():
         busy |= nodes.widen((running | labelled) & ready & ~chosen, key)
     if starters := vacant & ready & ~busy:
-        fitting = check_fit(_daemon_pod(steering), cluster, starters).nodes
+        fitting = check_fit(with_admission_defaults(_daemon_pod(steering), cluster), cluster, starters).nodes
         for tier in (fitting & ~nodes.cordoned, fitting, starters & ~nodes.cordoned, starters):
             fill(tier)
     fill(overdue)  # An unready node is better than none, because it may come back.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from podberth.decisions.matching import steering_policies
 from podberth.decisions.merge import with_node_affinity
 from podberth.decisions.steer.choice import Choice, choose, exclusive_keys, is_daemon_of, labelled_nodes, would_strand
-from podberth.decisions.steer.opt_in import OptIns, Steering, steering_under
+from podberth.decisions.steer.opt_in import OptIns, Steering, steering_under, with_runtime_class
 from podberth.model.objects import DaemonSet, Pod
 from podberth.model.verdicts import Note, Rule, counted, some
 from podberth.scheduling.cluster import Cluster
@@ -40,7 +40,7 @@ def choice_notes(steering: Steering, choice: Choice, cluster: Cluster, *, dry_ru
 def dry_run_notes(daemon_set: DaemonSet, opt_ins: OptIns, cluster: Cluster) -> Iterator[Note]:
     """For a DaemonSet that is not steered: what its DryRun policies would do."""
     if policies := [policy for policy in steering_policies(daemon_set, cluster) if not policy.active]:
-        steering = steering_under(daemon_set, policies, [])
+        steering = with_runtime_class(steering_under(daemon_set, policies, []), cluster)
         alone = opt_ins._replace(ignored={steering.key: frozenset({daemon_set.uid})})
         yield from choice_notes(steering, choose(steering, alone, cluster, {}, 0.0), cluster, dry_run=True)
 

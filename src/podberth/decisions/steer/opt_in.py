@@ -2,17 +2,29 @@
 
 import hashlib
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from podberth.decisions.limits import (
+    CROSSING_LIMIT,
+    MAX_RULE_BYTES,
+    MAX_STEERING_TERMS,
+    RULE_BYTES_LIMIT,
+    can_cross,
+    json_size,
+    limit_note,
+    within_limits,
+)
 from podberth.decisions.matching import out_of_reach, peer_selector, steering_policies
 from podberth.decisions.merge import cross, with_node_affinity, with_pod_rules, with_tolerations
+from podberth.decisions.place.ties import placing_of
 from podberth.model import names
 from podberth.model.objects import DaemonSet, Pod
-from podberth.model.policy import Policy
+from podberth.model.policy import Place, Policy
 from podberth.model.rules import Affinity, Placement, PodAffinity, PodTerm, Toleration
 from podberth.model.units import parse_duration
 from podberth.model.verdicts import Note, Rule
@@ -29,6 +41,7 @@ _MAX_LABEL_NAME = 63
 class Limits(NamedTuple):
     namespaces: frozenset[str] | None = None  # None allows all.
     most: int = DEFAULT_MAX_STEERED
+    per_namespace: int = DEFAULT_MAX_STEERED // 2  # So that no namespace can take every place.
 
 
 class Steering(NamedTuple):
@@ -96,23 +109,26 @@ def opt_in_annotation(daemon_set: DaemonSet) -> str | None:
     return daemon_set.marks.steer and daemon_set.marks.steer.strip().lower()
 
 
-def steered_ahead_of(daemon_set: DaemonSet, cluster: Cluster, *, was_steered: bool) -> int:
-    """Count the DaemonSets that rank before it under the limit: those that are steered already, oldest first."""
-    return sum(
-        (other.namespace, other.name) != (daemon_set.namespace, daemon_set.name)
-        and (not was_steered or _age(other) < _age(daemon_set))
+def steered_ahead_of(daemon_set: DaemonSet, cluster: Cluster, *, was_steered: bool) -> Counter[str]:
+    """Count, by namespace, the DaemonSets that rank before it under the limits: those steered already, oldest first."""
+    return Counter(
+        other.namespace
         for other in cluster.daemon_sets.values()
-        if has_key(other)
+        if has_key(other) and (other.namespace, other.name) != (daemon_set.namespace, daemon_set.name)
+        if not was_steered or _age(other) < _age(daemon_set)
     )
 
 
 def find_opt_ins(cluster: Cluster, limits: Limits) -> OptIns:
     steered: list[Steering] = []
     notes: dict[str, list[Note]] = {}
+    ahead: Counter[str] = Counter()
     # Those that are steered already keep their place under the limit.
     for daemon_set in sorted(cluster.daemon_sets.values(), key=lambda d: (not has_key(d), *_age(d))):
-        steering, found = steering_of(daemon_set, cluster, limits, len(steered), was_steered=has_key(daemon_set))
-        steered += [steering] if steering else []
+        steering, found = steering_of(daemon_set, cluster, limits, ahead, was_steered=has_key(daemon_set))
+        if steering:
+            steered.append(steering)
+            ahead[daemon_set.namespace] += 1
         if found:
             notes[steer_key(daemon_set.namespace, daemon_set.name)] = found
     steered.sort(key=lambda steering: _age(steering.daemon_set))
@@ -122,7 +138,7 @@ def find_opt_ins(cluster: Cluster, limits: Limits) -> OptIns:
 
 
 def steering_of(
-    daemon_set: DaemonSet, cluster: Cluster, limits: Limits, others: int, *, was_steered: bool
+    daemon_set: DaemonSet, cluster: Cluster, limits: Limits, ahead: Counter[str], *, was_steered: bool
 ) -> tuple[Steering | None, list[Note]]:
     """Whether and how one DaemonSet is steered, given how many others are ahead of it."""
     notes: list[Note] = []
@@ -140,32 +156,63 @@ def steering_of(
         return None, notes
     if limits.namespaces is not None and daemon_set.namespace not in limits.namespaces:
         refusal = f"--steer-namespaces does not list {daemon_set.namespace}"
-    elif others >= limits.most:
+    elif ahead[daemon_set.namespace] >= limits.per_namespace:
+        refusal = f"--max-steered-per-namespace allows {limits.per_namespace} steered DaemonSets in a namespace"
+    elif sum(min(count, limits.per_namespace) for count in ahead.values()) >= limits.most:
         refusal = f"--max-steered allows {limits.most} steered DaemonSets"
+    elif excess := _excess(daemon_set.template.traits.placement):
+        refusal = f"its own rules exceed {excess}"
     else:
-        return steering_under(daemon_set, policies, notes), notes
+        return with_runtime_class(steering_under(daemon_set, policies, notes), cluster), notes
     return None, [*notes, Note(Rule.STEERING, "SteeringRefused", f"is not steered: {refusal}", warning=True)]
 
 
 def steering_under(daemon_set: DaemonSet, policies: Sequence[Policy], notes: list[Note]) -> Steering:
+    """A policy that would take the rules past a limit is left out, with a note."""
     key, template = steer_key(daemon_set.namespace, daemon_set.name), daemon_set.template
-    rules = template.traits.placement
-    keys = steer_keys(daemon_set)
-    selector = {label: value for label, value in rules.node_selector.items() if label not in keys}
-    from_policies = Placement()
-    for place in filter(None, (policy.spec.place for policy in policies)):
-        selector = place.node_selector | selector
-        rules = with_node_affinity(with_pod_rules(rules, place), cross(rules.node_terms, place.node_terms), ())
-        from_policies = with_tolerations(from_policies, place.tolerations)
-        if place.follow:
-            term = PodTerm(place.follow.topology_key, peer_selector(place.follow, template))
-            rules = with_pod_rules(rules, Placement(affinity=Affinity(pod_affinity=PodAffinity((term,)))))
-    rules = replace(rules, node_selector=selector, topology_spread_constraints=())
+    own, keys = template.traits.placement, steer_keys(daemon_set)
+    rules = replace(own, node_selector={label: v for label, v in own.node_selector.items() if label not in keys})
+    from_policies, applied = Placement(), []
+    kept, left_out = within_limits(policies)
+    notes += left_out
+    for policy, place in placing_of(kept):
+        if not can_cross(rules.node_terms, place.node_terms):
+            notes.append(limit_note(policy, "the rules", CROSSING_LIMIT))
+        elif excess := _excess(joined := _with_policy(rules, place, template)):
+            notes.append(limit_note(policy, "the rules", f"with those before them, they exceed {excess}"))
+        else:
+            rules, from_policies = joined, with_tolerations(from_policies, place.tolerations)
+            applied.append(policy)
+    rules = replace(rules, topology_spread_constraints=())
     rules = with_tolerations(rules, (*from_policies.tolerations, *daemon_tolerations(template.traits.host_network)))
     rules = as_stored(template.with_placement(rules)).traits.placement
-    return Steering(
-        daemon_set, key, rules, from_policies.tolerations, _remove_after(daemon_set, notes), tuple(policies)
-    )
+    return Steering(daemon_set, key, rules, from_policies.tolerations, _remove_after(daemon_set, notes), tuple(applied))
+
+
+def _with_policy(rules: Placement, place: Place, template: Pod) -> Placement:
+    rules = with_node_affinity(with_pod_rules(rules, place), cross(rules.node_terms, place.node_terms), ())
+    if place.follow:
+        term = PodTerm(place.follow.topology_key, peer_selector(place.follow, template))
+        rules = with_pod_rules(rules, Placement(affinity=Affinity(pod_affinity=PodAffinity((term,)))))
+    return replace(rules, node_selector=place.node_selector | rules.node_selector)
+
+
+def _excess(rules: Placement) -> str:
+    """The limit that these rules are past, if any."""
+    if len(rules.affinity_terms) + len(rules.anti_affinity_terms) > MAX_STEERING_TERMS:
+        return f"the limit of {MAX_STEERING_TERMS} required pod affinity and anti-affinity terms"
+    return RULE_BYTES_LIMIT if json_size(rules) > MAX_RULE_BYTES else ""
+
+
+def with_runtime_class(steering: Steering, cluster: Cluster) -> Steering:
+    """Admission gives the pods their RuntimeClass's nodeSelector.
+
+    Its tolerations do not count: the DaemonSet controller never sees them, and makes no pod for such a node.
+    """
+    if not (runtime_class := cluster.runtime_classes.get(("", steering.daemon_set.template.traits.runtime_class))):
+        return steering
+    selector = steering.rules.node_selector | runtime_class.node_selector
+    return steering._replace(rules=replace(steering.rules, node_selector=selector))
 
 
 def _remove_after(daemon_set: DaemonSet, notes: list[Note]) -> float:

@@ -1,5 +1,6 @@
 """Releasing gated pods, once what they wait for is known or their time is up."""
 
+import asyncio
 import time
 from collections import OrderedDict
 
@@ -13,6 +14,7 @@ from podberth.kube import resources
 from podberth.kube.client import Json
 from podberth.kube.errors import ApiError
 from podberth.kube.workqueue import Pacer
+from podberth.model import names
 from podberth.model.objects import Claim, Namespace, Node, Pod, Volume
 from podberth.model.policy import Policy
 from podberth.model.verdicts import Note, Rule
@@ -23,11 +25,13 @@ from podberth.operator.runtime.patches import release_patch
 
 log = structlog.get_logger()
 
-_RETRY_OWNERS_SECONDS = 1.0
+_RETRY_SECONDS = 1.0
+_TROUBLE_SECONDS = 5.0
 _ECHO_SECONDS = 5.0
 _REPLACEMENT_SECONDS = 5.0
 _YOUNG_SECONDS = 10.0
-_NO_VERDICT = (401, 404, 408, 409, 429)  # These say nothing of the patch.
+_NO_VERDICT = (401, 408, 429)  # These say nothing of the patch.
+_STRATEGIC_MERGE_PATCH = "application/strategic-merge-patch+json"
 
 
 class Releases:
@@ -38,6 +42,7 @@ class Releases:
         self._queue = context.queue("release", self._reconcile, workers=8, max_backoff=10)
         self._gated: dict[str, dict[str, str]] = {}  # By namespace and name: what the pod was last told.
         self._vacated: OrderedDict[Key, float] = OrderedDict()  # By claim: until when a new holder is expected.
+        self._troubled_since: dict[Key, float] = {}
         self._confirmed_at = 0.0
         context.cache.listen(Pod, self._on_pod)
         context.cache.listen(Claim, lambda old, new: self._wake(versions(old, new)[0].namespace))
@@ -64,6 +69,7 @@ class Releases:
             self._gated.setdefault(pod.namespace, {}).setdefault(pod.name, "")
         elif pod.namespace in self._gated:
             self._gated[pod.namespace].pop(pod.name, None)
+            self._troubled_since.pop((pod.namespace, pod.name), None)
             if not self._gated[pod.namespace]:
                 del self._gated[pod.namespace]
         if pod.gated or pod_changed(old, new):
@@ -90,15 +96,35 @@ class Releases:
         failure, pacer = None, Pacer()
         for pod in sorted(gated, key=release_order):
             try:
-                await self._consider(pod)
+                await self._consider_or_give_up(pod)
             except Exception as error:  # One bad pod must not keep the others gated.
                 failure = error
             await pacer.breathe()
         if failure:
             raise failure
 
+    async def _consider_or_give_up(self, pod: Pod) -> None:
+        """Neither a lost watch nor a failure keeps a pod gated for good."""
+        if not self._context.cache.live and not self._is_overdue(pod):
+            self._queue.add_after(pod.namespace, _RETRY_SECONDS)
+            return
+        try:
+            await self._consider(pod)
+        except Exception as error:
+            if not self._is_overdue(pod):
+                self._queue.add_after(pod.namespace, _TROUBLE_SECONDS)
+                raise
+            await self._release_bare(pod, f"could not be written: {error}")
+        else:
+            self._troubled_since.pop((pod.namespace, pod.name), None)
+
+    def _is_overdue(self, pod: Pod) -> bool:
+        """Called while something is wrong: whether that has lasted a while, and the pod's `wait` is over."""
+        matched, now = match_policies(pod, self._cluster), time.time()
+        since = self._troubled_since.setdefault((pod.namespace, pod.name), now)
+        return now > max(since + _TROUBLE_SECONDS, pod.created + patience(matched.placing + matched.undecided))
+
     async def _consider(self, pod: Pod) -> None:
-        await self._context.cache.until_live()
         if match_policies(pod, self._cluster).undecided:
             await self._context.owners.resolve(pod)
         await self._catch_up_with_policies(pod)
@@ -106,7 +132,7 @@ class Releases:
             return  # Its change has queued the namespace again.
         matched, now = match_policies(pod, self._cluster), time.time()
         if matched.undecided and now < pod.created + patience(matched.undecided):
-            self._queue.add_after(pod.namespace, _RETRY_OWNERS_SECONDS)
+            self._queue.add_after(pod.namespace, _RETRY_SECONDS)
             return
         policies = () if self._context.settings.dry_run else matched.placing
         vacated = {claim: self._vacated.get((pod.namespace, claim), 0.0) for claim in pod.claims}
@@ -126,36 +152,43 @@ class Releases:
         if now < pod.created + _YOUNG_SECONDS and self._confirmed_at < pod.created + 1:
             keys = (name.rpartition("/")[::2] for name in pod.traits.marks.placed_by.split(",") if name)
             if any(key not in self._cluster.policies.by_key for key in keys):
-                await self._context.cache.confirm()
+                async with asyncio.timeout(_YOUNG_SECONDS):
+                    await self._context.cache.confirm()
                 self._confirmed_at = now
 
-    async def _rejection(self, pod: Pod, patch: Json) -> ApiError | None:
-        try:
-            await self._context.client.patch(resources.PODS, pod.namespace, pod.name, patch)
-        except ApiError as error:
-            if error.status >= 500 or error.status in _NO_VERDICT:
-                raise
-            return error
-        return None
-
     async def _release(self, pod: Pod, outcome: Outcome) -> None:
-        result = "pinned" if outcome.pin else "unpinned"
+        for traced in (True, False):  # The annotations may be full or forbidden, and the rules matter more.
+            try:
+                await self._write(
+                    pod, release_patch(pod, outcome, traced=traced), "pinned" if outcome.pin else "unpinned"
+                )
+                return
+            except ApiError as error:
+                if error.status >= 500 or error.status in _NO_VERDICT:
+                    raise
+                rejection = error
+        await self._release_bare(pod, f"were rejected: {rejection}")
+
+    async def _release_bare(self, pod: Pod, why: str) -> None:
+        if await self._write(pod, release_patch(pod), "rejected"):
+            message = f"is released without its node rules, which {why}"
+            self._context.tell(pod, Note(Rule.HELD, "ReleaseRejected", message, warning=True))
+
+    async def _write(self, pod: Pod, patch: Json, result: str) -> bool:
+        """Returns False if the pod has changed or gone in the meantime."""
+        path, written = resources.PODS.path(pod.namespace, pod.name), True
         try:
-            rejection = await self._rejection(pod, release_patch(pod, outcome))
-            if rejection and any(cause.get("field") == "metadata.annotations" for cause in rejection.causes):
-                # They are full, and the rules matter more than the trace.
-                rejection = await self._rejection(pod, release_patch(pod, outcome, traced=False))
-            if rejection:
-                await self._context.client.patch(resources.PODS, pod.namespace, pod.name, release_patch(pod))
-                result, message = "rejected", f"is released without its node rules, which were rejected: {rejection}"
-                self._context.tell(pod, Note(Rule.HELD, "ReleaseRejected", message, warning=True))
+            await self._context.client.request("PATCH", path, body=patch, content_type=_STRATEGIC_MERGE_PATCH)
         except ApiError as error:
             if error.status not in (404, 409):
                 raise
-            self._queue.add_after(pod.namespace, 1)
+            self._queue.add_after(pod.namespace, _RETRY_SECONDS)
+            written = False
         else:
             metrics.RELEASES.labels(result).inc()
-            log.info("released", pod=str(pod), result=result, node=outcome.pin)
+            node = patch["metadata"].get("annotations", {}).get(names.PINNED_TO) or ""
+            log.info("released", pod=str(pod), result=result, node=node)
         await self._context.cache.until(
             lambda: self._cluster.pods.get(pod.namespace, pod.name) is not pod, _ECHO_SECONDS
         )
+        return written

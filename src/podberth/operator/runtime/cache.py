@@ -20,6 +20,7 @@ from podberth.model.decoding import DECODERS, Object
 from podberth.model.pause import Pause
 from podberth.model.policy import Policy
 from podberth.operator.runtime import metrics
+from podberth.operator.runtime.footprint import Footprint
 from podberth.scheduling.cluster import Cluster, key_of
 
 log = structlog.get_logger()
@@ -112,6 +113,7 @@ class _IndexStore:
     def __init__(self, cache: Cache, resource: Resource) -> None:
         self._cache, self._cluster, self._resource = cache, cache.cluster, resource
         self._kind, self._decode = WATCHED[resource], DECODERS[resource.kind]
+        self._footprint = Footprint(resource.kind)
 
     def put(self, raw: msgspec.Raw) -> tuple[str, str]:
         new = self._decode(raw)
@@ -120,6 +122,7 @@ class _IndexStore:
             if known and known.version == new.version and known.uid == new.uid:
                 return known.namespace, known.name  # A relist repeats almost everything.
         pause = self._cluster.pause
+        new = self._footprint.admit(new, len(raw))
         old = self._cluster.put(new)
         if pause != self._cluster.pause:
             log.info(f"moves are {self._cluster.pause.describe() if self._cluster.pause else 'resumed'}")
@@ -129,6 +132,7 @@ class _IndexStore:
         return key_of(new)
 
     def remove(self, namespace: str, name: str) -> None:
+        self._footprint.release(namespace, name)
         if old := self._cluster.remove(self._kind, namespace, name):
             self._cache.announce(self._kind, old, None)
 

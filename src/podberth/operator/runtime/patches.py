@@ -6,13 +6,12 @@ from typing import Any
 import msgspec
 
 from podberth.decisions.place.placement import Outcome
+from podberth.decisions.place.traces import trace
 from podberth.decisions.steer.template import Template
 from podberth.kube.client import Json
 from podberth.model import names
 from podberth.model.objects import Pod
 from podberth.model.rules import Placement
-
-_MAX_NOTES = 8
 
 
 def placement_operations(path: str, before: Placement, after: Placement) -> list[Json]:
@@ -20,22 +19,16 @@ def placement_operations(path: str, before: Placement, after: Placement) -> list
 
 
 def annotation_operations(present: dict[str, str] | None, wanted: dict[str, str]) -> list[Json]:
-    """An empty value stands for no annotation."""
+    return map_operations("/metadata/annotations", present, wanted)
+
+
+def map_operations(path: str, present: dict[str, str] | None, wanted: dict[str, str]) -> list[Json]:
+    """Set labels or annotations. An empty value stands for none."""
     before = {key: value for key, value in (present or {}).items() if key in wanted}
     after = {key: value for key, value in wanted.items() if value}
     if present is None:
-        return [{"op": "add", "path": "/metadata/annotations", "value": after}] if after else []
-    return list(_differences("/metadata/annotations", before, after))
-
-
-def trace(outcome: Outcome) -> dict[str, str]:
-    """The annotations that say what was done. Events cannot: a pod in admission has no uid, and may never exist."""
-    notes = sorted(outcome.notes, key=lambda note: not note.warning)[:_MAX_NOTES]
-    return {
-        names.PLACED_BY: ",".join(map(str, outcome.policies)),
-        names.PINNED_TO: outcome.pin,
-        names.NOTES: msgspec.json.encode(notes).decode() if notes else "",
-    }
+        return [{"op": "add", "path": path, "value": after}] if after else []
+    return list(_differences(path, before, after))
 
 
 def template_annotations(template: Template) -> dict[str, str]:
@@ -43,8 +36,8 @@ def template_annotations(template: Template) -> dict[str, str]:
 
 
 def release_patch(pod: Pod, outcome: Outcome | None = None, *, traced: bool = True) -> Json:
-    """A merge patch that lifts the gate and, given an outcome, applies its node rules in the same write."""
-    spec: Json = {"schedulingGates": [{"name": gate} for gate in pod.gates if gate != names.GATE] or None}
+    """A strategic merge patch that lifts the gate and, given an outcome, applies its node rules in the same write."""
+    spec: Json = {"schedulingGates": [{"name": names.GATE, "$patch": "delete"}]}
     metadata: Json = {"resourceVersion": pod.version}
     if outcome:
         before, after = plain(pod.traits.placement), plain(outcome.placement)
@@ -52,7 +45,7 @@ def release_patch(pod: Pod, outcome: Outcome | None = None, *, traced: bool = Tr
         if after.get("affinity") != before.get("affinity"):
             spec["affinity"] = {"nodeAffinity": after["affinity"]["nodeAffinity"]}
     if outcome and traced:
-        metadata["annotations"] = {key: value or None for key, value in trace(outcome).items()}
+        metadata["annotations"] = {key: value or None for key, value in trace(pod, outcome).items()}
     return {"metadata": metadata, "spec": spec}
 
 

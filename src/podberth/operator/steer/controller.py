@@ -21,6 +21,7 @@ from podberth.kube.client import MERGE_PATCH, METADATA_ONLY_LIST
 from podberth.kube.errors import ApiError, KubeError
 from podberth.kube.workqueue import run_together
 from podberth.model import names
+from podberth.model.constraints import RuntimeClass
 from podberth.model.decoding import decode_daemon_set
 from podberth.model.objects import DaemonSet, Namespace, Node, Pod
 from podberth.model.policy import Policy
@@ -67,6 +68,7 @@ class SteeringController:
         context.cache.listen(DaemonSet, self._on_daemon_set)
         context.cache.listen(Namespace, self._on_namespace)
         context.cache.listen(Policy, self._on_policy)
+        context.cache.listen(RuntimeClass, lambda _old, _new: self._outdate_opt_ins())
 
     async def run(self) -> None:
         self._outdate_opt_ins()

@@ -5,16 +5,18 @@ from contextlib import suppress
 
 import msgspec
 
+from podberth.decisions.limits import MAX_RULE_BYTES, RULE_BYTES_LIMIT, json_size
 from podberth.decisions.matching import match_policies
-from podberth.decisions.place.placement import Stage, place, placement_to_record
-from podberth.decisions.place.traces import with_earlier_account
+from podberth.decisions.place.placement import Outcome, Stage, as_first_submitted, place
+from podberth.decisions.place.traces import trace
 from podberth.kube.client import Json
 from podberth.model import names
 from podberth.model.objects import Pod
 from podberth.model.pods import decode_pod
+from podberth.model.policy import Policy
 from podberth.operator.runtime.cache import Cache
 from podberth.operator.runtime.owners import Owners
-from podberth.operator.runtime.patches import annotation_operations, placement_operations, trace
+from podberth.operator.runtime.patches import annotation_operations, map_operations, placement_operations
 from podberth.operator.runtime.settings import Settings
 from podberth.operator.webhook.admission_request import Request, annotations_of, know_namespace
 from podberth.operator.webhook.admit_daemons import admit_daemon_pod, admit_daemon_set
@@ -22,6 +24,8 @@ from podberth.operator.webhook.admit_daemons import admit_daemon_pod, admit_daem
 _LOOK_UP_SECONDS = 2.0  # Of the webhook's three.
 _OWNER_MAX_AGE_SECONDS = 30.0
 _MAX_ANNOTATION_BYTES = 256 * 1024
+_MAX_POD_BYTES = 2**20
+_TOO_LARGE = "it exceeds the limit of 1 MiB for a pod"
 
 
 class Admission:
@@ -33,10 +37,12 @@ class Admission:
         return self._cache.synced
 
     async def operations(self, request: Request) -> list[Json]:
-        """Raises ValueError for an object that cannot be read."""
+        """Raises ValueError for an object that cannot be read, or is past a limit."""
         if self._settings.dry_run or request.sub_resource:
             return []
         if request.kind.kind == "Pod" and request.operation == "CREATE":
+            if len(request.object) > _MAX_POD_BYTES:
+                raise ValueError(_TOO_LARGE)
             pod = decode_pod(request.object)
             pod.namespace = request.namespace or pod.namespace
             return admit_daemon_pod(pod) if pod.traits.is_daemon else await self._pod(pod, request)
@@ -44,9 +50,23 @@ class Admission:
             return await admit_daemon_set(request, self._cache, self._settings)
         return []
 
-    async def _pod(self, pod: Pod, request: Request) -> list[Json]:
+    async def _pod(self, sent: Pod, request: Request) -> list[Json]:
         if not self._cache.synced:
             return []
+        pod = as_first_submitted(sent, self._cluster)
+        policies = await self._policies(pod)
+        if pod is sent and not policies:
+            return []
+        if json_size(pod.traits.placement) > MAX_RULE_BYTES:
+            raise ValueError(f"its own placement rules exceed {RULE_BYTES_LIMIT}")
+        outcome = place(pod, policies, self._cluster, Stage.ADMISSION if self._cache.live else Stage.BLIND_ADMISSION)
+        operations = [*_spec_operations(sent, outcome), *_trace_operations(sent, pod, outcome, annotations_of(request))]
+        # A pod that is too large for etcd is refused, whatever the webhook's failurePolicy.
+        if len(request.object) + json_size(operations) > _MAX_POD_BYTES:
+            raise ValueError(f"with its policies' rules, {_TOO_LARGE}")
+        return operations
+
+    async def _policies(self, pod: Pod) -> tuple[Policy, ...]:
         await know_namespace(self._cache, pod.namespace)
         matched = match_policies(pod, self._cluster)
         if matched.undecided or any(policy.uses_owners for policy in self._cluster.policies.candidates(pod)):
@@ -54,31 +74,32 @@ class Admission:
                 async with asyncio.timeout(_LOOK_UP_SECONDS):
                     await self._owners.resolve(pod, _OWNER_MAX_AGE_SECONDS)
             matched = match_policies(pod, self._cluster)
-        if not (policies := matched.placing):
-            return []
-        outcome = place(pod, policies, self._cluster, Stage.ADMISSION if self._cache.live else Stage.BLIND_ADMISSION)
-        before = pod.traits.placement
-        operations = placement_operations("/spec", before, outcome.placement)
-        if outcome.placement.priority_class_name != before.priority_class_name:
-            # The Priority plugin runs again, and refuses values that it did not work out for the new class.
-            operations += [
-                {"op": "add", "path": f"/spec/{key}", "value": None} for key in ("priority", "preemptionPolicy")
-            ]
-        if outcome.waits_for and not pod.gated:
-            gates = [{"name": gate} for gate in (*pod.gates, names.GATE)]
-            operations.append({"op": "add", "path": "/spec/schedulingGates", "value": gates})
-        elif pod.gated and pod.node:
-            # Another webhook has set nodeName since the first call, and the API server refuses that with a gate.
-            operations.append({"op": "remove", "path": f"/spec/schedulingGates/{pod.gates.index(names.GATE)}"})
+        return matched.placing
 
-        # The retry webhooks skip a pod by this label, since a match condition would cost each a millisecond.
-        if names.PLACED_LABEL not in pod.labels:
-            operations.append(
-                {"op": "add", "path": "/metadata/labels", "value": {**pod.labels, names.PLACED_LABEL: "true"}}
-            )
 
-        annotations = trace(with_earlier_account(pod, outcome))
-        annotations[names.ORIGINAL] = msgspec.json.encode(placement_to_record(pod, policies, self._cluster)).decode()
-        present = annotations_of(request)
-        size = sum(len(f"{key}{value}".encode()) for key, value in ((present or {}) | annotations).items())
-        return operations if size > _MAX_ANNOTATION_BYTES else operations + annotation_operations(present, annotations)
+def _spec_operations(sent: Pod, outcome: Outcome) -> list[Json]:
+    before = sent.traits.placement
+    operations = placement_operations("/spec", before, outcome.placement)
+    if outcome.placement.priority_class_name != before.priority_class_name:
+        # The Priority plugin runs again, and refuses values that it did not work out for the new class.
+        operations += [{"op": "add", "path": f"/spec/{key}", "value": None} for key in ("priority", "preemptionPolicy")]
+    if outcome.waits_for and not sent.gated:
+        gates = [{"name": gate} for gate in (*sent.gates, names.GATE)]
+        operations.append({"op": "add", "path": "/spec/schedulingGates", "value": gates})
+    elif sent.gated and not outcome.waits_for:
+        operations.append({"op": "remove", "path": f"/spec/schedulingGates/{sent.gates.index(names.GATE)}"})
+    return operations
+
+
+def _trace_operations(sent: Pod, pod: Pod, outcome: Outcome, present: dict[str, str] | None) -> list[Json]:
+    """The trace replaces any earlier one. Its label spares the pod the retries, and brings it back if restored."""
+    nothing = dict.fromkeys((names.PLACED_BY, names.ORIGINAL, names.ADDED, names.PINNED_TO, names.NOTES), "")
+    if pod.traits.marks.do_not_disrupt != sent.traits.marks.do_not_disrupt:
+        nothing[names.DO_NOT_DISRUPT] = ""
+    wanted = nothing | trace(pod, outcome) | {names.ORIGINAL: msgspec.json.encode(pod.traits.placement).decode()}
+    size = sum(len(f"{key}{value}".encode()) for key, value in ((present or {}) | wanted).items())
+    placed = outcome.policies or outcome.notes
+    return [
+        *annotation_operations(present, wanted if placed and size <= _MAX_ANNOTATION_BYTES else nothing),
+        *map_operations("/metadata/labels", sent.labels or None, {names.PLACED_LABEL: "true" if placed else ""}),
+    ]

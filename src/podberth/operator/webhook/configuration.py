@@ -13,6 +13,7 @@ from podberth.model import names
 from podberth.model.policy import Policy
 from podberth.model.rules import LabelSelector, Requirement
 from podberth.operator.runtime.settings import Settings
+from podberth.operator.webhook.cel import any_of, literal
 from podberth.operator.webhook.selections import DAEMON_LABEL, Selection, pod_selections
 
 PROBE_PATH = "/probe/"
@@ -20,6 +21,7 @@ SUFFIX = ".podberth.dev"
 
 _TIMEOUT_SECONDS = 3
 _RETRY_TIMEOUT_SECONDS = 1  # A firewall that drops the calls makes every new pod wait for all of them.
+_VELERO_LABEL = "velero.io/restore-name"
 _DAEMON_POD = (
     "object.metadata.?ownerReferences.orValue([]).exists(o, o.kind == 'DaemonSet' && o.?controller.orValue(false))"
 )
@@ -29,8 +31,10 @@ _POD_CREATION = {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"]
 def desired_webhooks(policies: Iterable[Policy], settings: Settings) -> list[Json]:
     """Complete with the API server's defaults, so that they can be compared with what it holds. No CA bundle."""
     placing = sorted((p for p in policies if p.active and p.spec.place), key=lambda policy: policy.key)
-    webhooks = [] if settings.dry_run else [*map(_pods, pod_selections(placing)), _daemon_pods(), _daemon_sets(placing)]
-    if webhooks:
+    webhooks = []
+    if not settings.dry_run:
+        # The first two come before a new pod has its label, so they are called for restored pods alone.
+        webhooks = [*_restored_pods(), *map(_pods, pod_selections(placing)), _daemon_pods(), _daemon_sets(placing)]
         webhooks += _retries(placing, settings.webhook_retries)
     for webhook in webhooks:
         webhook["clientConfig"] = client_config(settings, "/mutate")
@@ -83,6 +87,18 @@ def _only_if(webhook: Json, condition: str) -> Json:
     }
 
 
+def _restored_pods() -> list[Json]:
+    """What podberth added must go even where no policy matches, and Velero restores pods before policies."""
+    placed = LabelSelector(match_expressions=(Requirement(names.PLACED_LABEL, "Exists"),))
+    # Version 0.1 left no label, so its pods are found by the one that Velero gives them.
+    by_velero = LabelSelector(match_expressions=(Requirement(_VELERO_LABEL, "Exists"),))
+    traced = f"'{names.ORIGINAL}' in object.metadata.?annotations.orValue({{}})"
+    return [
+        _webhook("restored-pods", _POD_CREATION, "", objects=placed),
+        _webhook("velero-pods", _POD_CREATION, traced, objects=by_velero),
+    ]
+
+
 def _has_key(spec: str) -> str:
     return f"{spec}.?nodeSelector.orValue({{}}).exists(k, k.startsWith('{names.STEER_PREFIX}'))"
 
@@ -101,14 +117,14 @@ def _daemon_sets(placing: list[Policy]) -> Json:
         f"(oldObject != null && {_has_key('oldObject.spec.template.spec')})",
     ]
     if named := sorted({name for policy in placing for name in named_daemon_sets(policy)}):
-        tests.append(f"object.metadata.?name.orValue('') in {json.dumps(named)}")
+        tests.append(f"object.metadata.?name.orValue('') in {literal(named)}")
     rule = {
         "apiGroups": ["apps"],
         "apiVersions": ["v1"],
         "resources": ["daemonsets"],
         "operations": ["CREATE", "UPDATE"],
     }
-    return _webhook("daemonsets", rule, " || ".join(tests))
+    return _webhook("daemonsets", rule, any_of(tests))
 
 
 def _probe(settings: Settings, digest: str) -> Json:

@@ -123,7 +123,8 @@ class Registration:
         return True
 
     async def _answered(self, path: str) -> bool:
-        policy = next(iter(self._context.cluster.policies), None)
+        # The verdict holds for everyone, so it rests on a cluster policy if there is one, and on a sound one.
+        policy = min(self._context.cluster.policies, key=lambda each: (bool(each.problems), each.order), default=None)
         if policy is None:
             return True  # There is nothing to try it on, and nothing to place.
         try:

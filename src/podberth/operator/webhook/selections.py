@@ -4,20 +4,22 @@ Selectors cost the API server next to nothing. A match condition costs it about 
 pod that passes them. So selectors say all that they can, and a condition says the rest.
 """
 
-import json
 from collections import Counter
 from collections.abc import Iterable
+from itertools import accumulate
 from typing import NamedTuple
 
+from podberth.decisions.limits import json_size
 from podberth.decisions.matching import named_daemon_sets
 from podberth.model import names
 from podberth.model.policy import Match, Policy
 from podberth.model.rules import LabelSelector, Requirement
+from podberth.operator.webhook.cel import any_of, literal
 
 DAEMON_LABEL = "pod-template-generation"  # The DaemonSet controller gives it to every pod.
 
 _MAX_LEAD_KEYS = 3  # A pod is sent once for each selection that it falls in.
-_MAX_EXPRESSION = 50_000  # Half of what CEL parses. Past it the selectors alone narrow.
+_MAX_SELECTOR_BYTES = 16 * 1024  # The whole configuration must fit in etcd.
 _ABSENT = '"~"'  # No label has this value.
 _PLACEABLE = (Requirement(names.APP_LABEL, "NotIn", (names.APP_NAME,)), Requirement(DAEMON_LABEL, "DoesNotExist"))
 
@@ -42,12 +44,7 @@ def pod_selections(placing: Iterable[Policy]) -> list[Selection]:
         for group in _by_lead_key(policies):
             namespaces, objects, condition = _selection(selector, group)
             conditions.setdefault((namespaces, objects), []).append(condition)
-    return [Selection(*selectors, _either(alike)) for selectors, alike in conditions.items()]
-
-
-def _either(conditions: list[str]) -> str:
-    either = " || ".join(conditions)
-    return either if all(conditions) and len(either) < _MAX_EXPRESSION else ""
+    return [Selection(*selectors, any_of(alike)) for selectors, alike in conditions.items()]
 
 
 def _by_lead_key(policies: list[Policy]) -> Iterable[list[Policy]]:
@@ -85,18 +82,20 @@ def _lead(policy: Policy) -> Requirement | None:
     return next((r for r in _requirements(policy.spec.match.pod_selector) if r.operator == "In"), None)
 
 
-def _any_of(leads: list[Requirement]) -> Requirement:
+def _union(leads: list[Requirement]) -> Requirement:
     return Requirement(leads[0].key, "In", tuple(sorted({value for lead in leads for value in lead.values})))
 
 
 def _common_requirements(policies: list[Policy]) -> list[Requirement]:
-    """What is true of every pod that any of the policies matches."""
+    """What is true of every pod that any of the policies matches, as far as a selector has room for it."""
     first, *others = (_requirements(policy.spec.match.pod_selector) for policy in policies)
     common = [requirement for requirement in first if all(requirement in other for other in others)]
     leads = [lead for policy in policies if (lead := _lead(policy))]
     if len(leads) == len(policies) and len({lead.key for lead in leads}) == 1:
-        common.append(_any_of(leads))
-    return common
+        common.append(_union(leads))
+    common.sort(key=json_size)
+    totals = accumulate(map(json_size, common))
+    return [requirement for requirement, total in zip(common, totals, strict=True) if total <= _MAX_SELECTOR_BYTES]
 
 
 def _condition(policies: list[Policy], homes: tuple[str, ...], selected: list[Requirement]) -> str:
@@ -110,8 +109,8 @@ def _condition(policies: list[Policy], homes: tuple[str, ...], selected: list[Re
         leads.setdefault((policy.namespace, lead.key if lead else "", tuple(rest)), []).extend([lead] if lead else [])
     namespaces: dict[tuple[str, ...], list[str]] = {}
     for (namespace, key, tests), alike in leads.items():
-        if key and _any_of(alike) not in selected:
-            tests = (_test(_any_of(alike)), *tests)
+        if key and _union(alike) not in selected:
+            tests = (_test(_union(alike)), *tests)
         namespaces.setdefault(tests, []).append(namespace)
     clauses = [_all((*_scope(where, homes), *tests)) for tests, where in namespaces.items()]
     return "" if "true" in clauses else " || ".join(f"({clause})" for clause in clauses)
@@ -120,9 +119,9 @@ def _condition(policies: list[Policy], homes: tuple[str, ...], selected: list[Re
 def _scope(where: list[str], homes: tuple[str, ...]) -> list[str]:
     """What the namespace selector, which serves all of `homes`, leaves to a clause for just `where`."""
     if "" not in where:
-        return [f"request.namespace in {json.dumps(where)}"] if set(where) != set(homes) else []
+        return [f"request.namespace in {literal(where)}"] if set(where) != set(homes) else []
     unreached = [name for name in names.SYSTEM_NAMESPACES if name in homes and name not in where]
-    return [f"!(request.namespace in {json.dumps(unreached)})"] if unreached else []
+    return [f"!(request.namespace in {literal(unreached)})"] if unreached else []
 
 
 def _by_labels(match: Match) -> bool:
@@ -134,8 +133,8 @@ def _all(tests: Iterable[str]) -> str:
 
 
 def _test(requirement: Requirement) -> str:
-    value = f"object.metadata.?labels[?{json.dumps(requirement.key)}].orValue({_ABSENT})"
+    value = f"object.metadata.?labels[?{literal(requirement.key)}].orValue({_ABSENT})"
     if requirement.operator in ("Exists", "DoesNotExist"):
         return f"{value} {'!=' if requirement.operator == 'Exists' else '=='} {_ABSENT}"
-    listed = f"{value} in {json.dumps(requirement.values)}"
+    listed = f"{value} in {literal(requirement.values)}"
     return listed if requirement.operator == "In" else f"!({listed})"

@@ -22,6 +22,7 @@ from podberth.operator.webhook.configuration import PROBE_PATH
 log = structlog.get_logger()
 
 MAX_REQUEST_BYTES = 8 * 2**20  # An update carries two objects, of up to 3 MiB each.
+_LARGE_REQUEST_BYTES = 128 * 1024
 _DRAIN_SECONDS = 5.0
 _COUNTED_KINDS = ("Pod", "DaemonSet")
 
@@ -41,6 +42,7 @@ class WebhookServer:
     def __init__(self, admission: Admission) -> None:
         self.draining = False
         self._receiving = 0
+        self._turn = asyncio.Lock()
         self._admission = admission
 
     def application(self) -> web.Application:
@@ -62,6 +64,17 @@ class WebhookServer:
             self._receiving -= 1
 
     async def _handle(self, http: web.Request) -> web.Response:
+        """Large requests take turns. So they neither add up in memory nor keep the ordinary ones waiting."""
+        if (http.content_length or 0) <= _LARGE_REQUEST_BYTES or PROBE_PATH in http.path:
+            return await self._answer(http)
+        async with self._turn:
+            started = time.perf_counter()
+            response = await self._answer(http)
+            # The rest of the process gets as much time as this request took.
+            await asyncio.sleep(min(time.perf_counter() - started, 1))
+            return response
+
+    async def _answer(self, http: web.Request) -> web.Response:
         started = time.perf_counter()
         try:
             request = _decode_review(await self._receive(http)).request
