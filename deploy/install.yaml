@@ -717,7 +717,8 @@ spec:
                         ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
                         && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                   affinity:
-                    description: Affinity in Kubernetes' own shape. The pod's own affinity must hold as well, so this never loosens it.
+                    description: 'Affinity in Kubernetes'' own shape. The pod''s own affinity must hold as well, so this never loosens it. Required node terms are
+                      crossed: (a or b) under (c or d) becomes ac, ad, bc or bd. The rest is appended.'
                     type: object
                     properties:
                       nodeAffinity:
@@ -1963,8 +1964,8 @@ spec:
                     - rule: self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)$')
                       message: must be a name of at most 253 lower-case letters, digits, '-' or '.'
                   followVolumes:
-                    description: Run on the node where the pod's ReadWriteOnce claims are in use. A claim is in use by a bound pod that has not finished. ReadWriteMany
-                      and ReadOnlyMany claims tie a pod to nothing.
+                    description: Run on the node where the pod's ReadWriteOnce claims are in use. A claim is in use by a bound pod that has not finished, a Running
+                      one before a terminating one, and that pod's generic ephemeral volumes count too. ReadWriteMany and ReadOnlyMany claims tie a pod to nothing.
                     type: boolean
                     default: true
                   follow:
@@ -2145,8 +2146,9 @@ spec:
                         maxItems: 16
                         x-kubernetes-list-type: set
                   wait:
-                    description: The longest that a scheduling gate holds a new pod while its volume or the other pod settles, counted from its creation. The pod
-                      is then released with the policy's rules, and with no pin to what it waited for.
+                    description: The longest that a scheduling gate holds a new pod while its volume or the other pod settles, counted from its creation. More than
+                      24h counts as 24h. The pod is then released with the policy's rules, and with no pin to what it waited for. A pod with a nodeName is never held,
+                      and other gates are left alone.
                     type: string
                     maxLength: 32
                     default: 2m
@@ -2346,7 +2348,9 @@ spec:
                       - Unknown
                       maxLength: 63
                     reason:
-                      description: The cause, as one CamelCase word. A policy that is Ready is Active or DryRun.
+                      description: The cause, as one CamelCase word. A policy that is Ready is Active or DryRun. One that is not has WebhookUnavailable (the API server
+                        cannot call the webhook), OwnerUnreadable (add the owner's group and resource to the chart's ownerGroups), PriorityClassNotFound (the rest
+                        applies) or Invalid (it does nothing).
                       type: string
                     message:
                       description: The cause and the way out, in a sentence.
@@ -2821,7 +2825,8 @@ spec:
                         ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
                         && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
                   affinity:
-                    description: Affinity in Kubernetes' own shape. The pod's own affinity must hold as well, so this never loosens it.
+                    description: 'Affinity in Kubernetes'' own shape. The pod''s own affinity must hold as well, so this never loosens it. Required node terms are
+                      crossed: (a or b) under (c or d) becomes ac, ad, bc or bd. The rest is appended.'
                     type: object
                     properties:
                       nodeAffinity:
@@ -4069,8 +4074,8 @@ spec:
                     - rule: '!self.startsWith(''system-'')'
                       message: may name a system-* class only in a ClusterPlacementPolicy
                   followVolumes:
-                    description: Run on the node where the pod's ReadWriteOnce claims are in use. A claim is in use by a bound pod that has not finished. ReadWriteMany
-                      and ReadOnlyMany claims tie a pod to nothing.
+                    description: Run on the node where the pod's ReadWriteOnce claims are in use. A claim is in use by a bound pod that has not finished, a Running
+                      one before a terminating one, and that pod's generic ephemeral volumes count too. ReadWriteMany and ReadOnlyMany claims tie a pod to nothing.
                     type: boolean
                     default: true
                   follow:
@@ -4251,8 +4256,9 @@ spec:
                         maxItems: 16
                         x-kubernetes-list-type: set
                   wait:
-                    description: The longest that a scheduling gate holds a new pod while its volume or the other pod settles, counted from its creation. The pod
-                      is then released with the policy's rules, and with no pin to what it waited for.
+                    description: The longest that a scheduling gate holds a new pod while its volume or the other pod settles, counted from its creation. More than
+                      24h counts as 24h. The pod is then released with the policy's rules, and with no pin to what it waited for. A pod with a nodeName is never held,
+                      and other gates are left alone.
                     type: string
                     maxLength: 32
                     default: 2m
@@ -4452,7 +4458,9 @@ spec:
                       - Unknown
                       maxLength: 63
                     reason:
-                      description: The cause, as one CamelCase word. A policy that is Ready is Active or DryRun.
+                      description: The cause, as one CamelCase word. A policy that is Ready is Active or DryRun. One that is not has WebhookUnavailable (the API server
+                        cannot call the webhook), OwnerUnreadable (add the owner's group and resource to the chart's ownerGroups), PriorityClassNotFound (the rest
+                        applies) or Invalid (it does nothing).
                       type: string
                     message:
                       description: The cause and the way out, in a sentence.

@@ -52,3 +52,15 @@ def test_no_repeat_is_lost_while_the_api_server_is_away(cluster, connect, backgr
     proxy.resume()
 
     eventually(lambda: counts(cluster, pod), equals={"again": 2})
+
+
+def test_a_flood_in_one_namespace_neither_drops_nor_delays_the_events_of_another(cluster, connect, background):
+    noisy, quiet = (cluster.create(build.pod("web", namespace=name)) for name in (cluster.add_namespace(), ""))
+    recorder = EventRecorder(connect(), "podberth", "first")
+    for number in range(30_000):
+        recorder.record(subject(noisy), "Tested", str(number))
+    recorder.record(subject(quiet), "Tested", "heard")
+
+    eventually(lambda: background.run(recorder.flush(0.2)) or counts(cluster, quiet), equals={"heard": 1})
+
+    assert len(counts(cluster, noisy)) < 1000

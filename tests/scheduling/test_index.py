@@ -4,14 +4,14 @@ import pytest
 from msgspec.structs import replace
 
 from podberth.model.objects import Pod
-from podberth.model.rules import REQUIRED
+from podberth.model.rules import REQUIRED, LabelSelector, Requirement
 from podberth.scheduling import pod_index
 from podberth.scheduling.cluster import Cluster, key_of
 from podberth.scheduling.fit import check_fit, find_node, remaining
 from podberth.scheduling.pod_index import Query, seniority
 from podberth.scheduling.pod_terms import all_pick
 from podberth.scheduling.room import lacks
-from podberth.scheduling.selectors import selects
+from podberth.scheduling.selectors import SelectorIndex, selects
 from tests.harness import build
 from tests.harness.index import decoded, index, put
 from tests.scheduling.worlds import NAMESPACES, Dice, make_world
@@ -192,3 +192,11 @@ def test_a_promised_pod_takes_an_attach_slot_once_its_claim_is_bound():
     assert check_fit(pod, cluster).nodes
     put(cluster, build.claim("data", volumeName="w"))
     assert not check_fit(pod, cluster).nodes
+
+
+def test_a_selector_with_many_namespaces_and_values_is_filed_a_few_times_and_still_found():
+    many = tuple(map(str, range(1000)))
+    selectors = SelectorIndex()
+    selectors.add("wide", many, LabelSelector(match_expressions=(Requirement("app", "In", many),)))
+    assert len(selectors._filed["wide"]) == 1
+    assert list(selectors.candidates("7", {"app": "9"})) == ["wide"]

@@ -66,14 +66,16 @@ class Follow(Peer, frozen=True):
 class Place(Placement, frozen=True):
     follow_volumes: bool = True
     """Run on the node where the pod's ReadWriteOnce claims are in use. A claim is in use by a bound pod that has not
-    finished. ReadWriteMany and ReadOnlyMany claims tie a pod to nothing."""
+    finished, a Running one before a terminating one, and that pod's generic ephemeral volumes count too. ReadWriteMany
+    and ReadOnlyMany claims tie a pod to nothing."""
     follow: Follow | None = None
     """Run beside another pod of the same namespace. Of several policies with follow, the first counts."""
     inherit_from: Peer | None = None
     """Take the nodeSelector, node affinity and tolerations of another pod of the same namespace, without its pin."""
     wait: Duration = DEFAULT_WAIT
     """The longest that a scheduling gate holds a new pod while its volume or the other pod settles, counted from its
-    creation. The pod is then released with the policy's rules, and with no pin to what it waited for."""
+    creation. More than 24h counts as 24h. The pod is then released with the policy's rules, and with no pin to what it
+    waited for. A pod with a nodeName is never held, and other gates are left alone."""
     on_conflict: Literal["Yield", "Keep"] = "Yield"
     """What happens to a pod that is tied to a node which fails this policy's node rules. Yield leaves those rules
     out, except for kubernetes.io/os and kubernetes.io/arch. Keep applies them: a pod that a volume ties then stays
@@ -150,7 +152,9 @@ class PolicyCondition(Value, frozen=True):
     status: Literal["True", "False", "Unknown"]
     """Whether the condition holds."""
     reason: str = ""
-    """The cause, as one CamelCase word. A policy that is Ready is Active or DryRun."""
+    """The cause, as one CamelCase word. A policy that is Ready is Active or DryRun. One that is not has
+    WebhookUnavailable (the API server cannot call the webhook), OwnerUnreadable (add the owner's group and resource to
+    the chart's ownerGroups), PriorityClassNotFound (the rest applies) or Invalid (it does nothing)."""
     message: str = ""
     """The cause and the way out, in a sentence."""
     observed_generation: Count | None = None

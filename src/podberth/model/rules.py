@@ -235,7 +235,8 @@ class Placement(Value, frozen=True):
     node_selector: LabelMap = {}
     """Labels that the node must have. Where two give one key, the pod's own value wins, then the policies in order."""
     affinity: Affinity | None = None
-    """Affinity in Kubernetes' own shape. The pod's own affinity must hold as well, so this never loosens it."""
+    """Affinity in Kubernetes' own shape. The pod's own affinity must hold as well, so this never loosens it.
+    Required node terms are crossed: (a or b) under (c or d) becomes ac, ad, bc or bd. The rest is appended."""
     tolerations: Annotated[tuple[Toleration, ...], Limits(maxItems=64)] = ()
     """Tolerations in Kubernetes' own shape. They are added to the pod's own."""
     topology_spread_constraints: Spreads = ()

@@ -13,7 +13,7 @@ from podberth.model.objects import OwnerRef
 from podberth.model.rules import describe_terms
 from tests.harness import build
 from tests.harness.index import decoded, index, put
-from tests.operator.place.shapes import ARCH, FOLLOW_DB, OS, POOL
+from tests.operator.place.shapes import ARCH, FOLLOW_DB, NFS, NFS_DRIVER, OS, POOL
 
 NODES = [
     build.node("n1", {build.ZONE: "east"}),
@@ -27,6 +27,9 @@ NODES = [
 STORAGE = [
     build.claim("data"),
     build.claim("more"),
+    build.claim("nfs", volumeName="nfs"),
+    build.volume("nfs", **NFS),
+    NFS_DRIVER,
     build.claim("solo", access="ReadWriteOncePod"),
     build.claim("eastern", volumeName="eastern"),
     build.volume("eastern", reachable_from={build.ZONE: "east"}),
@@ -101,6 +104,27 @@ CASES = {
     ),
     "a volume that one node reaches": ([], {"claims": ["eastern"]}, {}, "RuleYielded"),
     "its holder is pinned to, as the zone may grow": ([user("a", "n1", "eastern")], {"claims": ["eastern"]}, {}, ON_N1),
+    "a pool in another zone": (
+        [],
+        {"claims": ["western"]},
+        {"nodeSelector": {ARCH: "amd64", build.ZONE: "east"}},
+        "RuleYielded",
+    ),
+    "a pool in another zone, kept": (
+        [],
+        {"claims": ["western"]},
+        {"nodeSelector": {build.ZONE: "east"}, "onConflict": "Keep"},
+        "PlacementConflict",
+    ),
+    "a pool with no nodes": ([], {"claims": ["western"]}, {"nodeSelector": {"pool": "empty"}}, "pool"),
+    "a visitor joins the holder of a claim on NFS": ([user("a", "n1", "nfs")], {"claims": ["nfs"]}, {}, ON_N1),
+    "unless it could not run there": ([user("a", "tainted", "nfs")], {"claims": ["nfs"]}, {}, "pool"),
+    "a replica does not": (
+        [user("a", "n1", "nfs")],
+        {"claims": ["nfs"], "metadata": controlled_by("ReplicaSet")},
+        {},
+        "pool",
+    ),
     "a volume that two nodes reach": ([], {"claims": ["western"]}, {}, "pool"),
     "holder out of another volume's reach": (
         [user("a", "n1", "data")],
@@ -245,6 +269,26 @@ def test_when_a_pin_is_wrong(others, pod, why):
     marks = {names.PINNED_TO: "n1", names.ORIGINAL: "{}"}
     pinned = put(cluster, build.pod("pod", annotations=marks, **DATA | {"affinity": PINNED} | pod))
     assert wrong_pin(pinned, list(cluster.policies), cluster) == why
+
+
+UNREACHABLE = {"key": "node.kubernetes.io/unreachable", "operator": "Exists", "effect": "NoExecute"}
+
+
+@pytest.mark.parametrize(
+    ("own", "added", "seconds", "reasons"),
+    [
+        (300, UNREACHABLE | {"tolerationSeconds": 2}, 2, []),
+        (300, {"operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 900}, 900, []),
+        (300, UNREACHABLE, None, []),
+        (300, {"operator": "Exists"}, 300, []),
+        (60, UNREACHABLE | {"tolerationSeconds": 2}, 60, ["RuleYielded"]),
+    ],
+    ids=["shorter", "longer, for any taint", "for ever", "a blanket one", "the pod's own choice"],
+)
+def test_a_policys_toleration_seconds_replace_the_default_only(own, added, seconds, reasons):
+    outcome = decide([], {"tolerations": [UNREACHABLE | {"tolerationSeconds": own}]}, {"tolerations": [added]})
+    assert outcome.placement.tolerations[0].toleration_seconds == seconds
+    assert [note.reason for note in outcome.notes] == reasons
 
 
 def chain(*kinds):

@@ -1,4 +1,4 @@
-"""The objects that k8up and Crunchy PGO make, and ways to read what podberth did to a pod."""
+"""The objects that backup tools make, and ways to read what podberth did to a pod."""
 
 import json
 
@@ -13,6 +13,21 @@ POOL = {"nodeSelector": {"pool": "backup"}, "tolerations": [{"key": "backups", "
 BACKUP = {"role": "backup"}
 DATABASE = [{"key": "database", "operator": "Exists"}]
 FOLLOW_DB = {"podSelector": {"matchLabels": {"app": "db"}}}
+NFS_DRIVER = {
+    "apiVersion": "storage.k8s.io/v1",
+    "kind": "CSIDriver",
+    "metadata": {"name": "nfs.example.com"},
+    "spec": {"attachRequired": False},
+}
+NFS = {"csi": {"driver": "nfs.example.com", "volumeHandle": "share"}}
+
+
+def wide_value(term, number):
+    return f"{term}-{number}".ljust(60, "x")
+
+
+def wide_affinity(key, terms, values):
+    return build.node_affinity(*({key: [wide_value(term, n) for n in range(values)]} for term in range(terms)))
 
 
 def stand_in_crd(group, kind, *versions):

@@ -1,4 +1,4 @@
-"""Each file in examples/backups, applied as it is, against the pods that k8up and PGO make."""
+"""Each file in examples/backups, applied as it is, against the pods that the backup tools make."""
 
 from pathlib import Path
 
@@ -12,8 +12,10 @@ from tests.operator.place.shapes import (
     DATABASE,
     OS,
     PGO,
+    REQUIRED,
     add_pool,
     annotation,
+    created_until,
     custom,
     gates,
     k8up_job,
@@ -43,7 +45,7 @@ def on(host):
 def test_every_recipe_has_a_test_and_a_how_to():
     recipes = [path.name for path in RECIPES.iterdir()]
     tests, how_tos = Path(__file__).read_text(), (ROOT / "docs" / "backups.md").read_text()
-    assert len(recipes) == 7
+    assert len(recipes) == 10
     assert [name for name in recipes if f'apply_recipe("{name}")' not in tests or name not in how_tos] == []
 
 
@@ -184,3 +186,67 @@ def test_a_namespace_stays_on_linux_amd64_but_its_daemons_run_everywhere(cluster
     eventually(lambda: cluster.placement(agent), equals=["arm", "plain", "windows"])
     assert not any("nodeSelector" in pod["spec"] or annotation(pod, names.PLACED_BY) for pod in cluster.pods(agent))
     assert lands(cluster, cluster.create(build.pod("iis", nodeSelector={OS: "windows"}))) == "windows"
+
+
+def velero_mover(name, group, **pod):
+    """As pkg/exposer of Velero 1.18 makes it: a bare pod with a claim of its own, kept off Windows."""
+    not_windows = {"matchExpressions": [{"key": OS, "operator": "NotIn", "values": ["windows"]}]}
+    affinity = {"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": [not_windows]}}}
+    labels = {"velero.io/exposer-pod-group": group}
+    return build.pod(name, labels=labels, claims=[name], affinity=affinity, restartPolicy="Never", **pod)
+
+
+def volsync_mover(name, claims, **pod):
+    """As VolSync 0.16 makes it. Only under copyMethod Direct does it get the holder's hostname and tolerations."""
+    return build.job(f"volsync-src-{name}", labels={"app.kubernetes.io/created-by": "volsync"}, claims=claims, **pod)
+
+
+def test_velero_and_volsync_movers_run_in_the_pool_unless_their_volume_is_elsewhere(cluster, apply_recipe):
+    add_pool(cluster)
+    cluster.add_node("plain", {build.ZONE: "b"})
+    cluster.add_node("db", {build.ZONE: "b"}, taints=["database:NoSchedule"])
+    for claim in ("upload", "download", "data", "clone", "cache"):
+        cluster.add_claim(claim)
+    for claim in ("zonal", "zonal-cache"):
+        cluster.add_claim(claim, reachable_from={build.ZONE: "b"})
+    cluster.wait_running(cluster.create(build.pod("app", claims=["data"], **on("db"))))
+    apply_recipe("velero-movers.yaml")
+    apply_recipe("volsync-movers.yaml")
+
+    velero = [
+        cluster.create(velero_mover("upload", "snapshot-exposer")),
+        cluster.create(velero_mover("zonal", "snapshot-exposer")),
+        cluster.create(velero_mover("download", "generic-restore-exposer", nodeSelector={build.HOSTNAME: "plain"})),
+    ]
+    volsync = [
+        cluster.create(volsync_mover("snapshot", ["clone", "cache"])),
+        cluster.create(volsync_mover("zonal", ["zonal-cache"])),
+        cluster.create(volsync_mover("direct", ["data"], **on("db"))),
+    ]
+
+    assert [gates(pod) for pod in velero] == [[]] * 3
+    assert [lands(cluster, pod) for pod in velero] == ["pool-1", "plain", "plain"]
+    assert [lands(cluster, job) for job in volsync] == ["pool-1", "plain", "db"]
+
+
+def test_a_dump_runs_in_the_zone_of_its_cloudnativepg_primary_through_a_switchover(cluster, apply_recipe):
+    for zone in "ab":
+        cluster.add_node(f"db-{zone}", {build.ZONE: zone}, taints=["database:NoSchedule"])
+        cluster.add_node(f"plain-{zone}", {build.ZONE: zone})
+
+    def instance(name, role, node):
+        labels = {"cnpg.io/cluster": name[:-2], "cnpg.io/podRole": "instance", "cnpg.io/instanceRole": role}
+        return cluster.wait_running(cluster.create(build.pod(name, labels=labels, **on(node))))
+
+    instance("other-1", "primary", "db-b")
+    primary, replica = instance("shop-1", "primary", "db-a"), instance("shop-2", "replica", "db-b")
+    apply_recipe("cnpg-beside-primary.yaml")
+    dump = {"task": "dump", "cnpg.io/cluster": "shop"}
+
+    assert lands(cluster, cluster.create(build.job("before", labels=dump))) == "plain-a"
+    cluster.label(primary, {"cnpg.io/instanceRole": "replica"})
+    cluster.label(replica, {"cnpg.io/instanceRole": "primary"})
+    created_until(
+        cluster, build.pod("probe", labels=dump), lambda pod: node_terms(pod) == [build.node_term({build.ZONE: "b"})]
+    )
+    assert lands(cluster, cluster.create(build.job("after", labels=dump))) == "plain-b"

@@ -121,3 +121,22 @@ def test_a_surge_that_old_pods_block_at_opt_in_is_reported_with_a_way_out_that_w
 
     cluster.patch(cache, {"spec": SURGE})
     roll_out(cluster, cache)
+
+
+def test_the_choice_counts_what_admission_adds_to_the_pod(cluster, operator):
+    cluster.add_node("a1", {RACK: "a"})
+    cluster.add_node("a2", {RACK: "a", "runtime": "kata"}, allocatable={"cpu": "1500m"})
+    cluster.add_node("a3", {RACK: "a", "runtime": "kata"}, taints=["kata:NoSchedule"])
+    cluster.add_node("a4", {RACK: "a", "runtime": "kata"})
+    cluster.add_node("a5", {RACK: "a", "runtime": "kata", "new": "yes"})
+    scheduling = {"nodeSelector": {"runtime": "kata"}, "tolerations": [{"key": "kata", "operator": "Exists"}]}
+    header = {"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "metadata": {"name": "kata"}, "handler": "kata"}
+    runtime = cluster.create(header | {"scheduling": scheduling, "overhead": {"podFixed": {"cpu": "1"}}})
+    limits = {"limits": [{"type": "Container", "defaultRequest": {"cpu": "1"}}]}
+    cluster.create({"apiVersion": "v1", "kind": "LimitRange", "metadata": {"name": "defaults"}, "spec": limits})
+
+    daemons = cluster.create(steered("cache", apart_from("cache", RACK), runtimeClassName="kata"))
+
+    settles_on(cluster, daemons, ["a4"])
+    cluster.patch(runtime, {"scheduling": {"nodeSelector": {"new": "yes"}}})
+    settles_on(cluster, daemons, ["a5"])
