@@ -74,3 +74,12 @@ def test_another_kind_is_refused_like_one_that_cannot_be_read():
     footprint = Footprint("DaemonSet")
     with pytest.raises(ValueError, match=r"2 MiB .* DaemonSet"):
         admit(footprint, build.daemon_set("d", affinity=wide_affinity("a", 16, 2500)))
+
+
+def test_owners_share_an_allowance_too():
+    footprint = Footprint("owner")
+    footprint.reserve("default", "first", "1" * 1_500_000)
+    with pytest.raises(ValueError, match="2 MiB"):
+        footprint.reserve("default", "second", "2" * 1_500_000)
+    footprint.release_everywhere("first")
+    footprint.reserve("default", "second", "2" * 1_500_000)

@@ -45,15 +45,7 @@ class Footprint:
         if source_bytes <= _ORDINARY_BYTES and not self._accounts and not isinstance(new, Policy):
             return new
         namespace, name = key_of(new)
-        self.release(namespace, name)
-        if not (namespace and (charges := _charges(new, source_bytes))):
-            return new
-        account = self._accounts.get(namespace, _Account())
-        total = account.total + sum(charge[1] for charge in charges if charge not in account.charges)
-        if total <= NAMESPACE_BYTES:
-            account.by_name[name], account.total = charges, total
-            account.charges.update(charges)
-            self._accounts[namespace] = account
+        if not namespace or self._charge(namespace, name, _charges(new, source_bytes)):
             return new
         if isinstance(new, Pod):
             return _without_rules(new, f"is left alone: with its rules and labels, it exceeds {self._limit}")
@@ -61,6 +53,15 @@ class Footprint:
         if isinstance(new, Policy):
             return replace(new, spec=PolicySpec(), problems=(problem,))
         raise ValueError(problem)
+
+    def reserve(self, namespace: str, name: str, kept: object) -> None:
+        """For what is kept outside the watched kinds. Raises ValueError past the limit."""
+        if not self._charge(namespace, name, _beyond_ordinary(kept)):
+            raise ValueError(f"it exceeds {self._limit}")
+
+    def release_everywhere(self, name: str) -> None:
+        for namespace in list(self._accounts):
+            self.release(namespace, name)
 
     def release(self, namespace: str, name: str) -> None:
         if not (account := self._accounts.get(namespace)):
@@ -73,17 +74,33 @@ class Footprint:
         if not account.by_name:
             del self._accounts[namespace]
 
+    def _charge(self, namespace: str, name: str, charges: list[_Charge]) -> bool:
+        """Replace the object's charges. Returns False, with none left, if there is no room for the new ones."""
+        self.release(namespace, name)
+        if not charges:
+            return True
+        account = self._accounts.get(namespace, _Account())
+        total = account.total + sum(charge[1] for charge in charges if charge not in account.charges)
+        if total <= NAMESPACE_BYTES:
+            account.by_name[name], account.total = charges, total
+            account.charges.update(charges)
+            self._accounts[namespace] = account
+        return total <= NAMESPACE_BYTES
+
 
 def _charges(new: Object, source_bytes: int) -> list[_Charge]:
     if isinstance(new, Policy):
         return [(hash(new.name), max(json_size((new.spec, new.problems)), _LEAST_POLICY_BYTES))]
     if source_bytes <= _ORDINARY_BYTES:
         return []
-    parts: tuple[object, ...] = (new,)
-    if isinstance(new, Pod):
-        traits, placement = new.traits, new.traits.placement
-        rest = replace(traits, placement=replace(placement, affinity=None))
-        parts = (placement.affinity, (rest, new.labels, new.claims, new.gates))
+    if not isinstance(new, Pod):
+        return _beyond_ordinary(new)
+    placement = new.traits.placement
+    rest = replace(new.traits, placement=replace(placement, affinity=None))
+    return _beyond_ordinary(placement.affinity, (rest, new.labels, new.claims, new.gates))
+
+
+def _beyond_ordinary(*parts: object) -> list[_Charge]:
     encoded = (msgspec.json.encode(part) for part in parts)
     return [(hash(part), len(part) - _ORDINARY_BYTES) for part in encoded if len(part) > _ORDINARY_BYTES]
 

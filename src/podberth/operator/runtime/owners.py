@@ -16,6 +16,7 @@ from podberth.kube.workqueue import Pacer
 from podberth.model.controllers import CONTROLLER_KINDS, decode_controller
 from podberth.model.objects import OwnerRef, Pod
 from podberth.model.owners import decode_owner
+from podberth.operator.runtime.footprint import Footprint
 from podberth.scheduling.cluster import Cluster
 
 _BUILT_IN = (
@@ -36,6 +37,7 @@ class Owners:
     def __init__(self, client: Client, cluster: Cluster) -> None:
         self._client, self._cluster, self._index = client, cluster, cluster.owners
         self._resources = {(resource.group, resource.kind): resource for resource in _BUILT_IN}
+        self._references, self._templates = Footprint("owner"), Footprint("controller")
         self._read_at: dict[str, float] = {}
         self._read_in_full_at: dict[str, float] = {}
         # By uid and whether it is read in full: when the request was made, and its task.
@@ -83,6 +85,8 @@ class Owners:
                 del self._read_at[uid]
                 self._read_in_full_at.pop(uid, None)
                 self._index.forget(uid)
+                self._references.release_everywhere(uid)
+                self._templates.release_everywhere(uid)
 
     async def _read_chain(self, namespace: str, owners: Sequence[OwnerRef], oldest: float, *, in_full: bool) -> None:
         tried: set[str] = set()
@@ -122,6 +126,9 @@ class Owners:
             raw = msgspec.json.encode(body) if body and body["metadata"].get("uid") == owner.uid else None
             controller = decode_controller(raw, owner.kind) if raw and with_template else None
             found = decode_owner(raw) if raw else None
+            self._references.reserve(namespace, owner.uid, found)
+            if controller:
+                self._templates.reserve(namespace, owner.uid, controller)
         except (KubeError, ValueError) as error:
             forbidden = isinstance(error, ApiError) and error.status == 403
             self._failures[scope] = (time.monotonic() + forbidden * _RETRY_FORBIDDEN_SECONDS, str(error))
