@@ -14,6 +14,7 @@ from tests.docs.pages import PAGES, ROOT
 PODBERTH = command_line("podberth")
 # The docs name these outside any command. They belong to Helm, Docker, kubectl or the descheduler.
 FOREIGN_FLAGS = {"--build-arg", "--force-replace", "--no-hooks", "--set"}
+FOREIGN_FLAGS |= {"--balance-similar-node-groups", "--balancing-ignore-label"}  # Cluster Autoscaler's.
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=pages.name)
 

@@ -1496,7 +1496,8 @@ spec:
                                     fieldPath: .mismatchLabelKeys
                             maxItems: 16
                   tolerations:
-                    description: Tolerations in Kubernetes' own shape. They are added to the pod's own.
+                    description: Tolerations in Kubernetes' own shape. They are added to the pod's own. One that has tolerationSeconds, or names node.kubernetes.io/not-ready
+                      or node.kubernetes.io/unreachable, replaces Kubernetes' default of 300 seconds for the taint. Any other time that the pod gives itself wins.
                     type: array
                     items:
                       description: An immutable piece of an API object, which encodes back to the JSON that it came from.
@@ -3599,7 +3600,8 @@ spec:
                                     fieldPath: .mismatchLabelKeys
                             maxItems: 16
                   tolerations:
-                    description: Tolerations in Kubernetes' own shape. They are added to the pod's own.
+                    description: Tolerations in Kubernetes' own shape. They are added to the pod's own. One that has tolerationSeconds, or names node.kubernetes.io/not-ready
+                      or node.kubernetes.io/unreachable, replaces Kubernetes' default of 300 seconds for the taint. Any other time that the pod gives itself wins.
                     type: array
                     items:
                       description: An immutable piece of an API object, which encodes back to the JSON that it came from.

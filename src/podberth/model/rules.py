@@ -238,7 +238,9 @@ class Placement(Value, frozen=True):
     """Affinity in Kubernetes' own shape. The pod's own affinity must hold as well, so this never loosens it.
     Required node terms are crossed: (a or b) under (c or d) becomes ac, ad, bc or bd. The rest is appended."""
     tolerations: Annotated[tuple[Toleration, ...], Limits(maxItems=64)] = ()
-    """Tolerations in Kubernetes' own shape. They are added to the pod's own."""
+    """Tolerations in Kubernetes' own shape. They are added to the pod's own. One that has tolerationSeconds, or names
+    node.kubernetes.io/not-ready or node.kubernetes.io/unreachable, replaces Kubernetes' default of 300 seconds for the
+    taint. Any other time that the pod gives itself wins."""
     topology_spread_constraints: Spreads = ()
     """Constraints in Kubernetes' own shape. Each is added, unless the pod has one with the same topologyKey and
     whenUnsatisfiable."""

@@ -131,7 +131,7 @@ def test_a_second_call_after_another_webhook_adds_nothing_twice_and_keeps_the_tr
 
     with later_webhook(cluster, tmp_path):
         changes = {"/spec/tolerations/-": theirs, f"/spec/affinity/nodeAffinity/{PREFERRED}": [preference]}
-        added = cluster.create(meddled("added", changes, **backup))
+        added = cluster.create(meddled("appended", changes, **backup))
         overwritten = cluster.create(meddled("overwritten", {"/spec/tolerations": [theirs]}, **backup))
         bound = cluster.create(meddled("bound", {"/spec/nodeName": "n1"}))
 

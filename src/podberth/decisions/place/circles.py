@@ -86,11 +86,18 @@ class _WaitGraph:
         if pod.node or pod.terminating:
             return
         if pod.gated:
-            placing = placing_of(within_limits(match_policies(pod, cluster).placing)[0])
-            yield from (following for _, following in _edges(pod, find_dependencies(pod, placing, cluster)))
+            yield from islice(self._possible_edges(pod), _MAX_PODS)
         # The scheduler waits too: it does not bind a pod before the one that its affinity asks for.
         terms = pod.traits.placement.affinity_terms
         if edge.must_be_bound and terms and not affinity_allows(pod, terms, cluster, pod):
             unbound = (other for other in cluster.pods.unsettled(pod.namespace) if not other.node and other is not pod)
             wanted = (other for other in unbound if all_pick(terms, pod.namespace, other, cluster.namespaces))
             yield from (_Edge(other, True, _NEVER_GIVEN_UP) for other in islice(wanted, _MAX_PODS))
+
+    def _possible_edges(self, pod: Pod) -> Iterator[_Edge]:
+        """Its present waits, and those that it would come to if it gave them up."""
+        placing = placing_of(within_limits(match_policies(pod, self._cluster).placing)[0])
+        skipped: set[tuple[Rule, str]] = set()
+        while edges := _edges(pod, find_dependencies(pod, placing, self._cluster, skipped)):
+            yield from (edge for _, edge in edges)
+            skipped.update((wait.rule, edge.awaited.name) for wait, edge in edges)

@@ -75,7 +75,8 @@ class _NodeRuleMerge:
         self._tied = cluster.nodes.bit(tie.node) if tie else 0
         self._selector = dict(self._own.node_selector)
         self._notes: list[Note] = []
-        self._placement = self._own
+        wanted = [(source.policy, source.rules.tolerations) for source in sources]
+        self._tolerant = with_policy_tolerations(self._own, wanted, self._notes)
         # The nodes that meet the rules so far. They are tracked only while volumes confine a pod that has no tie.
         self._pool = self._firm_pool() if needs.confined_by and not tie else None
 
@@ -88,13 +89,11 @@ class _NodeRuleMerge:
             if terms := self._kept_terms(source, may_yield):
                 kept.append((source.policy, terms))
             preferred = extended(preferred, preferred_node_terms(source.rules))
-        wanted = [(source.policy, source.rules.tolerations) for source in self._sources]
-        placement = with_policy_tolerations(self._own, wanted, self._notes)
+        placement = self._tolerant
         if self._selector != placement.node_selector:
             placement = replace(placement, node_selector=self._selector)
         if tie and self._tied:
             placement = with_tolerations(placement, list(self._borrowed_tolerations(tie, placement)))
-        self._placement = placement
         required = self._required_terms(kept, gated)
         pin = tie.node if tie and tie.needs_pin else ""
         if tie and pin:
@@ -129,7 +128,8 @@ class _NodeRuleMerge:
         """Whether a rule that these nodes meet leaves the pod a node that its tie or its volumes allow."""
         if self._pool is None:
             return bool(nodes & self._tied)
-        return bool(nodes & (self._pool & self._needs.reachable or self._needs.reachable))
+        within_reach = self._pool & self._needs.reachable
+        return bool(nodes & (within_reach & self._fitting or within_reach or self._needs.reachable))
 
     def _add_selector(self, source: _Source, may_yield: bool) -> None:
         for key, value in source.rules.node_selector.items():
@@ -220,8 +220,8 @@ class _NodeRuleMerge:
 
     @cached_property
     def _fitting(self) -> NodeSet:
-        """The nodes that the scheduler would accept, before the policies' node affinity."""
-        return check_fit(self._pod.with_placement(self._placement), self._cluster).nodes
+        """The nodes that the scheduler would accept, with the policies' tolerations but not their node rules."""
+        return check_fit(self._pod.with_placement(self._tolerant), self._cluster).nodes
 
     def _borrowed_tolerations(self, tie: Tie, placement: Placement) -> Iterator[Toleration]:
         lenders = [toleration for anchor in tie.anchors for toleration in anchor.traits.placement.tolerations]
