@@ -21,7 +21,6 @@ from podberth.decisions.limits import (
 )
 from podberth.decisions.matching import out_of_reach, peer_selector, steering_policies
 from podberth.decisions.merge import cross, with_node_affinity, with_pod_rules, with_tolerations
-from podberth.decisions.place.ties import placing_of
 from podberth.model import names
 from podberth.model.objects import DaemonSet, Pod
 from podberth.model.policy import Place, Policy
@@ -175,7 +174,7 @@ def steering_under(daemon_set: DaemonSet, policies: Sequence[Policy], notes: lis
     from_policies, applied = Placement(), []
     kept, left_out = within_limits(policies)
     notes += left_out
-    for policy, place in placing_of(kept):
+    for policy, place in ((policy, policy.spec.place) for policy in kept if policy.spec.place):
         if not can_cross(rules.node_terms, place.node_terms):
             notes.append(limit_note(policy, "the rules", CROSSING_LIMIT))
         elif excess := _excess(joined := _with_policy(rules, place, template)):
