@@ -4613,6 +4613,9 @@ spec:
                 - Surge
                 - Evict
                 maxLength: 63
+              whyNotSurge:
+                description: Why the pod is evicted first. It is absent under Always, which asks for that.
+                type: string
               mode:
                 description: IfReplaceable or Always.
                 type: string

@@ -44,6 +44,8 @@ class PodMoveSpec(Value, frozen=True):
     """Why the pod moves, in words."""
     method: Method | None = None
     """Surge starts the replacement first. Evict evicts first."""
+    why_not_surge: str = ""
+    """Why the pod is evicted first. It is absent under Always, which asks for that."""
     mode: str = ""
     """IfReplaceable or Always."""
     policy: str = ""

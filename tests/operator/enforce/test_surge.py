@@ -92,6 +92,8 @@ def test_what_may_not_run_twice_or_be_handed_over_is_evicted_first(cluster, oper
     for app in apps:
         app.await_moved()
         assert [move["spec"]["method"] for move in app.moves()] == ["Evict"]
+    assert apps[0].moves()[0]["spec"]["whyNotSurge"] == "Deployment recreate has the strategy Recreate"
+    assert 'cannot start first: two nodes cannot share claim "data"' in told(cluster, apps[2].workload, "Evicted")
     assert history.extremes() == {app.name: (0, 1) for app in apps} | {"insists": (1, 1)}
 
 

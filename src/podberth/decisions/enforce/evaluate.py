@@ -16,4 +16,7 @@ def evaluate(candidate: Candidate, cluster: Cluster, moves: Moves, conditions: C
             verdict = Verdict(why=objection) if isinstance(objection, str) else objection
             return verdict._replace(hold=verdict.hold or gate.hold, wake=verdict.wake | gate.wake)
     route = review.route
-    return Verdict(None, route.room.why, route.method or Method.EVICT, route.room.replacement, route.direction)
+    method, why = route.method or Method.EVICT, route.room.why
+    if route.no_surge and cluster.owners.deployment(candidate.pod):
+        why += f", but cannot start first: {route.no_surge}"
+    return Verdict(None, why, method, route.room.replacement, route.direction, no_surge=route.no_surge)

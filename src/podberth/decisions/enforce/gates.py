@@ -211,7 +211,9 @@ def _cannot_surge(review: Review) -> Objection:
         "its policy has method: Surge" if review.candidate.breaks_a_required_rule else "no required rule is broken"
     )
     why = f"{insists}, so its replacement must start first, but {route.no_surge}"
-    return Verdict(why=why, wake=Wake.ROOM if route.no_room_to_surge else Wake.OWNERS, restarts_delay=True)
+    # Only a Deployment can be changed so that it surges.
+    owners = Wake.OWNERS if review.cluster.owners.deployment(review.pod) else Wake.NEVER
+    return Verdict(why=why, wake=Wake.ROOM if route.no_room_to_surge else owners, restarts_delay=True)
 
 
 def _last_ready_replica(review: Review) -> Objection:

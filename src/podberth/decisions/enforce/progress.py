@@ -50,6 +50,7 @@ def new_move(candidate: Candidate, verdict: Verdict, cluster: Cluster, moves: Mo
         rule=candidate.rule,
         reason=f"it {candidate}",
         method=verdict.method,
+        why_not_surge=verdict.no_surge,
         mode=Mode.IF_REPLACEABLE if candidate.careful else Mode.ALWAYS,
         policy=str(directive.policy or ""),
         started_at=timestamp(now),

@@ -73,6 +73,7 @@ class Verdict(NamedTuple):
     wake: Wake = Wake.NEVER
     retry_at: float | None = None
     restarts_delay: bool = False
+    no_surge: str = ""  # Why a pod that moves is evicted first.
 
 
 def describe(candidate: Candidate, verdict: Verdict) -> str:

@@ -7,6 +7,7 @@ from podberth.decisions.enforce.verdict import Delay, Hold, Verdict
 from podberth.model.verdicts import Rule
 
 _MAX_RETRY_SECONDS = 30.0
+_MAX_OWNER_POLL_SECONDS = 60.0
 _SURGE_REFUSAL_SECONDS = 300.0
 
 
@@ -49,6 +50,10 @@ class PendingMove:
         return min(
             since + candidate.directive.after * (rule != Rule.DRAIN) for rule, since in self.broken_since.items()
         )
+
+    def owner_poll_seconds(self, now: float) -> float:
+        """Owners are not watched, so a hold that they could end reads them again, less often as it lasts."""
+        return min(1 + (now - self.held_since) / 2, _MAX_OWNER_POLL_SECONDS)
 
     def pause_after_refusal(self) -> float:
         self.refusals += 1

@@ -32,7 +32,6 @@ log = structlog.get_logger()
 _MAX_STARTING = 32
 _OWNER_MAX_AGE_SECONDS = 300.0
 _FRESH_SECONDS = 0.5
-_MAX_OWNER_POLL_SECONDS = 15.0
 _WEBHOOK_LOADING_SECONDS = 5.0
 _LONGEST_TIMER_SECONDS = 600.0  # A timer outlives its pod.
 
@@ -117,7 +116,11 @@ class MoveStarter:
         if not (candidate := self._candidate(key)):
             return
         pending = self._pending[key]
-        max_age = _FRESH_SECONDS if Wake.OWNERS in pending.verdict.wake else _OWNER_MAX_AGE_SECONDS
+        max_age = _OWNER_MAX_AGE_SECONDS
+        if Wake.OWNERS in pending.verdict.wake:
+            # A pod event may mark the end of a rollout. For other holds, replicas share one read in each round.
+            paced = pending.verdict.hold == Hold.PACED
+            max_age = _FRESH_SECONDS if paced else pending.owner_poll_seconds(self._clock()) / 2
         await self._read_owners(candidate, pending, max_age)
         limit = counted(self._context.settings.max_evictions_per_minute, "eviction")
         if self._evaluate(key, f"the limit is {limit} a minute" if self._throttle.exhausted else ""):
@@ -173,7 +176,7 @@ class MoveStarter:
             tell_from = max(tell_from, pending.held_since + _WEBHOOK_LOADING_SECONDS)
         times = [verdict.retry_at, tell_from if tell_from > now else None]
         if Wake.OWNERS in verdict.wake:
-            times.append(now + min(1 + (now - pending.held_since) / 2, _MAX_OWNER_POLL_SECONDS))
+            times.append(now + pending.owner_poll_seconds(now))
         if soonest := min(filter(None, times), default=None):
             self._queue.add_after(
                 (candidate.pod.namespace, candidate.pod.name), min(soonest - now, _LONGEST_TIMER_SECONDS)
