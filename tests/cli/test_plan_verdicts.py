@@ -2,6 +2,7 @@
 
 import pytest
 
+from podberth.model.names import OWN_NAMESPACE, PAUSED
 from tests.cli.dumps import ENFORCE, bound_claim, daemons, deployed, members, pending, running, stored
 from tests.harness import build
 
@@ -172,6 +173,15 @@ FAILURES = {
     "a surge gets past a budget": ([*GUARDED, DRAINS], DRAIN, {"web": "Moves"}),
     "without a budget, kubectl is quicker than a surge": ([*deployed("web", "b"), DRAINS], DRAIN, {"web": "Down"}),
     "no surge helps in an outage": ([*GUARDED, DRAINS], LOSE, {"web": "Down"}),
+    "a surge waits for an autoscaler": (
+        [
+            *deployed("web", "b", nodeSelector={ZONE: "b"}),
+            GUARDED[-1],
+            build.policy("drains", enforce={"rules": ["Drain"], "scaleUp": True}),
+        ],
+        DRAIN,
+        {"web": "Unknown"},
+    ),
     "a StatefulSet cannot surge": ([*members("web", "b"), GUARDED[-1], DRAINS], DRAIN, {"web": "Blocked"}),
     "a StatefulSet waits for a dead node": (members("db", "ab"), LOSE, {"db": "Unknown"}),
     "a StatefulSet waits for an unready member": (unready(members("db", "abc"), "db-0"), DRAIN, {"db": "Unknown"}),
@@ -326,6 +336,18 @@ def test_manifests(ask, case):
     objects, manifests, flags, expected = MANIFESTS[case]
     answer = ask([*NODES, *objects], "plan", *flags.split(), manifests=manifests)
     assert list(outcomes(answer).values()) == [expected], answer["workloads"]
+
+
+@pytest.mark.parametrize(("method", "outcome"), [("Surge", "Moves"), ("Evict", "Down")])
+@pytest.mark.parametrize("paused", [False, True])
+def test_the_method_decides_the_outcome_even_of_a_move_that_waits(ask, method, outcome, paused):
+    own = {"name": OWN_NAMESPACE, "annotations": {PAUSED: "true"} if paused else {}}
+    objects = [*NODES, *deployed("web", "b"), {"apiVersion": "v1", "kind": "Namespace", "metadata": own}]
+    answer = ask(objects, "plan", manifests=[build.policy("p", place=IN_A, enforce={"method": method})])
+    assert outcomes(answer) == {"web": outcome}
+    [move] = (action for action in answer["actions"] if action["kind"] == "Pod")
+    expected = ("hold", "Paused", "") if paused else ("evict", "Policy", method)
+    assert (move["action"], move["reason"], move["method"]) == expected
 
 
 def test_a_manifest_may_need_the_pods_of_a_later_one(ask):

@@ -7,7 +7,7 @@ from podberth.decisions.enforce.candidate import Candidate
 from podberth.decisions.enforce.evaluate import evaluate
 from podberth.decisions.enforce.moves import Moves
 from podberth.decisions.enforce.replacement import as_submitted
-from podberth.decisions.enforce.route import find_room
+from podberth.decisions.enforce.route import find_room, find_route
 from podberth.decisions.enforce.sources import candidate_for
 from podberth.decisions.enforce.verdict import Conditions, Hold, Verdict, describe
 from podberth.decisions.matching import match_policies
@@ -62,6 +62,13 @@ class Enforcement:
     def replacement(self, pod: Pod) -> Pod:
         """The pod that its controller would submit in its place."""
         return as_submitted(pod, self._cluster)
+
+    def costs_readiness(self, pod: Pod, ready: int) -> bool:
+        """Whether moving it, once no gate holds it, can take the last of so many Ready replicas."""
+        candidate = candidate_for(pod, self._cluster)
+        if candidate is None or find_route(candidate, self._cluster, "").method == Method.SURGE:
+            return False
+        return ready <= 1 or not candidate.careful
 
     def other_node(self, pod: Pod) -> tuple[bool, str]:
         """Whether the replacement of a pod would fit on another node, and the words that say so."""

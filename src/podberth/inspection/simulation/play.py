@@ -80,7 +80,7 @@ class Play:
         world = self.world
         workload = world.workload_of(pod)
         if workload not in self.ready_before:
-            self.ready_before[workload] = sum(replica.ready for replica in world.replicas(workload))
+            self.ready_before[workload] = world.ready_count(workload)
         start = None
         if pod.traits.controller:
             new = self.replacement(pod, f"{pod.name}-(new)" if lingers else pod.name)

@@ -14,7 +14,7 @@ from podberth.inspection.simulation.doubts import may_all_start_on
 from podberth.inspection.simulation.operator import PodKey, Watchlist, run_operator
 from podberth.inspection.simulation.play import Play
 from podberth.inspection.simulation.scheduler import Start
-from podberth.inspection.simulation.verdicts import verdicts_on
+from podberth.inspection.simulation.verdicts import verdicts_on, verdicts_on_holds
 from podberth.inspection.simulation.world import World
 from podberth.model.objects import Budget, Claim, Node, Pod
 from podberth.model.rules import Taint
@@ -127,9 +127,7 @@ class Simulation:
     def _conclude(self, play: Play, pending: list[Start], daemons: Daemons, before: Rest, *, last: bool) -> Step:
         every_action = play.actions()
         actions = [action for action in every_action if action.identity not in before.actions]
-        for action in actions:
-            if (action.action, action.reason) == (Verb.HOLD, "DisruptionBudget"):
-                play.conclude(action.workload_key, Outcome.BLOCKED, action.message.removesuffix("."))
+        play.verdicts += verdicts_on_holds(play, actions)
         unchanged = {start for start in pending if bool(start.node) == (_key(start.pod) in before.started)}
         departures = []
         for pod, each in play.departures.items():

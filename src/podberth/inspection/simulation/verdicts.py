@@ -3,12 +3,33 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 
+from podberth.decisions.enforce.verdict import Hold
+from podberth.inspection.actions import Action, Verb
 from podberth.inspection.outcomes import Outcome, Verdict
 from podberth.inspection.simulation.doubts import Doubts
 from podberth.inspection.simulation.play import Departure, Pace, Play
 from podberth.inspection.simulation.scheduler import Start
 from podberth.inspection.workloads import WorkloadKey
+from podberth.model.moves import Method
 from podberth.model.verdicts import counted, some
+
+_HOLDS_THAT_PASS = (Hold.OUTSIDE_WINDOW, Hold.PAUSED, Hold.BACKED_OFF, Hold.SURGE_FAILED)
+
+
+def verdicts_on_holds(play: Play, actions: list[Action]) -> Iterator[Verdict]:
+    """A move that only waits for its time counts, or the verdict on a change would depend on the hour."""
+    world, later = play.world, set[WorkloadKey]()
+    for action in (action for action in actions if action.action == Verb.HOLD):
+        workload, message = action.workload_key, action.message.removesuffix(".")
+        if action.reason == Hold.DISRUPTION_BUDGET:
+            yield Verdict.on(workload, Outcome.BLOCKED, message)
+        elif action.reason in _HOLDS_THAT_PASS and workload not in later:
+            later.add(workload)
+            pod, ready = play.cluster.pods.get(action.namespace, action.name), world.ready_count(workload)
+            if pod and world.enforcement.costs_readiness(pod, ready):
+                yield Verdict.on(workload, Outcome.DOWN, f"{message}. When it moves, no replica is Ready for a while")
+            else:
+                yield Verdict.on(workload, Outcome.MOVES, f"{message}. It moves later")
 
 
 def verdicts_on(play: Play, departures: list[Departure], unchanged: Collection[Start]) -> list[Verdict]:
@@ -25,6 +46,8 @@ def verdicts_on(play: Play, departures: list[Departure], unchanged: Collection[S
             outcome, message = Outcome.STRANDED, f"{_subject(stuck[0])} {stuck[0].problem}"
             if batch in doubts.preempting:
                 outcome, message = Outcome.UNKNOWN, f"{message}, unless it preempts pods of a lower priority"
+            elif (old := stuck[0].replaces) in play.departures and play.departures[old].method == Method.SURGE:
+                outcome, message = Outcome.UNKNOWN, f"{message}, so the surge waits for an autoscaler"
             elif stuck[0].gated:
                 outcome = Outcome.UNKNOWN
             more = f". The same goes for {counted(len(stuck) - 1, 'more pod')}" if stuck[1:] else ""

@@ -68,6 +68,9 @@ class World:
                 self._file(None, pod)
         return self._replicas[workload.namespace].get(workload, {}).values()
 
+    def ready_count(self, workload: WorkloadKey) -> int:
+        return sum(replica.ready for replica in self.replicas(workload))
+
     def _record(self, key: _Key, old: Object | None, new: Object | None) -> None:
         self._originals.setdefault(key, old)
         self._follow(old, new)
