@@ -6,7 +6,7 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from socket import gethostname
 
-START_SECONDS = 3  # Long enough that evicting first is sure to lose requests.
+START_SECONDS = 8  # Longer than the pause before SIGTERM, so that evicting first is sure to lose requests.
 
 
 class Handler(BaseHTTPRequestHandler):
