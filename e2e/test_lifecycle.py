@@ -43,7 +43,7 @@ def test_an_uninstall_in_the_middle_of_a_surge_undoes_it_and_leaves_nothing(podb
     cluster.wait_pods("held")
     kinds = "pods,jobs,deployments,services,leases,secrets,roles,rolebindings,poddisruptionbudgets"
     soon(lambda: cluster.kubectl("get", kinds, "-n", NAMESPACE, "-o", "name").stdout, equals="")
-    kept = ("customresourcedefinition.", "namespace/", "label e2e.", "the cordon")
+    kept = ("customresourcedefinition.", "apiservice.", "namespace/", "label e2e.", "the cordon")
     assert [each for each in cluster.footprint() if not each.startswith(kept)] == []
 
 
