@@ -15,15 +15,16 @@ concurrency:
 
 jobs:
   test:
-    name: Python ${{ matrix.python }}, Kubernetes ${{ matrix.kubernetes }}
+    name: Python ${{ matrix.python }}, Kubernetes ${{ matrix.kubernetes }}, ${{ matrix.target }}
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     strategy:
       fail-fast: false
       matrix:
         include:
-          - {python: "3.11", kubernetes: "1.30"}
-          - {python: "3.13", kubernetes: "1.34"}
+          - {python: "3.11", kubernetes: "1.30", target: test}
+          - {python: "3.13", kubernetes: "1.34", target: test}
+          - {python: "3.11", kubernetes: "1.34", target: test-lowest}
     steps:
       - uses: actions/checkout@v5
         with:
@@ -37,7 +38,7 @@ jobs:
         with:
           path: ~/.cache/podberth
           key: kubernetes-${{ matrix.kubernetes }}-${{ runner.os }}-${{ runner.arch }}
-      - run: make test KUBERNETES=${{ matrix.kubernetes }}
+      - run: make ${{ matrix.target }} KUBERNETES=${{ matrix.kubernetes }}
 
   image:
     runs-on: ubuntu-24.04

@@ -33,7 +33,7 @@ Binaries = Annotated[
 def demo(
     scenes: Annotated[
         list[SceneName] | None,
-        typer.Argument(metavar="[SCENE]...", help="Any of enforce, pool, volume and steer, instead of all four."),
+        typer.Argument(metavar="[SCENE]...", help="Any of enforce, surge, pool, volume and steer, instead of all."),
     ] = None,
     kubernetes_version: KubernetesVersion = None,
     binaries: Binaries = None,

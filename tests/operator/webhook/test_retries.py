@@ -1,8 +1,13 @@
 """A Service goes on sending new connections to a replica for a moment after it has died."""
 
+import json
+import ssl
 from types import SimpleNamespace
 
+import urllib3
+
 from podberth.model import names
+from podberth.operator.webhook.key_pairs import issue_pair
 from tests.harness import build, eventually
 from tests.operator.service import is_placed, place_everything
 
@@ -48,3 +53,22 @@ def test_what_reaches_a_dead_replica_is_sent_again_and_nothing_else_is(cluster, 
 
     service.only(DEAD)
     assert names.PLACED_LABEL not in cluster.create(build.pod("probe"))["metadata"]["labels"]
+
+
+def test_a_replica_that_has_not_synced_keeps_no_connection(start_operator, proxy, tmp_path):
+    """One that was restarted can be reached before the Service has dropped it, and would place no pod."""
+    pair = issue_pair("127.0.0.1", 3600)
+    for name, content in (("ca.crt", pair.authority), ("tls.crt", pair.certificate), ("tls.key", pair.key)):
+        (tmp_path / name).write_bytes(content)
+    proxy.stall()
+    replica = start_operator("--cert-dir", str(tmp_path), server=proxy.url, wait=False)
+    eventually(lambda: "serving a certificate" in replica.log() and "not synced" in replica.http_get("/readyz")[1])
+    review = json.dumps({"request": {"uid": "1", "kind": {"kind": "Pod"}, "operation": "CREATE", "object": {}}})
+    with urllib3.PoolManager(ssl_context=ssl.create_default_context(cadata=pair.authority.decode())) as http:
+
+        def connection():
+            return http.request("POST", f"{replica.webhook_url}/mutate", body=review).headers.get("Connection")
+
+        assert connection() == "close"
+        proxy.resume()
+        eventually(connection, equals=None)
