@@ -30,7 +30,7 @@ _PRINTED_FOR_PEOPLE = re.compile(
     rb"|No resources found|Error from server|error: )"
 )
 _START_OF_LOGS = b"==== START logs for container "
-_LOGS = re.compile(rb"(?ms)^%s([^\n]*? ====)\r?\n.*?(==== END logs for container \1|\Z)" % _START_OF_LOGS)
+_LOGS = re.compile(rb"(?ms)^%s([^\n]*? ====)[ \r]*\n.*?(==== END logs for container \1|\Z)" % _START_OF_LOGS)
 _UNDECODED_BYTE = re.compile(rb"\xed[\xb2\xb3]")
 _NOT_TEXT = (
     "this is not UTF-8, UTF-16 or UTF-32 text, or it is cut off. "
