@@ -1,7 +1,7 @@
 """What `plan` does once its flags are read."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from podberth.cli.answers import DATA_FORMATS, checked_manifests, exit_status, state_gaps
@@ -68,7 +68,7 @@ def answer_plan(origin: Origin, flags: PlanFlags, output: str) -> int:
     except NoNodes as error:
         raise CommandError(_no_such_label(str(error), cluster)) from error
 
-    answer = plan_answer(plan, gaps)
+    answer, notes = plan_answer(plan, gaps), [*_limits(plan, changes, inventory)]
     if output in DATA_FORMATS:
         sys.stdout.write(DATA_FORMATS[output](answer))
     elif output == "markdown":
@@ -76,10 +76,11 @@ def answer_plan(origin: Origin, flags: PlanFlags, output: str) -> int:
     elif output == "html":
         from podberth.cli.render.page import plan_page
 
-        sys.stdout.write(plan_page(answer, inventory, cluster))
+        sys.stdout.write(plan_page(answer, notes, inventory, cluster))
     else:
         print_plan(plan, partial=bool(gaps), wide=output == "wide")
-    _note_limits(plan, changes, inventory)
+    for note in notes:
+        notice(f"note: {note}")
     state_gaps(gaps)
     return exit_status(_failures(plan, fail_on) if fail_on else plan.actions, gaps)
 
@@ -115,9 +116,9 @@ def _no_such_label(selector: str, cluster: Cluster) -> str:
     return f"no node has the label {selector}{hint}" if "," not in value else f"no node has the labels {selector}"
 
 
-def _note_limits(plan: Plan, changes: Changes, inventory: Inventory) -> None:
+def _limits(plan: Plan, changes: Changes, inventory: Inventory) -> Iterator[str]:
     if dry_runs := [policy for policy in changes.policies if not policy.active]:
-        notice(f"note: policy {some(dry_runs)} is a DryRun and changes nothing; plan it as Active to see its effect")
+        yield f"policy {some(dry_runs)} is a DryRun and changes nothing; plan it as Active to see its effect"
     evicts = any(action.action == Verb.EVICT and action.reason != "NodeLost" for action in plan.actions)
     if evicts and not inventory.knows_all("PodDisruptionBudget"):
-        notice("note: no poddisruptionbudgets were read; one may hold an eviction back")
+        yield "no poddisruptionbudgets were read; one may hold an eviction back"

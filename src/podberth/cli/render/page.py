@@ -7,14 +7,16 @@ import base64
 import hashlib
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from importlib.resources import files
 from typing import Any
 
 import msgspec
 
+from podberth.inspection.balance import WorkloadSpread, spreads_of
 from podberth.inspection.inventory import Inventory
+from podberth.inspection.workloads import workload_name
 from podberth.model.objects import Node, Pod
 from podberth.scheduling.cluster import Cluster
 
@@ -34,7 +36,7 @@ _SHARED_SCRIPTS = (
 
 
 def audit_page(
-    answer: Mapping[str, Any], inventory: Inventory, cluster: Cluster, audited: Iterable[Pod], *, scoped: bool
+    answer: Mapping[str, Any], inventory: Inventory, cluster: Cluster, audited: Sequence[Pod], *, scoped: bool
 ) -> str:
     """A `scoped` audit was limited to a namespace or a selector, and `audited` are the pods that it covered."""
     checked = Counter(pod.node for pod in audited if pod.occupies)
@@ -47,10 +49,29 @@ def audit_page(
         _node(node, checked[name]) | {"fullyChecked": is_fully_checked(name)}
         for name, node in cluster.nodes.by_name.items()
     ]
-    return _page("audit", {**answer, "clusterNodes": nodes, "wholeCluster": whole_cluster}, inventory)
+    spread = spreads_of(audited, cluster)
+    extras = {"spread": spread, "workloadPods": _workload_pods(audited, spread, cluster), "wholeCluster": whole_cluster}
+    return _page(("spread", "audit"), {**answer, **extras, "clusterNodes": nodes}, inventory)
 
 
-def plan_page(answer: Mapping[str, Any], inventory: Inventory, cluster: Cluster) -> str:
+def _workload_pods(audited: Iterable[Pod], spread: Iterable[WorkloadSpread], cluster: Cluster) -> list[dict[str, Any]]:
+    """Where the workloads run that have something to spread: a constraint, or several pods. Daemons run everywhere."""
+    samples = {(pod.namespace, owner.uid): pod for pod in audited if (owner := pod.traits.controller)}
+    pods_on_nodes: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for controller, sample in samples.items():
+        if not (sample.traits.is_daemon or sample.traits.marks.mirror):
+            pods = cluster.pods.controlled_by(*controller)
+            running_on = (pod.node for pod in pods if pod.node in cluster.nodes.by_name and not pod.terminating)
+            pods_on_nodes[sample.namespace, "/".join(workload_name(sample, cluster))].update(running_on)
+    constrained = {(each.namespace, each.workload) for each in spread}
+    return [
+        {"namespace": namespace, "workload": workload, "podsOnNodes": dict(counts)}
+        for (namespace, workload), counts in pods_on_nodes.items()
+        if counts.total() > 1 or (namespace, workload) in constrained
+    ]
+
+
+def plan_page(answer: Mapping[str, Any], notes: Sequence[str], inventory: Inventory, cluster: Cluster) -> str:
     """`cluster` is as it was before the change."""
     plan = msgspec.to_builtins(answer)
     nodes_of: defaultdict[tuple[str, str, str], set[str]] = defaultdict(set)
@@ -58,14 +79,14 @@ def plan_page(answer: Mapping[str, Any], inventory: Inventory, cluster: Cluster)
         nodes_of[action["domain"], action["namespace"], action["workload"]].add(action["node"])
     for row in plan["domains"] or [plan]:
         for workload in row["workloads"]:
-            key = row.get("label", ""), workload["namespace"], f"{workload['kind']}/{workload['name']}"
-            workload["nodes"] = sorted(nodes_of[key] - {""})
-    if plan["domains"]:
-        plan["actions"] = []  # Losing each domain in turn displaces every pod of the cluster.
+            key = workload["namespace"], f"{workload['kind']}/{workload['name']}"
+            workload["nodes"] = sorted((nodes_of["", *key] | nodes_of[row.get("label", ""), *key]) - {""})
+    # Losing each domain in turn displaces every pod of the cluster, so those actions are left out.
+    plan["actions"] = [action for action in plan["actions"] if not action["domain"]]
     nodes = [_node(node, len(cluster.pods.on_node(name))) for name, node in cluster.nodes.by_name.items()]
     added = {node["name"] for node in plan["nodes"]} - cluster.nodes.by_name.keys()
     nodes += [{"name": name, "labels": {}, "taints": [], "state": "", "pods": 0} for name in sorted(added)]
-    return _page("plan", plan | {"clusterNodes": nodes}, inventory)
+    return _page(("plan",), plan | {"notes": notes, "clusterNodes": nodes}, inventory)
 
 
 def _node(node: Node, pods: int) -> dict[str, Any]:
@@ -79,15 +100,16 @@ def _node(node: Node, pods: int) -> dict[str, Any]:
     }
 
 
-def _page(command: str, data: dict[str, Any], inventory: Inventory) -> str:
+def _page(own_scripts: Sequence[str], data: dict[str, Any], inventory: Inventory) -> str:
+    """The last of its own scripts is named after the command."""
     read_at = f"{datetime.fromtimestamp(inventory.read_at, UTC):%Y-%m-%d %H:%M} UTC" if inventory.read_at else ""
     data = msgspec.to_builtins(data) | {"source": inventory.source, "readAt": read_at}
     style = "\n".join(_read(f"{name}.css") for name in _STYLES)
-    script = '"use strict";\n' + "\n".join(_read(f"{name}.js") for name in (*_SHARED_SCRIPTS, command, "main"))
+    script = '"use strict";\n' + "\n".join(_read(f"{name}.js") for name in (*_SHARED_SCRIPTS, *own_scripts, "main"))
     # In ASCII, the script keeps its hash whatever the encoding of standard output is.
     script = script.encode("ascii", "backslashreplace").decode()
     return _read("page.html").format(
-        command=command,
+        command=own_scripts[-1],
         policy=f"default-src 'none'; style-src {_content_hash(style)}; script-src {_content_hash(script)}",
         style=style,
         script=script,

@@ -10,9 +10,9 @@ from podberth.inspection.advice.node_changes import NodeChange, NodeChanges
 from podberth.inspection.advice.ownership import marks_a_state
 from podberth.inspection.advice.steps import Step, Steps, source_of
 from podberth.inspection.findings import Fix
-from podberth.inspection.pod_fit import PodFit, name_nodes
+from podberth.inspection.pod_fit import PodFit
 from podberth.model.objects import Node, Pod
-from podberth.model.verdicts import Exclusion, Rule
+from podberth.model.verdicts import Exclusion, Rule, counted
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import check_fit, remaining
 from podberth.scheduling.node_index import NodeSet
@@ -68,7 +68,7 @@ def _after_corrections(
     pod = corrected(pod_fit.pod, corrections)
     pod_fit = pod_fit._replace(pod=pod, scheduler=check_fit(pod, cluster))
     if pod_fit.usable:
-        return [Fix(f"{text}, and it fits on {name_nodes(pod_fit.usable, cluster)}")]
+        return [Fix(f"{text}, and it fits on {counted(pod_fit.usable.bit_count(), 'node')}")]
     if not cluster.nodes.selected_by(pod.traits.placement):
         return []
     rest = _fixes_on(*_nearest_miss(pod_fit, cluster, changes), pod_fit, cluster, changes)

@@ -1,8 +1,13 @@
 // What the page of `audit` shows. main.js describes the fields.
 
-function describePage() {
+function describePages() {
+  return data.workloadPods.length ? [describeFindings(), describeSpread()] : [describeFindings()];
+}
+
+function describeFindings() {
   const findings = data.findings.sort(inFindingOrder);
   return {
+    tab: "Findings",
     entries: findings.map((finding) => ({
       title: workloadTitle(finding.namespace, finding.workload),
       tag: finding.rule,

@@ -50,7 +50,8 @@ function workloadTitle(namespace, workload) {
 }
 
 // Shows the first few items, and a button that brings the next ones. `onMore` is called after it did.
-function appendSome(parent, items, atFirst, drawItem, onMore = () => {}) {
+// The items go `into` another element where the parent cannot hold them, as for the rows of a table.
+function appendSome(parent, items, atFirst, drawItem, { onMore = () => {}, into = null } = {}) {
   const STEP = 100;
   let drawn = 0;
   const more = button("link more-items", "", () => {
@@ -58,7 +59,9 @@ function appendSome(parent, items, atFirst, drawItem, onMore = () => {}) {
     onMore();
   });
   function drawUpTo(end) {
-    more.before(...items.slice(drawn, end).map(drawItem));
+    const next = items.slice(drawn, end).map(drawItem);
+    if (into) into.append(...next);
+    else more.before(...next);
     drawn = Math.min(end, items.length);
     const rest = items.length - drawn;
     more.textContent = rest > STEP ? `Show ${STEP} more of ${number(rest)}` : `Show ${rest} more`;

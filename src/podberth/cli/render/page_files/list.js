@@ -39,16 +39,17 @@ function workloadCard(page, title, entries, onPick, recount) {
 function alikeEntries(entries, onPick, recount) {
   const [rows, fixes] = [element("div", ""), element("div", "")];
   const drawFixesOfRows = () => fixes.replaceChildren(...drawFixes(entries.slice(0, rows.querySelectorAll(".entry").length)));
-  appendSome(rows, entries, ALIKE_AT_FIRST, (entry) => entryRow(entry, onPick), () => {
+  function onMore() {
     drawFixesOfRows();
     recount();
-  });
+  }
+  appendSome(rows, entries, ALIKE_AT_FIRST, (entry) => entryRow(entry, onPick), { onMore });
   drawFixesOfRows();
   return element("div", "alike", rows, fixes);
 }
 
 function entryRow(entry, onPick) {
-  const body = element("div", "", element("p", "message", entry.message));
+  const body = element("div", "", element("p", "message", entry.message), entry.drawDetails?.());
   if (entry.linksNodes && isNode(places.get(entry.places[0]))) {
     const link = (name) => button("link", shortNameOf.get(name), () => onPick(name));
     const names = entry.places.toSorted(naturalOrder);

@@ -1,7 +1,9 @@
 // Starts the page, and draws it again whenever the reader chooses something.
 //
-// audit.js or plan.js supplies `describePage`, whose result has:
-//   entries             the lines of the list: {title, tag, keywords, tone, message, places, linksNodes, fixes, domain}
+// audit.js or plan.js supplies `describePages`. A page is one view of the answer, and has:
+//   tab                 its name, if there are several
+//   entries             the lines of the list: {title, tag, keywords, tone, message, places, fixes}, and where they
+//                       apply, linksNodes, domain and drawDetails
 //   tagLabel, tags      the name and the choices of the menu that filters by tag
 //   count, whenEmpty    the words for a number of entries, and for none
 //   legend              what each look of a tile means
@@ -9,14 +11,17 @@
 //   factsOf, tally      the text of a tile: about its node, and about its matching entries among all of its entries
 //   and, if it needs them, groupBy (a label), changeOf (what happens to a node) and drawOverview (goes above the rest)
 
-const page = describePage();
-const nodeMap = new NodeMap(page, pick);
+const pages = describePages();
+const nodeMap = new NodeMap(pick);
 const CONTROLS = ["filter", "rule", "group"];
 const MOST_GAPS_IN_VIEW = 3;
 
+let page = null;
+
 function draw() {
+  if (page !== pageOfTab(pages, view.tab)) turnToPage();
   const matching = matchingEntries(page.entries);
-  nodeMap.setMatching(matching);
+  nodeMap.setMatching(page, matching);
   const found = matchingNodes((node) => nodeMap.describe(node));
   nodeMap.paint(found);
   nodeMap.reveal(places.get(view.node) ?? found[0]);
@@ -29,12 +34,23 @@ function draw() {
   byId("clear").setAttribute("aria-disabled", !isFiltered());
 }
 
+function turnToPage() {
+  page = pageOfTab(pages, view.tab);
+  byId("rule-label").textContent = page.tagLabel;
+  offer("rule", "any", page.tags);
+  for (const tab of byId("tabs").children) tab.setAttribute("aria-pressed", tab.textContent === page.tab);
+}
+
+function offer(menu, none, values) {
+  byId(menu).replaceChildren(...["", ...values].map((value) => new Option(value || none, value)));
+}
+
 function change(choices) {
   Object.assign(view, choices);
+  draw();
   writeViewToAddress(page);
   byId("list-side").scrollTop = 0;
   byId("stale-link").hidden = true;
-  draw();
 }
 
 // Picking the same node again lets go of it.
@@ -52,7 +68,7 @@ function showTopOfList() {
 }
 
 function openLink() {
-  const gone = readViewFromAddress(page);
+  const gone = readViewFromAddress(pages);
   byId("stale-link").hidden = !gone.length;
   byId("stale-link").textContent = `This page has no ${gone.join(" and no ")}, so that part of the link is ignored.`;
   draw();
@@ -69,13 +85,15 @@ function drawHeader() {
   gaps.open = data.gaps.length <= MOST_GAPS_IN_VIEW;
   gaps.querySelector("summary").textContent = `Not everything could be read: ${counted(data.gaps.length, "gap")}`;
   gaps.querySelector("ul").append(...data.gaps.map((gap) => element("li", "", gap)));
-  if (page.drawOverview) byId("overview").append(page.drawOverview(change));
+  byId("notes").append(...(data.notes ?? []).map((note) => element("p", "notice", `Note: ${note}.`)));
+  byId("overview").append(...pages.flatMap((each) => each.drawOverview?.(change) ?? []));
 }
 
 function addControls() {
-  const offer = (id, none, values) => byId(id).append(...["", ...values].map((value) => new Option(value || none, value)));
-  byId("rule-label").textContent = page.tagLabel;
-  offer("rule", "any", page.tags);
+  byId("tabs").hidden = pages.length === 1;
+  for (const { tab } of pages.length > 1 ? pages : []) {
+    byId("tabs").append(button("", tab, () => change({ tab: tab === pages[0].tab ? "" : tab, rule: "" })));
+  }
   offer("group", "nothing", labelKeys);
   // A new search starts from all nodes, or else the picked one would hide what it finds.
   byId("filter").addEventListener("input", (event) => change({ filter: event.target.value, node: "" }));

@@ -12,9 +12,7 @@ class NodeMap {
   #groups = [];
   #groupedBy = null;
 
-  constructor(page, onPick) {
-    this.#page = page;
-    this.#entriesAt = indexBy(page.entries, (entry) => entry.places);
+  constructor(onPick) {
     const map = byId("map");
     map.classList.toggle("squares", nodes.length >= SQUARES_FROM);
     const onTile = (handle) => (event) => {
@@ -27,8 +25,13 @@ class NodeMap {
     addMapKeys(map);
   }
 
-  // Must be called before `paint` and `describe`, whenever the filters have changed.
-  setMatching(entries) {
+  // Must be called before `paint` and `describe`, whenever the view has changed.
+  setMatching(page, entries) {
+    if (page !== this.#page) {
+      this.#page = page;
+      this.#entriesAt = indexBy(page.entries, (entry) => entry.places);
+      this.#groupedBy = null;
+    }
     this.#matchingAt = indexBy(entries, (entry) => entry.places);
   }
 

@@ -3,11 +3,16 @@
 // Worst first.
 const OUTCOME_TONES = { Stranded: "bad", Lost: "bad", Blocked: "bad", Unknown: "warn", Down: "bad", Moves: "info" };
 const OUTCOMES = Object.keys(OUTCOME_TONES);
+const DOMAINS_AT_FIRST = 6;
 
 const changes = indexBy(data.nodes, (node) => [node.name]);
 const domainOfNode = new Map(data.domains.flatMap((row) => row.nodes.map((name) => [name, row.label])));
 
-function describePage() {
+function describePages() {
+  return [describeOutcomes()];
+}
+
+function describeOutcomes() {
   const rows = data.domains.length ? data.domains : [{ label: "", workloads: data.workloads }];
   const outcomes = rows.flatMap((row) => row.workloads.map((workload) => outcomeEntry(workload, row.label)));
   outcomes.sort((a, b) => OUTCOMES.indexOf(a.tag) - OUTCOMES.indexOf(b.tag));
@@ -22,7 +27,7 @@ function describePage() {
     legend: {
       bad: "a workload is stranded, lost, blocked or down",
       warn: "an outcome is unknown",
-      info: "pods leave or arrive",
+      info: "pods leave, arrive or are held",
       plain: data.gaps.length ? "no effect in what was read" : "no effect",
       changed: "part of the change",
     },
@@ -69,26 +74,30 @@ function changeOf(node) {
 function tallyOutcomes(tags) {
   const alike = indexBy(tags, (tag) => [tag]);
   const present = OUTCOMES.filter((outcome) => alike.has(outcome));
-  return present.map((outcome) => `${number(alike.get(outcome).length)} ${outcome}`).join(", ");
+  return present.map((outcome) => `${number(alike.get(outcome).length)}\u00a0${outcome}`).join(", ");
 }
 
-// One row for each domain that is lost in turn. Choosing a row narrows the page to that outage.
+// One row for each domain that is lost in turn, the worst first. Choosing a row narrows the page to that outage.
 function drawDomainTable(onChange) {
-  const columns = OUTCOMES.filter((outcome) => data.domains.some((row) => countOutcome(row, outcome)));
-  const head = element("tr", "", ...["If lost", "Nodes", ...columns].map((title) => element("th", "", title)));
-  const rows = data.domains.toSorted((a, b) => naturalOrder(a.label, b.label)).map((row) => {
-    const value = row.label.slice(row.label.indexOf("=") + 1) || '""';
-    const choose = button("link", value, () => onChange({ domain: view.domain === row.label ? "" : row.label, node: "" }));
-    choose.dataset.domain = row.label;
-    const cells = columns.map((outcome) => {
-      const count = countOutcome(row, outcome);
-      return element("td", count ? `tag ${OUTCOME_TONES[outcome]}` : "faint", number(count));
-    });
-    return element("tr", "", element("th", "", choose), element("td", "", number(row.nodes.length)), ...cells);
+  const rows = data.domains.map((row) => ({ ...row, byOutcome: indexBy(row.workloads, (each) => [each.outcome]) }));
+  const count = (row, outcome) => row.byOutcome.get(outcome)?.length ?? 0;
+  const columns = OUTCOMES.filter((outcome) => rows.some((row) => count(row, outcome)));
+  rows.sort((a, b) => {
+    const telling = columns.find((outcome) => outcome !== "Moves" && count(a, outcome) !== count(b, outcome));
+    return telling ? count(b, telling) - count(a, telling) : naturalOrder(a.label, b.label);
   });
-  return element("div", "card domains", element("table", "", element("thead", "", head), element("tbody", "", ...rows)));
-}
-
-function countOutcome(row, outcome) {
-  return row.workloads.filter((workload) => workload.outcome === outcome).length;
+  function drawRow(row) {
+    const value = row.label.slice(row.label.indexOf("=") + 1) || '""';
+    const toggle = () => onChange({ domain: view.domain === row.label ? "" : row.label, node: "" });
+    const choose = button("link", shortNameOf.get(value) ?? value, toggle);
+    choose.dataset.domain = row.label;
+    choose.setAttribute("aria-pressed", view.domain === row.label);
+    const cell = (outcome) =>
+      element("td", count(row, outcome) ? `tag ${OUTCOME_TONES[outcome]}` : "faint", number(count(row, outcome)));
+    return element("tr", "", element("th", "", choose), element("td", "", number(row.nodes.length)), ...columns.map(cell));
+  }
+  const head = element("tr", "", ...["If lost", "Nodes", ...columns].map((title) => element("th", "", title)));
+  const body = element("tbody", "");
+  const card = element("div", "card domains", element("table", "", element("thead", "", head), body));
+  return appendSome(card, rows, DOMAINS_AT_FIRST, drawRow, { into: body });
 }
