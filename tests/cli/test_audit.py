@@ -37,6 +37,22 @@ CASES = {
         [running("p", "a", minute=9), stored(build.policy("ssd", place={"nodeSelector": {"disk": "ssd"}}))],
         ["p Policy PlacementMissed"],
     ),
+    "missed a policy that only a scheduler would have heeded": (
+        [pending("p", minute=9), stored(build.policy("t", place={"tolerations": [{"operator": "Exists"}]}))],
+        ["p Policy PlacementMissed"],
+    ),
+    "missed one of two policies, and landed wrongly": (
+        [
+            running("p", "c", minute=9, annotations={"podberth.dev/placed-by": "default/other"}),
+            stored(build.policy("other", place={"followVolumes": True})),
+            stored(build.policy("ssd", place={"nodeSelector": {"disk": "ssd"}})),
+        ],
+        ["p Policy PlacementMissed", "p Policy RuleBroken"],
+    ),
+    "missed a policy that had nothing to add": (
+        [running("p", "a", minute=9), stored(build.policy("v", place={"followVolumes": True}))],
+        [],
+    ),
     "pending for a label": ([pending("p", nodeSelector={"disk": "nvme"})], ["p NodeSelector Pending"]),
     "pending for room": ([pending("p", requests={"cpu": "99"})], ["p Resources Pending"]),
     "pending for a moment": ([pending("p")], []),

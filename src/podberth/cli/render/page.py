@@ -14,7 +14,7 @@ from typing import Any
 
 import msgspec
 
-from podberth.inspection.balance import WorkloadSpread, spreads_of
+from podberth.inspection.balance import spreads_of
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.workloads import workload_name
 from podberth.model.objects import Node, Pod
@@ -49,25 +49,27 @@ def audit_page(
         _node(node, checked[name]) | {"fullyChecked": is_fully_checked(name)}
         for name, node in cluster.nodes.by_name.items()
     ]
-    spread = spreads_of(audited, cluster)
-    extras = {"spread": spread, "workloadPods": _workload_pods(audited, spread, cluster), "wholeCluster": whole_cluster}
-    return _page(("spread", "audit"), {**answer, **extras, "clusterNodes": nodes}, inventory)
+    spread = {"spread": spreads_of(audited, cluster), "workloadPods": _workload_pods(audited, cluster)}
+    data = {**answer, **spread, "clusterNodes": nodes, "wholeCluster": whole_cluster}
+    return _page(("spread", "audit"), data, inventory)
 
 
-def _workload_pods(audited: Iterable[Pod], spread: Iterable[WorkloadSpread], cluster: Cluster) -> list[dict[str, Any]]:
+def _workload_pods(audited: Iterable[Pod], cluster: Cluster) -> list[dict[str, Any]]:
     """Where the workloads run that have something to spread: a constraint, or several pods. Daemons run everywhere."""
     samples = {(pod.namespace, owner.uid): pod for pod in audited if (owner := pod.traits.controller)}
     pods_on_nodes: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    constrained = set()
     for controller, sample in samples.items():
-        if not (sample.traits.is_daemon or sample.traits.marks.mirror):
-            pods = cluster.pods.controlled_by(*controller)
-            running_on = (pod.node for pod in pods if pod.node in cluster.nodes.by_name and not pod.terminating)
-            pods_on_nodes[sample.namespace, "/".join(workload_name(sample, cluster))].update(running_on)
-    constrained = {(each.namespace, each.workload) for each in spread}
+        if sample.traits.is_daemon or sample.traits.marks.mirror:
+            continue
+        key, pods = (sample.namespace, "/".join(workload_name(sample, cluster))), cluster.pods.controlled_by(*controller)
+        pods_on_nodes[key].update(pod.node for pod in pods if cluster.nodes.bit(pod.node) and not pod.terminating)
+        if sample.traits.placement.topology_spread_constraints:
+            constrained.add(key)
     return [
-        {"namespace": namespace, "workload": workload, "podsOnNodes": dict(counts)}
-        for (namespace, workload), counts in pods_on_nodes.items()
-        if counts.total() > 1 or (namespace, workload) in constrained
+        {"namespace": key[0], "workload": key[1], "podsOnNodes": dict(counts), "constrained": key in constrained}
+        for key, counts in pods_on_nodes.items()
+        if counts.total() >= (1 if key in constrained else 2)
     ]
 
 

@@ -2,14 +2,14 @@
 
 const BARS_AT_FIRST = 8;
 // Worst first.
-const SPREAD_TONES = { Skewed: "warn", "Within limit": "info", "No constraint": "info" };
+const SPREAD_TONES = { Skewed: "warn", "Within limit": "info", "Not judged": "info", "No constraint": "info" };
 
 function describeSpread() {
   const constraints = indexBy(data.spread, (spread) => [workloadTitle(spread.namespace, spread.workload)]);
-  const entries = data.workloadPods.flatMap(({ namespace, workload, podsOnNodes }) => {
+  const entries = data.workloadPods.flatMap(({ namespace, workload, podsOnNodes, constrained }) => {
     const title = workloadTitle(namespace, workload);
     const shared = { title, places: placesOf(Object.keys(podsOnNodes), false), fixes: [] };
-    const own = constraints.get(title)?.map(constrainedSpread) ?? [freeSpread(podsOnNodes)];
+    const own = constraints.get(title)?.map(constrainedSpread) ?? [freeSpread(podsOnNodes, constrained)];
     return own.map((spread) => ({ ...shared, ...spread, tone: SPREAD_TONES[spread.tag] }));
   });
   const tags = Object.keys(SPREAD_TONES);
@@ -40,8 +40,8 @@ function constrainedSpread({ topologyKey, whenUnsatisfiable, maxSkew, skew, doma
   };
 }
 
-// A workload without a constraint names no domains, so it is shown by the groups of the map.
-function freeSpread(podsOnNodes) {
+// Without a constraint, or with one that podberth does not judge, a workload is shown by the groups of the map.
+function freeSpread(podsOnNodes, constrained) {
   function drawDetails() {
     const groups = groupNames(view.group);
     const counts = new Map(groups.length <= BARS_AT_FIRST ? groups.map((group) => [group, 0]) : []);
@@ -53,7 +53,7 @@ function freeSpread(podsOnNodes) {
   }
   const pods = Object.values(podsOnNodes).reduce((sum, count) => sum + count, 0);
   const message = `It has ${counted(pods, "pod")} on ${counted(Object.keys(podsOnNodes).length, "node")}.`;
-  return { tag: "No constraint", keywords: "", message, drawDetails };
+  return { tag: constrained ? "Not judged" : "No constraint", keywords: "", message, drawDetails };
 }
 
 function groupNames(key) {
