@@ -75,7 +75,9 @@ def test_the_near_value_is_named(stuck, field, written, others, meant):
     labels = dict([written.split("=")])
     pod = {"nodeSelector": labels} if field == "nodeSelector" else {"affinity": build.node_affinity(labels)}
     answer = stuck([build.node("a", {key: others}), build.node("b", {key: value})], **pod)
-    assert answer["fixes"][0]["text"].endswith(f"change {written} to {meant} in the pod's {field}, and it fits on 1 node")
+    assert answer["fixes"][0]["text"].endswith(
+        f"change {written} to {meant} in the pod's {field}, and it fits on 1 node"
+    )
     assert commands(answer) == []
 
 

@@ -36,7 +36,9 @@ def company():
     payments = {"nodeSelector": {"pool": "payments"}, "annotations": {ENFORCE: "IfReplaceable"}}
     objects += in_namespace("billing", deployed("ledger-api", [names[1], names[5]], **payments))
     objects += in_namespace("ci", deployed("linux-runners", [None], nodeSelector={CAPACITY_TYPE: "ondemand"}))
-    objects += in_namespace("shop", deployed("storefront", random.Random(1).choices(names, k=60), **spread_over("storefront")))
+    objects += in_namespace(
+        "shop", deployed("storefront", random.Random(1).choices(names, k=60), **spread_over("storefront"))
+    )
     search = stored(build.stateful_set("search"))
     objects += bound_claim("data-search-0")
     objects += [search, running("search-0", names[3], owner=search, claims=["data-search-0"])]

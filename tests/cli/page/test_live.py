@@ -23,6 +23,10 @@ def test_the_page_of_an_administrator_and_of_one_who_may_read_one_namespace(crds
     read_at = datetime.strptime(source, "sandbox · read %Y-%m-%d %H:%M UTC").replace(tzinfo=UTC)
     assert abs((datetime.now(UTC) - read_at).total_seconds()) < 300
 
+    page = reader.open(podberth("plan", "--drain", "c", "-o", "html", "--kubeconfig", cluster.kubeconfig).out)
+    assert (page.texts(".tag"), page.tiles("bad")) == (["Lost", "evict"], ["c"])
+    assert page.text("#source").startswith("sandbox · read ")
+
     tenant = ["--kubeconfig", account(cluster, "page-tenant", ["nodes"], ["*"])]
     eventually(lambda: "(2 pods in namespace" in podberth("audit", *tenant).out)
     snapshot = podberth("snapshot", *tenant).out.encode()
@@ -33,3 +37,4 @@ def test_the_page_of_an_administrator_and_of_one_who_may_read_one_namespace(crds
         assert page.text("#source").startswith("sandbox · read ")
     page.find("#gaps summary").click()
     assert f"listing pods is forbidden outside namespace {cluster.namespace}" in page.text("#gaps")
+    assert page.texts(".command code") == ["podberth plan --label a:disk=ssd"]

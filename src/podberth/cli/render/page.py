@@ -62,7 +62,10 @@ def _workload_pods(audited: Iterable[Pod], cluster: Cluster) -> list[dict[str, A
     for controller, sample in samples.items():
         if sample.traits.is_daemon or sample.traits.marks.mirror:
             continue
-        key, pods = (sample.namespace, "/".join(workload_name(sample, cluster))), cluster.pods.controlled_by(*controller)
+        key, pods = (
+            (sample.namespace, "/".join(workload_name(sample, cluster))),
+            cluster.pods.controlled_by(*controller),
+        )
         pods_on_nodes[key].update(pod.node for pod in pods if cluster.nodes.bit(pod.node) and not pod.terminating)
         if sample.traits.placement.topology_spread_constraints:
             constrained.add(key)
