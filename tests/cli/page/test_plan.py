@@ -19,7 +19,7 @@ def test_a_drain_shows_the_json_answer_with_the_worst_first_and_marks_its_nodes(
     assert sorted(page.texts(".message")) == sorted(each["message"] for each in answer["workloads"] + answer["actions"])
     assert page.texts(".tag") == ["Stranded", "evict", "Moves", "evict"]
     assert (page.tiles("changed"), page.tiles("bad")) == (["b1", "b2"], ["b1"])
-    assert page.tile("b1").text.split() == "b1 drained · 1 pod · 1 Stranded".split()
+    assert " ".join(page.tile("b1").text.split()) == "b1 drained · 1 pod · 1 Stranded"
     assert "no poddisruptionbudgets were read" in page.text("#notes")
 
     (destination,) = {action["to"] for action in answer["actions"]} - {""}
