@@ -8,7 +8,7 @@ import pytest
 
 from podberth.inspection.advice.node_changes import MOST_PLAYS
 from tests.cli.dumps import ENFORCE, bound_claim, daemons, deployed, pending, running, stored
-from tests.harness import build
+from tests.harness import build, node_of
 
 CAPACITY = "karpenter.sh/capacity-type"
 SSD = {"nodeSelector": {"disk": "ssd"}}
@@ -179,6 +179,19 @@ def test_the_commands_that_change_a_node(stuck, objects, pod, expected):
     assert commands(stuck(objects, **pod)) == expected
 
 
+def test_an_affinity_that_no_label_could_meet_is_mended_in_the_pod(stuck, misplaced):
+    def affinity(term):
+        return {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}}
+
+    node, pinned = (
+        build.node("a"),
+        affinity({"matchFields": [{"key": "metadata.name", "operator": "In", "values": ["z"]}]}),
+    )
+    assert stuck([node], affinity=pinned)["fix"].startswith("drop metadata.name=z from the pod's node affinity")
+    assert commands(misplaced([node, *deployed("web", ["a"], affinity=pinned)])) == []
+    assert stuck([node], affinity=affinity({}))["fix"].startswith("remove the required node affinity")
+
+
 HARMED = {
     "a pod that would be in breach": deployed("other", ["a"], affinity=NOT_SSD),
     "a pod that would be evicted": deployed("other", ["a"], affinity=NOT_SSD, annotations={ENFORCE: "Always"}),
@@ -285,3 +298,17 @@ def test_on_random_clusters_following_a_command_mends_its_pod_and_breaks_no_othe
                 assert remaining <= {each["name"] for each in before} - {finding["name"]}, (seed, command)
                 followed += 1
     assert followed > 20
+
+
+def test_the_real_kubectl_takes_the_commands_and_the_real_scheduler_then_binds_the_pod(crds, cluster, podberth):
+    cluster.add_node("a")
+    cluster.kubectl("cordon", "a")
+    cluster.kubectl("taint", "node", "a", "old=1:NoSchedule")
+    pod = cluster.create(build.pod("p", **SSD))
+    explain = ("explain", "pod/p", "-n", cluster.namespace, "-o", "json", "--kubeconfig", cluster.kubeconfig)
+    assert "kubectl label node a disk=ssd" in commands(podberth(*explain).json())
+    cluster.kubectl("label", "node", "a", "disk=ssd")
+    (fix,) = (each for each in podberth(*explain).json()["fixes"] if len(each["commands"]) == 2)
+    for command in fix["commands"]:
+        cluster.kubectl(*shlex.split(command)[1:])
+    assert node_of(cluster.wait_running(pod)) == "a"

@@ -16,7 +16,7 @@ _DESKTOP = ["gtk3", "alsa-lib", "dbus", "xorg-libx11", "font-ttf-dejavu-sans-mon
 
 
 @contextmanager
-def firefox(log, *, dark=False):
+def firefox(log):
     """Yields the WebDriver. `log` is the file for geckodriver's and the browser's output."""
     on_linux = sys.platform == "linux"
     specs = [f"firefox {_VERSION}.*", "geckodriver 0.37.*", *(_DESKTOP if on_linux else ())]
@@ -31,7 +31,7 @@ def firefox(log, *, dark=False):
     options.binary_location = str(prefix / "bin/FirefoxApp" / ("firefox" if on_linux else "Contents/MacOS/firefox"))
     options.add_argument("-headless")
     options.enable_bidi = True  # Only this protocol can make the viewport as narrow as a phone's.
-    options.set_preference("layout.css.prefers-color-scheme.content-override", 0 if dark else 1)
+    options.set_preference("layout.css.prefers-color-scheme.content-override", 1)  # Light, on any desktop.
     # A port that is bound and not listening refuses every connection, which makes it a proxy to nowhere.
     with socket.socket() as dead_end:
         dead_end.bind(("127.0.0.1", 0))

@@ -7,6 +7,7 @@ from podberth.model.rules import Taint
 # The few keys without a prefix that clouds, autoscalers and installers set.
 _UNPREFIXED_PLATFORM_KEYS = frozenset(
     {
+        "metadata.name",  # No label at all, but the field by which a node affinity names a node.
         "agentpool",
         "storageprofile",
         "storagetier",

@@ -22,7 +22,7 @@ _ADVICE = {
     Rule.NODE_NAME: "remove the pod's nodeName",
     Rule.POD_AFFINITY: "start the pod that it needs, or relax its pod affinity",
     Rule.POD_ANTI_AFFINITY: "make the anti-affinity preferred, if these pods may be together",
-    Rule.TOPOLOGY_SPREAD: "raise maxSkew, or set whenUnsatisfiable: ScheduleAnyway",
+    Rule.TOPOLOGY_SPREAD: "set whenUnsatisfiable: ScheduleAnyway, if the spread may be uneven",
     Rule.HOST_PORTS: "use another host port",
     Rule.VOLUME_AFFINITY: "give it a claim that can be mounted there",
     Rule.VOLUME_IN_USE: "wait until the claim is free, or give the pod one of its own",
@@ -42,6 +42,8 @@ class Steps:
         """A list of alternatives for each thing that is in the way. An empty list means that there is no way."""
         pod, node, rules = self._pod, self._node, {obstacle.rule for obstacle in obstacles}
         yield from map(self._meet, unmet_requirements(pod, node, self._cluster.nodes))
+        if Rule.NODE_AFFINITY in rules and all(term.is_empty for term in pod.traits.placement.node_terms or ()):
+            yield [Step("remove the required node affinity, as an empty term matches no node")]
         if Rule.UNSCHEDULABLE in rules:
             is_leaving = not node.ready or any(marks_a_state(taint) and taint != CORDON for taint in node.taints)
             uncordon = Step(f"if the work on {node.name} is over, uncordon it", NodeChange(node.name, uncordon=True))
