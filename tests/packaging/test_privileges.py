@@ -50,9 +50,11 @@ def test_it_releases_a_held_pod_and_changes_nothing_else(cluster, account):
         "tolerations": pod["spec"]["tolerations"] + TOLERATIONS,
         "schedulingGates": [OTHER_GATE],
     }
-    released = account.patch(pod, {"metadata": {"annotations": {"podberth.dev/placed-by": "p"}}, "spec": release})
+    trace = {"podberth.dev/placed-by": "p", "karpenter.sh/do-not-disrupt": "true"}
+    released = account.patch(pod, {"metadata": {"annotations": trace}, "spec": release})
     assert released["spec"] == pod["spec"] | release
-    assert_confined(cluster, account, pod, [{"spec": {"nodeSelector": {"disk": "ssd"}}}])
+    unprotect = {"metadata": {"annotations": {"karpenter.sh/do-not-disrupt": None}}}
+    assert_confined(cluster, account, pod, [{"spec": {"nodeSelector": {"disk": "ssd"}}}, unprotect])
 
 
 def test_on_a_daemon_set_it_changes_only_where_the_daemon_runs(cluster, account):

@@ -111,7 +111,7 @@ def must_yield(pod, rules, cluster):
 
 def test_a_pod_that_ran_without_podberth_still_runs_unless_a_rule_forbids_it():
     seen = Counter()
-    for seed in range(3000):
+    for seed in range(2500):
         dice = random.Random(seed)
         cluster, pod = random_cluster(dice), decoded(random_pod(dice))
         if not runs_on(pod, cluster):

@@ -21,6 +21,23 @@ from tests.operator.place.shapes import (
 )
 
 UNREACHABLE = "node.kubernetes.io/unreachable"
+# Its Service does not exist, so the API server answers 500 to a release that adds a nodeSelector.
+FAILS_RELEASES = {
+    "apiVersion": "admissionregistration.k8s.io/v1",
+    "kind": "ValidatingWebhookConfiguration",
+    "metadata": {"name": "broken"},
+    "webhooks": [
+        {
+            "name": "broken.example.com",
+            "clientConfig": {"service": {"namespace": "default", "name": "absent"}},
+            "rules": [{"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"], "operations": ["UPDATE"]}],
+            "objectSelector": {"matchLabels": {"release": "fails"}},
+            "matchConditions": [{"name": "selects", "expression": "has(object.spec.nodeSelector)"}],
+            "sideEffects": "None",
+            "admissionReviewVersions": ["v1"],
+        }
+    ],
+}
 
 
 def test_a_pool_yields_to_a_zone_nfs_ties_no_replicas_and_a_toleration_beats_the_default(cluster, operator):
@@ -116,7 +133,9 @@ def test_a_gated_pod_is_released_whatever_happens_to_its_policy_or_the_watches(c
     }
     policies = [build.policy(name, {"app": name}, place={"follow": FOLLOW_DB, "wait": "9999h"}) for name in fates]
     policies += [build.policy(name, {"app": name}, place=follows(other)) for name, other in ("ab", "ba")]
-    policies.append(build.policy("blind", {"app": "blind"}, place={"follow": FOLLOW_DB, "wait": "1s"}))
+    cluster.create(FAILS_RELEASES)
+    brief = {"follow": FOLLOW_DB, "wait": "1s", "nodeSelector": {build.HOSTNAME: "n"}}
+    policies.append(build.policy("blind", {"app": "blind"}, place=brief))
     for policy in policies:
         cluster.apply(policy)
     cluster.apply_policy(policies[-1])
@@ -141,8 +160,11 @@ def test_a_gated_pod_is_released_whatever_happens_to_its_policy_or_the_watches(c
 
         eventually(lose_the_watch)
         blind = cluster.create(build.pod("blind"))
-        assert gates(blind) == [names.GATE]
-        assert lands(cluster, blind) == "n"
+        failing = cluster.create(build.pod("failing", labels={"app": "blind", "release": "fails"}))
+        assert (gates(blind), gates(failing)) == ([names.GATE], [names.GATE])
+        assert (lands(cluster, blind), lands(cluster, failing)) == ("n", "n")
+        assert ["nodeSelector" in cluster.get(pod)["spec"] for pod in (blind, failing)] == [True, False]
+        told(cluster, failing, "ReleaseRejected", "could not be written")
         assert operator.metric("podberth_watch_live", resource="clusterplacementpolicies") == 0
     finally:
         cluster.update(role, lambda body: body.update(rules=role["rules"]))

@@ -13,7 +13,7 @@ from tests.harness import ApiError, build, eventually
 from tests.harness.index import decoded
 
 ROUNDS = int(os.environ.get("PODBERTH_CEL_ROUNDS", "40"))
-SETTINGS = SimpleNamespace(dry_run=False, webhook_url="https://127.0.0.1:1", webhook_retries=5)
+SETTINGS = SimpleNamespace(dry_run=False, webhook_url=None, namespace="n", webhook_service="s", webhook_retries=5)
 HEADER = {"apiVersion": "admissionregistration.k8s.io/v1", "metadata": {"name": "fuzzed"}}
 PIECES = [
     *"\"'`\\\n\r\t\b\f\x00\x1f\x7f\x85\u2028\ufeff\ufffd\uffff🚀\U0010ffffé中$?{}[]()",
