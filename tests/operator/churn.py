@@ -97,12 +97,14 @@ class Churn:
     def relabel(self):
         node, key = self._some_node(), self.random.choice(["disk", "disk", "pool", "rack"])
         value = self.random.choice([each for each in CHOICES[key] if each != self.facts.nodes[node][key]])
+        self._label(node, key, value)
 
-        def change():
-            self.cluster.label(node, {key: value})
-            self.facts.nodes[node][key] = value
-
-        self._record(change)
+    def displace_a_new_deployment(self):
+        """Whatever the seed did before, this calls for a surge."""
+        self._label(self._some_node(), "disk", "ssd")
+        self.replace_workload("careful")
+        for node in sorted(set(map(node_of, self.cluster.wait_pods(self._workloads["careful"], 4))) - set(ANCHORS)):
+            self._label(node, "disk", "hdd")
 
     def add_node(self):
         if len(self.facts.nodes) < 10:
@@ -218,8 +220,16 @@ class Churn:
                     found.setdefault(key.rpartition(".")[2], []).append(name_of(node))
         return found
 
+    def _label(self, node, key, value):
+        def change():
+            self.cluster.label(node, {key: value})
+            self.facts.nodes[node][key] = value
+
+        self._record(change)
+
     def _create_node(self, name, labels):
-        self.cluster.add_node(name, labels)
+        # Pods avoid the anchors, and so keep landing where a change can displace them.
+        self.cluster.add_node(name, labels, taints=["anchor:PreferNoSchedule"] * (name in ANCHORS))
         self.facts.nodes[name] = dict(labels)
 
     def _some_node(self):

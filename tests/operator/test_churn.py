@@ -20,7 +20,7 @@ SECONDS = float(os.environ.get("PODBERTH_CHURN_SECONDS", "20"))
 SEED = int(os.environ.get("PODBERTH_CHURN_SEED", "1"))
 IS_LONG = SECONDS >= 300
 STEPS_PER_SECOND = 1 if IS_LONG else 4
-SECONDS_BETWEEN_KILLS = 45 if IS_LONG else 7
+SECONDS_BETWEEN_KILLS = 45 if IS_LONG else 5  # Counted from when it leads again.
 KILLS_END = 0.45 if IS_LONG else 0.7  # Of the run. One process lives through the rest.
 LAG_SECONDS = 1.0  # A rule can be mended while the eviction is on its way.
 MEBIBYTE = 2**20
@@ -104,14 +104,17 @@ def test_churn_ends_as_a_fresh_start_would_have_it_with_every_eviction_justified
             due = step / STEPS_PER_SECOND
             time.sleep(max(0, started + due - time.monotonic()))
             churn.step()
-            if next_kill <= due < SECONDS * KILLS_END:
+            if next_kill is None and operator.ready() and operator.metric("podberth_leader"):
+                next_kill = due + SECONDS_BETWEEN_KILLS * fate.uniform(0.7, 1.3)
+            elif next_kill is not None and next_kill <= due < SECONDS * KILLS_END:
                 operator.kill()
                 operator.start(wait=False)
-                kills, next_kill = kills + 1, due + SECONDS_BETWEEN_KILLS * fate.uniform(0.7, 1.3)
+                kills, next_kill = kills + 1, None
             elif IS_LONG and due > SECONDS * KILLS_END + 30 and step % 10 == 0:
                 memory.append(operator.metric("process_resident_memory_bytes") / MEBIBYTE)
         cluster.delete(QUOTA)
         eventually(lambda: operator.ready() and operator.metric("podberth_leader"), seconds=60)
+        churn.displace_a_new_deployment()
         backed_off = eventually(lambda: assert_settled(churn), seconds=90)["backed off"]
         before, settled_at = steering_state(churn), cluster.plane.etcd.revision()
 
