@@ -73,14 +73,17 @@ def test_the_demo_shows_each_job_done(podberth):
     assert (run.returncode, errors) == (0, "")
     assert "\x1b" not in out
     assert max(map(len, out.splitlines())) <= 80
-    _, enforce, surge, pool, volume, steer = re.split(
-        r"^(?:enforce|surge|pool|volume|steer): .*─$", out, flags=re.MULTILINE
+    _, enforce, surge, balance, pool, volume, steer = re.split(
+        r"^(?:enforce|surge|balance|pool|volume|steer): .*─$", out, flags=re.MULTILINE
     )
 
     assert tables(enforce) == [{"node-1": ["web"]}, {"node-1": ["web"]}, {"node-2": ["web"]}]
     assert tables(surge) == [{"node-1": ["web"], "node-2": ["web"]}, {"node-1": ["web"]}]
     assert "The fewest Ready pods at any moment: 1." in surge
     assert "node-2 to node-1, for Drain: Succeeded." in surge
+    assert [[len(pods) for pods in rows.values()] for rows in tables(balance)] == [[3, 3], [2, 2, 2]]
+    assert "The fewest Ready pods at any moment: 6." in balance
+    assert balance.count("to node-b, for TopologySpread: Succeeded.") == 2
     before, after = tables(pool)
     assert "backup-1" not in before
     assert after == {"backup-1": ["nightly"] * 3}

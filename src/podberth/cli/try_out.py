@@ -10,6 +10,7 @@ import typer
 class SceneName(StrEnum):
     ENFORCE = "enforce"
     SURGE = "surge"
+    BALANCE = "balance"
     POOL = "pool"
     VOLUME = "volume"
     STEER = "steer"

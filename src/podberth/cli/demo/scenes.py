@@ -74,6 +74,28 @@ def _surge(stage: Stage) -> None:
     stage.list_moves()
 
 
+def _balance(stage: Stage) -> None:
+    for zone in "ac":
+        stage.add_node(f"node-{zone}", {objects.ZONE: zone})
+    spread = {"topologyKey": objects.ZONE, "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"}
+    spread["labelSelector"] = {"matchLabels": {"app": "web"}}
+    web = stage.add(objects.deployment("web", 6, topologySpreadConstraints=[spread]))
+    stage.await_pods(web, lambda nodes: len(nodes) == 6)
+    stage.say("Deployment web is to be spread over the zones, with maxSkew 1. Its pods started while zone b was down.")
+    policy = objects.policy("spread", {"app": "web"}, enforce={"after": "0s", "rules": ["TopologySpread"]})
+    stage.quote(policy)
+    stage.add(policy)
+    stage.show()
+
+    with stage.counting_ready():
+        stage.change("Zone b comes back. Kubernetes alone would leave it empty.")
+        stage.add_node("node-b", {objects.ZONE: "b"})
+        stage.report(web, "Surging")
+        stage.await_pods(web, lambda nodes: nodes == sorted(["node-a", "node-b", "node-c"] * 2))
+        stage.show()
+    stage.list_moves()
+
+
 def _pool(stage: Stage) -> None:
     stage.add_node("arm-1", {ARCH: "arm64"})
     stage.add_node("backup-1", {"pool": "backup"}, _BACKUP_TAINT)
@@ -178,6 +200,7 @@ def _explain_placement(stage: Stage, pod: Json) -> None:
 SCENES = {
     "enforce": Scene("A pod leaves a node that stops matching, once it can", "shop", ("disk",), _enforce),
     "surge": Scene("One replica moves, and passes its budget, with no gap", "store", ("disk",), _surge),
+    "balance": Scene("Replicas return to a zone, in the fewest moves", "front", (objects.ZONE,), _balance),
     "pool": Scene("A CronJob lands in the backup pool", "reports", (OS, ARCH, "pool"), _pool),
     "volume": Scene("A backup goes to its volume, a check to the pool", "billing", ("pool",), _volume),
     "steer": Scene("A DaemonSet follows its app; another runs once a rack", "edge", ("rack",), _steer),
