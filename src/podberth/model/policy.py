@@ -222,7 +222,7 @@ class Policy(Struct, eq=False, gc=False):
 
     @property
     def directs(self) -> bool:
-        """Whether the webhook must see its pods, to direct the replacements of its surges."""
+        """Whether it has a rule that only surges, and so relies on the webhook to direct replacements."""
         return self.spec.enforce is not None and not SURGE_ONLY_RULES.isdisjoint(self.spec.enforce.rules)
 
     @property

@@ -83,7 +83,7 @@ class Replica:
         identity = f"{socket.gethostname()}_{secrets.token_hex(4)}"
         installed = partial(is_installed, client, settings)
         self._elector = Elector(client, settings.namespace, NAME, identity, settings.lease_duration, installed)
-        self._admission = _Admission(self._cache, self._owners, settings)
+        self._admission = _Admission(self._cache, self._owners, self._directions, settings)
         self._server = WebhookServer(self._admission)
         self._registration: Registration | None = None
         self._was_ready = not settings.metrics_address  # With no probe to fail, it counts as ready from the start.

@@ -46,7 +46,7 @@ class Review:
 
     @cached_property
     def route(self) -> Route:
-        return find_route(self.candidate, self.cluster, self.conditions.no_surge)
+        return find_route(self.candidate, self.cluster, self.conditions.no_surge, self.conditions.webhook_is_broken)
 
 
 class Gate(NamedTuple):

@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from podberth.decisions.enforce.balance.direction import direction_to
+from podberth.decisions.enforce.balance.direction import can_be_directed, direction_to
 from podberth.decisions.enforce.balance.landing import keeps_hard_spread
 from podberth.decisions.enforce.candidate import Candidate
 from podberth.decisions.enforce.replacement import as_submitted, placed_afresh, template_owner
 from podberth.decisions.matching import Matched, match_policies
 from podberth.model.moves import Method
 from podberth.model.objects import Pod
-from podberth.model.policy import SURGE_ONLY_RULES
 from podberth.model.rules import NodeTerm
 from podberth.model.verdicts import Exclusion, Rule
 from podberth.scheduling.admission import with_admission_defaults
@@ -42,7 +41,7 @@ class Route(NamedTuple):
     direction: NodeTerm | None = None
 
 
-def find_route(candidate: Candidate, cluster: Cluster, no_surge: str) -> Route:
+def find_route(candidate: Candidate, cluster: Cluster, no_surge: str, webhook_is_broken: bool = False) -> Route:
     """`no_surge` is a reason that the operator knows of."""
     pod, settings = candidate.pod, candidate.directive.settings
     if not pod.traits.controller:
@@ -57,6 +56,9 @@ def find_route(candidate: Candidate, cluster: Cluster, no_surge: str) -> Route:
     if room.unbound is None or not (room.replacement or (may_scale_up and not no_surge)):
         return Route(room, None)
     route = Route(room, None, no_surge) if no_surge else _surge(candidate, room, room.unbound, cluster)
+    if route.direction and webhook_is_broken and candidate.breaks_a_required_rule:
+        # A policy that only enforces required rules must go on working in a cluster that cannot call the webhook.
+        route = Route(room, None, "the webhook is unavailable, so its replacement could not be directed")
     if not route.method and room.replacement and candidate.breaks_a_required_rule and settings.method != "Surge":
         return route._replace(method=Method.EVICT)
     return route
@@ -142,8 +144,7 @@ def _surge(candidate: Candidate, room: Room, unbound: Pod, cluster: Cluster) -> 
         return Route(room, None, why, no_room_to_surge=True)
     acceptable = remaining(nodes.all, afterwards) if candidate.wanted is None else right
     astray = nodes.all != acceptable and find_node(extra, cluster, nodes.all & ~acceptable & ~nodes.unready)[0]
-    if astray and not candidate.directive.rules & SURGE_ONLY_RULES:
-        # The webhook directs replacements only for policies that have such rules.
+    if astray and not can_be_directed(extra, candidate.directive.policy):
         why = f"while the old pod still counts, the scheduler might pick {astray} and leave the spread worse"
         return Route(room, None, why, no_room_to_surge=True)
     found = Room(f"its replacement starts first, and fits on {node}", replace(extra, node=node))

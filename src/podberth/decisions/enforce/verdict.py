@@ -58,6 +58,7 @@ class Conditions(NamedTuple):
 
     dry_run: bool = False
     webhook_up: bool = True
+    webhook_is_broken: bool = False  # It is down for a known cause, and not merely being loaded.
     unread_owner: str = ""  # Each of these three is a reason in words, or empty.
     no_surge: str = ""
     rate_limit: str = ""

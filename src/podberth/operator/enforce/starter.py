@@ -151,10 +151,11 @@ class MoveStarter:
         if not (candidate := self._candidate(key)):
             return None
         pending, now, registration = self._pending[key], self._clock(), self._registration
-        admitting = (p for p in candidate.matched.policies if p.directs or p in candidate.matched.placing)
+        admitting = (p for p in candidate.matched.policies if p.spec.enforce or p in candidate.matched.placing)
         conditions = Conditions(
             dry_run=self._context.settings.dry_run,
             webhook_up=registration.available and all(map(registration.covers, admitting)),
+            webhook_is_broken=bool(registration.problem),
             unread_owner=pending.unread_owner,
             no_surge=self._records.problem or pending.surge_refusal(now),
             rate_limit=rate_limit,

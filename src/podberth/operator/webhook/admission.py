@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import msgspec
 
+from podberth.decisions.enforce.balance.direction import directed
 from podberth.decisions.limits import MAX_RULE_BYTES, RULE_BYTES_LIMIT, json_size
 from podberth.decisions.matching import match_policies
 from podberth.decisions.place.placement import Outcome, Stage, as_first_submitted, place
@@ -15,6 +16,7 @@ from podberth.model.objects import Pod
 from podberth.model.pods import decode_pod
 from podberth.model.policy import Policy
 from podberth.operator.runtime.cache import Cache
+from podberth.operator.runtime.directions import Directions
 from podberth.operator.runtime.owners import Owners
 from podberth.operator.runtime.patches import annotation_operations, map_operations, placement_operations
 from podberth.operator.runtime.settings import Settings
@@ -29,8 +31,9 @@ _TOO_LARGE = "it exceeds the limit of 1 MiB for a pod"
 
 
 class Admission:
-    def __init__(self, cache: Cache, owners: Owners, settings: Settings) -> None:
+    def __init__(self, cache: Cache, owners: Owners, directions: Directions, settings: Settings) -> None:
         self._cache, self._cluster, self._owners, self._settings = cache, cache.cluster, owners, settings
+        self._directions = directions
 
     @property
     def synced(self) -> bool:
@@ -55,11 +58,14 @@ class Admission:
             return []
         pod = as_first_submitted(sent, self._cluster)
         policies = await self._policies(pod)
-        if pod is sent and not policies:
+        direction = self._directions.for_pod(pod)
+        if pod is sent and not (policies or direction):
             return []
         if json_size(pod.traits.placement) > MAX_RULE_BYTES:
             raise ValueError(f"its own placement rules exceed {RULE_BYTES_LIMIT}")
         outcome = place(pod, policies, self._cluster, Stage.ADMISSION if self._cache.live else Stage.BLIND_ADMISSION)
+        if direction:
+            outcome = outcome._replace(placement=directed(outcome.placement, direction))
         operations = [*_spec_operations(sent, outcome), *_trace_operations(sent, pod, outcome, annotations_of(request))]
         # A pod that is too large for etcd is refused, whatever the webhook's failurePolicy.
         if len(request.object) + json_size(operations) > _MAX_POD_BYTES:

@@ -25,17 +25,23 @@ _VELERO_LABEL = "velero.io/restore-name"
 _DAEMON_POD = (
     "object.metadata.?ownerReferences.orValue([]).exists(o, o.kind == 'DaemonSet' && o.?controller.orValue(false))"
 )
+_HAS_GOALS = "has(object.spec.topologySpreadConstraints) || has(object.spec.affinity)"
+_HAS_HARD_SPREAD = (
+    "object.spec.?topologySpreadConstraints.orValue([]).exists(c, c.whenUnsatisfiable == 'DoNotSchedule')"
+)
 _POD_CREATION = {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"], "operations": ["CREATE"]}
 
 
 def desired_webhooks(policies: Iterable[Policy], settings: Settings) -> list[Json]:
     """Complete with the API server's defaults, so that they can be compared with what it holds. No CA bundle."""
-    placing = sorted((p for p in policies if p.active and p.spec.place), key=lambda policy: policy.key)
+    active = sorted((policy for policy in policies if policy.active), key=lambda policy: policy.key)
+    placing = [policy for policy in active if policy.spec.place]
     webhooks = []
     if not settings.dry_run:
         # The first two come before a new pod has its label, so they are called for restored pods alone.
         webhooks = [*_restored_pods(), *map(_pods, pod_selections(placing)), _daemon_pods(), _daemon_sets(placing)]
         webhooks += _retries(placing, settings.webhook_retries)
+        webhooks += _replacements(active)
     for webhook in webhooks:
         webhook["clientConfig"] = client_config(settings, "/mutate")
     return [*webhooks, _probe(settings, _digest(webhooks))]
@@ -81,9 +87,22 @@ def _retries(placing: list[Policy], count: int) -> list[Json]:
     return [each | once | {"name": f"retry-{n}-{each['name']}"} for n in range(1, count + 1) for each in missed]
 
 
+def _replacements(active: list[Policy]) -> list[Json]:
+    """The pods of Deployments that a surge may have to direct. A placed pod has had its direction already."""
+    surging = [p for p in active if p.spec.enforce and p.spec.enforce.method != "Evict"]
+    of_a_deployment = (Requirement("pod-template-hash", "Exists"), Requirement(names.PLACED_LABEL, "DoesNotExist"))
+    webhooks = []
+    for name, directs, condition in (("directed", True, _HAS_GOALS), ("spread", False, _HAS_HARD_SPREAD)):
+        for each in pod_selections(policy for policy in surging if policy.directs == directs):
+            objects = LabelSelector(match_expressions=(*each.objects.match_expressions, *of_a_deployment))
+            webhook = _only_if(_pods(each._replace(objects=objects)), condition)
+            webhooks.append(webhook | {"name": f"{name}-{webhook['name']}"})
+    return webhooks
+
+
 def _only_if(webhook: Json, condition: str) -> Json:
     return webhook | {
-        "matchConditions": [*webhook.get("matchConditions", ()), {"name": "missed", "expression": condition}]
+        "matchConditions": [*webhook.get("matchConditions", ()), {"name": "needs-this-call", "expression": condition}]
     }
 
 

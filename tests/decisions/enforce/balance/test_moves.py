@@ -125,3 +125,14 @@ def test_a_drain_does_not_surge_where_that_would_leave_hard_spread_worse():
     put(world.cluster, build.node("a2", {ZONE: "a"}))
     verdict = world.judge(candidate)
     assert (verdict.method, str(verdict.direction)) == (Method.SURGE, "zone=a")
+
+
+def test_a_required_rule_evicts_first_only_while_a_broken_webhook_could_not_direct_its_surge():
+    world = Zones("abc", rules=["Taints"], topologySpreadConstraints=[spread()])
+    put(world.cluster, build.node("a", {ZONE: "a"}, taints=["gpu"]))
+    put(world.cluster, build.node("a2", {ZONE: "a"}))
+    candidate = candidate_for(world.cluster.pods.get("default", "old0"), world.cluster)
+    assert str(world.judge(candidate).direction) == "zone=a"
+    assert world.judge(candidate, webhook_up=False).hold == Hold.WEBHOOK_UNAVAILABLE
+    verdict = world.judge(candidate, webhook_up=False, webhook_is_broken=True)
+    assert (verdict.hold, verdict.method) == (None, Method.EVICT)

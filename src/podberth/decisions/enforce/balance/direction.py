@@ -8,8 +8,11 @@ from itertools import islice
 
 from podberth.decisions.merge import preferred_node_terms, with_node_affinity
 from podberth.model import names
+from podberth.model.objects import Pod
+from podberth.model.policy import Policy
 from podberth.model.rules import NodeTerm, Placement, Requirement, WeightedNodeTerm
 from podberth.scheduling.node_index import NodeIndex, NodeSet
+from podberth.scheduling.spread import is_hard
 
 _MARK = Requirement(names.DIRECTION, "DoesNotExist")
 """Every node meets this. A pod keeps its affinity for life, and the mark tells a direction from its own wishes."""
@@ -17,6 +20,12 @@ _MARK = Requirement(names.DIRECTION, "DoesNotExist")
 _MAX_VALUES = 100
 _MAX_WEIGHT = 100
 _MAX_COPIES = 20
+
+
+def can_be_directed(pod: Pod, policy: Policy | None) -> bool:
+    """Whether the webhook is sent such a pod for its policy's sake. An annotation alone brings no pod there."""
+    hard = any(map(is_hard, pod.traits.placement.topology_spread_constraints))
+    return policy is not None and (policy.directs or hard)
 
 
 def direction_to(wanted: NodeSet, rivals: NodeSet, placement: Placement, nodes: NodeIndex) -> NodeTerm:
