@@ -39,6 +39,7 @@ def test_an_imbalance_is_reported_only_where_it_is_enforced_or_asked_for(ask, co
 def test_only_the_pods_that_would_move_are_at_fault(ask):
     objects = [*SKEWED, enforcing("TopologySpread")]
     assert [ask(objects, "explain", f"pod/web-{i}")["status"] for i in range(6)] == [1, 0, 0, 1, 0, 0]
+    assert "2 pods in breach" in ask(objects, "explain", "policy/balance")["summary"]
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ from podberth.scheduling.fit import find_node
 
 _MAX_MOVES = 20
 _MAX_EMPTY_DOMAINS = 12
-_REASON = "Unbalanced"
+UNBALANCED = "Unbalanced"
 
 
 class WorkloadSpread(Struct, frozen=True, rename="camel", gc=False):
@@ -88,7 +88,7 @@ def _next_move(
     outlook = f"move {len(moved) + 1} would take it to {target}" if target else "no better node has room for it"
     message = f"{pod} runs on {pod.node}, but {breach.message}; {outlook}."
     workload = "/".join(workload_name(pod, cluster))
-    details = (breach.rule, _REASON, message, [Fix(advice)])
+    details = (breach.rule, UNBALANCED, message, [Fix(advice)])
     return new_finding("Pod", pod.namespace, pod.name, *details, workload=workload, nodes=[pod.node]), pod, target
 
 
@@ -104,7 +104,7 @@ def _beyond_mending(layout: Layout, tally: Tally) -> Finding:
         fixes = [Fix("add nodes in more domains"), Fix("lower minDomains")]
     elif tally.counts.counting & layout.cluster.nodes.untolerated(layout.model.traits.placement.tolerations):
         fixes.append(Fix("if tainted nodes should not count, give the constraint nodeTaintsPolicy: Honor"))
-    return new_finding(kind, spread.namespace, name, Rule.TOPOLOGY_SPREAD, _REASON, message, fixes)
+    return new_finding(kind, spread.namespace, name, Rule.TOPOLOGY_SPREAD, UNBALANCED, message, fixes)
 
 
 def _spread(layout: Layout, tally: Tally) -> WorkloadSpread:

@@ -15,6 +15,7 @@ from podberth.decisions.steer.notes import dry_run_notes
 from podberth.decisions.steer.opt_in import steering_under
 from podberth.decisions.steer.steering_pass import SteeringPass
 from podberth.inspection.audit import in_order
+from podberth.inspection.balance import UNBALANCED
 from podberth.inspection.daemon_findings import daemon_set_findings
 from podberth.inspection.findings import Finding, Fix, in_one_line
 from podberth.inspection.inventory import Inventory
@@ -139,7 +140,9 @@ def explain_policy(policy: Policy, inventory: Inventory, cluster: Cluster, audit
     rules = policy.spec.place or Placement()
     exclusions = list(selector_exclusions(rules, cluster.nodes))
     allowed = remaining(cluster.nodes.all, exclusions)
-    breaking = [pod for pod in pods if _is_at_fault(policy, pod, cluster)]
+    found = auditor.findings(pods) if policy.balances else ()
+    unbalanced = {(finding.namespace, finding.name) for finding in found if finding.reason == UNBALANCED}
+    breaking = [pod for pod in pods if (pod.namespace, pod.name) in unbalanced or _is_at_fault(policy, pod, cluster)]
     own = list(policy_findings(policy, inventory, cluster))
     summary = f"{policy.kind} {policy} matches {counted(len(pods), 'pod')} in {counted(len(counts), 'workload')}"
     if exclusions:

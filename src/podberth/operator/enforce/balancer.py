@@ -51,8 +51,13 @@ class Balancer:
         return self._choice_of(pod)
 
     def candidate(self, pod: Pod) -> Candidate | None:
-        """Whether the pod is the next to move, by the index as it is this instant."""
-        if (workload := _workload_of(pod)) in self._counted:
+        """Whether the pod is the next to move, by the index as it is this instant.
+
+        A workload that is costly to score keeps its last choice, which the gates and the landing check still judge.
+        """
+        if (workload := _workload_of(pod)) in self._rest:
+            self._look_again(workload)
+        elif workload in self._counted:
             self._choose(workload)
         return self._choice_of(pod)
 
