@@ -25,6 +25,7 @@ from tests.harness import (
 from tests.operator.journal import Journal
 
 SITES_IN_A_CLUSTER = 10
+DRAINS = {"rules": ["Drain"]}
 SLOW_START = {READY_AFTER: "300ms"}
 LEAVES_A_DEAD_NODE_AT_ONCE = [
     {"key": f"node.kubernetes.io/{key}", "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 0}
@@ -109,7 +110,7 @@ def outcomes_of(answer):
 
 
 @pytest.mark.parametrize("round_", range(int(os.environ.get("PLAN_ROUNDS", "1"))))
-def test_no_verdict_on_a_random_cluster_is_wrongly_safe(cluster, podberth, round_):
+def test_no_verdict_on_a_random_cluster_is_wrongly_safe(cluster, start_operator, podberth, round_):
     sites = [random_site(round_ * SITES_IN_A_CLUSTER + n, priorities=True) for n in range(SITES_IN_A_CLUSTER)]
     for each in (PRIORITY, *(node for site in sites for node in site.nodes)):
         cluster.create(each)
@@ -117,6 +118,9 @@ def test_no_verdict_on_a_random_cluster_is_wrongly_safe(cluster, podberth, round
         create(cluster, *app)
     eventually(lambda: restless(cluster), equals=[], seconds=60)
     add_budgets(cluster, [budget for site in sites for budget in site.budgets])
+    start_operator("--max-evictions-per-minute=1000")
+    surging = {"key": "app", "operator": "In", "values": [app.name for site in sites[::2] for app in site.apps]}
+    cluster.apply_policy(build.policy("drains", match={"podSelector": {"matchExpressions": [surging]}}, enforce=DRAINS))
     fates = {node: site.fate for site in sites for node in site.failing}
     flags = [flag for fate in set(fates.values()) for flag in FATE_FLAGS[fate]]
     outcomes = outcomes_of(podberth("plan", *flags, "--kubeconfig", cluster.kubeconfig, "-o", "json").json())
@@ -125,12 +129,16 @@ def test_no_verdict_on_a_random_cluster_is_wrongly_safe(cluster, podberth, round
     for pod in before:
         if fates.get(node_of(pod)) == "lost":
             cluster.annotate(pod, {TERMINATE_AFTER: "never"})
-    # All at once, so that no replacement is bound to a node whose turn has yet to come.
-    cluster.kubectl("cordon", "--selector", "fate!=kept")
     with Journal(cluster, "Pod") as journal, ExitStack() as stack:
+        # All before the first drain, and with the taint that the sandbox has no node lifecycle controller to add.
+        for node in (node for node, fate in fates.items() if fate == "drained"):
+            cluster.cordon(node)
         must_finish = []
         for site in sites:
             if site.fate == "lost":
+                # Both nodes must be closed before either loses its pods.
+                for node in site.failing:
+                    cluster.taint(node, "node.kubernetes.io/not-ready:NoSchedule")
                 for node in site.failing:
                     cluster.set_node_ready(node, False)
             elif all(outcomes.get(app.name) in (None, "Moves", "Down", "Lost") for app in site.apps):
@@ -146,22 +154,20 @@ def test_no_verdict_on_a_random_cluster_is_wrongly_safe(cluster, podberth, round
 
         eventually(lambda: [kubectl.poll() for kubectl in must_finish], equals=[0] * len(must_finish), seconds=90)
         eventually(wrongly_safe, equals={}, seconds=90)
-        seen = follow(before, journal, fates)
-    print(Counter(outcomes.values()))
+        lost = [app for app, outcome in outcomes.items() if outcome == "Lost"]
+        eventually(lambda: [app for app in lost if follow(before, journal, fates)[app].after], equals=[])
     assert {"Moves", "Stranded"} <= set(outcomes.values())
-    assert [
-        app for app in seen if outcomes.get(app) in ("Lost", "Blocked") and seen[app].after == seen[app].before
-    ] == []
 
 
-def test_each_outcome_comes_true(cluster, podberth):
+def test_each_outcome_comes_true(cluster, operator, podberth):
     for name in ("b1", "b2"):
         cluster.add_node(name, {build.ZONE: "b"})
     create(cluster, "StatefulSet", "db", 1, {}, zones="b")
-    for kind, name in (("Deployment", "guarded"), ("Deployment", "single"), ("Pod", "bare")):
+    for kind, name in (("Deployment", "guarded"), ("Deployment", "single"), ("Deployment", "surged"), ("Pod", "bare")):
         create(cluster, kind, name, 1, {})
-    cluster.wait_pods(None, 4)
-    add_budgets(cluster, [build.disruption_budget("guarded", minAvailable=1)])
+    cluster.wait_pods(None, 5)
+    add_budgets(cluster, [build.disruption_budget(name, minAvailable=1) for name in ("guarded", "surged")])
+    cluster.apply_policy(build.policy("drains", {"app": "surged"}, enforce=DRAINS))
     cluster.add_node("a", {build.ZONE: "a"})
     cluster.add_node("c", {build.ZONE: "c"}, taints=["new:NoSchedule"])
     create(cluster, "Deployment", "pair", 2, {"affinity": build.pod_anti_affinity({"app": "pair"}, build.ZONE)})
@@ -170,11 +176,15 @@ def test_each_outcome_comes_true(cluster, podberth):
 
     answer = podberth("plan", "--drain", f"{build.ZONE}=b", "--kubeconfig", cluster.kubeconfig, "-o", "json").json()
     expected = {"db": "Stranded", "guarded": "Blocked", "single": "Down", "bare": "Lost", "pair": "Moves"}
-    assert outcomes_of(answer) == expected
+    assert outcomes_of(answer) == expected | {"surged": "Moves"}
+    methods = {action["workload"]: action["method"] for action in answer["actions"] if action["method"]}
+    assert methods == {"Deployment/surged": "Surge"}
     before = cluster.list("Pod")
-    cluster.kubectl("cordon", "b1", "b2")
-    with Journal(cluster, "Pod") as journal, draining(cluster, "b1") as first, draining(cluster, "b2") as second:
+    with Journal(cluster, "Pod") as journal, ExitStack() as stack:
+        cluster.kubectl("cordon", "b1", "b2")
+        first, second = (stack.enter_context(draining(cluster, node)) for node in ("b1", "b2"))
         seen = {"db": (1, 0, 0), "guarded": (1, 1, 0), "single": (1, 0, 1), "bare": (1, 0, 0), "pair": (2, 1, 2)}
-        eventually(lambda: follow(before, journal, ("b1", "b2")), equals=seen)
+        eventually(lambda: follow(before, journal, ("b1", "b2")), equals=seen | {"surged": (1, 1, 1)})
+        eventually(lambda: cluster.placement("surged") in (["a"], ["c"]))
         eventually(lambda: is_unschedulable(cluster.get("Pod", "db-0")))
         eventually(lambda: {first.poll(), second.poll()}, equals={0, None})

@@ -20,6 +20,8 @@ _KEPT = (
 _MAKERS = ("namespaces", "cronjobs", "deployments", "statefulsets", "daemonsets", "replicasets", "jobs")
 # Controllers may still be creating these as the sweep ends, so they go whatever their age.
 _STRAGGLERS = ("replicasets", "controllerrevisions", "jobs", "pods", "events")
+# A slow watcher is cut off, and then skips the rest of that revision. The scheduler would keep these as ghosts.
+_ONE_BY_ONE = ("minions", "pods")
 
 
 class HarnessCluster(Cluster):
@@ -101,7 +103,11 @@ class HarnessCluster(Cluster):
 
     def _delete(self, keys):
         order = {kind: rank for rank, kind in enumerate(_MAKERS)}
-        self.plane.etcd.delete(sorted(keys, key=lambda key: order.get(_kind(key), len(order))))
+        together = [key for key in keys if _kind(key) not in _ONE_BY_ONE]
+        self.plane.etcd.delete(sorted(together, key=lambda key: order.get(_kind(key), len(order))))
+        for key in keys:
+            if _kind(key) in _ONE_BY_ONE:
+                self.plane.etcd.delete([key])
 
 
 def _kind(key):
