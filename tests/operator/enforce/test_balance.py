@@ -2,13 +2,15 @@
 
 import base64
 import ssl
+from collections import Counter
+from contextlib import suppress
 
 import urllib3
 
 from podberth.model import names
 from podberth.model.rules import PREFERRED
 from tests.decisions.enforce.balance.workloads import ZONE, prefers, spread
-from tests.harness import READY_AFTER, build, consistently, eventually, node_of
+from tests.harness import READY_AFTER, ApiError, build, consistently, eventually, is_ready, node_of
 from tests.operator.enforce.scenes import History, stay, told, uids
 
 SPOT = {"spot": "yes"}
@@ -120,6 +122,41 @@ def test_a_replica_that_does_not_lead_directs_too(cluster, start_operator):
     cluster.label("spot", SPOT)
     assert "no better than a" in told(cluster, pod, "SurgeFailed")
     consistently(lambda: phases(cluster, "web"), equals=["Undone"], seconds=0.5)
+
+
+def test_a_scale_up_and_a_rollout_during_a_move_are_not_blocked_and_keep_hard_spread(cluster, operator):
+    for zone in "ac":
+        cluster.add_node(zone, {ZONE: zone})
+    constraint = spread(matchLabelKeys=["pod-template-hash"])
+    options = {"topologySpreadConstraints": [constraint], "annotations": {READY_AFTER: "never"}}
+    web = cluster.create(build.deployment("web", 4, **options))
+
+    def settled():
+        """The simulated kubelets leave these pods unready, which keeps a move open until this is called."""
+        pods = cluster.pods(web)
+        for pod in pods:
+            if pod["status"]["phase"] == "Running" and not is_ready(pod):
+                with suppress(ApiError):  # An undo may have removed it.
+                    cluster.set_pod_ready(pod, True)
+        assert all(map(is_ready, pods))
+        return sorted(Counter(map(node_of, pods)).values())
+
+    eventually(settled, equals=[2, 2])
+    cluster.apply_policy(build.policy("balance", enforce=BOTH))
+    # The zone has room for two pods only, so pods that had to follow the direction would stay Pending.
+    cluster.add_node("b", {ZONE: "b"}, allocatable={"pods": "2"})
+    eventually(lambda: placed(cluster, "web"), equals="aabcc")
+    cluster.scale(web, 7)
+    eventually(lambda: len(cluster.placement(web)) >= 7)
+    eventually(settled, equals=[2, 2, 3])
+
+    cluster.add_node("d", {ZONE: "d"})
+    eventually(lambda: "d" in cluster.placement(web))
+    cluster.add_node("b2", {ZONE: "b"})
+    cluster.patch(web, {"spec": {"template": {"metadata": {"annotations": {READY_AFTER: None}}}}})
+    cluster.kubectl("rollout", "status", "deployment/web", "--timeout=60s")
+    eventually(lambda: sorted(Counter(node[0] for node in cluster.placement(web)).values()), equals=[1, 2, 2, 2])
+    assert not any(READY_AFTER in pod["metadata"].get("annotations", {}) for pod in cluster.pods(web))
 
 
 def test_a_replacement_that_lands_wrong_is_undone_and_backed_off(cluster, operator):
