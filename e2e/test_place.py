@@ -70,6 +70,10 @@ def test_audit_finds_exactly_the_pods_that_missed_the_webhook(podberth, cluster,
         while not done.wait(0.05) and len(made) < 5000:
             create()
 
+    def wait_for_pods(number):
+        before = len(made)
+        soon(lambda: len(made) > before + number)
+
     def missed():
         return {name_of(pod) for pod in made if POOL not in pod["spec"].get("nodeSelector", {})}
 
@@ -81,9 +85,9 @@ def test_audit_finds_exactly_the_pods_that_missed_the_webhook(podberth, cluster,
         with ThreadPoolExecutor() as background:
             creating = background.submit(keep_creating, done := Event())
             try:
+                wait_for_pods(60)  # A replica that has just become Ready is not yet in every node's Service.
                 podberth.kill(serving)
-                during = len(made)
-                soon(lambda during=during: len(made) > during + 40)
+                wait_for_pods(40)
             finally:
                 done.set()
             creating.result()
