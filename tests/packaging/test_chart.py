@@ -166,7 +166,7 @@ def test_helm_installs_upgrades_and_uninstalls_it_and_so_does_kubectl():
             each for each in yaml.load_all(helm("get", "manifest", "podberth").stdout, yaml.CSafeLoader) if each
         ]
         helm("uninstall", "podberth", "--no-hooks")
-        assert [each["kind"] for each in declared if cluster.find(each)] == ["CustomResourceDefinition"] * 2
+        assert [each["kind"] for each in declared if cluster.find(each)] == ["CustomResourceDefinition"] * 3
         assert cluster.find("ClusterPlacementPolicy", "kept")
 
         applied = plane.run([plane.binaries.kubectl, "apply", "--server-side", "-k", ROOT / "deploy"])

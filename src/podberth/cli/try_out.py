@@ -34,7 +34,7 @@ Binaries = Annotated[
 def demo(
     scenes: Annotated[
         list[SceneName] | None,
-        typer.Argument(metavar="[SCENE]...", help="Any of enforce, surge, pool, volume and steer, instead of all."),
+        typer.Argument(metavar="[SCENE]...", help="Any of enforce, surge, balance, pool, volume and steer."),
     ] = None,
     kubernetes_version: KubernetesVersion = None,
     binaries: Binaries = None,
