@@ -3,8 +3,8 @@
 import asyncio
 import random
 import time
-from collections.abc import Callable, Coroutine, Iterable
-from typing import Any, Protocol
+from collections.abc import Callable, Iterable
+from typing import Protocol
 
 import msgspec
 import structlog
@@ -13,6 +13,7 @@ from podberth.kube.client import Client, Json
 from podberth.kube.errors import ApiError, KubeError, TransportError
 from podberth.kube.resources import Resource
 from podberth.kube.watch import GRACE_SECONDS, Watch, open_watch
+from podberth.kube.workqueue import until_one_ends
 
 log = structlog.get_logger()
 
@@ -215,7 +216,7 @@ class Informer:
         seconds = random.randint(self._watch_seconds, self._watch_seconds * 3 // 2)
         params = self._params | {"resourceVersion": self._version}
         async with open_watch(self._client, self.resource.path(self._namespace), params, seconds) as watch:
-            await _until_one_ends(watch.read(self._handle), self._prove_when_wanted(watch), self._relist_asked.wait())
+            await until_one_ends(watch.read(self._handle), self._prove_when_wanted(watch), self._relist_asked.wait())
 
     async def _prove_when_wanted(self, watch: Watch) -> None:
         while True:
@@ -291,20 +292,6 @@ class Informer:
             log.info("watch restored", resource=self.resource.plural)
         self._progress.set()
         self._progress = asyncio.Event()
-
-
-async def _until_one_ends(*jobs: Coroutine[Any, Any, object]) -> None:
-    """Cancel the others once one job has ended, and raise its error if it has one."""
-    tasks = [asyncio.create_task(job) for job in jobs]
-    try:
-        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
-    for task in tasks:
-        if task in done:
-            task.result()
 
 
 class JsonStore:

@@ -121,6 +121,20 @@ async def run_together(*jobs: Coroutine[Any, Any, None]) -> None:
             group.create_task(job)
 
 
+async def until_one_ends(*jobs: Coroutine[Any, Any, object]) -> None:
+    """Cancel the others once one job has ended, and raise its error if it has one."""
+    tasks = [asyncio.create_task(job) for job in jobs]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+    for task in tasks:
+        if task in done:
+            task.result()
+
+
 class Pacer:
     """Lets a long loop give way about once a millisecond, so that admission never waits behind it."""
 

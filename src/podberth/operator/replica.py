@@ -5,10 +5,8 @@ import gc
 import secrets
 import signal
 import socket
-from collections.abc import Coroutine
 from contextlib import AsyncExitStack, suppress
 from functools import partial
-from typing import Any
 
 import structlog
 
@@ -19,7 +17,7 @@ from podberth.kube.config import Connection
 from podberth.kube.errors import KubeError
 from podberth.kube.events import EventRecorder
 from podberth.kube.lease import Elector
-from podberth.kube.workqueue import run_together
+from podberth.kube.workqueue import run_together, until_one_ends
 from podberth.operator.enforce.checker import Checker
 from podberth.operator.enforce.starter import MoveStarter
 from podberth.operator.leader_report import lease_annotations
@@ -106,7 +104,7 @@ class Replica:
                 webhook = serving(self._server.application(), settings.webhook_address, self._certificates.tls)
                 await servers.enter_async_context(webhook)
                 try:
-                    await _first_of(stop.wait(), self._work_until_uninstalled(), _outcome(watching))
+                    await until_one_ends(stop.wait(), self._work_until_uninstalled(), _outcome(watching))
                     log.info("stopping")
                 except Exception:
                     log.exception("stopping after an unexpected error")
@@ -127,7 +125,7 @@ class Replica:
             informer.relist()
 
     async def _work_until_uninstalled(self) -> None:
-        await _first_of(self._elector.dismissed.wait(), self._take_part())
+        await until_one_ends(self._elector.dismissed.wait(), self._take_part())
         self._admission.stood_down = True
         log.warning(_STOOD_DOWN)
         await asyncio.Event().wait()  # To exit would be to be restarted, and to undo the uninstall.
@@ -170,7 +168,7 @@ class Replica:
             jobs.append(Issuer(context, self._key_source, self._certificates).run())
         report = partial(lease_annotations, self._elector.identity, context, registration, self._informers)
         try:
-            await _first_of(self._elector.hold(report), run_together(*jobs))
+            await until_one_ends(self._elector.hold(report), run_together(*jobs))
         finally:
             self._cache.stop_listening()
             self._registration = None
@@ -221,16 +219,3 @@ class Replica:
 
 async def _outcome(task: asyncio.Task[None]) -> None:
     await asyncio.shield(task)
-
-
-async def _first_of(*jobs: Coroutine[Any, Any, Any]) -> None:
-    """Run until one ends, stop the others, and raise what it raised."""
-    tasks = [asyncio.create_task(job) for job in jobs]
-    try:
-        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.wait(tasks)
-    for task in done:
-        task.result()
