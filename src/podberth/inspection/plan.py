@@ -52,6 +52,7 @@ class Planner:
     def __init__(self, inventory: Inventory, cluster: Cluster) -> None:
         self._inventory, self._cluster = inventory, cluster
         self._simulation = Simulation(inventory, cluster)
+        self.restless = self._simulation.restless
 
     def play(
         self, changes: Changes, failures: NodeFailures | None = None, selector: LabelSelector | None = None

@@ -24,6 +24,7 @@ from podberth.scheduling.taints import covers
 
 # A play can cost as much as a look at the whole cluster, so only a fixed number keeps `audit` linear.
 MOST_PLAYS = 20
+_MOST_PODS_REPLAYED = 500  # Where many pods are on the move already, each play costs more, so there are fewer.
 
 
 class NodeChange(NamedTuple):
@@ -73,7 +74,7 @@ class NodeChanges:
     def fix(self, text: str, change: NodeChange) -> Fix | None:
         """None if the change would do harm. One that cannot be played here comes with the way to play it instead."""
         if change not in self._harmless:
-            if len(self._harmless) >= MOST_PLAYS or self._is_partial:
+            if self._is_partial or not self._may_play_again:
                 return _unplayed(text, change)
             self._harmless[change] = not self._does_harm(change)
         return Fix(text, self._commands(change)) if self._harmless[change] else None
@@ -116,6 +117,11 @@ class NodeChanges:
 
     def _breaches(self, pod: Pod) -> Collection[Breach]:
         return find_breaches(pod, tuple(Rule), match_policies(pod, self._cluster), self._cluster)
+
+    @property
+    def _may_play_again(self) -> bool:
+        plays = len(self._harmless)
+        return plays < MOST_PLAYS and plays * self._planner.restless < _MOST_PODS_REPLAYED
 
     @cached_property
     def _planner(self) -> Planner:

@@ -51,8 +51,19 @@ class Watchlist:
         return [
             (pod.namespace, pod.name)
             for pod, matched in self._pods
-            if not pod.node or pod.traits.placement.affinity_terms or depends_on_other_pods(pod, matched)
+            if not pod.node or pod.traits.placement.affinity_terms or _is_placed_by_others(pod, matched)
         ]
+
+    @cached_property
+    def balanced(self) -> list[tuple[str, str]]:
+        """The workloads whose spread or preferences are enforced, each as a namespace and the uid of a controller."""
+        samples = {
+            (pod.namespace, pod.traits.controller.uid): (pod.name, matched)
+            for pod, matched in self._pods
+            if pod.traits.controller
+        }
+        ordered = sorted(samples, key=lambda key: (key[0], samples[key][0]))
+        return [key for key in ordered if is_balanced(samples[key][1])]
 
     @cached_property
     def _kept_apart_by(self) -> dict[str, list[PodKey]]:
@@ -65,10 +76,12 @@ class Watchlist:
 
 def depends_on_other_pods(pod: Pod, matched: Matched) -> bool:
     """Whether what its policies want can change when something happens on another node."""
+    return is_balanced(matched) or _is_placed_by_others(pod, matched)
+
+
+def _is_placed_by_others(pod: Pod, matched: Matched) -> bool:
     for policy in matched.policies:
         place = policy.spec.place
-        if policy.balances:
-            return True
         if place and (pod.claims or place.follow or place.inherit_from):
             return True
         if place and (place.affinity_terms or place.anti_affinity_terms):
@@ -76,20 +89,19 @@ def depends_on_other_pods(pod: Pod, matched: Matched) -> bool:
     return False
 
 
-def run_operator(play: Play, concerned: Iterable[PodKey], daemons: Daemons) -> list[Start]:
+def run_operator(play: Play, watchlist: Watchlist, concerned: Iterable[PodKey], daemons: Daemons) -> list[Start]:
     """Go on until nothing moves. Returns the starts of the pods that were Pending before."""
     pods = (play.cluster.pods.get(*key) for key in sorted(set(concerned)))
     waiting = (pod for pod in pods if pod and not pod.terminating and pod not in play.scheduler.created)
     remaining = [pod for pod in waiting if (pod.namespace, pod.name) not in play.other_actions]
     pending: dict[Pod, Start] = {}
-    balanced = _balanced_workloads(remaining, play.cluster)
     steering_rounds = 0
     while steering_rounds < _MAX_STEERING_ROUNDS:
         before = len(remaining)
         remaining = [pod for pod in remaining if not _step(play, pod, pending)]
         rescheduled, steered = play.scheduler.retry(), daemons.steer()
         # Required rules come first, and each move for balance may make room for another pod.
-        if not (rescheduled or len(remaining) < before or [key for key in balanced if _balance(play, key)]):
+        if not (rescheduled or len(remaining) < before or [key for key in watchlist.balanced if _balance(play, key)]):
             if not steered:
                 break
             steering_rounds += 1
@@ -114,14 +126,6 @@ def _step(play: Play, pod: Pod, pending: dict[Pod, Start]) -> bool:
         _move(play, pod, judgement)
         return True
     return not pod.node and _schedule(play, pod, pending)
-
-
-def _balanced_workloads(pods: Iterable[Pod], cluster: Cluster) -> list[tuple[str, str]]:
-    """Each as a namespace and the uid of a controller."""
-    if not any(policy.balances for policy in cluster.policies):
-        return []
-    samples = {(pod.namespace, pod.traits.controller.uid): pod for pod in pods if pod.traits.controller}
-    return [key for key, pod in samples.items() if is_balanced(match_policies(pod, cluster))]
 
 
 def _balance(play: Play, controller: tuple[str, str]) -> bool:

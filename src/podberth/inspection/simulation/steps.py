@@ -49,8 +49,13 @@ class Simulation:
         with self.world.trial():
             play, daemons = Play(self.world), Daemons(self.world)
             self._recount_budgets(play, self._uncounted_budgets)
-            pending = run_operator(play, self._watchlist.everything(), daemons)
+            pending = run_operator(play, self._watchlist, self._watchlist.everything(), daemons)
             self._anyway = _rest(Rest(set(), set(), set(), {}), play, play.actions(), pending, daemons)
+
+    @property
+    def restless(self) -> int:
+        """How many pods each play has to judge again: those that move or wait anyway, or depend on other pods."""
+        return len(self._anyway.restless.union(self._present_watchlist.set_off_by(())))
 
     def change(self, changes: Changes, *, last: bool) -> Step:
         """Call it in a trial. Unless it is the `last` step, the index is left as the changes leave the cluster."""
@@ -87,7 +92,7 @@ class Simulation:
         self._recount_budgets(play, (*map(key_of, budgets), *self._uncounted_budgets))
         watchlist = self._watchlist
         concerned = watchlist.everything() if changes.go_beyond_nodes else watchlist.set_off_by(touched, relabelled)
-        pending = run_operator(play, (*concerned, *self._anyway.restless), daemons)
+        pending = run_operator(play, self._watchlist, (*concerned, *self._anyway.restless), daemons)
         exposed.judge(play)
         return self._conclude(play, pending, daemons, self._anyway, last=last)
 
@@ -106,7 +111,9 @@ class Simulation:
         play.start_replacements(departures + drain.departures)
         drain.stop_at_spent_budgets()
         exposed.compare_admission()
-        pending = run_operator(play, (*self._watchlist.set_off_by(touched), *first.rest.restless), daemons)
+        pending = run_operator(
+            play, self._watchlist, (*self._watchlist.set_off_by(touched), *first.rest.restless), daemons
+        )
         drain.finish()
         exposed.judge(play, also=[pod for name in drained for pod in cluster.pods.on_node(name)])
         step = self._conclude(play, pending, daemons, first.rest, last=True)
