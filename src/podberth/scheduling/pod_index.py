@@ -349,7 +349,7 @@ def seniority(pod: Pod) -> tuple[int, float, str, str]:
 
 def _held_terms(pod: Pod) -> list[HeldTerm]:
     placement = pod.traits.placement
-    if not placement.affinity:
+    if not (placement.affinity and (placement.affinity.pod_affinity or placement.affinity.pod_anti_affinity)):
         return []
     attracting = (HeldTerm(term, pod.namespace, False) for term in placement.affinity_terms)
     repelling = (HeldTerm(term, pod.namespace, True) for term in placement.anti_affinity_terms)

@@ -19,6 +19,7 @@ from podberth.scheduling.selectors import SelectorIndex, selects
 _SETTLE_SECONDS = 0.1  # A burst of changes to one workload is scored once.
 _REST_FACTOR = 9  # Scoring one workload, or all of them after nodes change, takes at most a tenth of the time.
 _MAX_REST_SECONDS = 60.0
+_SWEEP_STEP_SECONDS = 0.01
 
 _Workload = tuple[str, str]
 """A namespace, and the uid of a controller."""
@@ -87,13 +88,16 @@ class Balancer:
             self._sweeps.add_after("", _SETTLE_SECONDS)
 
     async def _sweep(self, _: str) -> None:
+        """It rests as it goes, since the node change that set it off may have started more urgent moves."""
         pacer, spent = Pacer(), 0.0
         for workload in list(self._counted):
             started = time.process_time()
             await self._queue.attempt(workload)
             spent += time.process_time() - started
+            if spent > _SWEEP_STEP_SECONDS:
+                await asyncio.sleep(min(_REST_FACTOR * spent, _MAX_REST_SECONDS))
+                spent = 0.0
             await pacer.breathe()
-        await asyncio.sleep(min(_REST_FACTOR * spent, _MAX_REST_SECONDS))
 
     async def _reconcile(self, workload: _Workload) -> None:
         started = time.process_time()

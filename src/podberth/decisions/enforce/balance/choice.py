@@ -31,6 +31,9 @@ def balance_move(
         return None
     pods = sorted(layout.pods, key=lambda pod: (pod.created, pod.name))
     suitable = destinations(layout.model, layout.cluster)
+    # Asking for each pod's rules costs more than finding that no rule at all has a move.
+    if not _best(layout, pods, lambda _: BALANCE_RULES, suitable):
+        return None
     if not (regardless := _best(layout, pods, rules_of, suitable)):
         return None
     # Under a name of its own the replacement is judged as in a surge, with the old pod still there.

@@ -1,6 +1,5 @@
 """A workload's score, and how each possible move would change it. A move must lower the score, so moves end."""
 
-from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from enum import IntEnum
 from functools import cached_property
@@ -123,7 +122,10 @@ class Layout:
     def unmet_weight(self, node: str) -> int:
         """Of the preferred node affinity."""
         bit = self.cluster.nodes.bit(node)
-        return next((weight for weight, nodes in self._by_unmet_weight.items() if nodes & bit), 0)
+        for weight, nodes in self._by_unmet_weight.items():
+            if nodes & bit:
+                return weight
+        return 0
 
     def add(self, node: str, pods: int = 1) -> None:
         """Count a pod of the workload as if it were on this node. A negative number takes pods away."""
@@ -204,8 +206,11 @@ class Layout:
 
     def _counted(self, pods: Iterable[Pod], key: str, counting: NodeSet) -> DomainCounts:
         counts = DomainCounts(self.cluster.nodes, key, counting)
-        for node, count in Counter(pod.node for pod in pods).items():
-            counts.add(node, count)
+        by_domain: dict[str | None, list[str]] = {}
+        for pod in pods:
+            by_domain.setdefault(counts.domain_of(pod.node), []).append(pod.node)
+        for nodes in by_domain.values():
+            counts.add(nodes[0], len(nodes))
         return counts
 
 
