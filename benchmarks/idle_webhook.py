@@ -16,10 +16,7 @@ PATCH = [
     {"op": "add", "path": "/spec/tolerations/-", "value": {"key": "backups", "operator": "Exists"}},
 ]
 POD_CREATION = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods"]}
-CONTROL_NAMESPACE = "kube-system"
-NOT_THE_CONTROL = {
-    "matchExpressions": [{"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": [CONTROL_NAMESPACE]}]
-}
+NAMESPACE = "podberth-system"  # One that podberth's own webhook is never called for.
 
 
 class _Request(msgspec.Struct):
@@ -36,11 +33,12 @@ async def registered(rig):
     (folder / "idle.crt").write_bytes(pair.certificate)
     (folder / "idle.key").write_bytes(pair.key)
     server = rig.plane.processes.start("idle-webhook", [sys.executable, __file__, str(folder), str(port)])
+    rig.plane.cluster.add_service_account("default", NAMESPACE)
     webhook = {
         "name": "idle.bench.example",
         "rules": [POD_CREATION],
         "clientConfig": {"url": f"https://127.0.0.1:{port}", "caBundle": base64.b64encode(pair.certificate).decode()},
-        "namespaceSelector": NOT_THE_CONTROL,
+        "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": NAMESPACE}},
         "failurePolicy": "Ignore",
         "sideEffects": "None",
         "admissionReviewVersions": ["v1"],

@@ -1,14 +1,23 @@
-"""The benchmark's cluster: as many workloads as nodes, each with 30 pods of about 4.5 KB on 30 different nodes."""
+"""The large cluster: as many Deployments as nodes, each with 30 pods of about 4.5 KB on 30 different nodes.
+
+Every workload is spread evenly over three zones and runs on nodes that it prefers, so there is nothing to move.
+"""
 
 import uuid
 from dataclasses import dataclass
 
 import msgspec
 
+from podberth.sandbox.objects import HOSTNAME, ZONE, node_term, owner_reference
+
 PODS_PER_NODE = 30
 WORKLOADS_PER_NAMESPACE = 100
 POOL = "bench.example/pool"
+PART_OF = "app.kubernetes.io/part-of"
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+ZONES = 3
+_MACHINE = {"node.kubernetes.io/instance-type": "standard-16"}
+_HASH = {"pod-template-hash": "7d9f8c6b5d"}
 _CREATED = "2026-01-01T00:00:00Z"
 _RESOURCES = {"requests": {"cpu": "100m", "memory": "128Mi"}, "limits": {"memory": "256Mi"}}
 
@@ -19,12 +28,7 @@ class Shape:
     unique_labels: bool = False
 
 
-SHAPES = {
-    "plain": Shape(),
-    "anti-affinity": Shape(anti_affinity=True),
-    "unique-labels": Shape(unique_labels=True),
-    "hard": Shape(anti_affinity=True, unique_labels=True),
-}
+SHAPES = {"plain": Shape(), "hard": Shape(anti_affinity=True, unique_labels=True)}
 
 
 def node_name(number):
@@ -35,32 +39,45 @@ def namespace_of(workload):
     return f"team-{workload // WORKLOADS_PER_NAMESPACE:03}"
 
 
-def pod_name(workload, replica):
-    return f"service-{workload:05}-7d9f8c6b5d-{replica:05}"
+def occupied_nodes(nodes):
+    """The nodes from this number on are empty. It is a multiple of three, which keeps every workload balanced."""
+    return (nodes - 1) // ZONES * ZONES
 
 
-def etcd_items(nodes, shape):
+def cluster_of(nodes, shape):
     """Pod `r` of workload `w` is on node `w + r`, so nodes that are 30 apart share no workload."""
-    for number in range(nodes):
-        yield f"/registry/minions/{node_name(number)}", msgspec.json.encode(_node(number))
+    yield from map(_node, range(nodes))
     for workload in range(nodes):
-        yield from workload_items(workload, nodes, shape)
+        yield from workload_objects(workload, nodes, shape)
 
 
-def workload_items(workload, nodes, shape):
-    deployment = _controller("Deployment", f"service-{workload:05}", workload, None)
-    replica_set = _controller("ReplicaSet", f"service-{workload:05}-7d9f8c6b5d", workload, deployment)
-    pods = (_pod(workload, replica, nodes, replica_set, shape) for replica in range(PODS_PER_NODE))
-    for obj in (deployment, replica_set, *pods):
-        key = f"/registry/{obj['kind'].lower()}s/{namespace_of(workload)}/{obj['metadata']['name']}"
-        yield key, msgspec.json.encode(obj)
+def workload_objects(workload, nodes, shape):
+    """The Deployment, its ReplicaSet and its pods."""
+    deployment = _controller("Deployment", workload, shape, None)
+    replica_set = _controller("ReplicaSet", workload, shape, deployment)
+    pods = [_pod(workload, replica, nodes, replica_set, shape) for replica in range(PODS_PER_NODE)]
+    return [deployment, replica_set, *pods]
+
+
+def etcd_item(body):
+    """The key and the value under which the API server looks for an object."""
+    kind, metadata = body["kind"], body["metadata"]
+    folder = {"Node": "minions", "PlacementPolicy": "podberth.dev/placementpolicies"}.get(kind, f"{kind.lower()}s")
+    parts = ("/registry", folder, metadata.get("namespace"), metadata["name"])
+    return "/".join(filter(None, parts)), msgspec.json.encode(body)
 
 
 def new_pod(labels):
     """What a controller submits."""
-    spec = _spec("job", "token", Shape())
-    del spec["affinity"]
-    return {"apiVersion": "v1", "kind": "Pod", "metadata": {"generateName": "new-", "labels": labels}, "spec": spec}
+    metadata = {"generateName": "new-", "labels": labels}
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": _spec("job")}
+
+
+def pod_of(replica_set):
+    """What this ReplicaSet submits."""
+    template = replica_set["spec"]["template"]
+    own = {"generateName": replica_set["metadata"]["name"] + "-", "ownerReferences": _owned_by(replica_set)}
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": template["metadata"] | own, "spec": template["spec"]}
 
 
 def _metadata(name, **fields):
@@ -68,19 +85,18 @@ def _metadata(name, **fields):
 
 
 def _owned_by(owner):
-    identity = {"apiVersion": owner["apiVersion"], "kind": owner["kind"], "name": owner["metadata"]["name"]}
-    return [identity | {"uid": owner["metadata"]["uid"], "controller": True, "blockOwnerDeletion": True}]
+    return [owner_reference(owner) | {"blockOwnerDeletion": True}]
 
 
 def _node(number):
     name = node_name(number)
     labels = {
-        "kubernetes.io/hostname": name,
+        HOSTNAME: name,
         "kubernetes.io/os": "linux",
         "kubernetes.io/arch": "amd64",
-        "node.kubernetes.io/instance-type": "standard-16",
+        **_MACHINE,
         "topology.kubernetes.io/region": "north",
-        "topology.kubernetes.io/zone": f"north-{number % 3}",
+        ZONE: f"north-{number % ZONES}",
         "bench.example/rack": f"rack-{number // 40}",
         POOL: "general",
     }
@@ -90,20 +106,38 @@ def _node(number):
     return {"apiVersion": "v1", "kind": "Node", "metadata": _metadata(name, labels=labels), "status": status}
 
 
-def _controller(kind, name, workload, owner):
-    labels = {"app": f"service-{workload:05}"}
-    metadata = _metadata(name, namespace=namespace_of(workload), ownerReferences=owner and _owned_by(owner))
-    template = {"metadata": {"labels": labels}, "spec": {"containers": [{"name": "main", "image": "service"}]}}
-    spec = {"replicas": PODS_PER_NODE, "selector": {"matchLabels": labels}, "template": template}
-    return {"apiVersion": "apps/v1", "kind": kind, "metadata": metadata, "spec": spec}
+def _controller(kind, workload, shape, owner):
+    app, namespace = f"service-{workload:05}", namespace_of(workload)
+    selected = {"app": app} | (_HASH if owner else {})
+    metadata = _metadata(
+        "-".join(selected.values()),
+        namespace=namespace,
+        generation=1,
+        labels=selected,
+        annotations={"deployment.kubernetes.io/revision": "1"},
+        ownerReferences=owner and _owned_by(owner),
+    )
+    template = {"metadata": {"labels": selected | {PART_OF: namespace}}, "spec": _spec(app) | _rules(app, shape)}
+    spec = {"replicas": PODS_PER_NODE, "selector": {"matchLabels": selected}, "template": template}
+    counts = ("replicas", "readyReplicas", "availableReplicas", "fullyLabeledReplicas" if owner else "updatedReplicas")
+    status = dict.fromkeys(counts, PODS_PER_NODE) | {"observedGeneration": 1}
+    return {"apiVersion": "apps/v1", "kind": kind, "metadata": metadata, "spec": spec, "status": status}
 
 
-def _spec(app, token, shape):
-    term = {"matchExpressions": [{"key": POOL, "operator": "In", "values": ["general"]}]}
-    affinity = {"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": [term]}}}
+def _rules(app, shape):
+    own_pods = {"labelSelector": {"matchLabels": {"app": app}}}
+    node_affinity = {
+        REQUIRED: {"nodeSelectorTerms": [node_term({POOL: "general"})]},
+        "preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 50, "preference": node_term(_MACHINE)}],
+    }
+    affinity = {"nodeAffinity": node_affinity}
     if shape.anti_affinity:
-        apart = {"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": {"app": app}}}
-        affinity["podAntiAffinity"] = {REQUIRED: [apart]}
+        affinity["podAntiAffinity"] = {REQUIRED: [own_pods | {"topologyKey": HOSTNAME}]}
+    spread = own_pods | {"topologyKey": ZONE, "maxSkew": 1, "whenUnsatisfiable": "ScheduleAnyway"}
+    return {"affinity": affinity, "topologySpreadConstraints": [spread]}
+
+
+def _spec(app):
     container = {
         "name": "main",
         "image": f"registry.example/{app}:1.4.2",
@@ -111,38 +145,38 @@ def _spec(app, token, shape):
         "env": [{"name": f"SETTING_{number}", "value": f"{app}-{number}"} for number in range(8)],
         "resources": _RESOURCES,
         "readinessProbe": {"httpGet": {"path": "/ready", "port": "http"}},
-        "volumeMounts": [
-            {"name": token, "readOnly": True, "mountPath": "/var/run/secrets/kubernetes.io/serviceaccount"}
-        ],
     }
+    return {"containers": [container], "serviceAccountName": "default"}
+
+
+def _admitted(spec, token):
+    """With what the built-in admission plugins add: an account's token, and two tolerations."""
+    mount = {"name": token, "readOnly": True, "mountPath": "/var/run/secrets/kubernetes.io/serviceaccount"}
     sources = [
         {"serviceAccountToken": {"expirationSeconds": 3607, "path": "token"}},
         {"configMap": {"name": "kube-root-ca.crt", "items": [{"key": "ca.crt", "path": "ca.crt"}]}},
     ]
-    return {
-        "containers": [container],
+    return spec | {
+        "containers": [spec["containers"][0] | {"volumeMounts": [mount]}],
         "volumes": [{"name": token, "projected": {"sources": sources}}],
-        "serviceAccountName": "default",
-        "affinity": affinity,
         "tolerations": [
             {"key": f"node.kubernetes.io/{key}", "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 300}
             for key in ("not-ready", "unreachable")
         ],
+        "priority": 0,
     }
 
 
 def _pod(workload, replica, nodes, owner, shape):
-    app, name = f"service-{workload:05}", pod_name(workload, replica)
-    labels = {"app": app, "pod-template-hash": "7d9f8c6b5d", "app.kubernetes.io/part-of": namespace_of(workload)}
+    name, template = f"{owner['metadata']['name']}-{replica:05}", owner["spec"]["template"]
     metadata = _metadata(
         name,
         namespace=namespace_of(workload),
-        labels=labels | ({"bench.example/instance": name} if shape.unique_labels else {}),
-        annotations={"podberth.dev/enforce": "IfReplaceable", "podberth.dev/enforce-after": "0s"},
+        labels=template["metadata"]["labels"] | ({"bench.example/instance": name} if shape.unique_labels else {}),
         ownerReferences=_owned_by(owner),
     )
-    spec = _spec(app, f"kube-api-access-{metadata['uid'][:5]}", shape)
-    spec |= {"nodeName": node_name((workload + replica) % nodes), "priority": 0}
+    spec = _admitted(template["spec"], f"kube-api-access-{metadata['uid'][:5]}")
+    spec["nodeName"] = node_name((workload + replica) % occupied_nodes(nodes))
     container = {
         "name": "main",
         "ready": True,

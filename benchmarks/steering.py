@@ -4,7 +4,7 @@ import asyncio
 import time
 
 from benchmarks import objects
-from benchmarks.rig import settled, summary
+from benchmarks.measuring import settled, summary
 from podberth.decisions.steer.opt_in import steer_key
 from podberth.kube import resources
 from podberth.sandbox import objects as build
@@ -34,7 +34,7 @@ async def measure(rig, operator, trials):
         rig.plane.cluster.delete(daemon_set)
     await asyncio.sleep(2)
     await settled(operator.pid)
-    return {"floor": summary(floor), "podberth": summary(steered)}
+    return {"floor": summary(floor)["median"], "podberth": summary(steered)["median"]}
 
 
 async def _bind(rig, app, node, key, *, by_hand):
@@ -47,4 +47,6 @@ async def _bind(rig, app, node, key, *, by_hand):
         await rig.client.request("POST", resources.PODS.path(_NAMESPACE, name, "binding"), body=binding)
         if by_hand:
             await rig.client.patch(resources.NODES, "", node, {"metadata": {"labels": {key: "true"}}})
-        return await labelled() - started
+        _, seen_at = await labelled()
+    await rig.client.request("DELETE", resources.PODS.path(_NAMESPACE, name), params={"gracePeriodSeconds": "0"})
+    return seen_at - started

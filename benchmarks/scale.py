@@ -1,0 +1,160 @@
+"""The operator and the commands in a large cluster, each figure beside its floor on the same control plane."""
+
+import asyncio
+import statistics
+import time
+
+import aiohttp
+
+from benchmarks import admission, descheduler, objects, steering
+from benchmarks.measuring import command_seconds, cores_used, cpu_seconds, peak_mib, say, settled
+from benchmarks.moves import Trial, empty_nodes
+from benchmarks.rig import chart_operator, preloaded
+from podberth.kube import resources
+from podberth.operator.runtime.cache import WATCHED
+from podberth.sandbox import objects as build
+from podberth.sandbox.objects import ZONE
+
+STEPS = ("commands", "floors", "start", "evict", "surge", "idle", "steer", "admit", "baseline", "descheduler")
+_TRIALS = 7
+_STARTS = 2  # One alone says little: a garbage collection in the API server adds half again to a list of all pods.
+_IDLE_SECONDS = 45  # Long enough for every watch to be renewed.
+_REQUIRED_RULES = ["NodeSelector", "NodeAffinity", "PodAffinity", "PodAntiAffinity", "Policy"]
+_ALL_RULES = [*_REQUIRED_RULES, "Taints", "Drain", "TopologySpread", "Preferences"]
+_NO_CAP = "--max-evictions-per-minute=1000000"
+
+
+class Steps:
+    """Each public method is a step. It can run alone, and leaves the cluster balanced and whole."""
+
+    def __init__(self, rig, note, baseline_python, descheduler_binary):
+        self._rig, self._note = rig, note
+        self._baseline_python, self._descheduler_binary = baseline_python, descheduler_binary
+        self._operator = chart_operator(rig.plane, _NO_CAP)
+
+    async def floors(self):
+        self._stop(self._operator)
+        self._note("download", statistics.median([await self._download() for _ in range(_STARTS)]))
+        self._note("evict_floor", await empty_nodes(self._rig, _TRIALS, by_hand=True))
+        self._note("surge_floor", await empty_nodes(self._rig, _TRIALS, by_hand=True, surge=True))
+
+    async def start(self):
+        self._enforce(rules=_ALL_RULES, method="Evict")
+        self._note("start", await self._starts(self._operator))
+
+    async def evict(self):
+        await self._run_operator("Evict")
+        self._note("evict", await empty_nodes(self._rig, _TRIALS, tool_pid=self._operator.pid))
+        self._note("memory_evicting", peak_mib(self._operator.pid))
+
+    async def surge(self):
+        await self._run_operator("Auto")
+        self._note("surge", await empty_nodes(self._rig, _TRIALS, surge=True, tool_pid=self._operator.pid))
+
+    async def idle(self):
+        """With both balance rules on for every workload. Then the CPU time that one pod event costs."""
+        await self._run_operator("Auto")
+        self._note("idle", await cores_used(self._operator.pid, _IDLE_SECONDS))
+        before, seconds = cpu_seconds(self._operator.pid), 10
+        await admission.pod_events(self._rig, seconds)
+        await settled(self._operator.pid)
+        self._note("pod_event", (cpu_seconds(self._operator.pid) - before) / seconds / admission.EVENTS_PER_SECOND)
+
+    async def steer(self):
+        await self._run_operator("Auto")
+        self._note("steering", await steering.measure(self._rig, self._operator, 15))
+
+    async def admit(self):
+        await self._run_operator("Auto")
+        self._note("admission", await admission.measure(self._rig, self._operator))
+        self._note("memory", peak_mib(self._operator.pid))
+
+    async def baseline(self):
+        """Another version of podberth, with the fields that every version's policies have."""
+        if self._baseline_python:
+            self._stop(self._operator)
+            self._enforce()
+            other = chart_operator(self._rig.plane, _NO_CAP, python=self._baseline_python)
+            figures = {"start": await self._starts(other), "evict": await empty_nodes(self._rig, _TRIALS)}
+            self._note("baseline", figures | {"memory_evicting": peak_mib(other.pid)})
+            self._stop(other)
+
+    async def descheduler(self):
+        if self._descheduler_binary:
+            self._stop(self._operator)
+            started = []
+
+            def start():
+                started.append(descheduler.start(self._rig.plane, self._descheduler_binary, descheduler.LEANEST))
+
+            figures = {"start": (await Trial(self._rig).run(start))[0], "evict": await empty_nodes(self._rig, 1)}
+            pid = started[0].popen.pid
+            self._note("descheduler", figures | {"idle": await cores_used(pid, 10), "memory": peak_mib(pid)})
+            started[0].kill()
+
+    async def commands(self):
+        """In CPU time. `audit` and `plan` read the snapshot, since a download would hide the difference."""
+        self._stop(self._operator)
+        self._enforce(rules=_ALL_RULES)
+        snapshot, env = self._rig.plane.folder / "snapshot.json", self._rig.plane.environment()
+        self._note("snapshot", command_seconds(["snapshot", "-o", "json"], output=snapshot, env=env))
+        self._note("audit", command_seconds(["audit", "-A", "--snapshot", snapshot]))
+        self._note("lose_each", command_seconds(["plan", "--lose-each", ZONE, "--snapshot", snapshot]))
+
+    def _enforce(self, **fields):
+        """One policy for every workload."""
+        match = {"podSelector": {"matchExpressions": [{"key": objects.PART_OF, "operator": "Exists"}]}}
+        policy = build.cluster_policy("keep", match=match, enforce={"after": "0s", **fields})
+        return self._rig.plane.cluster.apply(policy)
+
+    async def _run_operator(self, method):
+        self._enforce(rules=_ALL_RULES, method=method)
+        if not self._operator.running:
+            self._operator.start(wait=False).wait_ready(300)
+        await settled(self._operator.pid)
+
+    async def _starts(self, operator):
+        """A node is in breach before the process starts. The operator is left running."""
+        seconds = []
+        for _ in range(_STARTS):
+            self._stop(operator)
+            seconds.append((await Trial(self._rig).run(lambda: operator.start(wait=False)))[0])
+        await settled(operator.pid)
+        return statistics.median(seconds)
+
+    def _stop(self, operator):
+        if operator.running:
+            operator.stop()
+            self._rig.plane.cluster.delete(resources.WEBHOOK_CONFIGURATIONS.kind, "podberth")
+
+    async def _download(self):
+        """Fetch the list of every kind that the operator watches, all at once as it does, and discard them."""
+
+        async def discard(path):
+            params = {"resourceVersion": "0"}
+            async with self._rig.client.open("GET", path, aiohttp.ClientTimeout(), params=params) as response:
+                async for _ in response.content.iter_any():
+                    pass
+
+        started = time.perf_counter()
+        await asyncio.gather(*(discard(resource.path()) for resource in WATCHED))
+        return time.perf_counter() - started
+
+
+async def run(results, nodes, shape, steps, baseline_python, descheduler_binary):
+    def note(name, value):
+        results.note("scale", shape, str(nodes), name, value=value)
+
+    failures = []
+    say(f"{nodes} nodes, {shape}: loading")
+    async with preloaded(nodes, objects.SHAPES[shape]) as rig:
+        measurements = Steps(rig, note, baseline_python, descheduler_binary)
+        for step in steps:
+            say(step)
+            try:
+                await getattr(measurements, step)()
+            except Exception as error:  # Loading the cluster takes minutes, so the other steps still get their turn.
+                say(f"{step} failed: {error!r}")
+                failures.append(error)
+    if failures:
+        raise ExceptionGroup("some steps failed", failures)
