@@ -244,8 +244,8 @@ def test_node_changes_and_failures(ask, case):
     assert outcomes(answer) == expected, answer["workloads"]
 
 
-def to_a(name):
-    return build.policy("p", {"app": name}, place=IN_A)
+def to_a(name, **place):
+    return build.policy("p", {"app": name}, place=IN_A | place)
 
 
 def strategy(**fields):
@@ -259,7 +259,7 @@ def without_replicas(workload):
 MANIFESTS = {
     "a policy sends a member away from its volume": (
         [build.node("b2", {ZONE: "b"}), *members("db", "ab", zones="ab")],
-        [to_a("db")],
+        [to_a("db", onConflict="Keep")],
         "",
         "Stranded",
     ),
@@ -348,6 +348,13 @@ def test_the_method_decides_the_outcome_even_of_a_move_that_waits(ask, method, o
     [move] = (action for action in answer["actions"] if action["kind"] == "Pod")
     expected = ("hold", "Paused", "") if paused else ("evict", "Policy", method)
     assert (move["action"], move["reason"], move["method"]) == expected
+
+
+def test_a_pool_yields_to_a_zonal_volume(ask):
+    objects = [*NODES, build.node("b2", {ZONE: "b"}), *members("db", "ab", zones="ab")]
+    [verdict] = ask(objects, "plan", manifests=[to_a("db")])["workloads"]
+    assert verdict["outcome"] == "Moves"
+    assert f"but default/db-1 does not run in {ZONE}=a" in verdict["message"]
 
 
 def test_a_manifest_may_need_the_pods_of_a_later_one(ask):

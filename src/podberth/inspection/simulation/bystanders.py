@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from podberth.decisions.matching import match_policies
+from podberth.decisions.place.ties import YIELDED
 from podberth.inspection.actions import Action
 from podberth.inspection.changes import Changes
 from podberth.inspection.inventory import Inventory
@@ -66,7 +67,12 @@ class Exposed:
             return verdict_on_next_pod(workload, fit, self._cluster)
         if doubt := what_is_unchecked(fit, replacement):
             return Verdict.on(workload, Outcome.UNKNOWN, f"Its next pod {doubt}")
-        return Verdict.on(workload, Outcome.MOVES, "Its pods are placed differently when they are next replaced")
+        message = "Its pods are placed differently when they are next replaced"
+        for pod in (pod for pod in self._world.replicas(workload) if pod.claims):
+            for note in admitted(self._world.enforcement.replacement(pod), self._cluster).notes:
+                if note.reason == YIELDED:
+                    return Verdict.on(workload, Outcome.MOVES, f"{message}, but {pod} {note.message}")
+        return Verdict.on(workload, Outcome.MOVES, message)
 
 
 class Bystanders:
