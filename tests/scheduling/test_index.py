@@ -55,10 +55,10 @@ class History:
             key = dice.choice(list(self.objects))
             assert self.cluster.remove(*key) == self.objects.pop(key)
         elif self.promises and dice.chance(0.3):
-            self.cluster.withdraw(self.promises.pop(dice.choice(list(self.promises))))
+            self.cluster.unreserve(self.promises.pop(dice.choice(list(self.promises))))
         else:
             pod = decoded(dice.resident(f"promised-{dice.randrange(6)}"))
-            self.cluster.promise(pod)
+            self.cluster.reserve(pod)
             self.promises[key_of(pod)] = pod
 
     def rebuilt(self):
@@ -66,7 +66,7 @@ class History:
         for item in self.objects.values():
             fresh.put(item)
         for pod in self.promises.values():
-            fresh.promise(pod)
+            fresh.reserve(pod)
         return fresh
 
     @property
@@ -177,9 +177,9 @@ def test_a_promise_takes_room_and_repels_but_attracts_nobody():
         return [bool(check_fit(pod, cluster).nodes) for pod in pods]
 
     assert fits() == [True, True, False]
-    cluster.promise(promised)
+    cluster.reserve(promised)
     assert fits() == [False, False, False]
-    cluster.withdraw(promised)
+    cluster.unreserve(promised)
     assert fits() == [True, True, False]
 
 
@@ -187,7 +187,7 @@ def test_a_promised_pod_takes_an_attach_slot_once_its_claim_is_bound():
     drivers = [{"name": "sandbox.podberth.dev", "allocatable": {"count": 1}}]
     limits = {"kind": "CSINode", "metadata": {"name": "a"}, "spec": {"drivers": drivers}}
     cluster = index(build.node("a"), limits, build.volume("v"), build.volume("w"), build.claim("own", volumeName="v"))
-    cluster.promise(decoded(build.pod("db", nodeName="a", claims=["data"])))
+    cluster.reserve(decoded(build.pod("db", nodeName="a", claims=["data"])))
     pod = decoded(build.pod("p", claims=["own"]))
     assert check_fit(pod, cluster).nodes
     put(cluster, build.claim("data", volumeName="w"))

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from podberth.decisions.enforce.balance.workload import is_balanced, layout_of
 from podberth.decisions.enforce.breaches import find_breaches
-from podberth.decisions.enforce.directives import orders_for
+from podberth.decisions.enforce.directives import opt_in_of
 from podberth.decisions.enforce.sources import candidate_for
 from podberth.decisions.matching import Matched, match_policies
 from podberth.decisions.place.placement import Stage, place, resubmitted
@@ -56,7 +56,7 @@ class PodAuditor:
                 first and pod.traits is first.traits and pod.labels is first.labels and pod.namespace == first.namespace
             ):
                 first, matched = pod, match_policies(pod, cluster)
-                problem, harmless = orders_for(pod, matched.policies).problem, self._harmless_nodes(pod, matched)
+                problem, harmless = opt_in_of(pod, matched.policies).problem, self._harmless_nodes(pod, matched)
             if pod.traits.controller and (self._balance or (matched.policies and is_balanced(matched))):
                 balanced.setdefault((pod.namespace, pod.traits.controller.uid), set()).add(pod.name)
             if problem:
@@ -124,9 +124,9 @@ class PodAuditor:
         pod_fit, remedy = self._fit(pod)
         if pod.gates:
             yield self._gated(pod, pod_fit)
-        elif violation := candidate_for(pod, cluster, pod_fit.matched):
-            fix = f"let the operator evict it after {format_duration(violation.directive.after)}, or delete it now"
-            yield self._finding(pod, Rule.POLICY, "WrongPin", f"is Pending: it {violation}", Fix(fix))
+        elif candidate := candidate_for(pod, cluster, pod_fit.matched):
+            fix = f"let the operator evict it after {format_duration(candidate.directive.after)}, or delete it now"
+            yield self._finding(pod, Rule.POLICY, "WrongPin", f"is Pending: it {candidate}", Fix(fix))
         elif remedy:
             conflicts = "".join(f"; it {note.message}" for note in recorded_notes(pod) if note.warning)
             message = f"is Pending: it {describe_room(pod_fit, cluster)}{conflicts}"

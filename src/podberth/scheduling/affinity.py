@@ -42,7 +42,7 @@ def beside(cluster: Cluster, terms: tuple[PodTerm, ...], anchors: NodeSet) -> No
 
 
 def affinity_allows(pod: Pod, terms: tuple[PodTerm, ...], cluster: Cluster, absent: Pod | None) -> NodeSet:
-    # One pod must match all the terms. A promised replacement may yet land elsewhere, so it attracts nobody.
+    # One pod must match all the terms. A reserved replacement may yet land elsewhere, so it attracts nobody.
     anchors = occupied(cluster.pods, cluster, Query(terms, pod.namespace), absent)
     keyed = [cluster.nodes.by_key.get(term.topology_key, 0) for term in terms]
     if not any(anchors & nodes for nodes in keyed) and all_pick(terms, pod.namespace, pod, cluster.namespaces):
@@ -92,4 +92,4 @@ def affinity_exclusions(pod: Pod, cluster: Cluster, absent: Pod | None) -> Itera
 
 
 def _counted(cluster: Cluster) -> tuple[PodIndex, ...]:
-    return (cluster.pods, cluster.promised) if cluster.promised.count else (cluster.pods,)
+    return (cluster.pods, cluster.reserved) if cluster.reserved.count else (cluster.pods,)

@@ -40,7 +40,7 @@ class Cluster:
         self.namespaces = NamespaceLabels()
         self.never_enforce_namespaces: set[str] = set()
         self.pods = PodIndex(self.nodes, self.namespaces)
-        self.promised = PodIndex(self.nodes, self.namespaces)
+        self.reserved = PodIndex(self.nodes, self.namespaces)
         """Replacements of evicted pods that are not bound yet, on the nodes whose room they were counted on."""
         self.policies = PolicyIndex()
         self.owners = owners or OwnerIndex()
@@ -136,11 +136,11 @@ class Cluster:
         """In name order."""
         return [self._tables[kind][namespace, name] for name in sorted(self._names.get((kind, namespace), ()))]
 
-    def promise(self, replacement: Pod) -> None:
-        self._recount(self.promised.put(replacement), replacement)
+    def reserve(self, replacement: Pod) -> None:
+        self._recount(self.reserved.put(replacement), replacement)
 
-    def withdraw(self, replacement: Pod) -> None:
-        self._recount(self.promised.remove(replacement.namespace, replacement.name), None)
+    def unreserve(self, replacement: Pod) -> None:
+        self._recount(self.reserved.remove(replacement.namespace, replacement.name), None)
 
     def volume_of(self, namespace: str, claim_name: str) -> Volume | None:
         claim = self.claims.get((namespace, claim_name))
@@ -155,12 +155,12 @@ class Cluster:
                 self.never_enforce_namespaces.add(name)
         if labels != self.namespaces.get(name):
             self.pods.namespace_relabelled()
-            self.promised.namespace_relabelled()
+            self.reserved.namespace_relabelled()
         return None if labels is None else Namespace(name, labels, never_enforce=never)
 
     def _node_came_or_went(self, name: str, bit: NodeSet) -> None:
         self.pods.node_came_or_went(name, bit)
-        self.promised.node_came_or_went(name, bit)
+        self.reserved.node_came_or_went(name, bit)
 
     def _recount(self, old: Object | None, new: Object | None) -> None:
         for changed, sign in ((old, -1), (new, 1)):
@@ -169,14 +169,14 @@ class Cluster:
             elif isinstance(changed, Node | AttachLimits):
                 self.room.forget(changed.name)
             elif isinstance(changed, Claim):
-                for pods in (self.pods, self.promised):
+                for pods in (self.pods, self.reserved):
                     for user in pods.using_claim(changed.namespace, changed.name):
                         self.room.forget(user.node)
             elif isinstance(changed, Volume) and changed.driver and old != new:
                 self.room.forget_all()
 
     def _occupants(self, node: str) -> Iterable[Pod]:
-        return (*self.pods.on_node(node), *self.promised.on_node(node))
+        return (*self.pods.on_node(node), *self.reserved.on_node(node))
 
     def _attachments(self, pod: Pod) -> Iterable[Volume]:
         volumes = (self.volume_of(pod.namespace, claim) for claim in pod.claims)

@@ -116,7 +116,7 @@ def _rule_exclusions(pod: Pod, cluster: Cluster, absent: Pod | None) -> Iterator
     for wanted in pod.traits.host_ports:
         users = [
             user.node
-            for pods in (cluster.pods, cluster.promised)
+            for pods in (cluster.pods, cluster.reserved)
             for user in pods.using_port(wanted.protocol, wanted.port)
             if user is not absent
             for used in user.traits.host_ports

@@ -62,8 +62,8 @@ def _too_skewed(pod: Pod, constraint: Spread, cluster: Cluster, absent: Pod | No
     changes = []
     if absent and not absent.terminating and absent in cluster.pods.presence(query).by_node.get(absent.node, ()):
         changes.append((absent.node, -1))
-    if cluster.promised.count:
-        changes += [(node, len(pods)) for node, pods in cluster.promised.presence(query).by_node.items()]
+    if cluster.reserved.count:
+        changes += [(node, len(pods)) for node, pods in cluster.reserved.presence(query).by_node.items()]
     if changes:
         counts = counts.copy()
         for node, change in changes:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from podberth.decisions.enforce.directives import orders_for
+from podberth.decisions.enforce.directives import opt_in_of
 from podberth.model.policy import DEFAULT_RULES
 from tests.decisions.enforce.models import pod
 from tests.harness import build
@@ -18,7 +18,7 @@ PLACING = decoded(build.policy("placing", place={"nodeSelector": {"a": "b"}}))
 
 
 def orders(annotations, policies=(), **options):
-    return orders_for(decoded(pod("p", annotations=annotations, **options)), policies)
+    return opt_in_of(decoded(pod("p", annotations=annotations, **options)), policies)
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ DAY = 86400
 def state(world):
     """Whether the workload is moving a pod, and how many replacements have room reserved."""
     world.step()
-    return bool(world.moves.open()), world.cluster.promised.count
+    return bool(world.moves.open()), world.cluster.reserved.count
 
 
 def pause(world, subject):

@@ -219,4 +219,4 @@ def test_in_any_order_of_events_a_surge_costs_no_ready_pod_and_leaves_none_hande
             assert world.moves.siblings.count("default", "rs").ready == 2
     assert not world.moves.open()
     assert not any(map(hand_over_of, world.cluster.pods))
-    assert world.cluster.promised.count == 0
+    assert world.cluster.reserved.count == 0

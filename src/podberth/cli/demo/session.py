@@ -15,7 +15,7 @@ from podberth.sandbox.errors import SandboxError
 from podberth.sandbox.launcher import Operator
 
 
-class Venue(NamedTuple):
+class Session(NamedTuple):
     plane: ControlPlane
     operator: Operator
     version: str
@@ -32,7 +32,7 @@ def new_console(*, stderr: bool = False) -> Console:
 
 
 @contextmanager
-def open_venue(version: str | None, binaries: Path | None) -> Iterator[Venue]:
+def open_session(version: str | None, binaries: Path | None) -> Iterator[Session]:
     try:
         with ExitStack() as stack:
             plane = ControlPlane(version=version, binaries=binaries)  # A download shows its own progress.
@@ -41,11 +41,11 @@ def open_venue(version: str | None, binaries: Path | None) -> Iterator[Venue]:
                 status.update("Starting podberth")
                 plane.cluster.install_crds(custom_resource_definitions())
                 operator = Operator(plane, ["--log-format", "text"]).start()  # It ends with the plane.
-            venue = Venue(plane, operator, plane.cluster.request("GET", "/version")["gitVersion"])
+            session = Session(plane, operator, plane.cluster.request("GET", "/version")["gitVersion"])
             try:
-                yield venue
+                yield session
             except (SandboxError, KubeError):
-                venue.check()  # A process that has ended is the likelier cause.
+                session.check()  # A process that has ended is the likelier cause.
                 raise
     except (SandboxError, KubeError) as error:
         raise CommandError(str(error)) from error

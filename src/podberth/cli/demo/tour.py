@@ -7,7 +7,7 @@ from rich.text import Text
 
 from podberth.cli.demo.picture import print_wrapped
 from podberth.cli.demo.scenes import SCENES
-from podberth.cli.demo.session import new_console, open_venue
+from podberth.cli.demo.session import new_console, open_session
 from podberth.cli.demo.stage import Stage
 
 _MAX_WIDTH = 100
@@ -16,17 +16,17 @@ _MAX_WIDTH = 100
 def run_tour(scene_names: Sequence[str], version: str | None, binaries: Path | None) -> None:
     console = new_console()
     console.width = min(console.width, _MAX_WIDTH)
-    with open_venue(version, binaries) as venue:
+    with open_session(version, binaries) as session:
         opening = (
-            f"podberth is running on Kubernetes {venue.version}: a real API server, scheduler and controller manager, "
-            "with simulated nodes. In the tables, + marks a new pod and - one that is gone."
+            f"podberth is running on Kubernetes {session.version}: a real API server, scheduler and controller "
+            "manager, with simulated nodes. In the tables, + marks a new pod and - one that is gone."
         )
         print_wrapped(console, Text(opening, "dim"))
         for name in scene_names:
             scene = SCENES[name]
             console.line()
             console.rule(Text.assemble((f"{name}: ", "bold cyan"), (scene.title, "bold")), align="left", style="cyan")
-            stage = Stage(venue.plane.cluster, console, scene.namespace, scene.label_keys)
+            stage = Stage(session.plane.cluster, console, scene.namespace, scene.label_keys)
             scene.play(stage)
             stage.clear()
     console.line()

@@ -35,7 +35,7 @@ class Directive(NamedTuple):
         return self.policy is not None and not self.policy.active
 
 
-class Orders(NamedTuple):
+class OptIn(NamedTuple):
     directives: tuple[Directive, ...] = ()  # The first that has a broken rule counts.
     problem: str = ""  # An annotation that cannot be read. There are no directives then.
     never: bool = False
@@ -43,19 +43,19 @@ class Orders(NamedTuple):
 
 _MODES = {mode.lower(): mode for mode in Mode} | {"true": Mode.IF_REPLACEABLE, "false": Mode.NEVER}
 _BOOLEANS = {"true": True, "false": False}
-_NO_ORDERS = Orders()
+_NOT_OPTED_IN = OptIn()
 
 
-def orders_for(pod: Pod, policies: Sequence[Policy]) -> Orders:
+def opt_in_of(pod: Pod, policies: Sequence[Policy]) -> OptIn:
     """Only if no Active policy enforces, and no annotation does, a DryRun policy supplies a directive."""
     if pod.traits.is_daemon or out_of_reach(pod):
-        return _NO_ORDERS
+        return _NOT_OPTED_IN
     marks = pod.traits.marks
     enforcing = [policy for policy in policies if policy.spec.enforce]
     policy = next((policy for policy in enforcing if policy.active), None)
     if policy is None and enforcing and marks.enforce is None:
         policy = enforcing[0]
-    return _orders(marks.enforce, marks.enforce_after, marks.ensurer, policy)
+    return _opt_in(marks.enforce, marks.enforce_after, marks.ensurer, policy)
 
 
 def as_seen_by(directive: Directive, matched: Matched) -> Matched:
@@ -68,15 +68,15 @@ def has_annotations(marks: Marks) -> bool:
 
 
 @lru_cache(maxsize=512)
-def _orders(enforce: str | None, after: str | None, ensurer: str | None, policy: Policy | None) -> Orders:
+def _opt_in(enforce: str | None, after: str | None, ensurer: str | None, policy: Policy | None) -> OptIn:
     try:
         mode = _choice(names.ENFORCE, enforce, _MODES, "IfReplaceable, Always or Never")
         ensured = _choice(names.ENSURER, ensurer, _BOOLEANS, '"true" or "false"')
         delay = None if after is None else _delay(after)
     except ValueError as error:
-        return Orders(problem=str(error), never=True)
+        return OptIn(problem=str(error), never=True)
     if mode == Mode.NEVER:
-        return Orders(never=True)
+        return OptIn(never=True)
     directives, block = [], (policy and policy.spec.enforce) or Enforce()
     if ensured and mode is None:
         settings = Enforce(windows=block.windows if policy and policy.active else ())
@@ -85,7 +85,7 @@ def _orders(enforce: str | None, after: str | None, ensurer: str | None, policy:
         wait = parse_duration(block.after) if delay is None else delay
         protect = () if mode else block.protect  # The pod's own annotation outranks the protections.
         directives.append(Directive(mode or Mode(block.evict), wait, frozenset(block.rules), policy, block, protect))
-    return Orders(tuple(directives))
+    return OptIn(tuple(directives))
 
 
 def _choice(annotation: str, value: str | None, choices: dict[str, T], allowed: str) -> T | None:

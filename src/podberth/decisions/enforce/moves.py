@@ -87,7 +87,7 @@ class Moves:
         if move.record.is_open:
             self._open.setdefault(move.record.namespace, {})[move.spec.pod_uid] = move
         if move.reserved:
-            self._cluster.promise(move.reserved)
+            self._cluster.reserve(move.reserved)
 
     def resume(self, records: Iterable[PodMove], now: float) -> list[Move]:
         """Take up the moves of an earlier leader. The age of pods is all that shows which came after a move began."""
@@ -122,7 +122,7 @@ class Moves:
 
     def release_room(self, move: Move) -> None:
         if move.reserved:
-            self._cluster.withdraw(move.reserved)
+            self._cluster.unreserve(move.reserved)
             move.reserved = None
 
     def observe(self, old: Pod | None, new: Pod | None, now: float) -> list[Move]:

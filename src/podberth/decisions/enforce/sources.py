@@ -8,7 +8,7 @@ from podberth.decisions.enforce.balance.score import Layout
 from podberth.decisions.enforce.balance.workload import balance_directive
 from podberth.decisions.enforce.breaches import find_breaches
 from podberth.decisions.enforce.candidate import Candidate
-from podberth.decisions.enforce.directives import Directive, Mode, as_seen_by, orders_for
+from podberth.decisions.enforce.directives import Directive, Mode, as_seen_by, opt_in_of
 from podberth.decisions.enforce.protections import marked_never, protection
 from podberth.decisions.enforce.replacement import stale_pin
 from podberth.decisions.matching import Matched, match_policies
@@ -24,7 +24,7 @@ def candidate_for(pod: Pod, cluster: Cluster, matched: Matched | None = None) ->
     matched = matched or match_policies(pod, cluster)
     if not pod.node:
         return _wrongly_pinned(pod, matched, cluster)
-    for directive in orders_for(pod, matched.policies).directives:
+    for directive in opt_in_of(pod, matched.policies).directives:
         seen = as_seen_by(directive, matched)
         if breaches := (*find_breaches(pod, directive.rules, seen, cluster), *_cordoned(pod, directive, cluster)):
             return Candidate(pod, directive, breaches, seen)
@@ -65,7 +65,7 @@ def _cordoned(pod: Pod, directive: Directive, cluster: Cluster) -> tuple[Breach,
 
 
 def _wrongly_pinned(pod: Pod, matched: Matched, cluster: Cluster) -> Candidate | None:
-    if not pod.traits.controller or matched.undecided or orders_for(pod, matched.policies).never:
+    if not pod.traits.controller or matched.undecided or opt_in_of(pod, matched.policies).never:
         return None
     if not (stale := stale_pin(pod, matched.placing, cluster)):
         return None

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 
 from podberth.decisions.enforce.breaches import policies_at_fault
-from podberth.decisions.enforce.directives import has_annotations, orders_for
+from podberth.decisions.enforce.directives import has_annotations, opt_in_of
 from podberth.decisions.enforce.sources import candidate_for
 from podberth.decisions.matching import Matched, match_policies
 from podberth.kube.workqueue import Pacer, run_together
@@ -178,7 +178,7 @@ class Checker:
         unbalanced = self._starter.balancer.note(pod, matched)
         candidate = candidate or unbalanced
         self._starter.report(pod, candidate)
-        self._complain(key, pod, orders_for(pod, matched.policies).problem if concerned else "")
+        self._complain(key, pod, opt_in_of(pod, matched.policies).problem if concerned else "")
         if matched.policies or key in self._blame:
             at_fault = policies_at_fault(pod, candidate, matched, self._cluster)
             self._set_blame(key, frozenset(policy.key for policy in at_fault))

@@ -199,7 +199,7 @@ class Layout:
         cluster, namespace, selector = self.cluster, self.model.namespace, constraint.label_selector
         pods = [pod for pod in cluster.pods.select(namespace, selector) if _stays(pod)]
         own = self.model.traits.controller
-        pods += [pod for pod in cluster.promised.select(namespace, selector) if pod.traits.controller != own]
+        pods += [pod for pod in cluster.reserved.select(namespace, selector) if pod.traits.controller != own]
         counting = counting_nodes(constraint, holder.traits.placement, cluster.nodes)
         counts = self._counted(pods, constraint.topology_key, counting)
         return Tally(part, counts, max(constraint.max_skew, 1), lacks_domains(constraint, counts))

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from podberth.decisions.enforce.balance.goals import goals_of
 from podberth.decisions.enforce.balance.score import Layout, is_handed_over
-from podberth.decisions.enforce.directives import Directive, as_seen_by, orders_for
+from podberth.decisions.enforce.directives import Directive, as_seen_by, opt_in_of
 from podberth.decisions.enforce.replacement import placed_afresh, without_placing
 from podberth.decisions.matching import Matched, match_policies, out_of_reach
 from podberth.model.objects import Pod
@@ -26,7 +26,7 @@ def is_balanced(matched: Matched) -> bool:
 
 
 def balance_directive(pod: Pod, matched: Matched) -> Directive | None:
-    return next((each for each in orders_for(pod, matched.policies).directives if each.rules & BALANCE_RULES), None)
+    return next((each for each in opt_in_of(pod, matched.policies).directives if each.rules & BALANCE_RULES), None)
 
 
 def model_of(pod: Pod, matched: Matched, cluster: Cluster) -> Pod:
