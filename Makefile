@@ -23,6 +23,8 @@ demo: $(VENV)/.installed
 	$(BIN)/podberth demo $(ARGS)
 
 test: lint
+	@# The tests start podberth hundreds of times, and PYTHONDONTWRITEBYTECODE would have it compiled each time.
+	@$(BIN)/python -m compileall -q src
 	$(BIN)/pytest -n $(WORKERS) $(ARGS)
 
 # The tests, with every library at the lowest version that pyproject.toml allows.
