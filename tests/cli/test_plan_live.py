@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.harness import build, consistently, eventually, name_of, node_of
+from tests.operator.enforce.scenes import RECREATE
 
 SSD = {"disk": "ssd"}
 AT_ONCE = {"podberth.dev/enforce": "true", "podberth.dev/enforce-after": "0s"}
@@ -56,7 +57,7 @@ def predict(cluster, operator, podberth, saved):
 def test_a_label_and_a_taint(cluster, predict):
     cluster.add_node("a", SSD)
     web = cluster.create(build.deployment("web", 3, nodeSelector=SSD, annotations=AT_ONCE, requests={"cpu": "1"}))
-    guarded = cluster.create(build.deployment("guarded", nodeSelector=SSD, annotations=AT_ONCE))
+    guarded = cluster.create(build.deployment("guarded", spec=RECREATE, nodeSelector=SSD, annotations=AT_ONCE))
     plain = cluster.create(build.deployment("plain", nodeSelector=SSD))
     budget = cluster.create(build.disruption_budget("guarded", minAvailable=1))
     agent = cluster.create(build.daemon_set("agent", metadata=STEERED, affinity=build.pod_affinity({"app": "web"})))

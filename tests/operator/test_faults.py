@@ -64,7 +64,8 @@ def test_cut_connections_fail_liveness_only_while_they_last(cluster, start_opera
 
     scene.catches_up()
     eventually(lambda: operator.http_get("/healthz")[0], equals=200)
-    assert operator.log().count("watch failed") <= 13, "one line for each watch"
+    watches = sum(name == "podberth_watch_live" for name, *_ in operator.metrics())
+    assert operator.log().count("watch failed") <= watches, "one line for each watch"
 
 
 def test_a_storm_of_429s(cluster, start_operator, proxy, throttle, identity):

@@ -46,7 +46,7 @@ def test_a_pod_that_slipped_past_the_webhook_moves_once_that_is_back(cluster, st
         [slipped] = cluster.wait_pods(web)
         assert "nodeSelector" not in slipped["spec"]
         held(cluster, operator, slipped, "NowhereToGo")
-        stay(cluster, [slipped])  # Also lets the last successful probe of the webhook grow old.
+        stay(cluster, [slipped], 2)  # Also lets the last successful probe of the webhook grow old.
 
         cluster.add_node("b", {"pool": "b"})
         assert "its replacement would not be placed" in held(cluster, operator, slipped, "WebhookUnavailable")

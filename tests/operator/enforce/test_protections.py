@@ -153,6 +153,7 @@ def test_a_workload_whose_replacements_come_back_in_breach_is_backed_off(cluster
     pods = cluster.wait_pods(None, 2)
     assert (evictions(operator, mode="Always"), evictions(operator, mode="IfReplaceable")) == (2, 0)
 
+    eventually(lambda: [move["status"]["phase"] for move in cluster.list("PodMove")], equals=["Failed"] * 2)
     operator.restart()
     eventually(lambda: operator.metric("podberth_eviction_holds_total", reason="BackedOff"))
     stay(cluster, pods, 0.5)

@@ -68,7 +68,8 @@ class Records:
 
     def save_soon(self, move: Move) -> None:
         if move.stored:
-            self._saves.add_after(move, _SAVE_AFTER_SECONDS)
+            # The next leader reads back-off from how a move ended, so that is not put off.
+            self._saves.add_after(move, _SAVE_AFTER_SECONDS if move.record.is_open else 0)
 
     async def save(self, move: Move) -> None:
         record = move.record
