@@ -102,3 +102,17 @@ def test_five_thousand_nodes_fit_on_a_screen(podberth, saved):
     lines = result.out.splitlines()
     assert len(lines) <= 30
     assert sum(int(line.split()[0]) for line in lines if " out  " in line or " more in " in line) == 5000
+
+
+@pytest.mark.parametrize(
+    ("strategy", "outlook"),
+    [("RollingUpdate", "its replacement starts first, and fits on b"), ("Recreate", "has the strategy Recreate")],
+)
+def test_it_says_what_the_rule_drain_does_about_a_pod_on_a_cordoned_node(ask, strategy, outlook):
+    cordoned = build.node("a") | {"spec": {"unschedulable": True}}
+    deployment, *rest = deployed("web", "a")
+    deployment["spec"]["strategy"] = {"type": strategy}
+    policy = build.policy("p", enforce={"rules": ["Drain"]})
+    summary = ask([cordoned, build.node("b"), policy, deployment, *rest], "explain", "web-0")["summary"]
+    assert "runs on a cordoned node" in summary
+    assert outlook in summary

@@ -17,6 +17,7 @@ from podberth.decisions.steer.steering_pass import SteeringPass
 from podberth.inspection.audit import in_order
 from podberth.inspection.balance import UNBALANCED
 from podberth.inspection.daemon_findings import daemon_set_findings
+from podberth.inspection.enforcement import Enforcement
 from podberth.inspection.findings import Finding, Fix, in_one_line
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.move_history import last_moves
@@ -96,6 +97,9 @@ def explain_pod(pod: Pod, inventory: Inventory, cluster: Cluster, auditor: PodAu
         explanation.advise(())
     elif pod.node:
         explanation.summary = f"{pod} runs on {pod.node} and breaks no rule there; it {room}."
+        # A cordon breaks no rule, so it is no finding, but a policy may still move the pod.
+        if judgement := Enforcement(cluster, inventory.now).judge(pod):
+            explanation.summary += f" Under the rule {judgement.rules[0]}, {judgement.message}"
         explanation.advise(())
     else:
         explanation.summary = f"{pod} is waiting for the scheduler; it {room}."

@@ -314,7 +314,7 @@ GATES = (
     Gate(Hold.WEBHOOK_UNAVAILABLE, _webhook_down, Wake.NODES | Wake.OPERATOR),
     Gate(Hold.BACKED_OFF, _backed_off, Wake.NODES | Wake.WORKLOAD),
     Gate(Hold.PAUSED, _paused, Wake.NODES | Wake.OPERATOR),
-    Gate(Hold.OUTSIDE_WINDOW, _outside_windows, Wake.NODES),
+    Gate(Hold.OUTSIDE_WINDOW, _outside_windows, Wake.NODES | Wake.OPERATOR),
     Gate(Hold.DRY_RUN, _dry_run),
     Gate(Hold.DISRUPTION_BUDGET, _budget_refuses, Wake.NODES | Wake.BUDGETS),
     Gate(Hold.RATE_LIMITED, lambda review: review.conditions.rate_limit),

@@ -1,7 +1,5 @@
 """Events about how new pods were placed, could have been, or should have been."""
 
-import time
-
 from podberth.decisions.matching import match_policies
 from podberth.decisions.place.traces import dry_run_note, missed_note, recorded_notes
 from podberth.kube.workqueue import Pacer, run_together
@@ -22,7 +20,7 @@ class PlacementEvents:
         await run_together(self._queue.run(), self._catch_up())
 
     async def _catch_up(self) -> None:
-        recent, pacer = time.time() - _RECENT_SECONDS, Pacer()
+        recent, pacer = self._context.clock() - _RECENT_SECONDS, Pacer()
         for namespace in self._cluster.pods.namespaces():
             for pod in [pod for pod in self._cluster.pods.in_namespace(namespace) if pod.created > recent]:
                 self._on_pod(None, pod)

@@ -1,7 +1,6 @@
 """Releasing gated pods, once what they wait for is known or their time is up."""
 
 import asyncio
-import time
 from collections import OrderedDict
 
 import structlog
@@ -76,7 +75,7 @@ class Releases:
             self._wake(pod.namespace)
 
     def _vacate(self, holder: Pod) -> None:
-        now = time.time()
+        now = self._context.clock()
         while self._vacated and next(iter(self._vacated.values())) < now:
             self._vacated.popitem(last=False)
         for claim in holder.claims:
@@ -120,7 +119,7 @@ class Releases:
 
     def _is_overdue(self, pod: Pod) -> bool:
         """Called while something is wrong: whether that has lasted a while, and the pod's `wait` is over."""
-        matched, now = match_policies(pod, self._cluster), time.time()
+        matched, now = match_policies(pod, self._cluster), self._context.clock()
         since = self._troubled_since.setdefault((pod.namespace, pod.name), now)
         return now > max(since + _TROUBLE_SECONDS, pod.created + patience(matched.placing + matched.undecided))
 
@@ -130,7 +129,7 @@ class Releases:
         await self._catch_up_with_policies(pod)
         if pod is not self._cluster.pods.get(pod.namespace, pod.name):
             return  # Its change has queued the namespace again.
-        matched, now = match_policies(pod, self._cluster), time.time()
+        matched, now = match_policies(pod, self._cluster), self._context.clock()
         if matched.undecided and now < pod.created + patience(matched.undecided):
             self._queue.add_after(pod.namespace, _RETRY_SECONDS)
             return
@@ -148,7 +147,7 @@ class Releases:
 
     async def _catch_up_with_policies(self, pod: Pod) -> None:
         """The replica that gated a new pod may have heard of a policy before this one has."""
-        now = time.time()
+        now = self._context.clock()
         if now < pod.created + _YOUNG_SECONDS and self._confirmed_at < pod.created + 1:
             keys = (name.rpartition("/")[::2] for name in pod.traits.marks.placed_by.split(",") if name)
             if any(key not in self._cluster.policies.by_key for key in keys):
