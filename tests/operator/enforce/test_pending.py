@@ -40,3 +40,10 @@ def test_a_cordon_has_no_delay():
     world = World(after="1h", rules=["Drain"])
     put(world.cluster, build.node("a", SSD) | {"spec": {"unschedulable": True}})
     assert hold_after(0, world, PendingMove("old0")) is None
+
+
+def test_a_proof_of_the_watches_counts_only_from_when_the_breach_was_seen():
+    world, pending = World(after="30s"), PendingMove("old0")
+    assert pending.breach_age(world.now) == 0
+    hold_after(100, world, pending)
+    assert [pending.breach_age(world.now + seconds) for seconds in (-5, 0, 7)] == [0, 0, 7]

@@ -35,6 +35,10 @@ class PendingMove:
         since = now if self.movable_since is None else self.movable_since
         return Delay(self.broken_since, max(since, repaired_at * self.waited_for_room), self.waited_for_room)
 
+    def breach_age(self, now: float) -> float:
+        """How long ago the newest of its broken rules was first seen."""
+        return max(now - max(self.broken_since.values(), default=now), 0.0)
+
     def record(self, verdict: Verdict, now: float) -> None:
         if verdict.restarts_delay:
             self.movable_since = None

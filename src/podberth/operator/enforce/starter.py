@@ -232,7 +232,9 @@ class MoveStarter:
     async def _refresh(self, candidate: Candidate, move: Move) -> None:
         """Make sure of all that the decision rests on. A stalled watch looks like a quiet cluster."""
         pending = self._pending.get((candidate.pod.namespace, candidate.pod.name)) or PendingMove("")
-        checks = [self._cache.confirm(), self._read_owners(candidate, pending, _FRESH_SECONDS)]
+        # The pods of one node share a proof, as long as it is fresh and began after their breach was seen.
+        proof = self._cache.confirm(min(pending.breach_age(self._clock()), _FRESH_SECONDS))
+        checks = [proof, self._read_owners(candidate, pending, _FRESH_SECONDS)]
         if move.spec.method == Method.SURGE:
             checks.append(self._executor.try_hand_over(move, candidate.pod))
         if candidate.matched.placing or move.spec.direction:

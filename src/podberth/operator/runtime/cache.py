@@ -74,10 +74,10 @@ class Cache:
         while lost := [informer for informer in self.informers if not informer.live]:
             await lost[0].confirm(0)
 
-    async def confirm(self) -> None:
-        """Return once the index is known to hold every change made before this call. Callers share the proof."""
-        now = time.monotonic()
-        await asyncio.gather(*(informer.confirm(now) for informer in self.informers))
+    async def confirm(self, max_age: float = 0.0) -> None:
+        """Return once the index is known to hold every change made over `max_age` ago. Callers share the proof."""
+        since = time.monotonic() - max_age
+        await asyncio.gather(*(informer.confirm(since) for informer in self.informers))
 
     async def until(self, condition: Callable[[], bool], seconds: float) -> bool:
         """Wait for the index to show something, such as a write of ours."""
