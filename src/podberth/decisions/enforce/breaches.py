@@ -48,7 +48,7 @@ def find_breaches(pod: Pod, rules: Collection[Rule], matched: Matched, cluster: 
     found = _against_own_rules(pod, pod.traits.placement, node, rules, cluster)
     if found and pod.traits.marks.original:
         found = _against_own_rules(pod, _rules_still_asked_for(pod, matched, cluster), node, rules, cluster)
-    if matched.policies and Rule.POLICY in rules and not matched.undecided:
+    if matched.policies and Rule.POLICY in rules and not matched.undecided and matched.placing:
         found += _against_policies(pod, matched, cluster)
     return tuple(found)
 

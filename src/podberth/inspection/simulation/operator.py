@@ -1,18 +1,18 @@
 """What the operator does once a change has been made. Whether a pod moves is for `Enforcement` alone to say."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 
 from podberth.decisions.enforce.balance.workload import is_balanced, layout_of
 from podberth.decisions.enforce.directives import has_annotations
-from podberth.decisions.enforce.sources import balance_candidate
+from podberth.decisions.enforce.sources import balance_candidate, candidate_for
 from podberth.decisions.matching import Matched, match_policies
 from podberth.inspection.actions import Verb
 from podberth.inspection.enforcement import Judgement
 from podberth.inspection.pod_fit import describe_room, fit_of
 from podberth.inspection.simulation.daemons import Daemons
 from podberth.inspection.simulation.play import Pace, Play
-from podberth.inspection.simulation.scheduler import Start
+from podberth.inspection.simulation.scheduler import Start, likeness
 from podberth.model.objects import Pod
 from podberth.model.policy import BALANCE_RULES
 from podberth.scheduling.cluster import Cluster
@@ -29,14 +29,20 @@ class Watchlist:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
         self._pods: list[tuple[Pod, Matched]] = []
+        matches: dict[Hashable, Matched] = {}  # Replicas match the same policies.
         for pod in cluster.pods:
             if not (pod.finished or pod.terminating or pod.traits.is_daemon):
-                matched = match_policies(pod, cluster)
+                matched = matches.get(key := likeness(pod)) or matches.setdefault(key, match_policies(pod, cluster))
                 if not pod.node or matched.policies or has_annotations(pod.traits.marks):
                     self._pods.append((pod, matched))
 
     def everything(self) -> list[PodKey]:
         return [(pod.namespace, pod.name) for pod, _ in self._pods]
+
+    def without_any_change(self) -> list[PodKey]:
+        """Those that should move as things stand, and those that such a move could set off."""
+        candidates = (pod for pod, matched in self._pods if candidate_for(pod, self._cluster, matched))
+        return [*self._dependent, *((pod.namespace, pod.name) for pod in candidates)]
 
     def set_off_by(self, nodes: Iterable[str], label_keys: Iterable[str] = ()) -> Iterator[PodKey]:
         """After a change to these nodes, which may have set or removed these labels."""

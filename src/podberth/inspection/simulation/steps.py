@@ -49,7 +49,7 @@ class Simulation:
         with self.world.trial():
             play, daemons = Play(self.world), Daemons(self.world)
             self._recount_budgets(play, self._uncounted_budgets)
-            pending = run_operator(play, self._watchlist, self._watchlist.everything(), daemons)
+            pending = run_operator(play, self._watchlist, self._watchlist.without_any_change(), daemons)
             self._anyway = _rest(Rest(set(), set(), set(), {}), play, play.actions(), pending, daemons)
 
     @property

@@ -1,6 +1,6 @@
 """A workload's score, and how each possible move would change it. A move must lower the score, so moves end."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
@@ -114,7 +114,8 @@ class Layout:
 
     @property
     def score(self) -> Score:
-        score = Score(preferences=sum(self.unmet_weight(pod.node) for pod in self.pods))
+        unmet = sum(self.unmet_weight(pod.node) for pod in self.pods) if any(self._by_unmet_weight) else 0
+        score = Score(preferences=unmet)
         for tally in self.spread + self.apart:
             score = score.plus(tally.part, tally.weight * tally.excess)
         return score
@@ -134,9 +135,7 @@ class Layout:
 
     def position(self, node: str) -> Hashable:
         """Pods on nodes with the same position have equally good moves."""
-        unique = self.cluster.nodes.is_unique
-        places = (t.level(node) if unique(t.counts.key) else t.counts.domain_of(node) for t in self._tallies)
-        return self.unmet_weight(node), *places
+        return self.unmet_weight(node), *[place(node) for place in self._places]
 
     def options(self, origin: str, among: NodeSet) -> list[Option]:
         """The moves of a pod from this node that make no DoNotSchedule constraint worse, nor another workload's."""
@@ -162,6 +161,11 @@ class Layout:
     @cached_property
     def _tallies(self) -> list[Tally]:
         return [*self.spread, *self.apart, *self._constraints_of_others()]
+
+    @cached_property
+    def _places(self) -> list[Callable[[str], Hashable]]:
+        unique = self.cluster.nodes.is_unique
+        return [tally.level if unique(tally.counts.key) else tally.counts.domain_of for tally in self._tallies]
 
     @cached_property
     def _by_unmet_weight(self) -> dict[int, NodeSet]:
