@@ -32,7 +32,10 @@ async def measure(rig, operator):
         await _creations(rig, samples=50)  # Warms the three servers up.
 
         spent = operator.metric("podberth_admission_duration_seconds_sum")
+        calls = operator.metric("podberth_admission_requests_total")
         figures = {"quiet": await _creations(rig, samples=_SAMPLES)}
+        # More than one would mean that the other ways pass through podberth too, and are no floor.
+        figures["calls_per_pod"] = (operator.metric("podberth_admission_requests_total") - calls) / _SAMPLES
         figures["handler"] = (operator.metric("podberth_admission_duration_seconds_sum") - spent) / _SAMPLES
 
         calls = operator.metric("podberth_admission_requests_total")

@@ -16,7 +16,7 @@ PATCH = [
     {"op": "add", "path": "/spec/tolerations/-", "value": {"key": "backups", "operator": "Exists"}},
 ]
 POD_CREATION = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods"]}
-NAMESPACE = "podberth-system"  # One that podberth's own webhook is never called for.
+NAMESPACE = "kube-node-lease"  # One that podberth's own webhook is never called for.
 
 
 class _Request(msgspec.Struct):
@@ -33,7 +33,7 @@ async def registered(rig):
     (folder / "idle.crt").write_bytes(pair.certificate)
     (folder / "idle.key").write_bytes(pair.key)
     server = rig.plane.processes.start("idle-webhook", [sys.executable, __file__, str(folder), str(port)])
-    rig.plane.cluster.add_service_account("default", NAMESPACE)
+    rig.plane.cluster.add_namespace(NAMESPACE)
     webhook = {
         "name": "idle.bench.example",
         "rules": [POD_CREATION],

@@ -63,7 +63,7 @@ def _targets(run, shapes):
     for title, path, floor_path, write, limit in _TARGETS:
         value, floor = _figure(run, path), _figure(run, floor_path)
         if value and floor:
-            yield [title, f"{write(value)} ÷ {write(floor)}", _judged(value / floor, limit, 2), f"{limit:g}"]
+            yield [title, f"{write(value)} ÷ {write(floor)}", _judged(value / floor, limit, 3), f"{limit:g}"]
     if "idle" in run:
         yield ["Idle cores", "", _judged(run["idle"], _MOST_IDLE_CORES, 3), f"{_MOST_IDLE_CORES}"]
     if sizes := [list(seconds.values()) for commands in shapes.values() for seconds in commands.values()]:

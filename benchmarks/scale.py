@@ -14,8 +14,9 @@ from podberth.kube import resources
 from podberth.operator.runtime.cache import WATCHED
 from podberth.sandbox import objects as build
 from podberth.sandbox.objects import ZONE
+from tests.harness.chart import NAMESPACE
 
-STEPS = ("commands", "floors", "start", "evict", "surge", "idle", "steer", "admit", "baseline", "descheduler")
+STEPS = ("floors", "start", "evict", "surge", "idle", "commands", "steer", "admit", "baseline", "descheduler")
 _TRIALS = 7
 _STARTS = 2  # One alone says little: a garbage collection in the API server adds half again to a list of all pods.
 _IDLE_SECONDS = 45  # Long enough for every watch to be renewed.
@@ -70,11 +71,12 @@ class Steps:
         self._note("memory", peak_mib(self._operator.pid))
 
     async def baseline(self):
-        """Another version of podberth, with the fields that every version's policies have."""
+        """Another version of podberth, with the fields and flags that every version has."""
         if self._baseline_python:
             self._stop(self._operator)
             self._enforce()
-            other = chart_operator(self._rig.plane, _NO_CAP, python=self._baseline_python)
+            other = chart_operator(self._rig.plane, python=self._baseline_python)
+            other.args = [f"--namespace={NAMESPACE}", _NO_CAP]  # It may not know this chart's other flags.
             figures = {"start": await self._starts(other), "evict": await empty_nodes(self._rig, _TRIALS)}
             self._note("baseline", figures | {"memory_evicting": peak_mib(other.pid)})
             self._stop(other)
@@ -94,8 +96,7 @@ class Steps:
 
     async def commands(self):
         """In CPU time. `audit` and `plan` read the snapshot, since a download would hide the difference."""
-        self._stop(self._operator)
-        self._enforce(rules=_ALL_RULES)
+        self._enforce(rules=_ALL_RULES, method="Auto")
         snapshot, env = self._rig.plane.folder / "snapshot.json", self._rig.plane.environment()
         self._note("snapshot", command_seconds(["snapshot", "-o", "json"], output=snapshot, env=env))
         self._note("audit", command_seconds(["audit", "-A", "--snapshot", snapshot]))
