@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 
-from podberth.inspection.advice.node_changes import MOST_PLAYS
+from podberth.inspection.audit.advice.node_changes import MOST_PLAYS
 from tests.cli.dumps import ENFORCE, bound_claim, daemons, deployed, pending, running, stored
 from tests.harness import build, node_of
 

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from podberth.inspection.pod_findings import PodAuditor
+from podberth.inspection.audit.pod_findings import PodAuditor
 from tests.cli.dumps import ENFORCE, bound_claim, daemons, deployed, pending, running, stored
 from tests.harness import build
 

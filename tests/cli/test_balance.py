@@ -2,7 +2,7 @@
 
 import pytest
 
-from podberth.inspection.balance import spreads_of
+from podberth.inspection.audit.balance import spreads_of
 from tests.cli.dumps import deployed, members
 from tests.decisions.enforce.balance.workloads import ZONE, prefers, replicas, spread, zoned
 from tests.harness import build

@@ -123,7 +123,7 @@ class Race:
         self.recreate(pod, "ReplicaSet", f"{pod.name}-new")
 
     def recreate(self, pod, kind, name):
-        if pod.traits.controller and pod.traits.controller.kind == kind:
+        if pod.shared.controller and pod.shared.controller.kind == kind:
             self.cluster.put(replace(pod, name=name, node="", running=False, ready=False, terminating=False))
 
     def may_evict(self, pod):

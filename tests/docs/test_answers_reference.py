@@ -6,8 +6,8 @@ from pathlib import Path
 import msgspec
 
 from podberth.cli.sources.items import RESOURCES
-from podberth.inspection.explain import Explanation, MatchedPolicy, NodeVerdict
-from podberth.inspection.findings import Finding, Fix
+from podberth.inspection.audit.findings import Finding, Fix
+from podberth.inspection.explain.explanation import Explanation, MatchedPolicy, NodeVerdict
 
 
 def test_nothing_is_left_out():

@@ -22,7 +22,7 @@ def sidecar(name="side", **requests):
 
 
 def requests_of(status=None, **spec):
-    requests = dict(decoded(build.pod("p", **spec) | {"status": status}).traits.requests)
+    requests = dict(decoded(build.pod("p", **spec) | {"status": status}).shared.requests)
     assert requests.pop("pods") == 1
     return requests
 
@@ -82,7 +82,7 @@ def test_only_the_resize_condition_can_call_a_resize_infeasible():
 
 def test_host_ports_are_those_of_lasting_containers():
     def ports(**spec):
-        return set(decoded(build.pod("p", **spec)).traits.host_ports)
+        return set(decoded(build.pod("p", **spec)).shared.host_ports)
 
     main = {"ports": [{"containerPort": 1}, {"containerPort": 2, "hostPort": 20, "protocol": "UDP", "hostIP": "::1"}]}
     early = [{"ports": [{"hostPort": 30}]}, sidecar() | {"ports": [{"hostPort": 40}]}]
@@ -105,7 +105,7 @@ def test_claims_are_listed_once_and_ephemeral_ones_are_named_after_the_pod():
     ],
 )
 def test_what_is_not_modelled_is_listed(spec, unchecked):
-    assert decoded(build.pod("p", **spec)).traits.unchecked == unchecked
+    assert decoded(build.pod("p", **spec)).shared.unchecked == unchecked
 
 
 def test_null_means_absent_at_any_depth():
@@ -113,16 +113,16 @@ def test_null_means_absent_at_any_depth():
     spec = dict.fromkeys(fields) | {"containers": [{"name": "a", "ports": None, "resources": {"requests": None}}]}
     metadata = {"name": "p"} | dict.fromkeys(["labels", "annotations", "ownerReferences", "creationTimestamp"])
     pod = decode_pod(json.dumps({"metadata": metadata, "spec": spec | {"affinity": None}, "status": None}).encode())
-    assert (pod.node, pod.labels, pod.created, pod.traits.requests) == ("", {}, 0, {"pods": 1})
-    assert pod.traits.placement == Placement()
+    assert (pod.node, pod.labels, pod.created, pod.shared.requests) == ("", {}, 0, {"pods": 1})
+    assert pod.shared.placement == Placement()
     nested = decoded(build.pod("p", affinity={"nodeAffinity": None}, tolerations=[{"key": "a", "value": None}]))
-    assert (nested.traits.placement.node_terms, nested.traits.placement.tolerations[0].value) == (None, "")
+    assert (nested.shared.placement.node_terms, nested.shared.placement.tolerations[0].value) == (None, "")
 
 
 def test_a_null_label_or_selector_value_is_the_empty_string_as_in_go():
     pod = decoded(build.pod("p", labels={"canary": None}, nodeSelector={"node-role.kubernetes.io/worker": None}))
     assert pod.labels == {"app": "p", "canary": ""}
-    assert pod.traits.placement.node_selector == {"node-role.kubernetes.io/worker": ""}
+    assert pod.shared.placement.node_selector == {"node-role.kubernetes.io/worker": ""}
 
 
 @pytest.mark.parametrize(
@@ -150,9 +150,9 @@ def replica(name, **spec):
 
 def test_replicas_share_their_parts_until_the_last_one_goes():
     first, second = replica("a", nodeName="n1", claims=["a"]), replica("b", nodeName="n2", claims=["b"])
-    assert first.traits is second.traits
+    assert first.shared is second.shared
     assert first.labels is second.labels
-    parts = [weakref.ref(part) for part in (first.traits, first.labels, first.traits.placement.affinity)]
+    parts = [weakref.ref(part) for part in (first.shared, first.labels, first.shared.placement.affinity)]
     del first
     assert all(part() is not None for part in parts)
     del second
@@ -171,12 +171,12 @@ def test_replicas_share_their_parts_until_the_last_one_goes():
         {"volumes": [{"name": "v", "rbd": {}}]},
     ],
 )
-def test_pods_that_differ_share_no_traits(difference):
-    assert replica("a").traits is not replica("b", **difference).traits
+def test_pods_that_differ_share_no_spec(difference):
+    assert replica("a").shared is not replica("b", **difference).shared
 
 
 def test_a_template_makes_a_pod_of_its_owner():
     owner = OwnerRef("apps/v1", "DaemonSet", "agent", "u", controller=True)
     pod = pod_from_template({"metadata": None, "spec": {"nodeSelector": {"a": "b"}}}, "ops", "agent", (owner,))
-    assert (str(pod), pod.traits.controller, pod.traits.is_daemon) == ("ops/agent", owner, True)
-    assert pod.traits.placement.node_selector == {"a": "b"}
+    assert (str(pod), pod.shared.controller, pod.shared.is_daemon) == ("ops/agent", owner, True)
+    assert pod.shared.placement.node_selector == {"a": "b"}

@@ -41,8 +41,8 @@ def test_the_annotations_of_a_placed_pod_are_read():
     original, notes = (
         json.loads(written["metadata"]["annotations"][f"podberth.dev/{n}"]) for n in ("original", "notes")
     )
-    assert (pod.traits.marks.placed_by, pod.traits.marks.pinned_to) == ("released/backups", "d")
-    assert as_read(msgspec.json.decode(pod.traits.marks.original, type=Placement), original) == original
+    assert (pod.shared.annotations.placed_by, pod.shared.annotations.pinned_to) == ("released/backups", "d")
+    assert as_read(msgspec.json.decode(pod.shared.annotations.original, type=Placement), original) == original
     assert as_read(recorded_notes(pod), notes) == notes
 
 

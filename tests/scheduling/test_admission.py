@@ -71,9 +71,9 @@ NAMESPACES = [
 
 
 def essentials(pod):
-    placement = pod.traits.placement
+    placement = pod.shared.placement
     scheduling = placement.node_selector, set(placement.tolerations), placement.priority_class_name
-    return *scheduling, pod.traits.priority, pod.traits.requests
+    return *scheduling, pod.shared.priority, pod.shared.requests
 
 
 def test_the_api_server_admits_and_changes_pods_as_predicted(cluster):
@@ -124,5 +124,5 @@ def test_a_runtime_class_that_cannot_be_read_is_unchecked_and_refuses_nothing():
     assert unchecked(pod, cluster) == ("the RuntimeClass sandboxed, which cannot be read",)
     assert admission_objection(pod, cluster) is None
     assert (
-        Toleration("node.kubernetes.io/not-ready", "Exists", "", "NoExecute", 300) in pod.traits.placement.tolerations
+        Toleration("node.kubernetes.io/not-ready", "Exists", "", "NoExecute", 300) in pod.shared.placement.tolerations
     )

@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 
 from podberth.decisions.enforce.balance.score import Layout, Part
-from podberth.model.verdicts import Rule
+from podberth.model.messages import Rule
 from podberth.scheduling.fit import check_fit
 from tests.harness.index import index
 from tests.scheduling.oracle import passed_nodes, running_oracle
@@ -49,7 +49,7 @@ def cause_of(exclusion):
 def skews_by_the_score(pod, node, cluster):
     """Whether the counts that a workload's score is made from put this node beyond `maxSkew`. None if they lack one."""
     tallies = [tally for tally in Layout(pod, cluster).spread if tally.part == Part.HARD]
-    hard = [c for c in pod.traits.placement.topology_spread_constraints if c.when_unsatisfiable == "DoNotSchedule"]
+    hard = [c for c in pod.shared.placement.topology_spread_constraints if c.when_unsatisfiable == "DoNotSchedule"]
     if not hard or len(tallies) < len(hard) or any(tally.level(node) is None for tally in tallies):
         return None
     return any(t.level(node) + 1 - (max(t.counts.histogram) - t.skew) > t.max_skew for t in tallies)

@@ -2,8 +2,8 @@
 
 import pytest
 
+from podberth.model.messages import Rule
 from podberth.model.rules import REQUIRED, Taint, Toleration
-from podberth.model.verdicts import Rule
 from podberth.sandbox.objects import HOSTNAME, ZONE
 from podberth.scheduling.fit import check_fit, summarise
 from podberth.scheduling.pod_terms import as_stored

@@ -105,12 +105,12 @@ def test_look_ups_agree_with_a_scan_of_all_pods(seed, monkeypatch):
     ]
     filters = [{}, {}, {"not_controlled_by": frozenset("a")}, {"controlled_by": "a"}]
     queries = [
-        Query(pod.traits.placement.affinity_terms, dice.choice(NAMESPACES), **dice.choice(filters)) for pod in drawn
+        Query(pod.shared.placement.affinity_terms, dice.choice(NAMESPACES), **dice.choice(filters)) for pod in drawn
     ]
     for _ in range(200):
         history.step()
         pods, query = history.pods, dice.choice(queries)
-        controllers = {pod: pod.traits.controller and pod.traits.controller.uid for pod in pods}
+        controllers = {pod: pod.shared.controller and pod.shared.controller.uid for pod in pods}
         expected = {
             pod
             for pod in pods

@@ -43,7 +43,7 @@ def test_a_resize_of_pod_level_requests(wanted, allocated, actual, infeasible, c
     pending = {"type": "PodResizePending", "status": "True", "reason": "Infeasible" if infeasible else "Deferred"}
     status = {"resources": {"requests": {"cpu": actual}}, "allocatedResources": {"cpu": allocated}}
     pod = build.pod("p", resources={"requests": {"cpu": wanted}}) | {"status": status | {"conditions": [pending]}}
-    assert decoded(pod).traits.requests["cpu"] == counted
+    assert decoded(pod).shared.requests["cpu"] == counted
 
 
 @pytest.mark.parametrize(("prevent", "expected"), [(True, "a"), (False, "abc")])

@@ -14,11 +14,11 @@ from podberth.cli.render.terminal import notice
 from podberth.cli.sources.manifests import Manifests, as_changes, read_manifests
 from podberth.cli.sources.survey import Origin, survey
 from podberth.cli.subjects import explain_subject, find_subjects, manifest_subjects
-from podberth.inspection.audit import audit
-from podberth.inspection.changes import changed
+from podberth.inspection.audit.cluster_audit import audit
+from podberth.inspection.audit.pod_findings import PodAuditor
 from podberth.inspection.gaps import find_gaps
-from podberth.inspection.pod_findings import PodAuditor
-from podberth.model.verdicts import some
+from podberth.inspection.plan.changes import changed
+from podberth.model.messages import some
 
 DATA_FORMATS = {"json": as_json, "yaml": as_yaml}
 

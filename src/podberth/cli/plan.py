@@ -21,13 +21,13 @@ from podberth.cli.render.terminal import notice
 from podberth.cli.render.text import print_plan
 from podberth.cli.sources.manifests import as_changes
 from podberth.cli.sources.survey import Origin, survey
-from podberth.inspection.actions import Verb
-from podberth.inspection.changes import Changes, NodeFailures, NoNodes, UnknownNode, changed
 from podberth.inspection.gaps import find_gaps
 from podberth.inspection.inventory import Inventory
-from podberth.inspection.outcomes import Outcome
-from podberth.inspection.plan import Plan, Planner
-from podberth.model.verdicts import some
+from podberth.inspection.plan.actions import Verb
+from podberth.inspection.plan.changes import Changes, NodeFailures, NoNodes, UnknownNode, changed
+from podberth.inspection.plan.planner import Plan, Planner
+from podberth.inspection.plan.verdict import Outcome
+from podberth.model.messages import some
 from podberth.scheduling.cluster import Cluster
 
 

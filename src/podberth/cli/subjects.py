@@ -2,15 +2,15 @@
 
 from podberth.cli.arguments import suggestion
 from podberth.cli.errors import CommandError
-from podberth.inspection.changes import Changes
-from podberth.inspection.explain import Explanation, explain_pod, explain_policy, explain_workload
+from podberth.inspection.audit.pod_findings import PodAuditor
+from podberth.inspection.explain.explanation import Explanation, explain_pod, explain_policy, explain_workload
 from podberth.inspection.inventory import Inventory
-from podberth.inspection.pod_findings import PodAuditor
+from podberth.inspection.plan.changes import Changes
 from podberth.inspection.workloads import Workload
+from podberth.model.messages import some
 from podberth.model.objects import Pod
 from podberth.model.policy import Policy
 from podberth.model.rules import LabelSelector
-from podberth.model.verdicts import some
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.selectors import selects
 
@@ -60,8 +60,8 @@ def explain_subject(
 def _as_it_exists(pod: Pod, cluster: Cluster) -> Pod:
     """The output of `kubectl get pod -o yaml` stands for that pod, unless it was edited."""
     old = cluster.pods.get(pod.namespace, pod.name)
-    same = old and (old.node, old.labels, old.traits.placement) == (pod.node, pod.labels, pod.traits.placement)
-    return old if old and same and old.traits.requests == pod.traits.requests else pod
+    same = old and (old.node, old.labels, old.shared.placement) == (pod.node, pod.labels, pod.shared.placement)
+    return old if old and same and old.shared.requests == pod.shared.requests else pod
 
 
 def _all_of(kind: str, inventory: Inventory) -> list[Subject]:

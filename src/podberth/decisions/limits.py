@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import msgspec
 
+from podberth.model.messages import Note, Rule
 from podberth.model.policy import Policy
 from podberth.model.rules import NodeTerm
-from podberth.model.verdicts import Note, Rule
 
 LIMIT_EXCEEDED = "LimitExceeded"
 

@@ -27,13 +27,13 @@ _NOTHING = Matched()
 def out_of_reach(pod: Pod) -> bool:
     """Nothing reaches mirror pods or podberth's own, or those whose rules were too large to keep."""
     own = pod.labels.get(names.APP_LABEL) == names.APP_NAME
-    return own or pod.traits.marks.mirror is not None or names.TOO_LARGE in pod.traits.unchecked
+    return own or pod.shared.annotations.mirror is not None or names.TOO_LARGE in pod.shared.unchecked
 
 
 def match_policies(pod: Pod, cluster: Cluster) -> Matched:
     """In the order in which they apply, DryRun ones included. Daemon pods match none; see `steering_policies`."""
     candidates = cluster.policies.candidates(pod)
-    if not candidates or pod.traits.is_daemon:
+    if not candidates or pod.shared.is_daemon:
         return _NOTHING
     verdicts = [(policy, applies(policy, pod, cluster)) for policy in candidates]
     return Matched(
@@ -61,7 +61,7 @@ def selected_pods(policy: Policy, cluster: Cluster) -> Iterator[Pod]:
     steered = named_daemon_sets(policy)
     for namespace in [policy.namespace] if policy.namespace else cluster.pods.namespaces():
         for pod in cluster.pods.select(namespace, policy.spec.match.pod_selector or LabelSelector()):
-            if not pod.traits.is_daemon or (pod.traits.controller and pod.traits.controller.name in steered):
+            if not pod.shared.is_daemon or (pod.shared.controller and pod.shared.controller.name in steered):
                 yield pod
 
 
@@ -96,7 +96,7 @@ def _meets(match: Match, pod: Pod, cluster: Cluster) -> bool | None:
     ancestry = cluster.owners.ancestry(pod)
     if any(_is(owner, wanted) for owner in ancestry.owners for wanted in match.owners):
         return True
-    if pod.traits.is_daemon:
+    if pod.shared.is_daemon:
         return False
     return None if ancestry.unknown or _may_lie_beyond(match, ancestry.owners, cluster) else False
 

@@ -4,17 +4,17 @@ from functools import cached_property
 from typing import NamedTuple
 
 from podberth.decisions.enforce.candidate import Candidate
+from podberth.decisions.enforce.decision import Conditions, Decision, Hold, describe
 from podberth.decisions.enforce.evaluate import evaluate
 from podberth.decisions.enforce.moves import Moves
 from podberth.decisions.enforce.replacement import as_submitted
 from podberth.decisions.enforce.route import find_room, find_route
 from podberth.decisions.enforce.sources import candidate_for
-from podberth.decisions.enforce.verdict import Conditions, Hold, Verdict, describe
 from podberth.decisions.matching import match_policies
+from podberth.model.messages import Rule
 from podberth.model.moves import Method
 from podberth.model.objects import Pod
 from podberth.model.units import format_duration
-from podberth.model.verdicts import Rule
 from podberth.scheduling.cluster import Cluster
 
 
@@ -56,7 +56,7 @@ class Enforcement:
             verdict.replacement,
             describe(candidate, verdict),
             _advice(candidate, verdict),
-            candidate.careful,
+            candidate.needs_replacement,
         )
 
     def replacement(self, pod: Pod) -> Pod:
@@ -68,7 +68,7 @@ class Enforcement:
         candidate = candidate_for(pod, self._cluster)
         if candidate is None or find_route(candidate, self._cluster, "").method == Method.SURGE:
             return False
-        return ready <= 1 or not candidate.careful
+        return ready <= 1 or not candidate.needs_replacement
 
     def other_node(self, pod: Pod) -> tuple[bool, str]:
         """Whether the replacement of a pod would fit on another node, and the words that say so."""
@@ -76,7 +76,7 @@ class Enforcement:
         return room.replacement is not None, room.why
 
 
-def _advice(candidate: Candidate, verdict: Verdict) -> str:
+def _advice(candidate: Candidate, verdict: Decision) -> str:
     if verdict.hold == Hold.DRY_RUN:
         return f"make policy {candidate.directive.policy} Active, and podberth evicts it"
     if verdict.hold == Hold.MOVING:

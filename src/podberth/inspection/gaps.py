@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from podberth.decisions.matching import match_policies
 from podberth.inspection.inventory import Inventory
-from podberth.model.verdicts import some
+from podberth.model.messages import some
 from podberth.scheduling.cluster import Cluster
 
 
@@ -30,18 +30,18 @@ def _absent_kinds(inventory: Inventory, cluster: Cluster) -> Iterator[str]:
     knows_policies = inventory.knows_all("PlacementPolicy") or inventory.knows_all("ClusterPlacementPolicy")
     if knows_policies and inventory.knows_all("DaemonSet") and inventory.knows_all("Namespace"):
         return
-    traits = {pod.traits for pod in cluster.pods}
-    if not inventory.knows_all("DaemonSet") and any(each.is_daemon for each in traits):
+    shared = {pod.shared for pod in cluster.pods}
+    if not inventory.knows_all("DaemonSet") and any(each.is_daemon for each in shared):
         yield "there are daemon pods but no daemonsets, so steering is not checked"
-    if not knows_policies and any(each.marks.placed_by for each in traits):
+    if not knows_policies and any(each.annotations.placed_by for each in shared):
         yield "pods name policies, but no placementpolicies or clusterplacementpolicies were read"
     if not inventory.knows_all("Namespace") and _selects_namespaces(cluster):
         yield "no namespaces were read, so namespace selectors see only their names"
 
 
 def _selects_namespaces(cluster: Cluster) -> bool:
-    placements = [daemon_set.template.traits.placement for daemon_set in cluster.daemon_sets.values()]
-    placements += [pod.traits.placement for pod in cluster.pods if pod.traits.placement.affinity]
+    placements = [daemon_set.template.shared.placement for daemon_set in cluster.daemon_sets.values()]
+    placements += [pod.shared.placement for pod in cluster.pods if pod.shared.placement.affinity]
     selectors = [term.namespace_selector for p in placements for term in p.affinity_terms + p.anti_affinity_terms]
     selectors += [
         m.namespace_selector for policy in cluster.policies for m in (policy.spec.match, *policy.spec.exclude)
@@ -52,7 +52,7 @@ def _selects_namespaces(cluster: Cluster) -> bool:
 def _unread_owners(cluster: Cluster) -> Iterator[str]:
     if not any(policy.uses_owners for policy in cluster.policies):
         return
-    unlike = {(pod.namespace, pod.traits, id(pod.labels)): pod for pod in cluster.pods if not pod.finished}
+    unlike = {(pod.namespace, pod.shared, id(pod.labels)): pod for pod in cluster.pods if not pod.finished}
     policies: set[str] = set()
     kinds: set[str] = set()
     for pod in unlike.values():

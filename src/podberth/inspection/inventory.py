@@ -52,7 +52,7 @@ class Inventory:
 
     def owners(self) -> set[OwnerRef]:
         """Every owner that something refers to."""
-        references = {id(pod.traits.owners): pod.traits.owners for pod in self.pods()}
+        references = {id(pod.shared.owners): pod.shared.owners for pod in self.pods()}
         return {owner for owners in (*references.values(), *self.parents.values()) for owner in owners}
 
     def knows_all(self, kind: str) -> bool:

@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 from podberth.decisions.matching import Matched, match_policies
-from podberth.decisions.place.placement import Outcome, Stage, as_placed, place
+from podberth.decisions.place.placement import PlacementResult, Stage, as_placed, place
+from podberth.model.messages import Exclusion, counted
 from podberth.model.objects import Pod
-from podberth.model.verdicts import Exclusion, counted
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import Fit, check_fit, remaining, summarise
 from podberth.scheduling.volumes import attach_exclusions
@@ -17,7 +17,7 @@ _NAMED_NODES = 3
 class PodFit(NamedTuple):
     pod: Pod  # As the scheduler sees it, or will.
     matched: Matched
-    outcome: Outcome | None  # For a pod that is new or gated. The others were placed when they were made.
+    outcome: PlacementResult | None  # For a pod that is new or gated. The others were placed when they were made.
     scheduler: Fit
     unattachable: list[Exclusion]  # The scheduler accepts these nodes, but a volume would not attach there.
 

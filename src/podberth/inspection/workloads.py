@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from podberth.model.controllers import CONTROLLER_KINDS, Controller, decode_controller
-from podberth.model.objects import EnforceMark, OwnerRef, Pod
+from podberth.model.objects import EnforceAnnotation, OwnerRef, Pod
 from podberth.model.pods import pod_from_template
 from podberth.model.wire import Metadata, Source, Wire, decode, seconds
 from podberth.scheduling.cluster import Cluster
@@ -56,7 +56,7 @@ class Workload(Struct, eq=False, gc=False):
 
 class OwnedMetadata(Metadata):
     owner_references: tuple[OwnerRef, ...] = ()
-    annotations: EnforceMark = EnforceMark()
+    annotations: EnforceAnnotation = EnforceAnnotation()
 
 
 class Owned(Wire):

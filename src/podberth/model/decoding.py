@@ -13,13 +13,13 @@ from podberth.model.objects import (
     Budget,
     Claim,
     DaemonSet,
-    EnforceMark,
+    EnforceAnnotation,
     Namespace,
     Node,
     OwnerRef,
     Pod,
     PriorityClass,
-    SteerMarks,
+    SteerAnnotations,
     Volume,
 )
 from podberth.model.pods import decode_pod, pod_from_template
@@ -71,7 +71,7 @@ class _NodeStatus(Wire):
 
 
 class _NodeMetadata(_Metadata):
-    annotations: EnforceMark = EnforceMark()
+    annotations: EnforceAnnotation = EnforceAnnotation()
 
 
 class _Node(Wire):
@@ -95,7 +95,7 @@ def decode_node(raw: Source) -> Node:
     )
 
 
-class _NamespaceMarks(EnforceMark, frozen=True):
+class _NamespaceMarks(EnforceAnnotation, frozen=True):
     paused: str | None = field(default=None, name=names.PAUSED)
 
 
@@ -232,7 +232,7 @@ def decode_budget(raw: Source) -> Budget:
 
 
 class _DaemonSetMetadata(Metadata):
-    annotations: SteerMarks = SteerMarks()
+    annotations: SteerAnnotations = SteerAnnotations()
     owner_references: tuple[OwnerRef, ...] = ()
 
 
@@ -261,7 +261,7 @@ def decode_daemon_set(raw: Source) -> DaemonSet:
         uid=metadata.uid,
         version=metadata.resource_version,
         created=seconds(metadata.creation_timestamp),
-        marks=metadata.annotations,
+        annotations=metadata.annotations,
         selector=wire.spec.selector,
         template=pod_from_template(wire.spec.template, metadata.namespace, metadata.name, (itself,)),
         observed=wire.status.observed_generation >= metadata.generation,

@@ -128,7 +128,7 @@ class HandOver(Value, frozen=True):
 
 def hand_over_of(pod: Pod) -> HandOver | None:
     """None unless the pod belongs to its Deployment now. A copy of the annotation on any other pod means nothing."""
-    annotation, controller = pod.traits.marks.handed_over, pod.traits.controller
+    annotation, controller = pod.shared.annotations.handed_over, pod.shared.controller
     if annotation is None or controller is None or not controller.is_a("apps", "Deployment"):
         return None
     try:

@@ -43,4 +43,4 @@ SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict"
 PREFER_NO_EVICTION = "descheduler.alpha.kubernetes.io/prefer-no-eviction"
 
 TOO_LARGE = "its rules, which are too large to keep"
-"""In `Traits.unchecked`, it marks the stand-in for a pod of a namespace that is past its limit."""
+"""In `SharedPodSpec.unchecked`, it marks the stand-in for a pod of a namespace that is past its limit."""

@@ -1,5 +1,6 @@
 """The slices of Kubernetes objects that placement depends on. They are replaced whole, never changed."""
 
+from collections.abc import Collection, Hashable, Iterable
 from typing import NamedTuple
 
 from msgspec import Struct, field
@@ -39,7 +40,7 @@ Unquoted = str | bool | float | None
 """The value of another tool's annotation. A manifest that leaves out its quotes is still read."""
 
 
-class Marks(Value, frozen=True):
+class PodAnnotations(Value, frozen=True):
     """The annotations of a pod that podberth reads, unparsed."""
 
     enforce: str | None = field(default=None, name=names.ENFORCE)
@@ -58,7 +59,7 @@ class Marks(Value, frozen=True):
     prefer_no_eviction: Unquoted = field(default=None, name=names.PREFER_NO_EVICTION)
 
 
-class EnforceMark(Value, frozen=True):
+class EnforceAnnotation(Value, frozen=True):
     """The annotation podberth.dev/enforce on a node, a namespace or an owner, where it can only forbid moves."""
 
     enforce: Unquoted = field(default=None, name=names.ENFORCE)
@@ -69,11 +70,11 @@ class EnforceMark(Value, frozen=True):
         return self.enforce is not None and str(self.enforce).strip().lower() not in ("ifreplaceable", "always", "true")
 
 
-class Traits(Struct, frozen=True, eq=False, weakref=True):
+class SharedPodSpec(Struct, frozen=True, eq=False, weakref=True):
     """All that the replicas of a workload have in common, held once."""
 
     placement: Placement
-    marks: Marks
+    annotations: PodAnnotations
     owners: tuple[OwnerRef, ...]
     controller: OwnerRef | None
     requests: dict[str, int]
@@ -96,7 +97,7 @@ class Pod(Struct, eq=False, gc=False):
     version: str
     created: float
     labels: Labels
-    traits: Traits
+    shared: SharedPodSpec
     node: str = ""
     claims: tuple[str, ...] = ()
     ephemeral_claims: tuple[str, ...] = ()  # Those of `claims` that are made for this pod and go with it.
@@ -119,8 +120,18 @@ class Pod(Struct, eq=False, gc=False):
         """Whether the scheduler counts it on a node."""
         return bool(self.node) and not self.finished
 
+    @property
+    def replica_key(self) -> Hashable:
+        """Equal for replicas, so that what does not depend on a pod's name or node is worked out once for them all."""
+        return self.namespace, self.shared, id(self.labels), self.claims, self.gates
+
     def with_placement(self, placement: Placement) -> "Pod":
-        return replace(self, traits=replace(self.traits, placement=placement))
+        return replace(self, shared=replace(self.shared, placement=placement))
+
+
+def one_of_each(pods: Iterable[Pod]) -> Collection[Pod]:
+    """One pod for each set of replicas."""
+    return {pod.replica_key: pod for pod in pods}.values()
 
 
 class Node(Struct, eq=False, gc=False):
@@ -195,7 +206,7 @@ class Budget(NamedTuple):
     desired: int = 0
 
 
-class SteerMarks(Value, frozen=True):
+class SteerAnnotations(Value, frozen=True):
     """The annotations of a DaemonSet that podberth reads, unparsed."""
 
     steer: str | None = field(default=None, name=names.STEER)
@@ -210,7 +221,7 @@ class DaemonSet(Struct, eq=False, gc=False):
     uid: str
     version: str
     created: float
-    marks: SteerMarks
+    annotations: SteerAnnotations
     selector: LabelSelector
     template: Pod
     observed: bool  # Its controller has seen the current template.

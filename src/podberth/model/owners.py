@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from msgspec import field
 
 from podberth.model import names
-from podberth.model.objects import EnforceMark, OwnerRef
+from podberth.model.objects import EnforceAnnotation, OwnerRef
 from podberth.model.wire import Metadata, Source, Wire, decode
 
 
@@ -18,7 +18,7 @@ class Owner(NamedTuple):
 
 class _Metadata(Metadata):
     owner_references: tuple[OwnerRef, ...] = ()
-    annotations: EnforceMark = EnforceMark()
+    annotations: EnforceAnnotation = EnforceAnnotation()
 
 
 class _Owner(Wire):

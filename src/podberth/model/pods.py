@@ -11,20 +11,20 @@ import msgspec
 from msgspec import Raw, field
 
 from podberth.model import names
-from podberth.model.objects import Labels, Marks, OwnerRef, Pod, Traits
+from podberth.model.objects import Labels, OwnerRef, Pod, PodAnnotations, SharedPodSpec
 from podberth.model.requests import Allocation, decode_demands, host_ports, total_requests
 from podberth.model.rules import Affinity, HostPort, Placement, Spread, Toleration
 from podberth.model.wire import Condition, Decoder, Metadata, Source, Timestamp, Wire, blank_nulls, interned, seconds
 
 _NULL = Raw(b"null")
-_NO_MARKS = Marks()
+_NO_ANNOTATIONS = PodAnnotations()
 _MAX_CACHED_BYTES = 4096
 T = TypeVar("T")
 
 
 class _Metadata(Metadata):
     labels: Raw = _NULL
-    annotations: Marks = _NO_MARKS
+    annotations: PodAnnotations = _NO_ANNOTATIONS
     owner_references: Raw = _NULL
 
 
@@ -130,7 +130,7 @@ _decode_allocation = Decoder(Allocation).decode
 _encode = msgspec.json.Encoder().encode
 
 _labels: WeakValueDictionary[bytes, Labels] = WeakValueDictionary()
-_traits: WeakValueDictionary[bytes, Traits] = WeakValueDictionary()
+_shared_specs: WeakValueDictionary[bytes, SharedPodSpec] = WeakValueDictionary()
 _affinities: WeakValueDictionary[bytes, Affinity] = WeakValueDictionary()
 
 
@@ -161,11 +161,11 @@ def decode_pod(raw: Source) -> Pod:
     statuses = status.container_statuses + status.init_container_statuses
     held = (statuses, status.resources, status.allocated_resources, infeasible)
     has_devices = status.extended_resource_claim_status is not None
-    shared = (spec, metadata.annotations, metadata.owner_references, held, has_devices, inline_disk, local_data)
-    key = _digest(_encode(shared))
-    traits = _traits.get(key)
-    if traits is None:
-        traits = _traits[key] = _build_traits(*shared)
+    common = (spec, metadata.annotations, metadata.owner_references, held, has_devices, inline_disk, local_data)
+    key = _digest(_encode(common))
+    shared = _shared_specs.get(key)
+    if shared is None:
+        shared = _shared_specs[key] = _build_shared(*common)
     key = _digest(metadata.labels)
     labels = _labels.get(key)
     if labels is None:
@@ -181,7 +181,7 @@ def decode_pod(raw: Source) -> Pod:
         metadata.resource_version,
         created.timestamp() if created else 0.0,
         labels,
-        traits,
+        shared,
         intern(node),
         tuple(dict.fromkeys(claims + ephemeral)) if claims or ephemeral else (),
         ephemeral,
@@ -207,15 +207,15 @@ def pod_from_template(template: dict[str, Any], namespace: str, name: str, owner
     return decode_pod(_encode({"metadata": metadata, "spec": template.get("spec") or {}}))
 
 
-def _build_traits(
+def _build_shared(
     spec: _Spec,
-    marks: Marks,
+    annotations: PodAnnotations,
     raw_owners: Raw,
     held: _Held,
     has_devices: bool,
     inline_disk: bool,
     local_data: bool,
-) -> Traits:
+) -> SharedPodSpec:
     owners = _owners(bytes(raw_owners))
     controller = next((owner for owner in owners if owner.controller), None)
     demands = {
@@ -237,7 +237,7 @@ def _build_traits(
         "the node feature that hostNetwork in a user namespace needs": spec.host_network and not spec.host_users,
         "a disk that is named in the pod itself": inline_disk,
     }
-    return Traits(
+    return SharedPodSpec(
         placement=Placement(
             _node_selector(bytes(spec.node_selector)),
             _affinity(spec.affinity),
@@ -245,7 +245,7 @@ def _build_traits(
             () if spec.topology_spread_constraints == _NULL else _decode_spreads(spec.topology_spread_constraints),
             intern(spec.priority_class_name),
         ),
-        marks=_NO_MARKS if marks == _NO_MARKS else marks,
+        annotations=_NO_ANNOTATIONS if annotations == _NO_ANNOTATIONS else annotations,
         owners=owners,
         controller=controller,
         requests=requests,
@@ -268,7 +268,7 @@ def _cached_if_small(build: Callable[..., T]) -> Callable[..., T]:
     return lambda *raws: (cached if sum(map(len, raws)) <= _MAX_CACHED_BYTES else build)(*raws)
 
 
-# Every daemon pod names its own node and so has Traits of its own, but these parts of them still repeat.
+# Every daemon pod names its own node and so has SharedPodSpec of its own, but these parts of them still repeat.
 
 
 @_cached_if_small

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal, get_args
 from msgspec import Struct
 
 from podberth.model import checks, names
+from podberth.model.messages import Rule
 from podberth.model.rules import LabelKey, LabelKeys, LabelSelector, Placement, Value
 from podberth.model.schema import UNSTORED, Limits, int32, one_of
-from podberth.model.verdicts import Rule
 from podberth.model.wire import Timestamp
 
 Count = Annotated[int, Limits(format="int64", minimum=0)]

@@ -11,9 +11,9 @@ from podberth.decisions.steer.opt_in import opt_in_annotation, steering_under
 from podberth.kube.client import Json
 from podberth.kube.errors import ApiError
 from podberth.kube.workqueue import Pacer, run_together
+from podberth.model.messages import Note
 from podberth.model.objects import Namespace, Pod, PriorityClass
 from podberth.model.policy import Policy
-from podberth.model.verdicts import Note
 from podberth.operator.enforce.checker import Checker
 from podberth.operator.runtime.changes import policy_changed, versions
 from podberth.operator.runtime.context import Context, Key, resource_of
@@ -88,7 +88,7 @@ class Status:
         for pod in selected_pods(policy, self._cluster):
             if (
                 last is None
-                or pod.traits is not last.traits
+                or pod.shared is not last.shared
                 or pod.labels is not last.labels
                 or pod.namespace != last.namespace
             ):
@@ -167,7 +167,7 @@ class Status:
 
 
 def _counted_by(pod: Pod) -> tuple[object, ...]:
-    return pod.traits.owners, pod.traits.marks.notes
+    return pod.shared.owners, pod.shared.annotations.notes
 
 
 def _conditions(policy: Policy, ready: bool, reason: str, message: str, left_out: str) -> list[Json]:

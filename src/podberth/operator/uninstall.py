@@ -16,7 +16,7 @@ from podberth.kube.errors import ApiError, KubeError
 from podberth.kube.lease import Elector
 from podberth.model import names
 from podberth.model.decoding import decode_daemon_set
-from podberth.model.verdicts import counted, some
+from podberth.model.messages import counted, some
 from podberth.operator.enforce.give_back_all import close_open_moves, give_back_all
 from podberth.operator.runtime.patches import annotation_operations, placement_operations, template_annotations
 from podberth.operator.runtime.settings import NAME
@@ -181,7 +181,7 @@ class Uninstaller:
         wanted = Template(replace(own, node_selector=selector))
         patch = [
             {"op": "replace", "path": "/metadata/resourceVersion", "value": metadata["resourceVersion"]},
-            *placement_operations("/spec/template/spec", daemon_set.template.traits.placement, wanted.placement),
+            *placement_operations("/spec/template/spec", daemon_set.template.shared.placement, wanted.placement),
             *annotation_operations(metadata.get("annotations"), template_annotations(wanted)),
         ]
         written = await self._client.patch(resources.DAEMON_SETS, daemon_set.namespace, daemon_set.name, patch)

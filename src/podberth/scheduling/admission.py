@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from podberth.model.constraints import Amounts, Limit, LimitRange, RuntimeClass
-from podberth.model.objects import Pod, Traits
+from podberth.model.objects import Pod, SharedPodSpec
 from podberth.model.requests import Container, Demands, Resources, decode_demands, total_requests
 from podberth.model.rules import Toleration
 from podberth.model.wire import Quantities
@@ -20,30 +20,30 @@ DEFAULT_TOLERATIONS = tuple(
 
 def with_admission_defaults(pod: Pod, cluster: Cluster) -> Pod:
     """The pod with its LimitRange defaults, default tolerations, priority and RuntimeClass. Idempotent."""
-    traits = _with_limit_ranges(pod.traits, pod.namespace, cluster)
-    traits = _with_priority(_with_default_tolerations(traits), cluster)
-    if runtime_class := cluster.runtime_classes.get(("", traits.runtime_class)):
-        traits = _with_runtime_class(traits, runtime_class)
-    elif traits.runtime_class and "RuntimeClass" in cluster.unreadable:
-        unknown = f"the RuntimeClass {traits.runtime_class}, which cannot be read"
-        if unknown not in traits.unchecked:
-            traits = replace(traits, unchecked=(*traits.unchecked, unknown))
-    return pod if traits is pod.traits else replace(pod, traits=traits)
+    shared = _with_limit_ranges(pod.shared, pod.namespace, cluster)
+    shared = _with_priority(_with_default_tolerations(shared), cluster)
+    if runtime_class := cluster.runtime_classes.get(("", shared.runtime_class)):
+        shared = _with_runtime_class(shared, runtime_class)
+    elif shared.runtime_class and "RuntimeClass" in cluster.unreadable:
+        unknown = f"the RuntimeClass {shared.runtime_class}, which cannot be read"
+        if unknown not in shared.unchecked:
+            shared = replace(shared, unchecked=(*shared.unchecked, unknown))
+    return pod if shared is pod.shared else replace(pod, shared=shared)
 
 
 def class_objection(pod: Pod, cluster: Cluster) -> str | None:
     """Why admission would refuse a new pod for its PriorityClass or RuntimeClass."""
-    traits, placement = pod.traits, pod.traits.placement
+    shared, placement = pod.shared, pod.shared.placement
     priority_class = placement.priority_class_name
     # Every cluster has the system classes, so an index without them has not read the kind.
     all_known = ("", "system-node-critical") in cluster.priority_classes
     if priority_class and all_known and ("", priority_class) not in cluster.priority_classes:
         return f"its PriorityClass {priority_class} does not exist"
-    if not traits.runtime_class or "RuntimeClass" in cluster.unreadable:
+    if not shared.runtime_class or "RuntimeClass" in cluster.unreadable:
         return None
-    runtime_class = cluster.runtime_classes.get(("", traits.runtime_class))
+    runtime_class = cluster.runtime_classes.get(("", shared.runtime_class))
     if runtime_class is None:
-        return f"its RuntimeClass {traits.runtime_class} does not exist"
+        return f"its RuntimeClass {shared.runtime_class} does not exist"
     for key, value in runtime_class.node_selector.items():
         if placement.node_selector.get(key, value) != value:
             return f"its nodeSelector contradicts {key}={value} of RuntimeClass {runtime_class.name}"
@@ -56,11 +56,11 @@ def limits_in(namespace: str, cluster: Cluster) -> Iterator[tuple[str, Limit]]:
         yield from ((limit_range.name, limit) for limit in limit_range.limits)
 
 
-def _with_limit_ranges(traits: Traits, namespace: str, cluster: Cluster) -> Traits:
+def _with_limit_ranges(shared: SharedPodSpec, namespace: str, cluster: Cluster) -> SharedPodSpec:
     # Within one LimitRange the last entry wins, and among several the first.
     entries = [(name, limit) for name, limit in limits_in(namespace, cluster) if limit.type == "Container"]
     if not entries:
-        return traits
+        return shared
     limits: Quantities = {}
     requests: Quantities = {}
     for _, limit in sorted(entries, key=lambda entry: entry[0], reverse=True):
@@ -72,49 +72,49 @@ def _with_limit_ranges(traits: Traits, namespace: str, cluster: Cluster) -> Trai
         # A container's own limit has already stood in for its request by the time the LimitRange is applied.
         return replace(container, resources=Resources(requests | own.limits | own.requests, limits | own.limits))
 
-    old = decode_demands(traits.demands)
+    old = decode_demands(shared.demands)
     containers, init_containers = tuple(map(defaulted, old.containers)), tuple(map(defaulted, old.init_containers))
-    return _with_demands(traits, old, replace(old, containers=containers, init_containers=init_containers))
+    return _with_demands(shared, old, replace(old, containers=containers, init_containers=init_containers))
 
 
-def _with_default_tolerations(traits: Traits) -> Traits:
-    own = traits.placement.tolerations
+def _with_default_tolerations(shared: SharedPodSpec) -> SharedPodSpec:
+    own = shared.placement.tolerations
     missing = tuple(
         default
         for default in DEFAULT_TOLERATIONS
         if not any(each.key in ("", default.key) and each.effect in ("", default.effect) for each in own)
     )
-    return replace(traits, placement=replace(traits.placement, tolerations=own + missing)) if missing else traits
+    return replace(shared, placement=replace(shared.placement, tolerations=own + missing)) if missing else shared
 
 
-def _with_priority(traits: Traits, cluster: Cluster) -> Traits:
-    if name := traits.placement.priority_class_name:
+def _with_priority(shared: SharedPodSpec, cluster: Cluster) -> SharedPodSpec:
+    if name := shared.placement.priority_class_name:
         chosen = cluster.priority_classes.get(("", name))
     else:
         defaults = (each for each in cluster.priority_classes.values() if each.global_default)
         chosen = min(defaults, key=lambda each: each.value, default=None)
-    if chosen is None or (chosen.name, chosen.value) == (name, traits.priority):
-        return traits
-    return replace(traits, priority=chosen.value, placement=replace(traits.placement, priority_class_name=chosen.name))
+    if chosen is None or (chosen.name, chosen.value) == (name, shared.priority):
+        return shared
+    return replace(shared, priority=chosen.value, placement=replace(shared.placement, priority_class_name=chosen.name))
 
 
-def _with_runtime_class(traits: Traits, runtime_class: RuntimeClass) -> Traits:
-    own = traits.placement
+def _with_runtime_class(shared: SharedPodSpec, runtime_class: RuntimeClass) -> SharedPodSpec:
+    own = shared.placement
     placement = replace(
         own,
         node_selector=runtime_class.node_selector | own.node_selector,
         tolerations=own.tolerations + tuple(each for each in runtime_class.tolerations if each not in own.tolerations),
     )
     if placement != own:
-        traits = replace(traits, placement=placement)
-    old = decode_demands(traits.demands)
-    return _with_demands(traits, old, replace(old, overhead=_quantities(runtime_class.overhead)))
+        shared = replace(shared, placement=placement)
+    old = decode_demands(shared.demands)
+    return _with_demands(shared, old, replace(old, overhead=_quantities(runtime_class.overhead)))
 
 
-def _with_demands(traits: Traits, old: Demands, new: Demands) -> Traits:
+def _with_demands(shared: SharedPodSpec, old: Demands, new: Demands) -> SharedPodSpec:
     if new == old:
-        return traits
-    return replace(traits, demands=msgspec.json.encode(new), requests=total_requests(new))
+        return shared
+    return replace(shared, demands=msgspec.json.encode(new), requests=total_requests(new))
 
 
 def _quantities(amounts: Amounts) -> Quantities:

@@ -5,9 +5,9 @@
 
 from collections.abc import Iterator
 
+from podberth.model.messages import Exclusion, Rule
 from podberth.model.objects import Pod
 from podberth.model.rules import PodTerm
-from podberth.model.verdicts import Exclusion, Rule
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.node_index import NodeSet
 from podberth.scheduling.pod_index import PodIndex, Presence, Query
@@ -58,7 +58,7 @@ def describe_affinity(terms: tuple[PodTerm, ...]) -> str:
 
 def unchecked_terms(pod: Pod) -> Iterator[str]:
     """The scheduler of 1.34 lets a selector that a namespace without labels would pass select every namespace."""
-    placement = pod.traits.placement
+    placement = pod.shared.placement
     terms = placement.affinity_terms + placement.anti_affinity_terms
     for selector in dict.fromkeys(term.namespace_selector for term in terms):
         if selector and not selector.is_empty and selects(selector, {}):
@@ -66,7 +66,7 @@ def unchecked_terms(pod: Pod) -> Iterator[str]:
 
 
 def affinity_exclusions(pod: Pod, cluster: Cluster, absent: Pod | None) -> Iterator[Exclusion]:
-    nodes, placement = cluster.nodes, pod.traits.placement
+    nodes, placement = cluster.nodes, pod.shared.placement
     if terms := placement.affinity_terms:
         allowed = affinity_allows(pod, terms, cluster, absent)
         yield Exclusion(Rule.POD_AFFINITY, f"has no {describe_affinity(terms)}", nodes.all & ~allowed)

@@ -1,7 +1,7 @@
 """Disruption budgets, as the Eviction API reads them."""
 
+from podberth.model.messages import some
 from podberth.model.objects import Budget, Pod
-from podberth.model.verdicts import some
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.selectors import selects
 

@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from podberth.model.messages import Exclusion, Rule, counted
 from podberth.model.objects import Pod
 from podberth.model.rules import Placement, describe_terms
 from podberth.model.units import format_quantity
-from podberth.model.verdicts import Exclusion, Rule, counted
 from podberth.scheduling.affinity import affinity_exclusions, unchecked_terms
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.node_index import NodeIndex, NodeSet
@@ -56,13 +56,13 @@ def find_node(pod: Pod, cluster: Cluster, among: NodeSet) -> tuple[str | None, l
 def unchecked(pod: Pod, cluster: Cluster) -> tuple[str, ...]:
     """What the scheduler would consider and podberth does not model."""
     devices = _unchecked_devices(pod, cluster)
-    return (*pod.traits.unchecked, *devices, *unchecked_volumes(pod, cluster), *unchecked_terms(pod))
+    return (*pod.shared.unchecked, *devices, *unchecked_volumes(pod, cluster), *unchecked_terms(pod))
 
 
 def _unchecked_devices(pod: Pod, cluster: Cluster) -> Iterator[str]:
     """A DeviceClass can serve an extended resource on a node whose `allocatable` lacks it."""
     served = {device_class.extended_resource for device_class in cluster.device_classes.values()}
-    for resource in pod.traits.requests:
+    for resource in pod.shared.requests:
         if resource in served or resource.startswith(_DEVICE_CLASS_RESOURCE):
             yield f"the devices that serve {resource}"
 
@@ -108,18 +108,18 @@ def _rule_exclusions(pod: Pod, cluster: Cluster, absent: Pod | None) -> Iterator
     nodes = cluster.nodes
     if pod.node and absent is None:
         yield Exclusion(Rule.NODE_NAME, f"is not the pod's nodeName, {pod.node}", nodes.all & ~nodes.bit(pod.node))
-    yield from selector_exclusions(pod.traits.placement, nodes)
-    yield from taint_exclusions(pod.traits.placement, nodes)
+    yield from selector_exclusions(pod.shared.placement, nodes)
+    yield from taint_exclusions(pod.shared.placement, nodes)
     yield from volume_exclusions(pod, cluster)
     yield from affinity_exclusions(pod, cluster, absent)
     yield from spread_exclusions(pod, cluster, absent)
-    for wanted in pod.traits.host_ports:
+    for wanted in pod.shared.host_ports:
         users = [
             user.node
             for pods in (cluster.pods, cluster.reserved)
             for user in pods.using_port(wanted.protocol, wanted.port)
             if user is not absent
-            for used in user.traits.host_ports
+            for used in user.shared.host_ports
             if (used.protocol, used.port) == (wanted.protocol, wanted.port)
             and (used.address == wanted.address or "0.0.0.0" in (used.address, wanted.address))
         ]
@@ -137,7 +137,7 @@ def _room_exclusions(pod: Pod, cluster: Cluster, absent: Pod | None, among: Node
     attached = {claim: {holder.node for holder in holders(pod, claim, cluster)} for claim in drivers}
     special = among & nodes.set_of(set().union([absent.node] if absent else [], *attached.values()))
     free = {name: cluster.room.free(name, absent) for name in nodes.names(special)}
-    for resource, amount in (pod.traits.requests | Counter(drivers.values())).items():
+    for resource, amount in (pod.shared.requests | Counter(drivers.values())).items():
         short = cluster.room.short_of(resource, amount, among & ~special)
         for name in free:
             needed = amount - sum(name in attached[claim] for claim, counter in drivers.items() if counter == resource)

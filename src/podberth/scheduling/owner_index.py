@@ -7,6 +7,7 @@ from podberth.model import names
 from podberth.model.controllers import Controller
 from podberth.model.objects import OwnerRef, Pod
 from podberth.model.owners import Owner
+from podberth.model.workloads import kind_of
 
 MAX_DEPTH = 5
 
@@ -41,7 +42,7 @@ class OwnerIndex:
         self.gone.discard(uid)
 
     def ancestry(self, pod: Pod) -> Ancestry:
-        return self.chain(pod.traits.owners)
+        return self.chain(pod.shared.owners)
 
     def chain(self, level: Iterable[OwnerRef]) -> Ancestry:
         """These owners, and all that are above them."""
@@ -64,7 +65,7 @@ class OwnerIndex:
 
     def workload(self, pod: Pod) -> OwnerRef | None:
         """The topmost controller that is known."""
-        top = pod.traits.controller
+        top = pod.shared.controller
         for _ in range(MAX_DEPTH - 1):
             above = top and next((owner for owner in self.parents.get(top.uid, ()) if owner.controller), None)
             if not above:
@@ -72,12 +73,12 @@ class OwnerIndex:
             top = above
         return top
 
-    def deployment(self, pod: Pod) -> OwnerRef | None:
-        """The Deployment that controls the pod's ReplicaSet or, during a surge, the pod itself."""
-        owner = pod.traits.controller
+    def surging_workload(self, pod: Pod) -> OwnerRef | None:
+        """The workload that a surge would hand the pod to, or has handed it to."""
+        owner = pod.shared.controller
         if owner and owner.is_a("apps", "ReplicaSet"):
             owner = next((above for above in self.parents.get(owner.uid, ()) if above.controller), None)
-        return owner if owner and owner.is_a("apps", "Deployment") else None
+        return owner if kind_of(owner).can_surge else None
 
     def unreadable_end(self, pod: Pod) -> OwnerRef | None:
         """An owner outside the groups that are followed, which may have owners of its own."""

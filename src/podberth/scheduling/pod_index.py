@@ -71,8 +71,8 @@ class _NamespacePods:
         self.by_controller: dict[str, dict[Pod, None]] | None = None  # Built when it is first asked for.
 
     def file_under_controller(self, pod: Pod) -> None:
-        if self.by_controller is not None and pod.traits.controller:
-            self.by_controller.setdefault(pod.traits.controller.uid, {})[pod] = None
+        if self.by_controller is not None and pod.shared.controller:
+            self.by_controller.setdefault(pod.shared.controller.uid, {})[pod] = None
 
     def with_label(self, key: str) -> dict[str, dict[Pod, None]]:
         if key not in self.by_label:
@@ -256,7 +256,7 @@ class PodIndex:
         return [name for name in self._namespaces if reaches(term, home, name, self._namespace_labels)]
 
     def _answers(self, query: Query, pod: Pod) -> bool:
-        controller = pod.traits.controller.uid if pod.traits.controller else None
+        controller = pod.shared.controller.uid if pod.shared.controller else None
         if controller in query.not_controlled_by or query.controlled_by not in (None, controller):
             return False
         return all_pick(query.terms, query.home, pod, self._namespace_labels)
@@ -293,9 +293,9 @@ class PodIndex:
         if not pod.node:
             return
         self._on_node.setdefault(pod.node, []).append(pod)
-        for port in pod.traits.host_ports:
+        for port in pod.shared.host_ports:
             self._by_port.setdefault((port.protocol, port.port), []).append(pod)
-        if pod.traits.placement.affinity:
+        if pod.shared.placement.affinity:
             for held in _held_terms(pod):
                 holders = self._term_holders.setdefault(held, [])
                 if not holders:
@@ -317,7 +317,7 @@ class PodIndex:
         if pod.finished:
             return
         pods.unsettled.pop(pod, None)
-        if pods.by_controller and (controller := pod.traits.controller):
+        if pods.by_controller and (controller := pod.shared.controller):
             del pods.by_controller[controller.uid][pod]
             if not pods.by_controller[controller.uid]:
                 del pods.by_controller[controller.uid]
@@ -326,7 +326,7 @@ class PodIndex:
         if not pod.node:
             return
         _take_out(self._on_node, pod.node, pod)
-        for port in pod.traits.host_ports:
+        for port in pod.shared.host_ports:
             _take_out(self._by_port, (port.protocol, port.port), pod)
         for held in _held_terms(pod):
             holders = self._term_holders[held]
@@ -344,11 +344,11 @@ class PodIndex:
 
 def seniority(pod: Pod) -> tuple[int, float, str, str]:
     """Of two pods in conflict, the one that sorts first stays: the higher priority, then the older."""
-    return -pod.traits.priority, pod.created, pod.namespace, pod.name
+    return -pod.shared.priority, pod.created, pod.namespace, pod.name
 
 
 def _held_terms(pod: Pod) -> list[HeldTerm]:
-    placement = pod.traits.placement
+    placement = pod.shared.placement
     if not (placement.affinity and (placement.affinity.pod_affinity or placement.affinity.pod_anti_affinity)):
         return []
     attracting = (HeldTerm(term, pod.namespace, False) for term in placement.affinity_terms)

@@ -39,7 +39,7 @@ def scopes(term: PodTerm, home: str) -> tuple[str, ...]:
 
 def as_stored(pod: Pod) -> Pod:
     """Merge `matchLabelKeys` into the required terms, as the API server does when it stores a new pod."""
-    placement = pod.traits.placement
+    placement = pod.shared.placement
     terms = placement.affinity_terms + placement.anti_affinity_terms
     if not placement.affinity or not any(term.match_label_keys or term.mismatch_label_keys for term in terms):
         return pod

@@ -27,7 +27,7 @@ def quota_objection(pod: Pod, cluster: Cluster, replacing: Pod | None = None) ->
     if not (limits or quotas):
         return None
     pod = with_admission_defaults(pod, cluster)
-    demands = decode_demands(pod.traits.demands)
+    demands = decode_demands(pod.shared.demands)
     for name, limit in limits:
         for problem in _outside_limit(demands, limit):
             return f"LimitRange {name} would refuse it: {problem}"
@@ -86,11 +86,11 @@ def _in_scope(pod: Pod, quota: ResourceQuota) -> bool:
 def _matches(pod: Pod, scope: Scope) -> bool:
     match scope.scope_name:
         case "Terminating" | "NotTerminating":
-            return pod.traits.has_deadline == (scope.scope_name == "Terminating")
+            return pod.shared.has_deadline == (scope.scope_name == "Terminating")
         case "BestEffort" | "NotBestEffort":
-            return _is_best_effort(decode_demands(pod.traits.demands)) == (scope.scope_name == "BestEffort")
+            return _is_best_effort(decode_demands(pod.shared.demands)) == (scope.scope_name == "BestEffort")
         case "PriorityClass":
-            name = pod.traits.placement.priority_class_name
+            name = pod.shared.placement.priority_class_name
             found = name in scope.values if scope.operator in ("In", "NotIn") else bool(name)
             return found == (scope.operator in ("In", "Exists"))
         case "CrossNamespacePodAffinity":
@@ -111,7 +111,7 @@ def _is_best_effort(demands: Demands) -> bool:
 
 
 def _looks_into_other_namespaces(pod: Pod) -> bool:
-    affinity = pod.traits.placement.affinity
+    affinity = pod.shared.placement.affinity
     return affinity is not None and any(
         term.namespaces or term.namespace_selector is not None
         for rules in (affinity.pod_affinity, affinity.pod_anti_affinity)
@@ -153,7 +153,7 @@ def _usage(pod: Pod) -> Counter[str]:
     if pod.finished:
         return usage
     usage["pods"] = _ONE
-    demands = decode_demands(pod.traits.demands)
+    demands = decode_demands(pod.shared.demands)
     overhead = Counter(amounts(demands.overhead))
     for resource, amount in (pod_requests(demands) + overhead).items():
         usage[f"requests.{resource}"] = amount

@@ -71,7 +71,7 @@ class Room:
         if pod.claims:
             self.forget(pod.node)  # Another pod may have the same volume attached.
             return
-        for resource, amount in pod.traits.requests.items():
+        for resource, amount in pod.shared.requests.items():
             free[resource] = free.get(resource, 0) - sign * amount
         self._stale |= self._nodes.bit(pod.node)
 
@@ -93,7 +93,7 @@ class Room:
         attached: dict[str, str] = {}
         for pod in self._occupants(node):
             if pod is not absent:
-                for resource, amount in pod.traits.requests.items():
+                for resource, amount in pod.shared.requests.items():
                     free[resource] = free.get(resource, 0) - amount
                 if pod.claims:
                     attached.update((volume.name, volume.driver) for volume in self._attachments(pod))

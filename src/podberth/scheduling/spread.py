@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from podberth.model.messages import Exclusion, Rule
 from podberth.model.objects import Pod
 from podberth.model.rules import LabelSelector, Placement, PodTerm, Spread
-from podberth.model.verdicts import Exclusion, Rule
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.domain_counts import DomainCounts
 from podberth.scheduling.node_index import NodeIndex, NodeSet
@@ -45,7 +45,7 @@ def lacks_domains(constraint: Spread, counts: DomainCounts) -> bool:
 def spread_exclusions(pod: Pod, cluster: Cluster, absent: Pod | None) -> Iterator[Exclusion]:
     """`absent` is a pod to leave out: the one that is being judged afresh, or replaced."""
     nodes = cluster.nodes
-    for constraint in filter(is_hard, pod.traits.placement.topology_spread_constraints):
+    for constraint in filter(is_hard, pod.shared.placement.topology_spread_constraints):
         key = constraint.topology_key
         keyless = nodes.all & ~nodes.by_key.get(key, 0)
         yield Exclusion(Rule.TOPOLOGY_SPREAD, f"lacks the label {key} to spread by", keyless)
@@ -58,7 +58,7 @@ def _too_skewed(pod: Pod, constraint: Spread, cluster: Cluster, absent: Pod | No
         return 0
     key = constraint.topology_key
     query = Query((PodTerm(key, selector),), pod.namespace)
-    counts = cluster.pods.domain_counts(query, key, counting_nodes(constraint, pod.traits.placement, cluster.nodes))
+    counts = cluster.pods.domain_counts(query, key, counting_nodes(constraint, pod.shared.placement, cluster.nodes))
     changes = []
     if absent and not absent.terminating and absent in cluster.pods.presence(query).by_node.get(absent.node, ()):
         changes.append((absent.node, -1))

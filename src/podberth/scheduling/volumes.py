@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from podberth.model.decoding import ZONE_LABELS
+from podberth.model.messages import Exclusion, Rule
 from podberth.model.objects import Claim, Pod, Volume
 from podberth.model.rules import NodeTerm
-from podberth.model.verdicts import Exclusion, Rule
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.node_index import NodeIndex, NodeSet
 

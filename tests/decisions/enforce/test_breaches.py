@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from podberth.decisions.enforce.breaches import find_breaches
 from podberth.decisions.enforce.sources import candidate_for
 from podberth.decisions.matching import match_policies
-from podberth.model.verdicts import Rule
+from podberth.model.messages import Rule
 from tests.decisions.enforce.models import pod
 from tests.harness import build
 from tests.harness.index import index, put

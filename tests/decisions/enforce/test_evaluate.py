@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from podberth.decisions.enforce.decision import Conditions
 from podberth.decisions.enforce.evaluate import evaluate
 from podberth.decisions.enforce.moves import Moves
 from podberth.decisions.enforce.progress import new_move
 from podberth.decisions.enforce.sources import candidate_for
-from podberth.decisions.enforce.verdict import Conditions
 from tests.decisions.enforce.models import EPOCH, own, pod
 from tests.harness import build
 from tests.harness.index import index, put

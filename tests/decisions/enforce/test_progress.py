@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from podberth.decisions.enforce.verdict import Conditions
+from podberth.decisions.enforce.decision import Conditions
 from podberth.model import names
 from podberth.model.moves import hand_over_of
 from podberth.model.policy import Policy

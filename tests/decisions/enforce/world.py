@@ -2,11 +2,11 @@
 
 import msgspec
 
+from podberth.decisions.enforce.decision import Conditions
 from podberth.decisions.enforce.evaluate import evaluate
 from podberth.decisions.enforce.moves import Moves
-from podberth.decisions.enforce.progress import Action, new_move, next_step
+from podberth.decisions.enforce.progress import Write, new_move, next_step
 from podberth.decisions.enforce.sources import candidate_for
-from podberth.decisions.enforce.verdict import Conditions
 from podberth.model import names
 from podberth.model.moves import decode_pod_move
 from podberth.model.objects import Pod
@@ -66,14 +66,14 @@ class World:
         move.record.status = step.status
         if not move.record.is_open:
             self.moves.close(move)
-        if step.action == Action.EVICT and budget_refuses:
+        if step.action == Write.EVICT and budget_refuses:
             move.refusal = "a budget refuses"
-        elif step.action == Action.EVICT:
+        elif step.action == Write.EVICT:
             self._evict(move)
-        elif step.action == Action.GIVE_BACK:
+        elif step.action == Write.GIVE_BACK:
             move.given_back_at = self.now
             self.put(move.spec.pod, move.spec.from_node)
-        return step.status.phase if step.action == Action.NONE else step.action.name
+        return step.status.phase if step.action == Write.NONE else step.action.name
 
     def restart(self):
         """A new leader knows only what the records say."""

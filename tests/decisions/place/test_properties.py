@@ -67,7 +67,7 @@ def test_the_merge_is_the_intersection_loses_nothing_and_a_second_pass_is_empty(
         selectors = [spec.get("nodeSelector", {}) for spec in (own, *rules)]
         assert placement.node_selector == dict(pair for selector in selectors[::-1] for pair in selector.items()), case
         for field in ("tolerations", "topology_spread_constraints", "affinity_terms", "anti_affinity_terms"):
-            before, after = getattr(pod.traits.placement, field), getattr(placement, field)
+            before, after = getattr(pod.shared.placement, field), getattr(placement, field)
             assert after[: len(before)] == before, case
             assert len(set(after) - set(before)) == len(after) - len(before), case
         for field in ("affinity_terms", "anti_affinity_terms"):
@@ -93,10 +93,10 @@ def test_a_second_pass_is_empty_with_ties_too_and_the_original_can_be_told_apart
 
         pinned += bool(first.pin)
         second = place(pod.with_placement(first.placement), placing, cluster, Stage.ADMISSION)
-        assert plain(second.placement) == plain(first.placement), (pod.traits.placement, policies)
-        meddled = decoded(build.pod("pod", **plain(first.placement) | {"priorityClassName": "theirs"})).traits.placement
-        own = without_additions(meddled, pod.traits.placement, additions(pod.traits.placement, first.placement))
-        assert essence(own) == essence(pod.traits.placement)
+        assert plain(second.placement) == plain(first.placement), (pod.shared.placement, policies)
+        meddled = decoded(build.pod("pod", **plain(first.placement) | {"priorityClassName": "theirs"})).shared.placement
+        own = without_additions(meddled, pod.shared.placement, additions(pod.shared.placement, first.placement))
+        assert essence(own) == essence(pod.shared.placement)
     assert pinned > 100
 
 

@@ -23,7 +23,7 @@ def saved(pod, rules):
     own = decoded(pod)
     outcome = place(own, [decoded(build.policy("p", place=rules))], CLUSTER, Stage.ADMISSION)
     annotations = pod["metadata"].get("annotations", {}) | trace(own, outcome)
-    annotations[names.ORIGINAL] = json.dumps(plain(own.traits.placement))
+    annotations[names.ORIGINAL] = json.dumps(plain(own.shared.placement))
     return pod | {
         "metadata": pod["metadata"] | {"annotations": annotations},
         "spec": pod["spec"] | plain(outcome.placement),
@@ -38,7 +38,7 @@ def test_any_pod_comes_back_to_its_own_rules_and_keeps_a_later_edit():
         for each in (pod, stored):
             each["spec"]["nodeSelector"] = each["spec"].get("nodeSelector", {}) | {"edited": "yes"}
         again = as_first_submitted(decoded(stored), CLUSTER)
-        assert essence(again.traits.placement) == essence(decoded(pod).traits.placement), stored
+        assert essence(again.shared.placement) == essence(decoded(pod).shared.placement), stored
 
 
 @pytest.mark.parametrize(
@@ -54,8 +54,8 @@ def test_any_pod_comes_back_to_its_own_rules_and_keeps_a_later_edit():
 )
 def test_only_a_pinned_pod_that_runs_to_completion_is_kept_from_karpenter(pod, stored, restored):
     placed = decoded(saved(build.pod("pod", **pod), {}))
-    assert placed.traits.marks.do_not_disrupt == stored
-    assert as_first_submitted(placed, CLUSTER).traits.marks.do_not_disrupt == restored
+    assert placed.shared.annotations.do_not_disrupt == stored
+    assert as_first_submitted(placed, CLUSTER).shared.annotations.do_not_disrupt == restored
 
 
 @pytest.mark.parametrize(
@@ -64,4 +64,4 @@ def test_only_a_pinned_pod_that_runs_to_completion_is_kept_from_karpenter(pod, s
 def test_the_annotation_of_the_first_version_counts_unless_it_was_copied_into_a_template(metadata, stays):
     marks = {names.ORIGINAL: "{}", names.PINNED_TO: "n1", names.PLACED_BY: "p"}
     pod = decoded(build.pod("pod", annotations=marks, affinity=PINNED, nodeSelector={"a": "b"}, metadata=metadata))
-    assert bool(plain(as_first_submitted(pod, CLUSTER).traits.placement)) == stays
+    assert bool(plain(as_first_submitted(pod, CLUSTER).shared.placement)) == stays

@@ -85,7 +85,7 @@ def admitted_and_released(pod, cluster):
 
 def asked_for(pod, rules, cluster):
     """The nodes that meet every rule as it is written, but for selector keys that an earlier one has taken."""
-    nodes, selector = cluster.nodes, pod.traits.placement.node_selector
+    nodes, selector = cluster.nodes, pod.shared.placement.node_selector
     allowed = nodes.all
     for each in rules:
         selector = each.node_selector | selector
@@ -105,7 +105,7 @@ def must_yield(pod, rules, cluster):
     for claim in pod.claims:
         reachable &= reach(cluster.volume_of("default", claim), cluster.nodes)
     pools = [cluster.nodes.selected_by(each) for each in rules if each.node_selector or each.node_terms]
-    simple = not pod.traits.placement.node_selector and len(pools) == 1
+    simple = not pod.shared.placement.node_selector and len(pools) == 1
     return simple and bool(pools[0]) and not pools[0] & reachable
 
 
@@ -117,7 +117,7 @@ def test_a_pod_that_ran_without_podberth_still_runs_unless_a_rule_forbids_it():
         if not runs_on(pod, cluster):
             continue
         rules = [policy.spec.place for policy in match_policies(pod, cluster).placing]
-        tolerant = with_tolerations(pod.traits.placement, (t for each in rules for t in each.tolerations))
+        tolerant = with_tolerations(pod.shared.placement, (t for each in rules for t in each.tolerations))
         allowed = runs_on(pod.with_placement(tolerant), cluster) & asked_for(pod, rules, cluster)
         expected = "allowed" if allowed else "yields" if must_yield(pod, rules, cluster) else "forbidden"
 

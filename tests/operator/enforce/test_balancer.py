@@ -30,7 +30,7 @@ def test_a_pod_event_queues_only_the_workloads_that_count_the_pod():
 
     for pod in list(cluster.pods):
         assert queued_by(None, pod) >= {pod.labels["app"]}
-    for workload in {(pod.namespace, pod.traits.controller.uid) for pod in cluster.pods}:
+    for workload in {(pod.namespace, pod.shared.controller.uid) for pod in cluster.pods}:
         balancer._choose(workload)
 
     assert queued_by(cluster.remove(Pod, "default", "app3-00"), None) == {"app3"}

@@ -44,8 +44,8 @@ def test_a_pod_past_the_limit_is_kept_small_and_left_alone_until_there_is_room(p
 
     kept = admit(footprint, pod)
 
-    assert (out_of_reach(kept), kept.traits.marks.enforce, kept.node) == (True, "Never", "n")
-    assert kept.traits.requests.get("cpu") == decoded(pod).traits.requests.get("cpu")
+    assert (out_of_reach(kept), kept.shared.annotations.enforce, kept.node) == (True, "Never", "n")
+    assert kept.shared.requests.get("cpu") == decoded(pod).shared.requests.get("cpu")
     assert json_size(kept) < 4096
     assert "2 MiB" in recorded_notes(kept)[0].message
     assert not out_of_reach(admit(footprint, build.pod("ordinary")))

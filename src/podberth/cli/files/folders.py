@@ -6,7 +6,7 @@ from itertools import islice
 
 from podberth.cli.files.document import Document, EmptyInputError, InputError
 from podberth.cli.files.reader import read_file, refuse_unreadable
-from podberth.model.verdicts import some
+from podberth.model.messages import some
 
 
 def expand(paths: Iterable[str | os.PathLike[str]], recursive: bool = False) -> list[str]:

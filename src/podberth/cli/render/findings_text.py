@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from podberth.cli.render.terminal import PARTIAL, Screen, Style, workload_title
-from podberth.inspection.explain import Explanation, NodeVerdict, Reason
-from podberth.inspection.findings import Finding, Fix
-from podberth.model.verdicts import counted, some
+from podberth.inspection.audit.findings import Finding, Fix
+from podberth.inspection.explain.explanation import Explanation, NodeVerdict, Reason
+from podberth.model.messages import counted, some
 
 _MOST_GROUPS = 8
 

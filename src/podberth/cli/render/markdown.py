@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from podberth.cli.render.plan_answer import plan_summary
 from podberth.cli.render.terminal import printable
-from podberth.inspection.outcomes import Outcome
-from podberth.inspection.plan import Plan
-from podberth.model.verdicts import counted
+from podberth.inspection.plan.planner import Plan
+from podberth.inspection.plan.verdict import Outcome
+from podberth.model.messages import counted
 
 # GitHub refuses a comment of more than 65,536 characters, so each table gets a share of that.
 _DOMAINS_LENGTH, _WORKLOADS_LENGTH, _ACTIONS_LENGTH, _GAPS_LENGTH = 8_000, 34_000, 18_000, 3_000

@@ -14,7 +14,7 @@ from typing import Any
 
 import msgspec
 
-from podberth.inspection.balance import spreads_of
+from podberth.inspection.audit.balance import spreads_of
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.workloads import workload_name
 from podberth.model.objects import Node, Pod
@@ -56,18 +56,18 @@ def audit_page(
 
 def _workload_pods(audited: Iterable[Pod], cluster: Cluster) -> list[dict[str, Any]]:
     """Where the workloads run that have something to spread: a constraint, or several pods. Daemons run everywhere."""
-    samples = {(pod.namespace, owner.uid): pod for pod in audited if (owner := pod.traits.controller)}
+    samples = {(pod.namespace, owner.uid): pod for pod in audited if (owner := pod.shared.controller)}
     pods_on_nodes: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     constrained = set()
     for controller, sample in samples.items():
-        if sample.traits.is_daemon or sample.traits.marks.mirror:
+        if sample.shared.is_daemon or sample.shared.annotations.mirror:
             continue
         key, pods = (
             (sample.namespace, "/".join(workload_name(sample, cluster))),
             cluster.pods.controlled_by(*controller),
         )
         pods_on_nodes[key].update(pod.node for pod in pods if cluster.nodes.bit(pod.node) and not pod.terminating)
-        if sample.traits.placement.topology_spread_constraints:
+        if sample.shared.placement.topology_spread_constraints:
             constrained.add(key)
     return [
         {"namespace": key[0], "workload": key[1], "podsOnNodes": dict(counts), "constrained": key in constrained}

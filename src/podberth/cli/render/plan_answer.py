@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from podberth.cli.render.terminal import PARTIAL
-from podberth.inspection.actions import Action, Verb
-from podberth.inspection.outcomes import Outcome, Verdict
-from podberth.inspection.plan import Plan
-from podberth.model.verdicts import counted
+from podberth.inspection.plan.actions import Action, Verb
+from podberth.inspection.plan.planner import Plan
+from podberth.inspection.plan.verdict import Outcome, Verdict
+from podberth.model.messages import counted
 
 
 def outcomes_sentence(workloads: Sequence[Verdict]) -> str:

@@ -2,8 +2,8 @@
 
 from podberth.cli.render.terminal import Screen, Style
 from podberth.cli.sources.status import Status
+from podberth.model.messages import counted
 from podberth.model.moves import Phase
-from podberth.model.verdicts import counted
 
 _MOST_POLICIES = 10
 

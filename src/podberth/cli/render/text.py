@@ -5,11 +5,11 @@ from itertools import groupby
 
 from podberth.cli.render.plan_answer import plan_summary
 from podberth.cli.render.terminal import Screen, Style
-from podberth.inspection.actions import Action, Verb
-from podberth.inspection.outcomes import Outcome, Verdict
-from podberth.inspection.plan import Domain, Plan
+from podberth.inspection.plan.actions import Action, Verb
+from podberth.inspection.plan.planner import Domain, Plan
+from podberth.inspection.plan.verdict import Outcome, Verdict
 from podberth.inspection.workloads import WorkloadKey
-from podberth.model.verdicts import counted
+from podberth.model.messages import counted
 
 _MOST_THAT_MOVE = 8
 _VERB_STYLES = {Verb.EVICT: Style.BAD, Verb.REMOVE_DAEMON: Style.BAD, Verb.HOLD: Style.WARNING}

@@ -16,8 +16,8 @@ from podberth.cli.sources.items import (
     refuse_mistyped_kind,
     type_of,
 )
-from podberth.inspection.changes import Changes
 from podberth.inspection.inventory import Inventory
+from podberth.inspection.plan.changes import Changes
 from podberth.model.policy import Policy
 
 

@@ -22,8 +22,8 @@ from podberth.cli.sources.items import (
 )
 from podberth.cli.sources.snapshot_format import HEADER, VERSION, Header
 from podberth.inspection.inventory import Inventory
+from podberth.model.messages import some
 from podberth.model.policy import Policy
-from podberth.model.verdicts import some
 
 
 def read_snapshots(paths: Sequence[str], recursive: bool, inventory: Inventory, progress: Progress) -> str:

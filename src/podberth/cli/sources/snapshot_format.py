@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from podberth.model.names import ENFORCE, PAUSED
-from podberth.model.objects import Marks, SteerMarks
+from podberth.model.objects import PodAnnotations, SteerAnnotations
 from podberth.model.wire import Source, decode
 
 HEADER = "podberthSnapshot"
@@ -30,7 +30,11 @@ def _whole(names: str) -> dict[str, Any]:
     return dict.fromkeys(names.split(), Any)
 
 
-_ANNOTATIONS = {field.encode_name: Any for marks in (Marks, SteerMarks) for field in msgspec.structs.fields(marks)}
+_ANNOTATIONS = {
+    field.encode_name: Any
+    for annotations in (PodAnnotations, SteerAnnotations)
+    for field in msgspec.structs.fields(annotations)
+}
 _OWNED = _whole("name namespace uid ownerReferences") | {"annotations": {ENFORCE: Any}}
 _METADATA = _OWNED | _whole("resourceVersion generation creationTimestamp deletionTimestamp labels")
 _METADATA |= {"annotations": _ANNOTATIONS | {PAUSED: Any}}

@@ -12,9 +12,9 @@ from podberth.kube.client import Client, Json
 from podberth.kube.errors import ApiError
 from podberth.kube.resources import Resource
 from podberth.model import names
+from podberth.model.messages import counted, some
 from podberth.model.moves import PodMove, decode_pod_move
 from podberth.model.pause import parse_pause
-from podberth.model.verdicts import counted, some
 from podberth.model.wire import rfc3339, seconds
 from podberth.operator.runtime.report import HeldPods, Published, Watch, Webhook
 

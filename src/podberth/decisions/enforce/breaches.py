@@ -10,10 +10,10 @@ from podberth.decisions.enforce.candidate import Candidate
 from podberth.decisions.enforce.replacement import placed_afresh, without_placing
 from podberth.decisions.matching import Matched
 from podberth.decisions.merge import with_node_affinity
+from podberth.model.messages import Breach, Rule, some
 from podberth.model.objects import Node, Pod
 from podberth.model.policy import Policy
 from podberth.model.rules import Affinity, Placement, PodAffinity, PodTerm, describe_terms
-from podberth.model.verdicts import Breach, Rule, some
 from podberth.scheduling.affinity import affinity_allows, describe_affinity, pods_on
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.pod_index import Query, seniority
@@ -45,8 +45,8 @@ def find_breaches(pod: Pod, rules: Collection[Rule], matched: Matched, cluster: 
     node = cluster.nodes.by_name.get(pod.node)
     if node is None or pod.finished or pod.terminating:
         return ()
-    found = _against_own_rules(pod, pod.traits.placement, node, rules, cluster)
-    if found and pod.traits.marks.original:
+    found = _against_own_rules(pod, pod.shared.placement, node, rules, cluster)
+    if found and pod.shared.annotations.original:
         found = _against_own_rules(pod, _rules_still_asked_for(pod, matched, cluster), node, rules, cluster)
     if matched.policies and Rule.POLICY in rules and not matched.undecided and matched.placing:
         found += _against_policies(pod, matched, cluster)
@@ -55,8 +55,8 @@ def find_breaches(pod: Pod, rules: Collection[Rule], matched: Matched, cluster: 
 
 def _rules_still_asked_for(pod: Pod, matched: Matched, cluster: Cluster) -> Placement:
     """The pod's rules, without those that podberth added and that no policy would add any more."""
-    running, today = pod.traits.placement, placed_afresh(without_placing(pod), matched.placing, cluster).pod
-    asked, own = today.traits.placement, without_placing(pod).traits.placement
+    running, today = pod.shared.placement, placed_afresh(without_placing(pod), matched.placing, cluster).pod
+    asked, own = today.shared.placement, without_placing(pod).shared.placement
     affinity = Affinity(
         pod_affinity=PodAffinity(tuple(t for t in running.affinity_terms if t in asked.affinity_terms)),
         pod_anti_affinity=PodAffinity(tuple(t for t in running.anti_affinity_terms if t in asked.anti_affinity_terms)),
@@ -132,7 +132,7 @@ def _against_policies(pod: Pod, matched: Matched, cluster: Cluster) -> Iterator[
     outcome = placed_afresh(submitted, matched.placing, cluster)
     if outcome.waits_for or not outcome.policies:
         return
-    own, placed = as_stored(submitted).traits.placement, outcome.pod.traits.placement
+    own, placed = as_stored(submitted).shared.placement, outcome.pod.shared.placement
     labels, nodes = cluster.nodes.by_name[pod.node].labels, cluster.nodes
     found: list[Breach] = []
     selector = {key: value for key, value in placed.node_selector.items() if key not in own.node_selector}

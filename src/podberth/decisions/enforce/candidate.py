@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from podberth.decisions.enforce.directives import Directive, Mode
 from podberth.decisions.matching import Matched
+from podberth.model.messages import Breach, Rule
 from podberth.model.objects import Pod
 from podberth.model.policy import SURGE_ONLY_RULES
-from podberth.model.verdicts import Breach, Rule
 from podberth.scheduling.node_index import NodeSet
 
 
@@ -33,6 +33,6 @@ class Candidate(NamedTuple):
         return self.rule not in SURGE_ONLY_RULES
 
     @property
-    def careful(self) -> bool:
+    def needs_replacement(self) -> bool:
         """Whether it moves only if its replacement can run. `Always` lifts that, for a required rule alone."""
         return self.directive.mode != Mode.ALWAYS or not self.breaks_a_required_rule

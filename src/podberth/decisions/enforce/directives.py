@@ -7,10 +7,10 @@ from typing import NamedTuple, TypeVar
 
 from podberth.decisions.matching import Matched, out_of_reach
 from podberth.model import names
-from podberth.model.objects import Marks, Pod
+from podberth.model.messages import Rule
+from podberth.model.objects import Pod, PodAnnotations
 from podberth.model.policy import Enforce, Policy
 from podberth.model.units import parse_duration
-from podberth.model.verdicts import Rule
 
 T = TypeVar("T")
 
@@ -48,14 +48,14 @@ _NOT_OPTED_IN = OptIn()
 
 def opt_in_of(pod: Pod, policies: Sequence[Policy]) -> OptIn:
     """Only if no Active policy enforces, and no annotation does, a DryRun policy supplies a directive."""
-    if pod.traits.is_daemon or out_of_reach(pod):
+    if pod.shared.is_daemon or out_of_reach(pod):
         return _NOT_OPTED_IN
-    marks = pod.traits.marks
+    annotations = pod.shared.annotations
     enforcing = [policy for policy in policies if policy.spec.enforce]
     policy = next((policy for policy in enforcing if policy.active), None)
-    if policy is None and enforcing and marks.enforce is None:
+    if policy is None and enforcing and annotations.enforce is None:
         policy = enforcing[0]
-    return _opt_in(marks.enforce, marks.enforce_after, marks.ensurer, policy)
+    return _opt_in(annotations.enforce, annotations.enforce_after, annotations.ensurer, policy)
 
 
 def as_seen_by(directive: Directive, matched: Matched) -> Matched:
@@ -63,8 +63,8 @@ def as_seen_by(directive: Directive, matched: Matched) -> Matched:
     return matched._replace(as_if_active=directive.policy) if directive.dry_run else matched
 
 
-def has_annotations(marks: Marks) -> bool:
-    return marks.enforce is not None or marks.ensurer is not None or marks.enforce_after is not None
+def has_annotations(annotations: PodAnnotations) -> bool:
+    return annotations.enforce is not None or annotations.ensurer is not None or annotations.enforce_after is not None
 
 
 @lru_cache(maxsize=512)

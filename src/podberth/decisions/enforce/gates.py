@@ -8,17 +8,17 @@ from typing import NamedTuple
 from podberth.decisions.enforce import windows
 from podberth.decisions.enforce.breaches import find_breaches
 from podberth.decisions.enforce.candidate import Candidate
+from podberth.decisions.enforce.decision import Conditions, Decision, Hold, Wake
 from podberth.decisions.enforce.moves import PROMPT_SECONDS, Moves
 from podberth.decisions.enforce.protections import do_not_disrupt_until, marked_never, protection
 from podberth.decisions.enforce.replacement import as_submitted, is_rolling_out, template_owner
 from podberth.decisions.enforce.route import Route, find_route, is_contested, predicted
 from podberth.decisions.enforce.sources import candidate_for
-from podberth.decisions.enforce.verdict import Conditions, Hold, Verdict, Wake
 from podberth.decisions.matching import Matched
+from podberth.model.messages import Rule, some
 from podberth.model.moves import Method, hand_over_of
 from podberth.model.objects import Pod
 from podberth.model.policy import BALANCE_RULES
-from podberth.model.verdicts import Rule, some
 from podberth.scheduling.budgets import budget_objection
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import unchecked
@@ -26,7 +26,7 @@ from podberth.scheduling.pod_index import seniority
 
 _SCHEDULER_RETRY_SECONDS = 12.0  # It backs off from a Pending pod for up to ten, and looks once a second.
 
-Objection = str | Verdict | None
+Objection = str | Decision | None
 """A reason in words, or a verdict that says more. Anything false lets the pod pass."""
 
 
@@ -84,22 +84,22 @@ def _unread_owners(review: Review) -> Objection:
 def _protected(review: Review) -> Objection:
     pod, candidate = review.pod, review.candidate
     if why := marked_never(pod, review.cluster):
-        return Verdict(why=why, wake=Wake.OWNERS)
-    if candidate.careful and (why := protection(pod, candidate.directive.protect, review.now)):
+        return Decision(why=why, wake=Wake.OWNERS)
+    if candidate.needs_replacement and (why := protection(pod, candidate.directive.protect, review.now)):
         until = do_not_disrupt_until(pod)
-        return Verdict(why=why, retry_at=until if until and until > review.now else None)
+        return Decision(why=why, retry_at=until if until and until > review.now else None)
     return None
 
 
 def _not_replaceable(review: Review) -> Objection:
     pod, cluster = review.pod, review.cluster
-    if not review.candidate.careful:
+    if not review.candidate.needs_replacement:
         return None
-    if pod.traits.controller is None:
+    if pod.shared.controller is None:
         return "no controller would replace it"
-    if pod.traits.controller.is_a("batch", "Job"):
+    if pod.shared.controller.is_a("batch", "Job"):
         return "its Job would lose its work and a retry"
-    if pod.traits.runs_to_completion:
+    if pod.shared.runs_to_completion:
         return "it runs to completion, and its work would be lost"
     replacement = as_submitted(pod, cluster)
     unknowns = [*unchecked(replacement, cluster), *["provisioning a new ephemeral volume"] * bool(pod.ephemeral_claims)]
@@ -109,9 +109,9 @@ def _not_replaceable(review: Review) -> Objection:
 def _replacement_escapes_its_policy(review: Review) -> Objection:
     """A policy that matches by a label that is set after creation never places the replacement."""
     pod, candidate, cluster = review.pod, review.candidate, review.cluster
-    if set(candidate.rules) != {Rule.POLICY} or not (pod.node and pod.traits.controller):
+    if set(candidate.rules) != {Rule.POLICY} or not (pod.node and pod.shared.controller):
         return None
-    placing, placed_by = candidate.matched.placing, pod.traits.marks.placed_by.split(",")
+    placing, placed_by = candidate.matched.placing, pod.shared.annotations.placed_by.split(",")
     if template_owner(pod, cluster):
         matching = predicted(pod, candidate.matched, cluster)[1].policies
     else:
@@ -125,7 +125,7 @@ def _replacement_escapes_its_policy(review: Review) -> Objection:
 
 
 def _another_move_under_way(review: Review) -> Objection:
-    if not review.candidate.careful or not (move := review.moves.awaited_by(review.pod)):
+    if not review.candidate.needs_replacement or not (move := review.moves.awaited_by(review.pod)):
         return None
     workload = review.cluster.owners.workload(review.pod)
     assert workload
@@ -136,35 +136,35 @@ def _another_move_under_way(review: Review) -> Objection:
     why += f", and the replacement of {move.spec.pod} is not Ready yet"
     stuck_at = move.started + PROMPT_SECONDS
     if review.now < stuck_at:
-        return Verdict(why=why, retry_at=stuck_at)
+        return Decision(why=why, retry_at=stuck_at)
     # A replacement that finds no node shows that this pod could not have moved either.
-    return Verdict(why=why, restarts_delay=not move.status.to)
+    return Decision(why=why, restarts_delay=not move.status.to)
 
 
 def _workload_unsettled(review: Review) -> Objection:
     pod, cluster, workload = review.pod, review.cluster, review.cluster.owners.workload(review.pod)
-    if not (review.candidate.careful and workload and pod.traits.controller):
+    if not (review.candidate.needs_replacement and workload and pod.shared.controller):
         return None
     paced = f"{workload.kind} {workload.name} moves one pod at a time, and"
     # A StatefulSet may make no replacement while any of its pods is unready.
-    ordered = pod.traits.controller.is_a("apps", "StatefulSet")
+    ordered = pod.shared.controller.is_a("apps", "StatefulSet")
     for other in review.moves.siblings.unsettled(pod.namespace, workload.uid):
         if other.terminating:
             return f"{paced} {other.name} is still terminating"
         # A replacement is no older than the pods still to move. Unready pods in breach must not wait for each other.
         may_be_a_replacement = other is not pod and (ordered or other.created >= pod.created)
         if may_be_a_replacement and (pod.ready or not (other.node and candidate_for(other, cluster))):
-            return Verdict(why=f"{paced} {other.name} is not Ready", restarts_delay=True)
+            return Decision(why=f"{paced} {other.name} is not Ready", restarts_delay=True)
     if not (owner := template_owner(pod, cluster)):
         return None
-    present = review.moves.siblings.count(pod.namespace, pod.traits.controller.uid).present
+    present = review.moves.siblings.count(pod.namespace, pod.shared.controller.uid).present
     if is_rolling_out(pod, owner, cluster):
         why = f"{owner} is rolling out"
     elif present != owner.replicas:
         why = f"{owner} has {present} of the {owner.replicas} pods that it wants"
     else:
         return None
-    return Verdict(why=why, wake=Wake.OWNERS, restarts_delay=True)
+    return Decision(why=why, wake=Wake.OWNERS, restarts_delay=True)
 
 
 def _peers_go_instead(review: Review) -> Objection:
@@ -185,7 +185,7 @@ def _goes_first(peer: Pod, review: Review) -> bool:
     if candidate.directive.dry_run and not review.candidate.directive.dry_run:
         return False
     if (
-        candidate.careful
+        candidate.needs_replacement
         and peer.ready
         and not pod.ready
         and cluster.owners.workload(peer) == cluster.owners.workload(pod)
@@ -199,7 +199,7 @@ def _goes_first(peer: Pod, review: Review) -> bool:
 def _no_room(review: Review) -> Objection:
     route = review.route
     if route.method is None and route.room.replacement is None:
-        return Verdict(why=route.no_surge or route.room.why, restarts_delay=True)
+        return Decision(why=route.no_surge or route.room.why, restarts_delay=True)
     return None
 
 
@@ -212,17 +212,17 @@ def _cannot_surge(review: Review) -> Objection:
     )
     why = f"{insists}, so its replacement must start first, but {route.no_surge}"
     # Only a Deployment can be changed so that it surges.
-    owners = Wake.OWNERS if review.cluster.owners.deployment(review.pod) else Wake.NEVER
-    return Verdict(why=why, wake=Wake.ROOM if route.no_room_to_surge else owners, restarts_delay=True)
+    owners = Wake.OWNERS if review.cluster.owners.surging_workload(review.pod) else Wake.NEVER
+    return Decision(why=why, wake=Wake.ROOM if route.no_room_to_surge else owners, restarts_delay=True)
 
 
 def _last_ready_replica(review: Review) -> Objection:
-    pod, controller = review.pod, review.pod.traits.controller
-    if not (review.candidate.careful and controller and pod.ready and review.route.method == Method.EVICT):
+    pod, controller = review.pod, review.pod.shared.controller
+    if not (review.candidate.needs_replacement and controller and pod.ready and review.route.method == Method.EVICT):
         return None
     count = review.moves.siblings.count(pod.namespace, controller.uid)
     if count.ready == 1 and count.present > 1:
-        return Verdict(why=f"it is the last Ready pod of {controller.kind} {controller.name}", restarts_delay=True)
+        return Decision(why=f"it is the last Ready pod of {controller.kind} {controller.name}", restarts_delay=True)
     return None
 
 
@@ -234,18 +234,20 @@ def _delay_running(review: Review) -> Objection:
     due = max(broken_since, delay.movable_since) + candidate.directive.after
     goes_on = candidate.rule in BALANCE_RULES and not delay.waited_for_room
     if review.now < due and not (goes_on and review.moves.follows_a_balance_move(review.pod, broken_since)):
-        return Verdict(why="its delay has not passed", retry_at=due)
+        return Decision(why="its delay has not passed", retry_at=due)
     replacement = route.room.replacement
     just_appeared = delay.waited_for_room and review.now < delay.movable_since + _SCHEDULER_RETRY_SECONDS
     if just_appeared and replacement and is_contested(replacement.node, review.cluster):
-        return Verdict(why="a Pending pod may be about to take the same room", retry_at=review.now + 1)
+        return Decision(why="a Pending pod may be about to take the same room", retry_at=review.now + 1)
     return None
 
 
 def _webhook_down(review: Review) -> Objection:
     candidate = review.candidate
     needed = (
-        Rule.POLICY in candidate.rules or (candidate.careful and candidate.matched.placing) or review.route.direction
+        Rule.POLICY in candidate.rules
+        or (candidate.needs_replacement and candidate.matched.placing)
+        or review.route.direction
     )
     if needed and not review.conditions.webhook_up:
         return "the webhook is unavailable, so its replacement would not be placed"
@@ -258,20 +260,20 @@ def _backed_off(review: Review) -> Objection:
         return None
     name = f"{workload.kind} {workload.name}"
     if not back_off.failed_surge:
-        return Verdict(
+        return Decision(
             why=f"replacements in {name} keep breaking the rule, so it is backed off", retry_at=back_off.until
         )
     if review.route.method != Method.SURGE and review.candidate.directive.settings.method == "Evict":
         return None
     advice = "; method: Evict would evict first" * review.candidate.breaks_a_required_rule
     why = f"the last surge in {name} was undone because {back_off.failed_surge}, so it is backed off{advice}"
-    return Verdict(Hold.SURGE_FAILED, why, retry_at=back_off.until)
+    return Decision(Hold.SURGE_FAILED, why, retry_at=back_off.until)
 
 
 def _paused(review: Review) -> Objection:
     pause = review.cluster.pause
     return (
-        Verdict(why=f"moves are {pause.describe()}", retry_at=pause.until)
+        Decision(why=f"moves are {pause.describe()}", retry_at=pause.until)
         if pause and pause.holds(review.now)
         else None
     )
@@ -281,7 +283,7 @@ def _outside_windows(review: Review) -> Objection:
     allowed = review.candidate.directive.settings.windows
     if (opening := windows.opens_at(allowed, review.now)) is None:
         return None
-    return Verdict(why=f"its policy starts moves only in the windows {windows.describe(allowed)}", retry_at=opening)
+    return Decision(why=f"its policy starts moves only in the windows {windows.describe(allowed)}", retry_at=opening)
 
 
 def _dry_run(review: Review) -> Objection:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from podberth.decisions.enforce.siblings import Siblings
+from podberth.model.messages import Rule
 from podberth.model.moves import Method, Phase, PodMove, PodMoveSpec, PodMoveStatus
 from podberth.model.objects import OwnerRef, Pod
 from podberth.model.policy import BALANCE_RULES
-from podberth.model.verdicts import Rule
 from podberth.model.wire import seconds
 from podberth.scheduling.cluster import Cluster
 
@@ -132,7 +132,7 @@ class Moves:
         if pod is None or pod.namespace not in self._open:
             return []
         workload = self._cluster.owners.workload(pod)
-        related = {version.uid for version in (old, new, pod.traits.controller, workload) if version}
+        related = {version.uid for version in (old, new, pod.shared.controller, workload) if version}
         concerned = [
             move
             for move in self._open[pod.namespace].values()
@@ -224,7 +224,7 @@ def furthest(newcomers: Iterable[Pod]) -> Pod | None:
 
 def _could_replace(pod: Pod, move: Move) -> bool:
     """A replacement has the same controller and, in a StatefulSet, the same name."""
-    controller, spec = pod.traits.controller, move.spec
+    controller, spec = pod.shared.controller, move.spec
     if not (controller and spec.controller and controller.uid == spec.controller.uid) or pod.uid == spec.pod_uid:
         return False
     return spec.method == Method.SURGE or not controller.is_a("apps", "StatefulSet") or pod.name == spec.pod

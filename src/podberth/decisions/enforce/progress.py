@@ -10,11 +10,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from podberth.decisions.enforce.candidate import Candidate
+from podberth.decisions.enforce.decision import Conditions, Decision
 from podberth.decisions.enforce.directives import Mode
 from podberth.decisions.enforce.moves import PROMPT_SECONDS, Move, Moves
 from podberth.decisions.enforce.replacement import template_owner
 from podberth.decisions.enforce.undo import landed_wrong, reason_to_stop
-from podberth.decisions.enforce.verdict import Conditions, Verdict
 from podberth.model.controllers import Controller
 from podberth.model.moves import HandOver, Method, Phase, PodMove, PodMoveSpec, PodMoveStatus, hand_over_of
 from podberth.model.objects import OwnerRef, Pod
@@ -25,22 +25,22 @@ from podberth.scheduling.cluster import Cluster
 _OVERDUE_GRACE_SECONDS = 60.0  # An undo at the deadline has had time to happen by then.
 
 
-class Action(Enum):
+class Write(Enum):
     NONE = auto()
     EVICT = auto()
     GIVE_BACK = auto()
 
 
-class Step(NamedTuple):
+class MoveStep(NamedTuple):
     status: PodMoveStatus  # What the record should say now.
-    action: Action = Action.NONE
+    action: Write = Write.NONE
     look_again_at: float | None = None
 
 
-def new_move(candidate: Candidate, verdict: Verdict, cluster: Cluster, moves: Moves, now: float) -> Move:
+def new_move(candidate: Candidate, verdict: Decision, cluster: Cluster, moves: Moves, now: float) -> Move:
     """The move that a verdict with no hold calls for. It has not begun."""
     pod, directive, owner = candidate.pod, candidate.directive, template_owner(candidate.pod, cluster)
-    controller, (repeats, failures) = pod.traits.controller, moves.history(pod)
+    controller, (repeats, failures) = pod.shared.controller, moves.history(pod)
     spec = PodMoveSpec(
         pod=pod.name,
         pod_uid=pod.uid,
@@ -51,7 +51,7 @@ def new_move(candidate: Candidate, verdict: Verdict, cluster: Cluster, moves: Mo
         reason=f"it {candidate}",
         method=verdict.method,
         why_not_surge=verdict.no_surge,
-        mode=Mode.IF_REPLACEABLE if candidate.careful else Mode.ALWAYS,
+        mode=Mode.IF_REPLACEABLE if candidate.needs_replacement else Mode.ALWAYS,
         policy=str(directive.policy or ""),
         started_at=timestamp(now),
         deadline=timestamp(now + parse_duration(directive.settings.timeout)),
@@ -96,10 +96,10 @@ def old_pod(move: Move, cluster: Cluster) -> Pod | None:
     return pod if pod and pod.uid == move.spec.pod_uid and not pod.terminating else None
 
 
-def next_step(move: Move, cluster: Cluster, moves: Moves, conditions: Conditions, now: float) -> Step:
+def next_step(move: Move, cluster: Cluster, moves: Moves, conditions: Conditions, now: float) -> MoveStep:
     state = _State(move, cluster, moves, conditions, now)
     if move.evicted and state.old:
-        return Step(move.status)  # The watch has yet to show the eviction.
+        return MoveStep(move.status)  # The watch has yet to show the eviction.
     return state.of_surge() if move.spec.method == Method.SURGE else state.of_eviction()
 
 
@@ -114,7 +114,7 @@ class _State:
         self.controller = cluster.owners.controllers.get(uid)
         self.controller_is_gone = uid in cluster.owners.gone
 
-    def of_eviction(self) -> Step:
+    def of_eviction(self) -> MoveStep:
         move, replacement = self.move, self.replacement
         if self.old:
             return self.finish(Phase.UNDONE, "the operator stopped before it evicted the pod")
@@ -133,17 +133,17 @@ class _State:
         if limit and self.now >= limit:
             return self.finish(Phase.FAILED, f"no replacement was Ready within {self.timeout}")
         waiting = replace(self.status, phase=Phase.REPLACING, message=self.awaited)
-        return Step(waiting, look_again_at=self.available_at if replacement and replacement.ready else limit)
+        return MoveStep(waiting, look_again_at=self.available_at if replacement and replacement.ready else limit)
 
-    def of_surge(self) -> Step:
+    def of_surge(self) -> MoveStep:
         move, old, status = self.move, self.old, self.status
         if old is None or not hand_over_of(old):
             return self.after_hand_over()
-        deployment = self.cluster.owners.controllers.get(old.traits.controller.uid if old.traits.controller else "")
+        deployment = self.cluster.owners.controllers.get(old.shared.controller.uid if old.shared.controller else "")
         if self.controller_is_gone:
             return self.without_replica_set(old, deployment)
         if status.undoing:
-            return Step(status, Action.GIVE_BACK)
+            return MoveStep(status, Write.GIVE_BACK)
         newcomers = self.moves.newcomers(move)
         if why := reason_to_stop(move, old, newcomers, self.cluster, self.conditions, self.now):
             return self.undo(why)
@@ -161,15 +161,15 @@ class _State:
         if late:
             return self.undo(f"its replacement was not Ready within {self.timeout}", mended=False)
         look_again_at = min(self.available_at, move.deadline) if deployment and self.is_replaced else move.deadline
-        return Step(replace(status, phase=Phase.SURGING, message=self.awaited), look_again_at=look_again_at)
+        return MoveStep(replace(status, phase=Phase.SURGING, message=self.awaited), look_again_at=look_again_at)
 
-    def after_hand_over(self) -> Step:
+    def after_hand_over(self) -> MoveStep:
         """The old pod has gone, or is no longer its Deployment's."""
         if self.status.undoing:
             # The replacement keeps its low deletion cost until the ReplicaSet has chosen which pod to remove.
             surplus = self.controller and self.count.present > self.controller.replicas
             if surplus and self.now < (patience := self.move.given_back_at + PROMPT_SECONDS):
-                return Step(self.status, look_again_at=patience)
+                return MoveStep(self.status, look_again_at=patience)
             return self.finish(Phase.UNDONE, self.status.message, self.status.mended)
         if self.old:
             return self.finish(Phase.UNDONE, "the pod was not handed over, or someone gave it another owner")
@@ -177,7 +177,7 @@ class _State:
             return self.succeed()
         return self.finish(Phase.FAILED, "someone else removed the pod before its replacement was Ready")
 
-    def without_replica_set(self, old: Pod, deployment: Controller | None) -> Step:
+    def without_replica_set(self, old: Pod, deployment: Controller | None) -> MoveStep:
         """The pod cannot be given back, so it is evicted, but not while its Deployment needs it."""
         others = self.cluster.pods.select(old.namespace, deployment.selector) if deployment else []
         ready = sum(pod.ready and not pod.terminating and pod is not old for pod in others)
@@ -187,7 +187,7 @@ class _State:
         waiting = replace(
             self.status, message="its ReplicaSet was deleted, and the Deployment's pods are not Ready yet"
         )
-        return Step(waiting, look_again_at=self.move.deadline)
+        return MoveStep(waiting, look_again_at=self.move.deadline)
 
     @property
     def is_replaced(self) -> bool:
@@ -217,20 +217,20 @@ class _State:
         new = self.replacement
         return f"its replacement {new.name} is Ready on {new.node}" if new else "its workload has enough Ready pods"
 
-    def evict(self, message: str) -> Step:
+    def evict(self, message: str) -> MoveStep:
         evicting = replace(self.status, phase=Phase.EVICTING, message=message)
         if self.now < self.move.retry_at:
-            return Step(replace(evicting, message=self.move.refusal or message), look_again_at=self.move.retry_at)
-        return Step(evicting, Action.EVICT)
+            return MoveStep(replace(evicting, message=self.move.refusal or message), look_again_at=self.move.retry_at)
+        return MoveStep(evicting, Write.EVICT)
 
-    def undo(self, why: str, mended: bool | None = None) -> Step:
-        return Step(replace(self.status, undoing=True, message=why, mended=mended), Action.GIVE_BACK)
+    def undo(self, why: str, mended: bool | None = None) -> MoveStep:
+        return MoveStep(replace(self.status, undoing=True, message=why, mended=mended), Write.GIVE_BACK)
 
-    def succeed(self) -> Step:
+    def succeed(self) -> MoveStep:
         return self.finish(Phase.SUCCEEDED, self.outcome, mended=True)
 
-    def finish(self, phase: Phase, message: str, mended: bool | None = None) -> Step:
+    def finish(self, phase: Phase, message: str, mended: bool | None = None) -> MoveStep:
         finished_at = timestamp(self.now)
-        return Step(
+        return MoveStep(
             replace(self.status, phase=phase, message=message, mended=mended, undoing=False, finished_at=finished_at)
         )

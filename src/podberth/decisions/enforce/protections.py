@@ -32,23 +32,23 @@ def protection(pod: Pod, protect: tuple[str, ...], now: float) -> str:
 def do_not_disrupt_until(pod: Pod) -> float | None:
     """When Karpenter's annotation runs out, if its value is a duration."""
     try:
-        return (pod.started or pod.created) + parse_duration(str(pod.traits.marks.do_not_disrupt))
+        return (pod.started or pod.created) + parse_duration(str(pod.shared.annotations.do_not_disrupt))
     except ValueError:
         return None
 
 
 def _do_not_disrupt(pod: Pod, now: float) -> str:
-    marks = pod.traits.marks
-    if str(marks.do_not_disrupt).lower() == "true" or now < (do_not_disrupt_until(pod) or now):
+    annotations = pod.shared.annotations
+    if str(annotations.do_not_disrupt).lower() == "true" or now < (do_not_disrupt_until(pod) or now):
         return f"it has the annotation {names.DO_NOT_DISRUPT}"
-    if str(marks.safe_to_evict).lower() == "false":
+    if str(annotations.safe_to_evict).lower() == "false":
         return f'it has the annotation {names.SAFE_TO_EVICT}: "false"'
-    return "" if marks.prefer_no_eviction is None else f"it has the annotation {names.PREFER_NO_EVICTION}"
+    return "" if annotations.prefer_no_eviction is None else f"it has the annotation {names.PREFER_NO_EVICTION}"
 
 
 _PROTECTIONS: dict[str, Callable[[Pod, float], str]] = {
     "DoNotDisrupt": _do_not_disrupt,
-    "LocalData": lambda pod, _: "it has a hostPath or an emptyDir on disk" * pod.traits.local_data,
+    "LocalData": lambda pod, _: "it has a hostPath or an emptyDir on disk" * pod.shared.local_data,
     "Claims": lambda pod, _: f'it uses claim "{pod.claims[0]}"' if pod.claims else "",
-    "Critical": lambda pod, _: "it is critical" * (pod.traits.placement.priority_class_name in _CRITICAL_CLASSES),
+    "Critical": lambda pod, _: "it is critical" * (pod.shared.placement.priority_class_name in _CRITICAL_CLASSES),
 }

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from podberth.decisions.place.placement import Stage, as_placed, patience, place, resubmitted, wrong_pin
 from podberth.model.controllers import REVISION_LABEL, Controller
-from podberth.model.objects import Labels, Pod, Traits
+from podberth.model.objects import Labels, Pod, SharedPodSpec
 from podberth.model.policy import Policy
 from podberth.model.rules import Placement
 from podberth.scheduling.cluster import Cluster
@@ -46,10 +46,10 @@ def stale_pin(pod: Pod, policies: Sequence[Policy], cluster: Cluster) -> tuple[s
 
 def template_owner(pod: Pod, cluster: Cluster) -> Controller | None:
     """The Deployment, ReplicaSet or StatefulSet whose template the replacement comes from, if it has been read."""
-    controller, owners = pod.traits.controller, cluster.owners
+    controller, owners = pod.shared.controller, cluster.owners
     if controller is None:
         return None
-    deployment = owners.deployment(pod)
+    deployment = owners.surging_workload(pod)
     return (deployment and owners.controllers.get(deployment.uid)) or owners.controllers.get(controller.uid)
 
 
@@ -61,12 +61,12 @@ def as_submitted(pod: Pod, cluster: Cluster) -> Pod:
     template = owner.template
     labels = Labels(template.labels | {key: pod.labels[key] for key in _ADDED_BY_CONTROLLERS if key in pod.labels})
     own = replace(own, labels=pod.labels if labels == pod.labels else labels, node=template.node)
-    if _is_made_from(pod, own.traits.placement, owner):
-        return replace(own, traits=_with_what_webhooks_add(template.traits, own.traits))
+    if _is_made_from(pod, own.shared.placement, owner):
+        return replace(own, shared=_with_what_webhooks_add(template.shared, own.shared))
     member_claims = tuple(claim for claim in pod.claims if claim.endswith(f"-{pod.name}"))
     return replace(
         own,
-        traits=_owned_like(template.traits, pod.traits),
+        shared=_owned_like(template.shared, pod.shared),
         claims=template.claims + member_claims,
         ephemeral_claims=template.ephemeral_claims,
     )
@@ -82,7 +82,7 @@ def is_rolling_out(pod: Pod, owner: Controller, cluster: Cluster) -> bool:
     if owner.unobserved or not (owner.outdated and owner.revision):
         return owner.unobserved or owner.outdated
     # A StatefulSet's status also looks outdated while a member is terminating, so its pods decide.
-    members = (p for p in cluster.pods.select(pod.namespace, owner.selector) if p.traits.controller)
+    members = (p for p in cluster.pods.select(pod.namespace, owner.selector) if p.shared.controller)
     return any(_is_outdated(member, owner) and not keeps_its_revision(member, owner) for member in members)
 
 
@@ -92,7 +92,7 @@ def _is_outdated(pod: Pod, owner: Controller) -> bool:
 
 def _is_made_from(pod: Pod, own: Placement, owner: Controller) -> bool:
     """A ReplicaSet records no revision, so a pod that lacks a rule of the template is taken to be older than it."""
-    template = owner.template.traits.placement
+    template = owner.template.shared.placement
     return (
         not _is_outdated(pod, owner)
         and template.node_selector.items() <= own.node_selector.items()
@@ -103,12 +103,12 @@ def _is_made_from(pod: Pod, own: Placement, owner: Controller) -> bool:
 
 
 @lru_cache(maxsize=512)
-def _owned_like(template: Traits, running: Traits) -> Traits:
+def _owned_like(template: SharedPodSpec, running: SharedPodSpec) -> SharedPodSpec:
     return replace(template, owners=running.owners, controller=running.controller)
 
 
 @lru_cache(maxsize=512)
-def _with_what_webhooks_add(template: Traits, running: Traits) -> Traits:
+def _with_what_webhooks_add(template: SharedPodSpec, running: SharedPodSpec) -> SharedPodSpec:
     """The running pod differs from its template by what webhooks added, which will be added again, and by later edits.
 
     The two cannot be told apart, so the prediction takes whichever is harder to schedule.
@@ -125,7 +125,7 @@ def _with_what_webhooks_add(template: Traits, running: Traits) -> Traits:
         _owned_like(template, running),
         placement=placement,
         requests=requests,
-        marks=running.marks,
+        annotations=running.annotations,
         host_ports=running.host_ports,
         priority=running.priority,
         unchecked=running.unchecked,

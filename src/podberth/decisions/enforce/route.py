@@ -9,10 +9,10 @@ from podberth.decisions.enforce.balance.landing import keeps_hard_spread
 from podberth.decisions.enforce.candidate import Candidate
 from podberth.decisions.enforce.replacement import as_submitted, placed_afresh, template_owner
 from podberth.decisions.matching import Matched, match_policies
+from podberth.model.messages import Exclusion, Rule
 from podberth.model.moves import Method
 from podberth.model.objects import Pod
 from podberth.model.rules import NodeTerm
-from podberth.model.verdicts import Exclusion, Rule
 from podberth.scheduling.admission import with_admission_defaults
 from podberth.scheduling.affinity import affinity_exclusions, beside, pods_on
 from podberth.scheduling.cluster import Cluster
@@ -26,7 +26,7 @@ from podberth.scheduling.volumes import attach_exclusions
 _AUTOSCALER_DRAIN_TAINTS = ("ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "karpenter.sh/disruption")
 
 
-class Room(NamedTuple):
+class Destination(NamedTuple):
     why: str
     replacement: Pod | None = None  # On a node that it fits. None if there is no room.
     unbound: Pod | None = None  # The replacement, unless it could not even be created.
@@ -34,7 +34,7 @@ class Room(NamedTuple):
 
 
 class Route(NamedTuple):
-    room: Room
+    room: Destination
     method: Method | None  # None if the pod cannot move.
     no_surge: str = ""
     no_room_to_surge: bool = False
@@ -44,11 +44,11 @@ class Route(NamedTuple):
 def find_route(candidate: Candidate, cluster: Cluster, no_surge: str, webhook_is_broken: bool = False) -> Route:
     """`no_surge` is a reason that the operator knows of."""
     pod, settings = candidate.pod, candidate.directive.settings
-    if not pod.traits.controller:
-        return Route(Room(""), Method.EVICT)
+    if not pod.shared.controller:
+        return Route(Destination(""), Method.EVICT)
     room = find_room(pod, candidate.matched, cluster, candidate.wanted)
-    if not candidate.careful:
-        return Route(room if room.replacement else Room(""), Method.EVICT)
+    if not candidate.needs_replacement:
+        return Route(room if room.replacement else Destination(""), Method.EVICT)
     no_surge = (
         ("its policy has method: Evict" if settings.method == "Evict" else "") or _obstacle(pod, cluster) or no_surge
     )
@@ -72,14 +72,14 @@ def predicted(pod: Pod, matched: Matched, cluster: Cluster) -> tuple[Pod, Matche
     return submitted, match_policies(submitted, cluster)._replace(as_if_active=matched.as_if_active)
 
 
-def find_room(pod: Pod, matched: Matched, cluster: Cluster, wanted: NodeSet | None = None) -> Room:
+def find_room(pod: Pod, matched: Matched, cluster: Cluster, wanted: NodeSet | None = None) -> Destination:
     """Look for another node that the replacement could run on, once the old pod has gone."""
     submitted, matched = predicted(pod, matched, cluster)
     placed, nodes = placed_afresh(submitted, matched.placing, cluster), cluster.nodes
     if placed.waits_for:
-        return Room(f"its replacement would have to wait: {placed.waits_for}")
+        return Destination(f"its replacement would have to wait: {placed.waits_for}")
     if objection := admission_objection(placed.pod, cluster, replacing=pod):
-        return Room(f"its replacement could not be created: {objection}")
+        return Destination(f"its replacement could not be created: {objection}")
     replacement = replace(placed.pod, node="")
     others = (nodes.all if wanted is None else wanted) & ~nodes.bit(pod.node)
     # The scheduler might try these nodes, but the pod would not start there, or should not.
@@ -93,18 +93,18 @@ def find_room(pod: Pod, matched: Matched, cluster: Cluster, wanted: NodeSet | No
         futile.append(Exclusion(Rule.POD_AFFINITY, "has only terminating pods to run beside", doomed))
         node, exclusions = find_node(replacement, cluster, remaining(others, futile))
     if node:
-        return Room(
+        return Destination(
             f"its replacement fits on {node}", replace(replacement, node=node), replacement, remaining(others, futile)
         )
     why = f"no other node fits ({summarise(exclusions + futile, others)})" if others else "there is no other node"
-    return Room(why, unbound=None if submitted.node else replacement)
+    return Destination(why, unbound=None if submitted.node else replacement)
 
 
 def is_contested(node: str, cluster: Cluster) -> bool:
     """Whether a pod that is waiting for the scheduler fits on this node."""
     unsettled = (pod for namespace in cluster.pods.namespaces() for pod in cluster.pods.unsettled(namespace))
     waiting = (pod for pod in unsettled if not (pod.node or pod.gates or pod.terminating))
-    distinct = {(id(pod.traits), pod.claims): pod for pod in waiting}  # One replica stands for all.
+    distinct = {(id(pod.shared), pod.claims): pod for pod in waiting}  # One replica stands for all.
     return any(check_fit(pod, cluster, cluster.nodes.bit(node)).nodes for pod in distinct.values())
 
 
@@ -126,14 +126,16 @@ def _obstacle(pod: Pod, cluster: Cluster) -> str:
     return ""
 
 
-def _surge(candidate: Candidate, room: Room, unbound: Pod, cluster: Cluster) -> Route:
+def _surge(candidate: Candidate, room: Destination, unbound: Pod, cluster: Cluster) -> Route:
     """The replacement must fit twice: now, while the scheduler counts the old pod, and after that has gone."""
     pod, nodes = candidate.pod, cluster.nodes
     extra = replace(unbound, name=f"{pod.name}-(new)")  # Under another name, the old pod is in its way.
     if objection := admission_objection(extra, cluster):
         return Route(room, None, f"an extra pod could not be created: {objection}", no_room_to_surge=True)
     if room.replacement is None:
-        return Route(Room("its replacement starts first, and waits for an autoscaler to add a node"), Method.SURGE)
+        return Route(
+            Destination("its replacement starts first, and waits for an autoscaler to add a node"), Method.SURGE
+        )
     afterwards = [*spread_exclusions(unbound, cluster, pod), *affinity_exclusions(unbound, cluster, pod)]
     worse = nodes.all & ~keeps_hard_spread(pod, unbound, cluster)
     afterwards.append(Exclusion(Rule.TOPOLOGY_SPREAD, "would leave the spread worse", worse))
@@ -147,17 +149,17 @@ def _surge(candidate: Candidate, room: Room, unbound: Pod, cluster: Cluster) -> 
     if astray and not can_be_directed(extra, candidate.directive.policy):
         why = f"while the old pod still counts, the scheduler might pick {astray} and leave the spread worse"
         return Route(room, None, why, no_room_to_surge=True)
-    found = Room(f"its replacement starts first, and fits on {node}", replace(extra, node=node))
+    found = Destination(f"its replacement starts first, and fits on {node}", replace(extra, node=node))
     if not astray:
         return Route(found, Method.SURGE)
     fitting = check_fit(extra, cluster, nodes.all & ~nodes.unready).nodes
-    direction = direction_to(fitting & right, fitting & ~acceptable, extra.traits.placement, nodes)
+    direction = direction_to(fitting & right, fitting & ~acceptable, extra.shared.placement, nodes)
     return Route(found, Method.SURGE, direction=direction)
 
 
 def _drawn_by_terminating_pods(replacement: Pod, cluster: Cluster, among: NodeSet, absent: Pod) -> NodeSet:
     """Those of these nodes where its pod affinity is met by terminating pods alone. The scheduler counts them."""
-    terms = replacement.traits.placement.affinity_terms
+    terms = replacement.shared.placement.affinity_terms
     if not terms:
         return 0
     query, nodes, nearby = Query(terms, replacement.namespace), cluster.nodes, 0

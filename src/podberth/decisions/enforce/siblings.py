@@ -27,7 +27,7 @@ class _NamespaceIndex:
         self.unfiled: set[str] = set()
 
     def add(self, pod: Pod) -> None:
-        controller = pod.traits.controller
+        controller = pod.shared.controller
         if controller is None or pod.finished:
             return
         self._count(pod, controller.uid, 1)
@@ -37,9 +37,9 @@ class _NamespaceIndex:
                 self.unfiled.add(controller.uid)
 
     def discard(self, pod: Pod) -> None:
-        if pod.traits.controller is None or pod.finished:
+        if pod.shared.controller is None or pod.finished:
             return
-        controller = pod.traits.controller.uid
+        controller = pod.shared.controller.uid
         self._count(pod, controller, -1)
         pods = self.unsettled.get(controller, {})
         if pods.pop(pod.uid, None) and not pods:

@@ -12,8 +12,8 @@ from podberth.decisions.enforce.directives import Directive, Mode, as_seen_by, o
 from podberth.decisions.enforce.protections import marked_never, protection
 from podberth.decisions.enforce.replacement import stale_pin
 from podberth.decisions.matching import Matched, match_policies
+from podberth.model.messages import Breach, Rule
 from podberth.model.objects import Pod
-from podberth.model.verdicts import Breach, Rule
 from podberth.scheduling.cluster import Cluster
 
 
@@ -65,12 +65,12 @@ def _cordoned(pod: Pod, directive: Directive, cluster: Cluster) -> tuple[Breach,
 
 
 def _wrongly_pinned(pod: Pod, matched: Matched, cluster: Cluster) -> Candidate | None:
-    if not pod.traits.controller or matched.undecided or opt_in_of(pod, matched.policies).never:
+    if not pod.shared.controller or matched.undecided or opt_in_of(pod, matched.policies).never:
         return None
     if not (stale := stale_pin(pod, matched.placing, cluster)):
         return None
     why, patience = stale
     # This may cost a Job a retry, but a pod that stayed Pending would block its CronJob for ever.
     directive = Directive(Mode.ALWAYS, patience, frozenset({Rule.POLICY}))
-    breach = Breach(Rule.POLICY, f"waits for {pod.traits.marks.pinned_to}, but {why}")
+    breach = Breach(Rule.POLICY, f"waits for {pod.shared.annotations.pinned_to}, but {why}")
     return Candidate(pod, directive, (breach,), matched)

@@ -6,15 +6,15 @@ from msgspec.structs import replace
 
 from podberth.decisions.enforce.balance.landing import best_to_remove, could_improve, landing_objection
 from podberth.decisions.enforce.balance.workload import balance_directive, model_of
+from podberth.decisions.enforce.decision import Conditions
 from podberth.decisions.enforce.directives import Directive
 from podberth.decisions.enforce.moves import Move, furthest
 from podberth.decisions.enforce.protections import marked_never, protection
 from podberth.decisions.enforce.sources import candidate_for
-from podberth.decisions.enforce.verdict import Conditions
 from podberth.decisions.matching import Matched, match_policies
+from podberth.model.messages import Rule
 from podberth.model.objects import Pod
 from podberth.model.policy import BALANCE_RULES
-from podberth.model.verdicts import Rule
 from podberth.scheduling.cluster import Cluster
 
 
@@ -68,18 +68,18 @@ def _still_unbalanced(
         return None
     if any(pod.node for pod in newcomers):
         return directive  # The landing check judges from here on, so that a node that flaps causes a back-off.
-    replica = replace(old, traits=replace(old.traits, controller=move.spec.controller))
+    replica = replace(old, shared=replace(old.shared, controller=move.spec.controller))
     return directive if could_improve(old, model_of(replica, matched, cluster), directive.rules, cluster) else None
 
 
 def _with_its_replica_set(old: Pod, move: Move) -> Pod:
     """Policies and Never may name the ReplicaSet, which a handed-over pod no longer has among its owners."""
     replica_set = move.spec.controller
-    return replace(old, traits=replace(old.traits, owners=(replica_set, *old.traits.owners))) if replica_set else old
+    return replace(old, shared=replace(old.shared, owners=(replica_set, *old.shared.owners))) if replica_set else old
 
 
 def _deployment_changed(move: Move, old: Pod, cluster: Cluster) -> str:
-    uid = old.traits.controller.uid if old.traits.controller else ""
+    uid = old.shared.controller.uid if old.shared.controller else ""
     if uid in cluster.owners.gone:
         return "its Deployment was deleted"
     deployment = cluster.owners.controllers.get(uid)

@@ -15,8 +15,8 @@ from podberth.decisions.place.ties import (
     placing_of,
     release_order,
 )
+from podberth.model.messages import Note, Rule
 from podberth.model.objects import Pod
-from podberth.model.verdicts import Note, Rule
 from podberth.scheduling.affinity import affinity_allows
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.pod_terms import all_pick
@@ -88,7 +88,7 @@ class _WaitGraph:
         if pod.gated:
             yield from islice(self._possible_edges(pod), _MAX_PODS)
         # The scheduler waits too: it does not bind a pod before the one that its affinity asks for.
-        terms = pod.traits.placement.affinity_terms
+        terms = pod.shared.placement.affinity_terms
         if edge.must_be_bound and terms and not affinity_allows(pod, terms, cluster, pod):
             unbound = (other for other in cluster.pods.unsettled(pod.namespace) if not other.node and other is not pod)
             wanted = (other for other in unbound if all_pick(terms, pod.namespace, other, cluster.namespaces))

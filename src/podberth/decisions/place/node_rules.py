@@ -20,10 +20,10 @@ from podberth.decisions.merge import (
 from podberth.decisions.place.ties import CONFLICT, YIELDED, Dependencies, Placing, Tie
 from podberth.decisions.place.tolerations import with_policy_tolerations
 from podberth.model import names
+from podberth.model.messages import Note, Rule
 from podberth.model.objects import Pod
 from podberth.model.policy import Policy
 from podberth.model.rules import NodeTerm, Placement, Requirement, Toleration, describe_terms
-from podberth.model.verdicts import Note, Rule
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import check_fit
 from podberth.scheduling.node_index import NodeSet
@@ -71,7 +71,7 @@ class _NodeRuleMerge:
         self, pod: Pod, sources: list[_Source], needs: Dependencies, tie: Tie | None, cluster: Cluster
     ) -> None:
         self._pod, self._sources, self._needs, self._tie = pod, sources, needs, tie
-        self._cluster, self._nodes, self._own = cluster, cluster.nodes, pod.traits.placement
+        self._cluster, self._nodes, self._own = cluster, cluster.nodes, pod.shared.placement
         self._tied = cluster.nodes.bit(tie.node) if tie else 0
         self._selector = dict(self._own.node_selector)
         self._notes: list[Note] = []
@@ -224,7 +224,7 @@ class _NodeRuleMerge:
         return check_fit(self._pod.with_placement(self._tolerant), self._cluster).nodes
 
     def _borrowed_tolerations(self, tie: Tie, placement: Placement) -> Iterator[Toleration]:
-        lenders = [toleration for anchor in tie.anchors for toleration in anchor.traits.placement.tolerations]
+        lenders = [toleration for anchor in tie.anchors for toleration in anchor.shared.placement.tolerations]
         for taint in self._nodes.by_name[tie.node].taints:
             if taint.effect not in BLOCKING_EFFECTS or tolerates(placement.tolerations, taint):
                 continue

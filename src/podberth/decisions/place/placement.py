@@ -13,11 +13,11 @@ from podberth.decisions.place.node_rules import apply_node_rules, pin_to
 from podberth.decisions.place.originals import additions, without_additions
 from podberth.decisions.place.ties import Dependencies, Placing, Wait, find_dependencies, is_long_running, placing_of
 from podberth.model import names
+from podberth.model.messages import Note, Rule, some
 from podberth.model.objects import Pod
 from podberth.model.policy import DEFAULT_WAIT, Policy
 from podberth.model.rules import Placement, describe_terms, label_pairs
 from podberth.model.units import format_duration, parse_duration
-from podberth.model.verdicts import Note, Rule, some
 from podberth.model.wire import decode
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.pod_terms import as_stored
@@ -38,7 +38,7 @@ class Stage(Enum):
     """The pod exists and is gated. It is in the index, so every pod made before it is too."""
 
 
-class Outcome(NamedTuple):
+class PlacementResult(NamedTuple):
     policies: tuple[Policy, ...]
     placement: Placement
     notes: tuple[Note, ...] = ()
@@ -56,22 +56,22 @@ def place(
     now: float = 0.0,
     *,
     vacated: Mapping[str, float] | None = None,
-) -> Outcome:
+) -> PlacementResult:
     """`pod.node`, if set, is a preset nodeName. `now` and `vacated` matter for a release only.
 
     `vacated` gives the claims whose holder has just gone, each with the time until which a replacement is expected.
     """
     kept, notes = within_limits(policies)
-    placing, applied_policies, placement = placing_of(kept), tuple(kept), pod.traits.placement
+    placing, applied_policies, placement = placing_of(kept), tuple(kept), pod.shared.placement
     if stage == Stage.RELEASE:
         notes += _policies_gone(pod, applied_policies)
     if not placing:
-        return Outcome((), placement, tuple(notes))
+        return PlacementResult((), placement, tuple(notes))
     if stage != Stage.RELEASE:
         for _, rules in placing:
             placement = with_pod_rules(placement, rules)
         placement = _with_priority_class(placement, placing, cluster, notes)
-        pod = pod if placement is pod.traits.placement else pod.with_placement(placement)
+        pod = pod if placement is pod.shared.placement else pod.with_placement(placement)
     needs = (dependencies_without_circles if stage == Stage.RELEASE else find_dependencies)(pod, placing, cluster)
     if not pod.node:
         started = pod.created if stage == Stage.RELEASE else now
@@ -80,13 +80,13 @@ def place(
             waits += _waits_for_replacements(pod, needs, vacated)
         if pending := [(deadline, wait) for deadline, wait in waits if deadline > now]:
             why = "; ".join(list(dict.fromkeys(wait.why for _, wait in pending))[:_MAX_REASONS])
-            return Outcome(
+            return PlacementResult(
                 applied_policies, placement, tuple(notes), waits_for=why, wait_until=min(d for d, _ in pending)
             )
         notes += [_wait_expired_note(wait) for _, wait in waits if not wait.precautionary]
     applied = apply_node_rules(pod, placing, needs, cluster, gated=stage == Stage.RELEASE)
     notes += needs.notes + applied.notes
-    return Outcome(applied_policies, applied.placement, tuple(notes), applied.pin, tied_to=applied.tied_to)
+    return PlacementResult(applied_policies, applied.placement, tuple(notes), applied.pin, tied_to=applied.tied_to)
 
 
 def _waits_for_replacements(pod: Pod, needs: Dependencies, vacated: Mapping[str, float]) -> list[tuple[float, Wait]]:
@@ -104,7 +104,7 @@ def _waits_for_replacements(pod: Pod, needs: Dependencies, vacated: Mapping[str,
 
 
 def _policies_gone(pod: Pod, policies: Sequence[Policy]) -> list[Note]:
-    gone = [name for name in pod.traits.marks.placed_by.split(",") if name and name not in map(str, policies)]
+    gone = [name for name in pod.shared.annotations.placed_by.split(",") if name and name not in map(str, policies)]
     message = f"is released without policy {some(gone)}, which was deleted or no longer applies"
     return [Note(Rule.HELD, "PolicyGone", message)] if gone else []
 
@@ -147,7 +147,7 @@ def _with_priority_class(placement: Placement, placing: Placing, cluster: Cluste
 
 def original_placement(pod: Pod) -> Placement:
     """The fields from before podberth changed them."""
-    return _decode_original(pod.traits.marks.original) or pod.traits.placement
+    return _decode_original(pod.shared.annotations.original) or pod.shared.placement
 
 
 def _decode_original(annotation: str) -> Placement | None:
@@ -159,46 +159,46 @@ def _decode_original(annotation: str) -> Placement | None:
 
 def recorded_additions(pod: Pod) -> set[str]:
     """The entries of `podberth.dev/added`. Version 0.1 kept none, so there the whole difference counts."""
-    if (added := pod.traits.marks.added) is None:
-        return additions(original_placement(pod), pod.traits.placement)
+    if (added := pod.shared.annotations.added) is None:
+        return additions(original_placement(pod), pod.shared.placement)
     return set(added.split(",")) - {NOTHING_ADDED}
 
 
 def as_first_submitted(pod: Pod, cluster: Cluster) -> Pod:
     """A pod in admission without the rules, the gate and the trace that podberth gave it before, in any cluster."""
-    current, marks = pod.traits.placement, pod.traits.marks
-    if not (marks.original or marks.added or pod.gated):
+    current, annotations = pod.shared.placement, pod.shared.annotations
+    if not (annotations.original or annotations.added or pod.gated):
         return pod
-    own, original, added = current, _decode_original(marks.original), set()
+    own, original, added = current, _decode_original(annotations.original), set()
     # A restored pod has a name and no owner yet. Into a controller's template, the annotation was only copied.
-    if original is not None and (marks.added is not None or (pod.name and not pod.traits.controller)):
+    if original is not None and (annotations.added is not None or (pod.name and not pod.shared.controller)):
         added = recorded_additions(pod)
         own = without_additions(current, original, added)
     own_class = own.priority_class_name
     if own_class != current.priority_class_name and ("", own_class) not in cluster.priority_classes:
         own = replace(own, priority_class_name="")  # It was the global default of the cluster that the pod came from.
-    do_not_disrupt = None if names.DO_NOT_DISRUPT in added else marks.do_not_disrupt
-    marks = replace(marks, original="", added=None, do_not_disrupt=do_not_disrupt)
+    do_not_disrupt = None if names.DO_NOT_DISRUPT in added else annotations.do_not_disrupt
+    annotations = replace(annotations, original="", added=None, do_not_disrupt=do_not_disrupt)
     gates = tuple(gate for gate in pod.gates if gate != names.GATE)
-    return replace(pod, traits=replace(pod.traits, placement=own, marks=marks), gates=gates)
+    return replace(pod, shared=replace(pod.shared, placement=own, annotations=annotations), gates=gates)
 
 
 def resubmitted(pod: Pod) -> Pod:
     """The pod as its controller would send it again: with its original fields, and on no node."""
     original = original_placement(pod)
-    traits = pod.traits if original is pod.traits.placement else replace(pod.traits, placement=original)
-    return Pod(pod.namespace, pod.name, "", "", 0.0, pod.labels, traits, "", pod.claims, pod.ephemeral_claims)
+    shared = pod.shared if original is pod.shared.placement else replace(pod.shared, placement=original)
+    return Pod(pod.namespace, pod.name, "", "", 0.0, pod.labels, shared, "", pod.claims, pod.ephemeral_claims)
 
 
-def as_placed(pod: Pod, outcome: Outcome) -> Pod:
+def as_placed(pod: Pod, outcome: PlacementResult) -> Pod:
     """The pod as the scheduler would see it."""
-    return as_stored(pod if outcome.placement is pod.traits.placement else pod.with_placement(outcome.placement))
+    return as_stored(pod if outcome.placement is pod.shared.placement else pod.with_placement(outcome.placement))
 
 
 def pin_of(pod: Pod) -> str:
     """The node that podberth pinned it to. An annotation that was merely copied from another pod does not count."""
-    node = pod.traits.marks.pinned_to
-    return node if node and any(pin_to(node) in t.match_fields for t in pod.traits.placement.node_terms or ()) else ""
+    node = pod.shared.annotations.pinned_to
+    return node if node and any(pin_to(node) in t.match_fields for t in pod.shared.placement.node_terms or ()) else ""
 
 
 def wrong_pin(pod: Pod, policies: Sequence[Policy], cluster: Cluster) -> str:

@@ -8,10 +8,10 @@ from podberth.decisions.limits import MAX_RULE_BYTES, RULE_BYTES_LIMIT, json_siz
 from podberth.decisions.matching import peer_selector
 from podberth.decisions.merge import preferred_node_terms, with_node_affinity, with_tolerations
 from podberth.model import names
+from podberth.model.messages import Note, Rule, some
 from podberth.model.objects import Pod
 from podberth.model.policy import Follow, Peer, Place, Policy
 from podberth.model.rules import NodeTerm, Placement, Requirement
-from podberth.model.verdicts import Note, Rule, some
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import check_fit, selector_exclusions
 from podberth.scheduling.node_index import NodeSet
@@ -112,7 +112,7 @@ def _inherit(pod: Pod, placing: Placing, cluster: Cluster, found: Dependencies) 
 def _own_tie(pod: Pod, cluster: Cluster) -> Tie | None:
     if pod.node:
         return Tie(pod.node if cluster.nodes.bit(pod.node) else "", Rule.NODE_NAME, f"its nodeName is {pod.node}")
-    placement = pod.traits.placement
+    placement = pod.shared.placement
     host = placement.node_selector.get(names.HOSTNAME)
     named = _host_named_by(placement.node_terms or ())
     if host is not None and not (named and named.match_fields):
@@ -140,11 +140,11 @@ def _host_named_by(terms: tuple[NodeTerm, ...]) -> NodeTerm | None:
 
 
 def _hostname_hint(pod: Pod, cluster: Cluster) -> str:
-    node = cluster.nodes.by_name.get(pod.traits.placement.node_selector.get(names.HOSTNAME, ""))
+    node = cluster.nodes.by_name.get(pod.shared.placement.node_selector.get(names.HOSTNAME, ""))
     label = node and node.labels.get(names.HOSTNAME)
     if node and label != node.name:
         return f', but the node named {node.name} has the hostname label "{label or ""}"'
-    return ", which no node has" if not node and names.HOSTNAME in pod.traits.placement.node_selector else ""
+    return ", which no node has" if not node and names.HOSTNAME in pod.shared.placement.node_selector else ""
 
 
 def _tie_to_local_volume(pod: Pod, claims: list[str], cluster: Cluster, found: Dependencies) -> None:
@@ -203,10 +203,10 @@ def _tie_to_holders(
 
 def _can_surely_join(pod: Pod, others: list[Pod], placing: Placing, cluster: Cluster) -> bool:
     """Whether the others share a node that would take the pod, even if its siblings are pinned there with it."""
-    placement, node = pod.traits.placement, others[0].node
-    if pod.traits.host_ports or _repel(pod, pod, cluster) or any(other.node != node for other in others):
+    placement, node = pod.shared.placement, others[0].node
+    if pod.shared.host_ports or _repel(pod, pod, cluster) or any(other.node != node for other in others):
         return False
-    for lender in (others[0].traits.placement, *(place for _, place in placing)):
+    for lender in (others[0].shared.placement, *(place for _, place in placing)):
         placement = with_tolerations(placement, lender.tolerations)
     return bool(check_fit(as_stored(pod.with_placement(placement)), cluster, cluster.nodes.bit(node)).nodes)
 
@@ -217,13 +217,13 @@ def _repel(pod: Pod, other: Pod, cluster: Cluster) -> bool:
     return any(
         picks(term, pod.namespace, picked, cluster.namespaces) and (node is None or term.topology_key in node.labels)
         for owner, picked in ((as_stored(pod), other), (other, pod))
-        for term in owner.traits.placement.anti_affinity_terms
+        for term in owner.shared.placement.anti_affinity_terms
     )
 
 
 def is_long_running(pod: Pod) -> bool:
     """Whether a controller keeps it running, as with the application that a backup Job only visits."""
-    return pod.traits.controller is not None and not pod.traits.controller.is_a("batch", "Job")
+    return pod.shared.controller is not None and not pod.shared.controller.is_a("batch", "Job")
 
 
 def release_order(pod: Pod) -> tuple[bool, float, str]:
@@ -298,7 +298,7 @@ def _follow(pod: Pod, policy: Policy, peer: Follow, placing: Placing, cluster: C
 
 def _rules_out(key: str, domain: NodeSet, pod: Pod, placing: Placing, cluster: Cluster) -> str:
     """Say whose rule on this label excludes the domain. Other labels do not count, since a pool may grow there."""
-    for whose, rules in (("its own spec", pod.traits.placement), *((f"policy {p}", place) for p, place in placing)):
+    for whose, rules in (("its own spec", pod.shared.placement), *((f"policy {p}", place) for p, place in placing)):
         parts = [NodeTerm(tuple(r for r in term.match_expressions if r.key == key)) for term in rules.node_terms or ()]
         allowed = cluster.nodes.with_terms(parts if parts and not any(part.is_empty for part in parts) else None)
         if key in rules.node_selector:
@@ -327,7 +327,7 @@ def _objections(pod: Pod, tie: Tie, found: Dependencies, cluster: Cluster) -> It
         yield found.tie.why + _hostname_hint(pod, cluster)
     if not found.reachable & cluster.nodes.bit(node):
         yield "that node cannot reach all of its volumes"
-    for exclusion in selector_exclusions(pod.traits.placement, cluster.nodes):
+    for exclusion in selector_exclusions(pod.shared.placement, cluster.nodes):
         if exclusion.nodes & cluster.nodes.bit(node):
             yield f"its own rules forbid it: the node {exclusion.message}"
     yield from (f"anti-affinity keeps it from {anchor}" for anchor in tie.anchors if _repel(pod, anchor, cluster))
@@ -342,7 +342,7 @@ def _describe_missing_peer(purpose: str, peer: Peer, pod: Pod) -> str:
 
 def _inheritable_rules(source: Pod) -> Placement:
     """The node rules and tolerations of the source, without its pin."""
-    placement = source.traits.placement
+    placement = source.shared.placement
     terms = [
         NodeTerm(term.match_expressions, tuple(r for r in term.match_fields if r.operator != "In"))
         for term in placement.node_terms or ()

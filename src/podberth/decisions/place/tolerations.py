@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from podberth.decisions.merge import with_tolerations
 from podberth.decisions.place.ties import YIELDED
+from podberth.model.messages import Note, Rule
 from podberth.model.policy import Policy
 from podberth.model.rules import Placement, Taint, Toleration
-from podberth.model.verdicts import Note, Rule
 from podberth.scheduling.admission import DEFAULT_TOLERATIONS
 from podberth.scheduling.taints import covers
 

@@ -17,7 +17,7 @@ from podberth.decisions.matching import Matched
 from podberth.decisions.place.originals import additions
 from podberth.decisions.place.placement import (
     NOTHING_ADDED,
-    Outcome,
+    PlacementResult,
     Stage,
     describe_additions,
     place,
@@ -25,9 +25,9 @@ from podberth.decisions.place.placement import (
     resubmitted,
 )
 from podberth.model import names
+from podberth.model.messages import Note, Rule, some
 from podberth.model.objects import Pod
 from podberth.model.policy import Policy
-from podberth.model.verdicts import Note, Rule, some
 from podberth.scheduling.cluster import Cluster
 
 _REASONS = (
@@ -43,21 +43,21 @@ _MAX_NOTES = 8
 _MAX_MESSAGE = 1000
 
 
-def trace(pod: Pod, outcome: Outcome) -> dict[str, str]:
+def trace(pod: Pod, outcome: PlacementResult) -> dict[str, str]:
     """The annotations that say what was done. Events cannot: a pod in admission has no uid, and may never exist.
 
     An empty value stands for no annotation.
     """
     notes = sorted(dict.fromkeys(outcome.notes), key=lambda note: not note.warning)[:_MAX_NOTES]
     notes = [replace(note, message=note.message[:_MAX_MESSAGE]) for note in notes]
-    added = recorded_additions(pod) | additions(pod.traits.placement, outcome.placement)
+    added = recorded_additions(pod) | additions(pod.shared.placement, outcome.placement)
     annotations = {
         names.PLACED_BY: ",".join(map(str, outcome.policies)),
         names.PINNED_TO: outcome.pin,
         names.NOTES: msgspec.json.encode(notes).decode() if notes else "",
     }
     # Karpenter's consolidation does not see a pin, so it would take the pod for movable and cut its work short.
-    if outcome.pin and pod.traits.runs_to_completion and pod.traits.marks.do_not_disrupt is None:
+    if outcome.pin and pod.shared.runs_to_completion and pod.shared.annotations.do_not_disrupt is None:
         annotations[names.DO_NOT_DISRUPT] = "true"
         added.add(names.DO_NOT_DISRUPT)
     return annotations | {names.ADDED: ",".join(sorted(added)) or NOTHING_ADDED}
@@ -65,7 +65,7 @@ def trace(pod: Pod, outcome: Outcome) -> dict[str, str]:
 
 def recorded_notes(pod: Pod) -> tuple[Note, ...]:
     try:
-        notes = msgspec.json.decode(pod.traits.marks.notes or "[]", type=tuple[Note, ...])
+        notes = msgspec.json.decode(pod.shared.annotations.notes or "[]", type=tuple[Note, ...])
     except (ValueError, RecursionError):
         return ()
     # Anyone can write an annotation, and must not get podberth to announce an eviction with it.
@@ -74,15 +74,15 @@ def recorded_notes(pod: Pod) -> tuple[Note, ...]:
 
 def limit_met(pod: Pod, policy: Policy) -> Note | None:
     """What the pod did not get of a policy that matches it, because of a limit."""
-    marks = pod.traits.marks
-    if marks.placed_by.count(",") + 1 >= MAX_POLICIES and str(policy) not in marks.placed_by.split(","):
+    annotations = pod.shared.annotations
+    if annotations.placed_by.count(",") + 1 >= MAX_POLICIES and str(policy) not in annotations.placed_by.split(","):
         return limit_note(policy, "the rules", POLICY_LIMIT)  # There may be more of these than notes are kept.
-    return limit_met_by(policy, recorded_notes(pod)) if LIMIT_EXCEEDED in marks.notes else None
+    return limit_met_by(policy, recorded_notes(pod)) if LIMIT_EXCEEDED in annotations.notes else None
 
 
 def missed_policies(pod: Pod, matched: Matched) -> list[Policy]:
     """Those that were there when the pod was created, and are not in its trace."""
-    applied = pod.traits.marks.placed_by.split(",")
+    applied = pod.shared.annotations.placed_by.split(",")
     due, _ = within_limits(matched.placing)
     return [p for p in due if str(p) not in applied and p.created <= pod.created and not pod.gated]
 
@@ -106,9 +106,9 @@ def dry_run_note(pod: Pod, matched: Matched, cluster: Cluster, *, everything: bo
 
 
 def _effect(pod: Pod, policies: Sequence[Policy], cluster: Cluster) -> str:
-    submitted = resubmitted(pod).with_placement(pod.traits.placement)
+    submitted = resubmitted(pod).with_placement(pod.shared.placement)
     outcome = place(submitted, policies, cluster, Stage.AFRESH)
     if outcome.waits_for:
         return f"hold it ({outcome.waits_for})"
-    additions = describe_additions(pod.traits.placement, outcome.placement)
+    additions = describe_additions(pod.shared.placement, outcome.placement)
     return f"add {', '.join(additions)}" if additions else ""

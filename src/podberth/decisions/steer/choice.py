@@ -6,9 +6,9 @@ from typing import NamedTuple
 from podberth.decisions.merge import without_required_pod_rules
 from podberth.decisions.steer.opt_in import OptIns, Steering, has_key
 from podberth.model import names
+from podberth.model.messages import Exclusion, Rule
 from podberth.model.objects import DaemonSet, Pod
 from podberth.model.rules import PodTerm
-from podberth.model.verdicts import Exclusion, Rule
 from podberth.scheduling.admission import with_admission_defaults
 from podberth.scheduling.affinity import beside, describe_affinity
 from podberth.scheduling.cluster import Cluster
@@ -103,7 +103,7 @@ def would_strand(daemon_set: DaemonSet, choice: Choice, cluster: Cluster) -> boo
 
 
 def is_daemon_of(pod: Pod, daemon_set: DaemonSet) -> bool:
-    return pod.traits.controller is not None and pod.traits.controller.uid == daemon_set.uid
+    return pod.shared.controller is not None and pod.shared.controller.uid == daemon_set.uid
 
 
 class _Delays:

@@ -6,8 +6,8 @@ from podberth.decisions.matching import steering_policies
 from podberth.decisions.merge import with_node_affinity
 from podberth.decisions.steer.choice import Choice, choose, exclusive_keys, is_daemon_of, labelled_nodes, would_strand
 from podberth.decisions.steer.opt_in import OptIns, Steering, steering_under, with_runtime_class
+from podberth.model.messages import Note, Rule, counted, some
 from podberth.model.objects import DaemonSet, Pod
-from podberth.model.verdicts import Note, Rule, counted, some
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import check_fit, summarise
 from podberth.scheduling.node_index import NodeSet
@@ -60,7 +60,7 @@ def _missed_pod_notes(steering: Steering, cluster: Cluster) -> Iterator[Note]:
     missed = sorted(
         pod.name
         for pod in cluster.pods.select(daemon_set.namespace, daemon_set.selector)
-        if _has_terms(pod) and steering.key in pod.traits.placement.node_selector
+        if _has_terms(pod) and steering.key in pod.shared.placement.node_selector
         if is_daemon_of(pod, daemon_set) and not (pod.terminating or pod.finished)
     )
     if missed:
@@ -89,7 +89,7 @@ def _pending_pod_notes(steering: Steering, cluster: Cluster) -> Iterator[Note]:
                 "set maxSurge to 0 and maxUnavailable to 1 until this rollout has ended"
             )
             yield Note(Rule.POD_ANTI_AFFINITY, "RolloutBlocked", message, warning=True)
-        anywhere = pod.with_placement(with_node_affinity(pod.traits.placement, None, ()))
+        anywhere = pod.with_placement(with_node_affinity(pod.shared.placement, None, ()))
         for exclusion in check_fit(anywhere, cluster, targets).exclusions:
             where = _named(exclusion.nodes, cluster)
             message = f"does not fit on {where}, where its label stays: the node {exclusion.message}"
@@ -103,7 +103,7 @@ def _pending(steering: Steering, cluster: Cluster) -> list[tuple[Pod, NodeSet]]:
     for pod in cluster.pods.unsettled(steering.daemon_set.namespace):
         if pod.node or pod.terminating or not is_daemon_of(pod, steering.daemon_set):
             continue
-        if target := cluster.nodes.with_terms(pod.traits.placement.node_terms) & labelled:
+        if target := cluster.nodes.with_terms(pod.shared.placement.node_terms) & labelled:
             revision = pod.labels.get("controller-revision-hash")
             first, targets = revisions.get(revision, (pod, 0))
             revisions[revision] = first, targets | target
@@ -111,7 +111,7 @@ def _pending(steering: Steering, cluster: Cluster) -> list[tuple[Pod, NodeSet]]:
 
 
 def _has_terms(pod: Pod) -> bool:
-    return bool(pod.traits.placement.affinity_terms or pod.traits.placement.anti_affinity_terms)
+    return bool(pod.shared.placement.affinity_terms or pod.shared.placement.anti_affinity_terms)
 
 
 def _named(nodes: NodeSet, cluster: Cluster) -> str:

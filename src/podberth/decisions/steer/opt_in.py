@@ -22,11 +22,11 @@ from podberth.decisions.limits import (
 from podberth.decisions.matching import out_of_reach, peer_selector, steering_policies
 from podberth.decisions.merge import cross, with_node_affinity, with_pod_rules, with_tolerations
 from podberth.model import names
+from podberth.model.messages import Note, Rule
 from podberth.model.objects import DaemonSet, Pod
 from podberth.model.policy import Place, Policy
 from podberth.model.rules import Affinity, Placement, PodAffinity, PodTerm, Toleration
 from podberth.model.units import parse_duration
-from podberth.model.verdicts import Note, Rule
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.pod_terms import as_stored, picks, scopes
 from podberth.scheduling.selectors import SelectorIndex
@@ -95,17 +95,17 @@ def find_daemon_set(key: str, cluster: Cluster) -> DaemonSet | None:
 
 
 def has_key(daemon_set: DaemonSet) -> bool:
-    return steer_key(daemon_set.namespace, daemon_set.name) in daemon_set.template.traits.placement.node_selector
+    return steer_key(daemon_set.namespace, daemon_set.name) in daemon_set.template.shared.placement.node_selector
 
 
 def steer_keys(daemon_set: DaemonSet) -> set[str]:
     """Its own key, and the one that a manifest exported from another DaemonSet carries along."""
-    keys = {steer_key(daemon_set.namespace, daemon_set.name), daemon_set.marks.key}
+    keys = {steer_key(daemon_set.namespace, daemon_set.name), daemon_set.annotations.key}
     return {key for key in keys if key.startswith(names.STEER_PREFIX)}
 
 
 def opt_in_annotation(daemon_set: DaemonSet) -> str | None:
-    return daemon_set.marks.steer and daemon_set.marks.steer.strip().lower()
+    return daemon_set.annotations.steer and daemon_set.annotations.steer.strip().lower()
 
 
 def steered_ahead_of(daemon_set: DaemonSet, cluster: Cluster, *, was_steered: bool) -> Counter[str]:
@@ -159,7 +159,7 @@ def steering_of(
         refusal = f"--max-steered-per-namespace allows {limits.per_namespace} steered DaemonSets in a namespace"
     elif sum(min(count, limits.per_namespace) for count in ahead.values()) >= limits.most:
         refusal = f"--max-steered allows {limits.most} steered DaemonSets"
-    elif excess := _excess(daemon_set.template.traits.placement):
+    elif excess := _excess(daemon_set.template.shared.placement):
         refusal = f"its own rules exceed {excess}"
     else:
         return with_runtime_class(steering_under(daemon_set, policies, notes), cluster), notes
@@ -169,7 +169,7 @@ def steering_of(
 def steering_under(daemon_set: DaemonSet, policies: Sequence[Policy], notes: list[Note]) -> Steering:
     """A policy that would take the rules past a limit is left out, with a note."""
     key, template = steer_key(daemon_set.namespace, daemon_set.name), daemon_set.template
-    own, keys = template.traits.placement, steer_keys(daemon_set)
+    own, keys = template.shared.placement, steer_keys(daemon_set)
     rules = replace(own, node_selector={label: v for label, v in own.node_selector.items() if label not in keys})
     from_policies, applied = Placement(), []
     kept, left_out = within_limits(policies)
@@ -183,8 +183,8 @@ def steering_under(daemon_set: DaemonSet, policies: Sequence[Policy], notes: lis
             rules, from_policies = joined, with_tolerations(from_policies, place.tolerations)
             applied.append(policy)
     rules = replace(rules, topology_spread_constraints=())
-    rules = with_tolerations(rules, (*from_policies.tolerations, *daemon_tolerations(template.traits.host_network)))
-    rules = as_stored(template.with_placement(rules)).traits.placement
+    rules = with_tolerations(rules, (*from_policies.tolerations, *daemon_tolerations(template.shared.host_network)))
+    rules = as_stored(template.with_placement(rules)).shared.placement
     return Steering(daemon_set, key, rules, from_policies.tolerations, _remove_after(daemon_set, notes), tuple(applied))
 
 
@@ -208,7 +208,7 @@ def with_runtime_class(steering: Steering, cluster: Cluster) -> Steering:
 
     Its tolerations do not count: the DaemonSet controller never sees them, and makes no pod for such a node.
     """
-    if not (runtime_class := cluster.runtime_classes.get(("", steering.daemon_set.template.traits.runtime_class))):
+    if not (runtime_class := cluster.runtime_classes.get(("", steering.daemon_set.template.shared.runtime_class))):
         return steering
     selector = steering.rules.node_selector | runtime_class.node_selector
     return steering._replace(rules=replace(steering.rules, node_selector=selector))
@@ -216,7 +216,7 @@ def with_runtime_class(steering: Steering, cluster: Cluster) -> Steering:
 
 def _remove_after(daemon_set: DaemonSet, notes: list[Note]) -> float:
     try:
-        annotation = daemon_set.marks.remove_after
+        annotation = daemon_set.annotations.remove_after
         return DEFAULT_REMOVE_AFTER if annotation is None else parse_duration(annotation[:60])
     except ValueError as error:
         message = f"keeps the daemons that a delay would remove, as {names.REMOVE_AFTER} cannot be read: {error}"

@@ -23,11 +23,13 @@ class Template(NamedTuple):
 
 
 def current_template(daemon_set: DaemonSet) -> Template:
-    return Template(daemon_set.template.traits.placement, daemon_set.marks.key, daemon_set.marks.tolerations)
+    return Template(
+        daemon_set.template.shared.placement, daemon_set.annotations.key, daemon_set.annotations.tolerations
+    )
 
 
 def unsteered_template(new: DaemonSet, old: DaemonSet | None = None) -> Template:
-    placement = new.template.traits.placement
+    placement = new.template.shared.placement
     keys = steer_keys(new) | (steer_keys(old) if old else set())
     from_policies = _added_tolerations(new) + (_added_tolerations(old) if old else ())
     return Template(
@@ -57,8 +59,8 @@ def may_inject(steering: Steering, old: DaemonSet | None, cluster: Cluster, limi
     if old is None:
         # Pods that were orphaned by an earlier DaemonSet of this name are about to be adopted.
         pods = cluster.pods.select(new.namespace, new.selector)
-        return not cluster.nodes.set_of(p.node for p in pods if p.occupies and not p.traits.controller) & ~labelled
-    if steering.key not in (new.marks.key, old.marks.key):
+        return not cluster.nodes.set_of(p.node for p in pods if p.occupies and not p.shared.controller) & ~labelled
+    if steering.key not in (new.annotations.key, old.annotations.key):
         return False
     # Anyone can write the annotation, or bring it along in an exported manifest, so it is no proof of the labels.
     opt_ins = find_opt_ins(cluster, limits)
@@ -76,6 +78,6 @@ def _with_key(new: DaemonSet, old: DaemonSet | None, tolerations: tuple[Tolerati
 
 def _added_tolerations(daemon_set: DaemonSet) -> tuple[Toleration, ...]:
     try:
-        return msgspec.json.decode(daemon_set.marks.tolerations or "[]", type=tuple[Toleration, ...])
+        return msgspec.json.decode(daemon_set.annotations.tolerations or "[]", type=tuple[Toleration, ...])
     except ValueError:
         return ()

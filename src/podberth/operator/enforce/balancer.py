@@ -111,7 +111,7 @@ class Balancer:
         if any(move.spec.controller and move.spec.controller.uid == controller for move in self._moves.open(namespace)):
             return  # Half a move says nothing about the layout, and its end brings the workload back here.
         replicas = self._cluster.pods.controlled_by(namespace, controller)
-        distinct = {(pod.traits, id(pod.labels)): pod for pod in replicas}.values()
+        distinct = {(pod.shared, id(pod.labels)): pod for pod in replicas}.values()
         enforced = any(is_balanced(match_policies(pod, self._cluster)) for pod in distinct)
         layout = layout_of(replicas, self._cluster) if enforced else None
         self._track(workload, [each.label_selector for each in layout.goals.spread] if layout else None)
@@ -135,4 +135,4 @@ class Balancer:
 
 
 def _workload_of(pod: Pod) -> _Workload:
-    return pod.namespace, pod.traits.controller.uid if pod.traits.controller else ""
+    return pod.namespace, pod.shared.controller.uid if pod.shared.controller else ""

@@ -9,10 +9,10 @@ from podberth.decisions.enforce.directives import has_annotations, opt_in_of
 from podberth.decisions.enforce.sources import candidate_for
 from podberth.decisions.matching import Matched, match_policies
 from podberth.kube.workqueue import Pacer, run_together
+from podberth.model.messages import Note, Rule
 from podberth.model.objects import Claim, Namespace, Node, Pod, Volume
 from podberth.model.policy import Policy
 from podberth.model.rules import LabelSelector
-from podberth.model.verdicts import Note, Rule
 from podberth.operator.enforce.starter import MoveStarter
 from podberth.operator.runtime.changes import node_changed, pod_changed, pod_moved, policy_changed, versions
 from podberth.operator.runtime.context import Context, Key
@@ -103,7 +103,7 @@ class Checker:
             domain = nodes.domain_of(pod.node, held.term.topology_key)
             if domain.bit_count() * _SMALL_GROUP < len(holders):
                 nearby = (other for name in nodes.names(domain) for other in pods.on_node(name))
-                self._add(other for other in nearby if other.traits.placement.affinity)
+                self._add(other for other in nearby if other.shared.placement.affinity)
             else:
                 self._add(holder for holder in holders if nodes.bit(holder.node) & domain)
 
@@ -173,7 +173,7 @@ class Checker:
             self._complaints.pop(key, None)
             self._set_blame(key, frozenset())
             return
-        concerned = matched.policies or has_annotations(pod.traits.marks) or pod.traits.marks.pinned_to
+        concerned = matched.policies or has_annotations(pod.shared.annotations) or pod.shared.annotations.pinned_to
         candidate = candidate_for(pod, self._cluster, matched) if concerned else None
         unbalanced = self._starter.balancer.note(pod, matched)
         candidate = candidate or unbalanced

@@ -1,6 +1,6 @@
 """The Eviction API, and what its refusals mean."""
 
-from podberth.decisions.enforce.verdict import Hold, Verdict, Wake
+from podberth.decisions.enforce.decision import Decision, Hold, Wake
 from podberth.kube import resources
 from podberth.kube.client import Client
 from podberth.kube.errors import ApiError, KubeError
@@ -28,13 +28,13 @@ async def evict(context: Context, pod: Pod) -> None:
             raise
 
 
-def as_verdict(error: KubeError) -> Verdict | None:
+def as_verdict(error: KubeError) -> Decision | None:
     """None if the pod has gone or changed meanwhile."""
     if not isinstance(error, ApiError):
-        return Verdict(Hold.REFUSED, f"the API server does not answer: {error}")
+        return Decision(Hold.REFUSED, f"the API server does not answer: {error}")
     if message := _budget_message(error):
-        return Verdict(Hold.DISRUPTION_BUDGET, f"a disruption budget refuses ({message})", wake=Wake.BUDGETS)
-    return None if error.status in (404, 409) else Verdict(Hold.REFUSED, f"the API server refuses: {error}")
+        return Decision(Hold.DISRUPTION_BUDGET, f"a disruption budget refuses ({message})", wake=Wake.BUDGETS)
+    return None if error.status in (404, 409) else Decision(Hold.REFUSED, f"the API server refuses: {error}")
 
 
 def _budget_message(error: ApiError) -> str:

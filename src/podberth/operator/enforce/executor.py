@@ -6,10 +6,10 @@ from contextlib import suppress
 
 import structlog
 
+from podberth.decisions.enforce.decision import Conditions
 from podberth.decisions.enforce.moves import PROMPT_SECONDS, Move, Moves
-from podberth.decisions.enforce.progress import Action, Step, next_step, old_pod
+from podberth.decisions.enforce.progress import MoveStep, Write, next_step, old_pod
 from podberth.decisions.enforce.undo import pod_to_remove
-from podberth.decisions.enforce.verdict import Conditions
 from podberth.kube.errors import ApiError, KubeError
 from podberth.model.moves import Method, Phase
 from podberth.model.objects import Budget, Node, Pod
@@ -96,7 +96,7 @@ class Executor:
             reports.surge_started(self._context, move, outlook)
 
     async def _hand_over(self, move: Move, pod: Pod, *, dry_run: bool = False) -> None:
-        deployment = self._cluster.owners.deployment(pod)
+        deployment = self._cluster.owners.surging_workload(pod)
         assert deployment
         try:
             await hand_over(self._context.client, pod, deployment, move.record, dry_run=dry_run)
@@ -140,30 +140,30 @@ class Executor:
         if _needs_proof(step):
             unread, _ = await asyncio.gather(self._read_owners(move, 0), self._context.cache.confirm())
             step = self._next_step(move)
-            if unread and step.action == Action.EVICT:
+            if unread and step.action == Write.EVICT:
                 raise KubeError(unread)
         await self._take(step, move)
         if move.record.is_open:
             self._wait(move, step)
 
-    def _next_step(self, move: Move) -> Step:
+    def _next_step(self, move: Move) -> MoveStep:
         return next_step(move, self._cluster, self._moves, self._conditions, self._clock())
 
     async def _read_owners(self, move: Move, max_age: float) -> str:
         owners = [move.spec.controller] if move.spec.controller else []
         if move.spec.method == Method.SURGE and (pod := old_pod(move, self._cluster)):
-            owners += pod.traits.owners
+            owners += pod.shared.owners
         return await self._context.owners.read_in_full(move.record.namespace, owners, max_age)
 
-    async def _take(self, step: Step, move: Move) -> None:
+    async def _take(self, step: MoveStep, move: Move) -> None:
         if step.status != move.status:
             move.record.status = step.status
             self._records.save_soon(move)
         if not move.record.is_open:
             reports.finished(self._context, move)
             self._end(move)
-        elif step.action != Action.NONE and (pod := old_pod(move, self._cluster)):
-            await (self._finish_surge(move, pod) if step.action == Action.EVICT else self._undo(move, pod))
+        elif step.action != Write.NONE and (pod := old_pod(move, self._cluster)):
+            await (self._finish_surge(move, pod) if step.action == Write.EVICT else self._undo(move, pod))
 
     async def _finish_surge(self, move: Move, pod: Pod) -> None:
         # This is set first, so that a budget that changes during the request cuts the pause short.
@@ -185,7 +185,7 @@ class Executor:
         elif move.spec.controller:
             self._cluster.owners.gone.add(move.spec.controller.uid)
 
-    def _wait(self, move: Move, step: Step) -> None:
+    def _wait(self, move: Move, step: MoveStep) -> None:
         now = self._clock()
         if now - move.started > (_RESERVATION_SECONDS if move.newcomers else PROMPT_SECONDS):
             self._moves.release_room(move)
@@ -202,6 +202,6 @@ class Executor:
             listener(move)
 
 
-def _needs_proof(step: Step) -> bool:
+def _needs_proof(step: MoveStep) -> bool:
     """An eviction, or giving up on a move, must not rest on a watch that has stalled."""
-    return step.action == Action.EVICT or step.status.phase in (Phase.UNDONE, Phase.FAILED)
+    return step.action == Write.EVICT or step.status.phase in (Phase.UNDONE, Phase.FAILED)

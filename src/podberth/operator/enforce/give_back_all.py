@@ -67,12 +67,12 @@ async def close_open_moves(client: Client) -> list[PodMove]:
 
 
 async def _undo(client: Client, pods: list[Pod], *, hurry: bool) -> None:
-    staying = [pod for pod in pods if pod.traits.controller and not (pod.terminating or pod.finished)]
-    sizes = Counter(pod.traits.controller for pod in staying)
+    staying = [pod for pod in pods if pod.shared.controller and not (pod.terminating or pod.finished)]
+    sizes = Counter(pod.shared.controller for pod in staying)
     for pod in filter(has_leftovers, pods):
-        controller = pod.traits.controller
+        controller = pod.shared.controller
         if note := hand_over_of(pod):
-            newer = (p for p in staying if p.traits.controller and p.traits.controller.name == note.replica_set)
+            newer = (p for p in staying if p.shared.controller and p.shared.controller.name == note.replica_set)
             if not await give_back(
                 client, pod, max(newer, key=lambda p: (p.created, p.node != pod.node), default=None)
             ):

@@ -35,7 +35,7 @@ async def give_back(client: Client, old: Pod, replacement: Pod | None) -> bool:
     deployments = [owner["uid"] for owner in metadata.get("ownerReferences") or ()]
     if not metadata or metadata.get("deletionTimestamp") or note.replica_set_uid not in ("", metadata["uid"]):
         return False
-    if deployments and pod.traits.controller and pod.traits.controller.uid not in deployments:
+    if deployments and pod.shared.controller and pod.shared.controller.uid not in deployments:
         return False  # The annotation is not podberth's.
     if replacement:
         with suppress(ApiError):  # If that is refused, the undo matters more than which Ready pod is removed.
@@ -47,14 +47,14 @@ async def give_back(client: Client, old: Pod, replacement: Pod | None) -> bool:
 
 
 def has_leftovers(pod: Pod) -> bool:
-    marks = pod.traits.marks
-    return not pod.terminating and (marks.handed_over is not None or marks.saved_deletion_cost is not None)
+    annotations = pod.shared.annotations
+    return not pod.terminating and (annotations.handed_over is not None or annotations.saved_deletion_cost is not None)
 
 
 async def remove_leftovers(client: Client, pod: Pod) -> None:
     """For a pod that is in no move: restore its deletion cost, and drop the note of a hand-over that has ended."""
     annotations: Json = {names.HANDED_OVER: None}
-    if (saved := pod.traits.marks.saved_deletion_cost) is not None:
+    if (saved := pod.shared.annotations.saved_deletion_cost) is not None:
         annotations |= {names.DELETION_COST: saved or None, names.SAVED_DELETION_COST: None}
     await _annotate(client, pod.namespace, pod.name, pod.version, annotations)
 
@@ -82,8 +82,8 @@ async def _read_again(client: Client, pod: Pod) -> Pod | None:
 
 async def _swap_controller(client: Client, pod: Pod, to: Json, annotations: Json, *, dry_run: bool = False) -> None:
     """One write, so that the pod is never without a controller."""
-    assert pod.traits.controller
-    references = [{"$patch": "delete", "uid": pod.traits.controller.uid}, to]
+    assert pod.shared.controller
+    references = [{"$patch": "delete", "uid": pod.shared.controller.uid}, to]
     metadata = {"resourceVersion": pod.version, "ownerReferences": references, "annotations": annotations}
     await client.request(
         "PATCH",

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from podberth.decisions.enforce.candidate import Candidate
-from podberth.decisions.enforce.verdict import Delay, Hold, Verdict
-from podberth.model.verdicts import Rule
+from podberth.decisions.enforce.decision import Decision, Delay, Hold
+from podberth.model.messages import Rule
 
 _MAX_RETRY_SECONDS = 30.0
 _MAX_OWNER_POLL_SECONDS = 60.0
@@ -18,7 +18,7 @@ class PendingMove:
     broken_since: dict[Rule, float] = field(default_factory=dict)
     movable_since: float | None = None  # None while something in the cluster stands in its way.
     waited_for_room: bool = False
-    verdict: Verdict = field(default_factory=Verdict)  # The latest.
+    verdict: Decision = field(default_factory=Decision)  # The latest.
     held_since: float = 0.0  # For the reason that the verdict gives.
     told: dict[Hold, float] = field(default_factory=dict)  # When each reason last got an Event.
     refusals: int = 0
@@ -39,7 +39,7 @@ class PendingMove:
         """How long ago the newest of its broken rules was first seen."""
         return max(now - max(self.broken_since.values(), default=now), 0.0)
 
-    def record(self, verdict: Verdict, now: float) -> None:
+    def record(self, verdict: Decision, now: float) -> None:
         if verdict.restarts_delay:
             self.movable_since = None
         elif self.movable_since is None:

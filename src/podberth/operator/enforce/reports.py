@@ -3,8 +3,8 @@
 import structlog
 
 from podberth.decisions.enforce.candidate import Candidate
+from podberth.decisions.enforce.decision import Decision, Hold, describe, describe_eviction
 from podberth.decisions.enforce.moves import Move
-from podberth.decisions.enforce.verdict import Hold, Verdict, describe, describe_eviction
 from podberth.kube import resources
 from podberth.kube.events import Subject
 from podberth.model.moves import Phase
@@ -29,7 +29,7 @@ _NORMAL_HOLDS = (
 _HOLDS_OF_THE_WORKLOAD = (Hold.BACKED_OFF, Hold.SURGE_FAILED)
 
 
-def held(context: Context, candidate: Candidate, verdict: Verdict, told: dict[Hold, float]) -> None:
+def held(context: Context, candidate: Candidate, verdict: Decision, told: dict[Hold, float]) -> None:
     """`told` says when each reason was last reported for this pod, and is kept up to date."""
     pod, hold, now = candidate.pod, verdict.hold, context.clock()
     if not hold or hold in UNTOLD_HOLDS:
@@ -42,7 +42,7 @@ def held(context: Context, candidate: Candidate, verdict: Verdict, told: dict[Ho
         metrics.HOLDS.labels(hold).inc()
     told[hold] = now
     log.debug("eviction held", pod=str(pod), reason=hold, message=message)
-    owners = (pod.traits.controller, context.cluster.owners.workload(pod)) if hold in _HOLDS_OF_THE_WORKLOAD else ()
+    owners = (pod.shared.controller, context.cluster.owners.workload(pod)) if hold in _HOLDS_OF_THE_WORKLOAD else ()
     for subject in (*_subjects(pod.namespace, *owners), subject_of(pod)):
         context.events.record(subject, hold, message, warning=hold not in _NORMAL_HOLDS)
 

@@ -5,16 +5,16 @@ import asyncio
 import structlog
 
 from podberth.decisions.enforce.candidate import Candidate
+from podberth.decisions.enforce.decision import Conditions, Decision, Hold, Wake
 from podberth.decisions.enforce.evaluate import evaluate
 from podberth.decisions.enforce.moves import RATE_LIMIT_SECONDS, Move, Moves
 from podberth.decisions.enforce.progress import is_overdue, new_move
 from podberth.decisions.enforce.sources import candidate_for
-from podberth.decisions.enforce.verdict import Conditions, Hold, Verdict, Wake
 from podberth.kube.errors import KubeError
 from podberth.kube.workqueue import Pacer, run_together
+from podberth.model.messages import counted
 from podberth.model.moves import Method
 from podberth.model.objects import Pod
-from podberth.model.verdicts import counted
 from podberth.operator.enforce import eviction_api, reports
 from podberth.operator.enforce.balancer import Balancer
 from podberth.operator.enforce.executor import Executor, SurgeRefusedError
@@ -35,7 +35,7 @@ _FRESH_SECONDS = 0.5
 _WEBHOOK_LOADING_SECONDS = 5.0
 _LONGEST_TIMER_SECONDS = 600.0  # A timer outlives its pod.
 
-_Cleared = tuple[Candidate, Verdict]
+_Cleared = tuple[Candidate, Decision]
 
 
 class MoveStarter:
@@ -130,9 +130,9 @@ class MoveStarter:
 
     async def _read_owners(self, candidate: Candidate, pending: PendingMove, max_age: float) -> None:
         pod, owners = candidate.pod, self._context.owners
-        pending.unread_owner = await owners.read_in_full(pod.namespace, pod.traits.owners, max_age)
+        pending.unread_owner = await owners.read_in_full(pod.namespace, pod.shared.owners, max_age)
         # An unready pod of another ReplicaSet may turn out to belong to the same workload.
-        for other in self._moves.siblings.pods_with_unread_owners(pod.namespace) if candidate.careful else ():
+        for other in self._moves.siblings.pods_with_unread_owners(pod.namespace) if candidate.needs_replacement else ():
             await owners.resolve(other)
 
     def _candidate(self, key: Key) -> Candidate | None:
@@ -170,7 +170,7 @@ class MoveStarter:
         self._hold(candidate, pending, verdict)
         return None
 
-    def _hold(self, candidate: Candidate, pending: PendingMove, verdict: Verdict) -> None:
+    def _hold(self, candidate: Candidate, pending: PendingMove, verdict: Decision) -> None:
         now, tell_from = self._clock(), pending.worth_telling_from(candidate)
         if verdict.hold == Hold.WEBHOOK_UNAVAILABLE and not self._registration.problem:
             # After a start or a change of policy the API server needs a moment, which is worth no warning.

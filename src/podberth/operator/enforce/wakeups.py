@@ -3,8 +3,8 @@
 import asyncio
 import time
 
+from podberth.decisions.enforce.decision import Wake
 from podberth.decisions.enforce.moves import Moves
-from podberth.decisions.enforce.verdict import Wake
 from podberth.kube.workqueue import Pacer, WorkQueue
 from podberth.model.constraints import LimitRange, ResourceQuota, RuntimeClass
 from podberth.model.objects import AttachLimits, Budget, Claim, Namespace, Node, OwnerRef, Pod, PriorityClass, Volume

@@ -30,7 +30,9 @@ class PlacementEvents:
         if new is None:
             return
         is_new = old is None or old.uid != new.uid
-        if new.traits.marks.notes and (old is None or is_new or old.traits.marks.notes != new.traits.marks.notes):
+        if new.shared.annotations.notes and (
+            old is None or is_new or old.shared.annotations.notes != new.shared.annotations.notes
+        ):
             told = () if old is None or is_new else recorded_notes(old)
             for note in recorded_notes(new):
                 if note not in told:

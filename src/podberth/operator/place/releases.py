@@ -6,7 +6,7 @@ from collections import OrderedDict
 import structlog
 
 from podberth.decisions.matching import match_policies
-from podberth.decisions.place.placement import Outcome, Stage, patience, place
+from podberth.decisions.place.placement import PlacementResult, Stage, patience, place
 from podberth.decisions.place.ties import is_long_running, release_order
 from podberth.decisions.place.traces import recorded_notes
 from podberth.kube import resources
@@ -14,9 +14,9 @@ from podberth.kube.client import Json
 from podberth.kube.errors import ApiError
 from podberth.kube.workqueue import Pacer
 from podberth.model import names
+from podberth.model.messages import Note, Rule
 from podberth.model.objects import Claim, Namespace, Node, Pod, Volume
 from podberth.model.policy import Policy
-from podberth.model.verdicts import Note, Rule
 from podberth.operator.runtime import metrics
 from podberth.operator.runtime.changes import node_changed, pod_changed, policy_changed, versions
 from podberth.operator.runtime.context import Context, Key
@@ -149,13 +149,13 @@ class Releases:
         """The replica that gated a new pod may have heard of a policy before this one has."""
         now = self._context.clock()
         if now < pod.created + _YOUNG_SECONDS and self._confirmed_at < pod.created + 1:
-            keys = (name.rpartition("/")[::2] for name in pod.traits.marks.placed_by.split(",") if name)
+            keys = (name.rpartition("/")[::2] for name in pod.shared.annotations.placed_by.split(",") if name)
             if any(key not in self._cluster.policies.by_key for key in keys):
                 async with asyncio.timeout(_YOUNG_SECONDS):
                     await self._context.cache.confirm()
                 self._confirmed_at = now
 
-    async def _release(self, pod: Pod, outcome: Outcome) -> None:
+    async def _release(self, pod: Pod, outcome: PlacementResult) -> None:
         for traced in (True, False):  # The annotations may be full or forbidden, and the rules matter more.
             try:
                 await self._write(

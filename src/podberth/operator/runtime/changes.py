@@ -23,7 +23,7 @@ def pod_moved(old: Pod | None, new: Pod | None) -> bool:
 def pod_changed(old: Pod | None, new: Pod | None) -> bool:
     if old is None or new is None or pod_moved(old, new):
         return True
-    return old.traits is not new.traits or (old.ready, old.running, old.gates) != (new.ready, new.running, new.gates)
+    return old.shared is not new.shared or (old.ready, old.running, old.gates) != (new.ready, new.running, new.gates)
 
 
 def node_changed(old: Node | None, new: Node | None) -> bool:
@@ -42,6 +42,6 @@ def policy_changed(old: Policy | None, new: Policy | None) -> bool:
 
 
 def daemon_set_changed(old: DaemonSet | None, new: DaemonSet | None) -> bool:
-    if old is None or new is None or (old.uid, old.marks) != (new.uid, new.marks):
+    if old is None or new is None or (old.uid, old.annotations) != (new.uid, new.annotations):
         return True
-    return old.template.traits is not new.template.traits or old.template.labels is not new.template.labels
+    return old.template.shared is not new.template.shared or old.template.labels is not new.template.labels

@@ -10,9 +10,9 @@ from podberth.kube.client import Client
 from podberth.kube.events import EventRecorder, Subject
 from podberth.kube.resources import Resource
 from podberth.kube.workqueue import WorkQueue
+from podberth.model.messages import Note
 from podberth.model.objects import DaemonSet, Pod
 from podberth.model.policy import Policy
-from podberth.model.verdicts import Note
 from podberth.operator.runtime import metrics
 from podberth.operator.runtime.cache import Cache
 from podberth.operator.runtime.directions import Directions

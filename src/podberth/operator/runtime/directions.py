@@ -23,7 +23,7 @@ class Directions:
 
     def for_pod(self, pod: Pod) -> NodeTerm | None:
         """A move's end is recorded a moment late, so of two for one controller the later counts."""
-        controller = pod.traits.controller
+        controller = pod.shared.controller
         moves = [
             move.spec
             for move in self._surging.get(pod.namespace, {}).values()

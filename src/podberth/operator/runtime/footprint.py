@@ -10,10 +10,10 @@ from msgspec.structs import astuple, replace
 from podberth.decisions.limits import LIMIT_EXCEEDED, json_size
 from podberth.model import names
 from podberth.model.decoding import Object
-from podberth.model.objects import Labels, Marks, Pod
+from podberth.model.messages import Note, Rule
+from podberth.model.objects import Labels, Pod, PodAnnotations
 from podberth.model.policy import Policy, PolicySpec
 from podberth.model.rules import Placement
-from podberth.model.verdicts import Note, Rule
 from podberth.scheduling.cluster import key_of
 
 NAMESPACE_BYTES = 2 * 2**20
@@ -95,8 +95,8 @@ def _charges(new: Object, source_bytes: int) -> list[_Charge]:
         return []
     if not isinstance(new, Pod):
         return _beyond_ordinary(new)
-    placement = new.traits.placement
-    rest = replace(new.traits, placement=replace(placement, affinity=None))
+    placement = new.shared.placement
+    rest = replace(new.shared, placement=replace(placement, affinity=None))
     return _beyond_ordinary(placement.affinity, (rest, new.labels, new.claims, new.gates))
 
 
@@ -107,18 +107,20 @@ def _beyond_ordinary(*parts: object) -> list[_Charge]:
 
 def _without_rules(pod: Pod, why: str) -> Pod:
     """It still takes up room on its node and holds its claims, but no policy reaches it and it is never moved."""
-    traits = pod.traits
-    marks = Marks(*(value[:_KEPT_TEXT] if isinstance(value, str) else value for value in astuple(traits.marks)))
+    shared = pod.shared
+    annotations = PodAnnotations(
+        *(value[:_KEPT_TEXT] if isinstance(value, str) else value for value in astuple(shared.annotations))
+    )
     notes = msgspec.json.encode([Note(Rule.POLICY, LIMIT_EXCEEDED, why, warning=True)]).decode()
-    controller = traits.controller if json_size(traits.controller) <= _KEPT_TEXT else None
-    traits = replace(
-        traits,
+    controller = shared.controller if json_size(shared.controller) <= _KEPT_TEXT else None
+    shared = replace(
+        shared,
         placement=Placement(),
-        marks=replace(marks, enforce="Never", placed_by="", original="", added=None, notes=notes),
+        annotations=replace(annotations, enforce="Never", placed_by="", original="", added=None, notes=notes),
         owners=(controller,) if controller else (),
         controller=controller,
-        requests={key: traits.requests[key] for key in sorted(traits.requests, key=len)[:_KEPT_ENTRIES]},
-        host_ports=traits.host_ports[:_KEPT_ENTRIES],
+        requests={key: shared.requests[key] for key in sorted(shared.requests, key=len)[:_KEPT_ENTRIES]},
+        host_ports=shared.host_ports[:_KEPT_ENTRIES],
         unchecked=(names.TOO_LARGE,),
         demands=b"{}",
     )
@@ -126,7 +128,7 @@ def _without_rules(pod: Pod, why: str) -> Pod:
     return replace(
         pod,
         labels=Labels(islice(pod.labels.items(), _KEPT_ENTRIES)),
-        traits=traits,
+        shared=shared,
         claims=claims,
         ephemeral_claims=tuple(claim for claim in claims if claim in pod.ephemeral_claims),
         gates=(names.GATE,) if pod.gated else pod.gates[:1],

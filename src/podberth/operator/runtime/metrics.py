@@ -5,9 +5,9 @@ from itertools import product
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
 from podberth.decisions.enforce.directives import Mode
+from podberth.model.messages import Rule
 from podberth.model.moves import OPEN_PHASES, Method, Phase
 from podberth.model.policy import SURGE_ONLY_RULES, Enforce
-from podberth.model.verdicts import Rule
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 

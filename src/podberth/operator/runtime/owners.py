@@ -47,7 +47,7 @@ class Owners:
 
     async def resolve(self, pod: Pod, max_age: float = math.inf) -> None:
         """Read what is unknown of the pod's owner chain, or older than `max_age`. What fails stays as it was."""
-        await self._read_chain(pod.namespace, pod.traits.owners, time.monotonic() - max_age, in_full=False)
+        await self._read_chain(pod.namespace, pod.shared.owners, time.monotonic() - max_age, in_full=False)
 
     async def read_in_full(self, namespace: str, owners: Sequence[OwnerRef], max_age: float) -> str:
         """Read these owners and those above them with their templates. Returns what failed, in words."""
@@ -78,7 +78,7 @@ class Owners:
             unused = {uid for uid, read_at in self._read_at.items() if read_at < started}
             pacer = Pacer()
             for namespace in self._cluster.pods.namespaces() if unused else ():
-                for pod in {id(pod.traits.owners): pod for pod in self._cluster.pods.in_namespace(namespace)}.values():
+                for pod in {id(pod.shared.owners): pod for pod in self._cluster.pods.in_namespace(namespace)}.values():
                     unused.difference_update(owner.uid for owner in self._index.ancestry(pod).owners)
                     await pacer.breathe()
             for uid in unused:

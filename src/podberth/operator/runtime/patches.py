@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from podberth.decisions.place.placement import Outcome
+from podberth.decisions.place.placement import PlacementResult
 from podberth.decisions.place.traces import trace
 from podberth.decisions.steer.template import Template
 from podberth.kube.client import Json
@@ -35,12 +35,12 @@ def template_annotations(template: Template) -> dict[str, str]:
     return {names.STEER_KEY: template.key, names.STEER_TOLERATIONS: template.tolerations}
 
 
-def release_patch(pod: Pod, outcome: Outcome | None = None, *, traced: bool = True) -> Json:
+def release_patch(pod: Pod, outcome: PlacementResult | None = None, *, traced: bool = True) -> Json:
     """A strategic merge patch that lifts the gate and, given an outcome, applies its node rules in the same write."""
     spec: Json = {"schedulingGates": [{"name": names.GATE, "$patch": "delete"}]}
     metadata: Json = {"resourceVersion": pod.version}
     if outcome:
-        before, after = plain(pod.traits.placement), plain(outcome.placement)
+        before, after = plain(pod.shared.placement), plain(outcome.placement)
         spec |= {key: after[key] for key in ("nodeSelector", "tolerations") if after.get(key) != before.get(key)}
         if after.get("affinity") != before.get("affinity"):
             spec["affinity"] = {"nodeAffinity": after["affinity"]["nodeAffinity"]}

@@ -103,7 +103,7 @@ class SteeringController:
         key = steer_key(daemon_set.namespace, daemon_set.name)
         if daemon_set_changed(old, new):
             listed = key in self._pass.opt_ins.steered or key in self._pass.opt_ins.notes
-            if listed or daemon_set.marks.steer is not None or steering_policies(daemon_set, self._cluster):
+            if listed or daemon_set.annotations.steer is not None or steering_policies(daemon_set, self._cluster):
                 self._outdate_opt_ins()
         self._queue.add(key)
 

@@ -7,7 +7,7 @@ from podberth.decisions.steer.choice import Choice
 from podberth.decisions.steer.notes import choice_notes, dry_run_notes, keyless_notes
 from podberth.decisions.steer.opt_in import OptIns, find_daemon_set
 from podberth.kube.errors import KubeError
-from podberth.model.verdicts import Note, Rule
+from podberth.model.messages import Note, Rule
 from podberth.operator.runtime import metrics
 from podberth.operator.runtime.context import Context, Key
 

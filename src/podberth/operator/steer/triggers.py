@@ -33,7 +33,7 @@ class Triggers:
         return self._dependants.get(key, ())
 
     def owner(self, pod: Pod) -> str | None:
-        return self._by_uid.get(pod.traits.controller.uid) if pod.traits.controller else None
+        return self._by_uid.get(pod.shared.controller.uid) if pod.shared.controller else None
 
     def for_pod(self, pod: Pod) -> Iterable[str]:
         return self._terms.picking(pod) if pod.node and self._by_uid else ()
@@ -61,7 +61,7 @@ def _entry(opt_ins: OptIns, key: str) -> tuple[object, ...]:
     if not (steering := opt_ins.steered.get(key)):
         return (opt_ins.notes.get(key),)
     daemon_set = steering.daemon_set
-    own = (daemon_set.uid, daemon_set.marks, daemon_set.template.traits, daemon_set.template.labels)
+    own = (daemon_set.uid, daemon_set.annotations, daemon_set.template.shared, daemon_set.template.labels)
     return (
         opt_ins.notes.get(key),
         own,

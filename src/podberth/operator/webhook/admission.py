@@ -8,7 +8,7 @@ import msgspec
 from podberth.decisions.enforce.balance.direction import directed
 from podberth.decisions.limits import MAX_RULE_BYTES, RULE_BYTES_LIMIT, json_size
 from podberth.decisions.matching import match_policies
-from podberth.decisions.place.placement import Outcome, Stage, as_first_submitted, place
+from podberth.decisions.place.placement import PlacementResult, Stage, as_first_submitted, place
 from podberth.decisions.place.traces import trace
 from podberth.kube.client import Json
 from podberth.model import names
@@ -48,7 +48,7 @@ class Admission:
                 raise ValueError(_TOO_LARGE)
             pod = decode_pod(request.object)
             pod.namespace = request.namespace or pod.namespace
-            return admit_daemon_pod(pod) if pod.traits.is_daemon else await self._pod(pod, request)
+            return admit_daemon_pod(pod) if pod.shared.is_daemon else await self._pod(pod, request)
         if request.kind.kind == "DaemonSet" and request.operation in ("CREATE", "UPDATE"):
             return await admit_daemon_set(request, self._cache, self._settings)
         return []
@@ -61,7 +61,7 @@ class Admission:
         direction = self._directions.for_pod(pod)
         if pod is sent and not (policies or direction):
             return []
-        if json_size(pod.traits.placement) > MAX_RULE_BYTES:
+        if json_size(pod.shared.placement) > MAX_RULE_BYTES:
             raise ValueError(f"its own placement rules exceed {RULE_BYTES_LIMIT}")
         outcome = place(pod, policies, self._cluster, Stage.ADMISSION if self._cache.live else Stage.BLIND_ADMISSION)
         if direction:
@@ -83,8 +83,8 @@ class Admission:
         return matched.placing
 
 
-def _spec_operations(sent: Pod, outcome: Outcome) -> list[Json]:
-    before = sent.traits.placement
+def _spec_operations(sent: Pod, outcome: PlacementResult) -> list[Json]:
+    before = sent.shared.placement
     operations = placement_operations("/spec", before, outcome.placement)
     if outcome.placement.priority_class_name != before.priority_class_name:
         # The Priority plugin runs again, and refuses values that it did not work out for the new class.
@@ -97,12 +97,12 @@ def _spec_operations(sent: Pod, outcome: Outcome) -> list[Json]:
     return operations
 
 
-def _trace_operations(sent: Pod, pod: Pod, outcome: Outcome, present: dict[str, str] | None) -> list[Json]:
+def _trace_operations(sent: Pod, pod: Pod, outcome: PlacementResult, present: dict[str, str] | None) -> list[Json]:
     """The trace replaces any earlier one. Its label spares the pod the retries, and brings it back if restored."""
     nothing = dict.fromkeys((names.PLACED_BY, names.ORIGINAL, names.ADDED, names.PINNED_TO, names.NOTES), "")
-    if pod.traits.marks.do_not_disrupt != sent.traits.marks.do_not_disrupt:
+    if pod.shared.annotations.do_not_disrupt != sent.shared.annotations.do_not_disrupt:
         nothing[names.DO_NOT_DISRUPT] = ""
-    wanted = nothing | trace(pod, outcome) | {names.ORIGINAL: msgspec.json.encode(pod.traits.placement).decode()}
+    wanted = nothing | trace(pod, outcome) | {names.ORIGINAL: msgspec.json.encode(pod.shared.placement).decode()}
     size = sum(len(f"{key}{value}".encode()) for key, value in ((present or {}) | wanted).items())
     placed = outcome.policies or outcome.notes
     return [

@@ -23,7 +23,7 @@ async def admit_daemon_set(request: Request, cache: Cache, settings: Settings) -
         return []
     template = _template(new, old, cache, settings.steering)
     present = annotations_of(request)
-    operations = placement_operations("/spec/template/spec", new.template.traits.placement, template.placement)
+    operations = placement_operations("/spec/template/spec", new.template.shared.placement, template.placement)
     return operations + annotation_operations(present, template_annotations(template))
 
 
@@ -42,7 +42,7 @@ def _template(new: DaemonSet, old: DaemonSet | None, cache: Cache, limits: Limit
 
 def admit_daemon_pod(pod: Pod) -> list[Json]:
     """The label has done the work of these terms. Left in, they would keep other pods off the node."""
-    placement, controller = pod.traits.placement, pod.traits.controller
+    placement, controller = pod.shared.placement, pod.shared.controller
     if controller and steer_key(pod.namespace, controller.name) in placement.node_selector:
         return placement_operations("/spec", placement, without_required_pod_rules(placement))
     return []

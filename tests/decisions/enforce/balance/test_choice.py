@@ -2,8 +2,8 @@ import pytest
 
 from podberth.decisions.enforce.balance.choice import balance_move
 from podberth.decisions.enforce.balance.direction import directed, direction_to
+from podberth.model.messages import Rule
 from podberth.model.rules import NodeTerm, Placement, Requirement
-from podberth.model.verdicts import Rule
 from tests.decisions.enforce.balance.workloads import (
     HOST,
     ZONE,
@@ -154,7 +154,7 @@ def test_workloads_that_count_each_other_do_not_undo_each_others_moves():
 
 def test_a_direction_names_domains_where_it_can_and_else_nodes():
     nodes = index(*(build.node(f"{zone}{i}", {ZONE: zone}) for zone in "ab" for i in range(150))).nodes
-    placement = decoded(replica("p", "", [spread()])).traits.placement
+    placement = decoded(replica("p", "", [spread()])).shared.placement
     zone_b, one = nodes.labelled(ZONE, "b"), nodes.bit("b7")
     for wanted, expected in (
         (zone_b, "zone=b"),
@@ -169,7 +169,7 @@ def test_a_direction_names_domains_where_it_can_and_else_nodes():
 def test_a_direction_is_only_preferred_is_added_once_and_does_not_count_in_the_score():
     cluster = zoned("ab", *replicas("a", affinity=prefers((30, {ZONE: "a"}))))
     pod, term = layout_of(cluster).model, NodeTerm((Requirement(ZONE, "In", ("b",)),))
-    placement = directed(pod.traits.placement, term)
+    placement = directed(pod.shared.placement, term)
     assert placement.node_terms is None
     assert [each.weight for each in placement.affinity.node_affinity.preferred] == [30, 100, 100, 100, 100]
     assert directed(placement, term) == placement

@@ -1,7 +1,7 @@
 import pytest
 
 from podberth.decisions.enforce.balance.landing import best_to_remove, keeps_hard_spread, landing_objection
-from podberth.model.verdicts import Rule
+from podberth.model.messages import Rule
 from tests.decisions.enforce.balance.workloads import prefers, replica, replicas, spread, zoned
 from tests.harness import build
 from tests.harness.index import put

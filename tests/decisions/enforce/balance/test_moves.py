@@ -1,11 +1,11 @@
 """Moves for balance through the gates and the state machine, on a virtual clock."""
 
 from podberth.decisions.enforce.balance.workload import layout_of
+from podberth.decisions.enforce.decision import Conditions, Delay, Hold
 from podberth.decisions.enforce.evaluate import evaluate
 from podberth.decisions.enforce.moves import Moves
 from podberth.decisions.enforce.progress import new_move
 from podberth.decisions.enforce.sources import balance_candidate, candidate_for
-from podberth.decisions.enforce.verdict import Conditions, Delay, Hold
 from podberth.model import names
 from podberth.model.moves import Method, Phase
 from tests.decisions.enforce.balance.workloads import ZONE, prefers, spread, zoned

@@ -89,7 +89,7 @@ def test_the_landing_check_accepts_every_node_that_a_move_wants():
         if not ((move := balance_move(layout_of(cluster))) and move.has_room):
             continue
         deployment = OwnerRef("apps/v1", "Deployment", "web", "deployment", True)
-        cluster.put(old := replace(move.pod, traits=replace(move.pod.traits, controller=deployment)))
+        cluster.put(old := replace(move.pod, shared=replace(move.pod.shared, controller=deployment)))
         for node in (*cluster.nodes.names(move.wanted), old.node):
             cluster.put(new := replace(move.pod, name="new", node=node))
             assert bool(landing_objection(old, [new], move.breach.rule, cluster)) == (node == old.node), f"seed {seed}"

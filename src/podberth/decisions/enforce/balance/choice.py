@@ -6,9 +6,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from podberth.decisions.enforce.balance.score import Layout, Option, Score, Tally
+from podberth.model.messages import Breach, Rule, counted
 from podberth.model.objects import Pod
 from podberth.model.policy import BALANCE_RULES
-from podberth.model.verdicts import Breach, Rule, counted
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import check_fit, remaining, taint_exclusions
 from podberth.scheduling.node_index import NodeSet
@@ -49,7 +49,7 @@ def balance_move(
 
 def destinations(pod: Pod, cluster: Cluster) -> NodeSet:
     """The nodes that suit the pod, room aside. Someone wants a node with a PreferNoSchedule taint empty."""
-    placement, nodes = pod.traits.placement, cluster.nodes
+    placement, nodes = pod.shared.placement, cluster.nodes
     shunned = nodes.unready | nodes.untolerated(placement.tolerations, ("PreferNoSchedule",))
     return remaining(nodes.selected_by(placement) & ~shunned, list(taint_exclusions(placement, nodes)))
 

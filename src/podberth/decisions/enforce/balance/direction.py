@@ -24,7 +24,7 @@ _MAX_COPIES = 20
 
 def can_be_directed(pod: Pod, policy: Policy | None) -> bool:
     """Whether the webhook is sent such a pod for its policy's sake. An annotation alone brings no pod there."""
-    hard = any(map(is_hard, pod.traits.placement.topology_spread_constraints))
+    hard = any(map(is_hard, pod.shared.placement.topology_spread_constraints))
     return policy is not None and (policy.directs or hard)
 
 

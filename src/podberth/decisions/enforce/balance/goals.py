@@ -21,7 +21,7 @@ class Goals(NamedTuple):
 
 def goals_of(pod: Pod, cluster: Cluster) -> Goals:
     """A constraint that does not count the pod itself is left out, since no move of the pod changes it."""
-    placement = pod.traits.placement
+    placement = pod.shared.placement
     repelling = placement.affinity and placement.affinity.pod_anti_affinity
     apart = tuple(
         (term.topology_key, weighted.weight)
@@ -34,5 +34,5 @@ def goals_of(pod: Pod, cluster: Cluster) -> Goals:
 
 
 def merged_constraints(pod: Pod) -> list[Spread]:
-    constraints = pod.traits.placement.topology_spread_constraints
+    constraints = pod.shared.placement.topology_spread_constraints
     return [replace(each, label_selector=counted_selector(each, pod), match_label_keys=()) for each in constraints]

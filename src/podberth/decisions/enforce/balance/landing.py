@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 
 from podberth.decisions.enforce.balance.choice import destinations, improvements
 from podberth.decisions.enforce.balance.score import Layout, Part, Score, is_handed_over
+from podberth.model.messages import Rule
 from podberth.model.objects import Pod
 from podberth.model.policy import BALANCE_RULES
-from podberth.model.verdicts import Rule
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.node_index import NodeSet
 from podberth.scheduling.spread import is_hard
@@ -17,7 +17,7 @@ def keeps_hard_spread(old: Pod, replacement: Pod, cluster: Cluster) -> NodeSet:
 
     The scheduler allows more than these, because it still counts the old pod.
     """
-    if not any(map(is_hard, replacement.traits.placement.topology_spread_constraints)):
+    if not any(map(is_hard, replacement.shared.placement.topology_spread_constraints)):
         return cluster.nodes.all
     allowed = cluster.nodes.all
     for tally in Layout(replacement, cluster).spread:
@@ -35,7 +35,7 @@ def landing_objection(old: Pod, newcomers: Sequence[Pod], rule: str, cluster: Cl
     bound = [pod for pod in newcomers if cluster.nodes.bit(pod.node)]
     if not bound or not cluster.nodes.bit(old.node):
         return ""
-    if rule not in BALANCE_RULES and not bound[0].traits.placement.topology_spread_constraints:
+    if rule not in BALANCE_RULES and not bound[0].shared.placement.topology_spread_constraints:
         return ""
     layout, surplus = _with_both(old, bound[0], cluster), best_to_remove(old, bound, cluster)
     landed = f"its replacement {surplus.name} landed on {surplus.node}"

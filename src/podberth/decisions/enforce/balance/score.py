@@ -101,7 +101,7 @@ class Layout:
 
     def __init__(self, model: Pod, cluster: Cluster) -> None:
         self.model, self.cluster, self.goals = model, cluster, goals_of(model, cluster)
-        controller = model.traits.controller
+        controller = model.shared.controller
         siblings = cluster.pods.controlled_by(model.namespace, controller.uid) if controller else ()
         self.pods = [pod for pod in siblings if _stays(pod) and cluster.nodes.bit(pod.node)]
         self.spread = [
@@ -182,16 +182,16 @@ class Layout:
     def _constraints_of_others(self) -> Iterator[Tally]:
         """Workloads that count each other's pods could undo each other's moves for ever."""
         model, nodes = self.model, self.cluster.nodes
-        seen = {(each, counting_nodes(each, model.traits.placement, nodes)) for each in self.goals.spread}
-        to_follow, visited = list(self.goals.spread), {model.traits.controller}
+        seen = {(each, counting_nodes(each, model.shared.placement, nodes)) for each in self.goals.spread}
+        to_follow, visited = list(self.goals.spread), {model.shared.controller}
         while to_follow:
             for other in self.cluster.pods.select(model.namespace, to_follow.pop().label_selector):
-                if other.traits.controller in visited or not _stays(other):
+                if other.shared.controller in visited or not _stays(other):
                     continue
-                visited.add(other.traits.controller)
+                visited.add(other.shared.controller)
                 for constraint in merged_constraints(other):
                     if (
-                        identity := (constraint, counting_nodes(constraint, other.traits.placement, nodes))
+                        identity := (constraint, counting_nodes(constraint, other.shared.placement, nodes))
                     ) not in seen:
                         seen.add(identity)
                         to_follow.append(constraint)
@@ -202,9 +202,9 @@ class Layout:
         """Moves of other workloads that are under way count as done."""
         cluster, namespace, selector = self.cluster, self.model.namespace, constraint.label_selector
         pods = [pod for pod in cluster.pods.select(namespace, selector) if _stays(pod)]
-        own = self.model.traits.controller
-        pods += [pod for pod in cluster.reserved.select(namespace, selector) if pod.traits.controller != own]
-        counting = counting_nodes(constraint, holder.traits.placement, cluster.nodes)
+        own = self.model.shared.controller
+        pods += [pod for pod in cluster.reserved.select(namespace, selector) if pod.shared.controller != own]
+        counting = counting_nodes(constraint, holder.shared.placement, cluster.nodes)
         counts = self._counted(pods, constraint.topology_key, counting)
         return Tally(part, counts, max(constraint.max_skew, 1), lacks_domains(constraint, counts))
 
@@ -223,7 +223,7 @@ _NEVER_WORSE = (Part.HARD, Part.NONE)
 
 def is_handed_over(pod: Pod) -> bool:
     """Only a surge makes a Deployment the direct owner of a pod."""
-    return pod.traits.controller is not None and pod.traits.controller.is_a("apps", "Deployment")
+    return pod.shared.controller is not None and pod.shared.controller.is_a("apps", "Deployment")
 
 
 def _stays(pod: Pod) -> bool:

@@ -14,8 +14,8 @@ from podberth.scheduling.cluster import Cluster
 
 def can_be_balanced(pod: Pod) -> bool:
     """Only a controller's long-running pods have a layout that lasts."""
-    traits = pod.traits
-    if traits.controller is None or traits.is_daemon or traits.runs_to_completion:
+    shared = pod.shared
+    if shared.controller is None or shared.is_daemon or shared.runs_to_completion:
         return False
     return not (out_of_reach(pod) or is_handed_over(pod))
 
@@ -45,7 +45,7 @@ def layout_of(replicas: Collection[Pod], cluster: Cluster) -> Layout | None:
     model = model_of(newest, match_policies(newest, cluster), cluster)
     if not any(goals_of(model, cluster)):
         return None
-    distinct = {pod.traits: pod for pod in staying}.values()
+    distinct = {pod.shared: pod for pod in staying}.values()
     if len({goals_of(without_placing(pod), cluster) for pod in distinct}) > 1:
         return None
     return Layout(model, cluster)

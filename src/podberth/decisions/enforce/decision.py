@@ -1,0 +1,89 @@
+"""What `evaluate` is told by a running operator, and what it answers."""
+
+from collections.abc import Mapping
+from enum import Flag, StrEnum, auto
+from typing import NamedTuple
+
+from podberth.decisions.enforce.candidate import Candidate
+from podberth.model.messages import Rule
+from podberth.model.moves import Method
+from podberth.model.objects import Pod
+from podberth.model.rules import NodeTerm
+
+
+class Hold(StrEnum):
+    """Why a pod stays. These are Event reasons, and the `reason` label of podberth_eviction_holds_total."""
+
+    OWNER_UNREADABLE = "OwnerUnreadable"
+    PROTECTED = "Protected"
+    NOT_REPLACEABLE = "NotReplaceable"
+    PACED = "Paced"
+    PEER_GOES = "PeerGoes"
+    NOWHERE_TO_GO = "NowhereToGo"
+    CANNOT_SURGE = "CannotSurge"
+    WEBHOOK_UNAVAILABLE = "WebhookUnavailable"
+    BACKED_OFF = "BackedOff"
+    SURGE_FAILED = "SurgeFailed"
+    PAUSED = "Paused"
+    OUTSIDE_WINDOW = "OutsideWindow"
+    DRY_RUN = "DryRun"
+    DISRUPTION_BUDGET = "DisruptionBudget"
+    RATE_LIMITED = "RateLimited"
+    REFUSED = "Refused"
+    # These two are no obstacles, and get no Event.
+    MOVING = "Moving"
+    DELAYED = "Delayed"
+
+
+class Wake(Flag):
+    """The changes that can end a hold. A change to the pod, its node, its claims or its policies always can."""
+
+    NEVER = 0
+    ROOM = auto()  # Almost any change in the cluster.
+    NODES = auto()
+    WORKLOAD = auto()  # A change to one of its workload's pods, or the end of one of its moves.
+    OWNERS = auto()  # They are not watched, so they are read again from time to time.
+    BUDGETS = auto()
+    OPERATOR = auto()  # The pause, the webhook, or the right to surge.
+
+
+class Delay(NamedTuple):
+    broken_since: Mapping[Rule, float]
+    movable_since: float  # Since when nothing in the cluster has stood in the way of the move.
+    waited_for_room: bool = False
+
+
+class Conditions(NamedTuple):
+    """What only a running operator knows. The defaults are those of a healthy one, after the delay has passed."""
+
+    dry_run: bool = False
+    webhook_up: bool = True
+    webhook_is_broken: bool = False  # It is down for a known cause, and not merely being loaded.
+    unread_owner: str = ""  # Each of these three is a reason in words, or empty.
+    no_surge: str = ""
+    rate_limit: str = ""
+    delay: Delay | None = None
+
+
+class Decision(NamedTuple):
+    hold: Hold | None = None  # None means that the pod moves.
+    why: str = ""
+    method: Method = Method.EVICT
+    replacement: Pod | None = None  # On a node that it fits, if there is one.
+    direction: NodeTerm | None = None  # Where to direct the replacement, if the scheduler might pick a wrong node.
+    wake: Wake = Wake.NEVER
+    retry_at: float | None = None
+    restarts_delay: bool = False
+    no_surge: str = ""  # Why a pod that moves is evicted first.
+
+
+def describe(candidate: Candidate, verdict: Decision) -> str:
+    """The sentence of the Event."""
+    pod = candidate.pod
+    if verdict.hold:
+        return f"{pod} stays {f'on {pod.node}' if pod.node else 'Pending'} although it {candidate}: {verdict.why}."
+    return describe_eviction(str(pod), pod.node, f"it {candidate}", verdict.why)
+
+
+def describe_eviction(pod: str, node: str, reason: str, replacement: str) -> str:
+    return f"{pod} is evicted{f' from {node}' if node else ''}: {reason}{f'; {replacement}' if replacement else ''}."

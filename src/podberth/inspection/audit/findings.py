@@ -1,0 +1,66 @@
+"""A finding of `audit`, and the ways to fix it. Their fields are the public JSON."""
+
+import shlex
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+
+from podberth.model.messages import Rule
+
+
+class Fix(Struct, frozen=True, gc=False):
+    """One complete way to mend a finding."""
+
+    text: str
+    commands: tuple[str, ...] = ()  # Each can be pasted into a shell as it is.
+
+    def __str__(self) -> str:
+        return f"{self.text}: {' && '.join(self.commands)}" if self.commands else self.text
+
+
+class Finding(Struct, frozen=True, rename="camel", gc=False):
+    """Make one with `new_finding`."""
+
+    kind: str
+    namespace: str
+    name: str
+    rule: Rule
+    reason: str
+    message: str
+    fix: str  # All of `fixes` in one line.
+    workload: str  # As Kind/name: the topmost controller, or the object itself.
+    node: str  # The node of a pod that has one.
+    nodes: tuple[str, ...]  # Every node that the finding is about, for any kind of object.
+    fixes: tuple[Fix, ...]  # Alternatives, the best one first.
+
+    @property
+    def order(self) -> tuple[str, ...]:
+        return self.namespace, self.workload, self.reason, self.rule, self.name, self.message
+
+
+def new_finding(
+    kind: str,
+    namespace: str,
+    name: str,
+    rule: Rule,
+    reason: str,
+    message: str,
+    fixes: Sequence[Fix],
+    *,
+    workload: str = "",
+    nodes: Iterable[str] = (),
+) -> Finding:
+    """Without a `workload`, the object is its own."""
+    nodes = tuple(sorted(nodes))
+    node = nodes[0] if kind == "Pod" and nodes else ""
+    workload = workload or f"{kind}/{name}"
+    return Finding(kind, namespace, name, rule, reason, message, in_one_line(fixes), workload, node, nodes, (*fixes,))
+
+
+def in_one_line(fixes: Iterable[Fix]) -> str:
+    return "; or ".join(map(str, fixes))
+
+
+def kubectl(*arguments: str) -> str:
+    """A command line. Names from a file can hold anything, so they are quoted where a shell would need it."""
+    return shlex.join(("kubectl", *arguments))

@@ -1,0 +1,166 @@
+"""What is wrong with a pod: a broken rule, a missed policy, a volume elsewhere, or a wait that does not end."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
+
+from podberth.decisions.enforce.balance.workload import is_balanced, layout_of
+from podberth.decisions.enforce.breaches import find_breaches
+from podberth.decisions.enforce.directives import opt_in_of
+from podberth.decisions.enforce.sources import candidate_for
+from podberth.decisions.matching import Matched, match_policies
+from podberth.decisions.place.placement import Stage, place, resubmitted
+from podberth.decisions.place.traces import missed_note, missed_policies, recorded_notes
+from podberth.inspection.audit.advice.misplaced import MisplacedPods
+from podberth.inspection.audit.advice.node_changes import NodeChanges
+from podberth.inspection.audit.advice.stuck import Remedy, smallest_change
+from podberth.inspection.audit.balance import balance_findings
+from podberth.inspection.audit.findings import Finding, Fix, kubectl, new_finding
+from podberth.inspection.audit.move_history import overdue_move
+from podberth.inspection.enforcement import Enforcement
+from podberth.inspection.inventory import Inventory
+from podberth.inspection.pod_fit import PodFit, describe_room, fit_of
+from podberth.inspection.workloads import workload_name
+from podberth.model import names
+from podberth.model.messages import Rule, some
+from podberth.model.objects import Pod
+from podberth.model.policy import DEFAULT_RULES
+from podberth.model.units import format_duration
+from podberth.scheduling.cluster import Cluster
+from podberth.scheduling.volumes import attach_exclusions, volume_exclusions
+
+_ALL_RULES = frozenset((*DEFAULT_RULES, Rule.TAINTS))
+_SCHEDULING_SECONDS = 60.0  # A younger pod that fits somewhere is just on its way.
+
+
+class PodAuditor:
+    """Make one for a whole command, since it remembers the fixes that it has played."""
+
+    def __init__(self, inventory: Inventory, cluster: Cluster, *, balance: bool = False) -> None:
+        """With `balance` it reports spread and preferences that no policy enforces, too."""
+        self._cluster, self._now, self._balance = cluster, inventory.now, balance
+        self._enforcement = Enforcement(cluster, inventory.now)
+        self._node_changes = NodeChanges(inventory, cluster)
+        self._misplaced = MisplacedPods(cluster, inventory.now, self._node_changes)
+        self._fits: dict[object, tuple[PodFit, Remedy | None]] = {}
+
+    def findings(self, pods: Iterable[Pod]) -> Iterator[Finding]:
+        """Quickest with replicas in a row, which share all that does not depend on their node."""
+        cluster, bit = self._cluster, self._cluster.nodes.bit
+        first, matched, problem, harmless = None, Matched(), "", 0
+        balanced: dict[tuple[str, str], set[str]] = {}  # The names of the pods asked about, by their controller.
+        for pod in pods:
+            if pod.finished or pod.terminating:
+                continue
+            if not (
+                first and pod.shared is first.shared and pod.labels is first.labels and pod.namespace == first.namespace
+            ):
+                first, matched = pod, match_policies(pod, cluster)
+                problem, harmless = opt_in_of(pod, matched.policies).problem, self._harmless_nodes(pod, matched)
+            if pod.shared.controller and (self._balance or (matched.policies and is_balanced(matched))):
+                balanced.setdefault((pod.namespace, pod.shared.controller.uid), set()).add(pod.name)
+            if problem:
+                fix = "correct the annotation in the pod's template"
+                yield self._finding(pod, Rule.ANNOTATION, "InvalidAnnotation", f"is never evicted: {problem}", Fix(fix))
+            if pod.shared.annotations.handed_over:
+                yield from overdue_move(pod, cluster, self._now)
+            if not pod.node:
+                yield from self._unbound(pod)
+            elif pod.claims or not harmless & bit(pod.node):
+                yield from self._bound(pod, matched)
+            if matched.policies and missed_policies(pod, matched) and (note := missed_note(pod, matched, cluster)):
+                fix = "replace the pod while the operator runs: policies are applied when a pod is created"
+                yield self._finding(pod, note.rule, note.reason, note.message, Fix(fix))
+        for controller, asked_about in balanced.items():
+            if layout := layout_of(cluster.pods.controlled_by(*controller), cluster):
+                found = balance_findings(layout, self._enforcement, unenforced_too=self._balance)
+                yield from (finding for finding in found if finding.kind != "Pod" or finding.name in asked_about)
+
+    def remedy(self, pod_fit: PodFit) -> Remedy | None:
+        """None for a pod that fits somewhere."""
+        return None if pod_fit.usable else smallest_change(pod_fit, self._cluster, self._node_changes)
+
+    def _harmless_nodes(self, pod: Pod, matched: Matched) -> int:
+        """Where a replica without claims can have no breach, so that asking would be a waste."""
+        nodes, placement = self._cluster.nodes, pod.shared.placement
+        if pod.shared.is_daemon or pod.shared.annotations.mirror is not None:
+            return nodes.all  # The kubelet runs the one, and the other is judged with its DaemonSet.
+        if placement.affinity_terms or placement.anti_affinity_terms:
+            return 0
+        harmless = nodes.selected_by(placement) & ~nodes.untolerated(placement.tolerations)
+        if placing := matched.placing:
+            if pod.claims or any(policy.peer_selectors for policy in placing):
+                return 0
+            placed = place(resubmitted(pod), placing, self._cluster, Stage.AFRESH).placement
+            harmless &= 0 if placed.affinity_terms or placed.anti_affinity_terms else nodes.selected_by(placed)
+        return harmless
+
+    def _bound(self, pod: Pod, matched: Matched) -> Iterator[Finding]:
+        cluster = self._cluster
+        if pod.shared.is_daemon or pod.shared.annotations.mirror is not None:
+            return
+        for breach in find_breaches(pod, _ALL_RULES, matched, cluster):
+            message = f"{'runs' if pod.running else 'is'} on {pod.node}, but {breach.message}"
+            yield self._finding(pod, breach.rule, "RuleBroken", message, *self._misplaced.fixes(pod, breach))
+        here = cluster.nodes.bit(pod.node) if pod.claims else 0
+        # Without its name it is not left out of the holders, so the one with the best claim is never blamed.
+        for exclusion in attach_exclusions(replace(pod, name=""), cluster) if here else ():
+            if exclusion.nodes & here:
+                follows = any(policy.spec.place and policy.spec.place.follow_volumes for policy in matched.placing)
+                fix = "" if follows else "match it with a policy that has `place.followVolumes`, then "
+                fix += "replace the pod while the operator runs, which pins the new one to the volume's node"
+                message = f"is on {pod.node}, which {exclusion.message}"
+                yield self._finding(pod, exclusion.rule, "AwayFromVolume", message, Fix(fix))
+        for exclusion in volume_exclusions(pod, cluster) if here else ():
+            if exclusion.nodes & here and exclusion.rule == Rule.VOLUME_AFFINITY:
+                fix = (
+                    "find out why the node or the volume changed: a new pod would start only within the volume's reach"
+                )
+                message = f"is on {pod.node}, which {exclusion.message}"
+                yield self._finding(pod, exclusion.rule, "AwayFromVolume", message, Fix(fix))
+
+    def _unbound(self, pod: Pod) -> Iterator[Finding]:
+        cluster = self._cluster
+        pod_fit, remedy = self._fit(pod)
+        if pod.gates:
+            yield self._gated(pod, pod_fit)
+        elif candidate := candidate_for(pod, cluster, pod_fit.matched):
+            fix = f"let the operator evict it after {format_duration(candidate.directive.after)}, or delete it now"
+            yield self._finding(pod, Rule.POLICY, "WrongPin", f"is Pending: it {candidate}", Fix(fix))
+        elif remedy:
+            conflicts = "".join(f"; it {note.message}" for note in recorded_notes(pod) if note.warning)
+            message = f"is Pending: it {describe_room(pod_fit, cluster)}{conflicts}"
+            if any(obstacle not in message for obstacle in remedy.obstacles):
+                message += f"; the nearest miss, {remedy.node}, {' and '.join(remedy.obstacles)}"
+            yield self._finding(pod, remedy.rule, "Pending", message, *remedy.fixes)
+        elif pod_fit.scheduler.unchecked or self._now - pod.created > _SCHEDULING_SECONDS:
+            unchecked = pod_fit.scheduler.unchecked
+            message = f"is Pending although it {describe_room(pod_fit, cluster)}"
+            message += f"; podberth does not model {some(unchecked)}" if unchecked else ""
+            ask = Fix("see what the scheduler says", (kubectl("describe", "pod", "-n", pod.namespace, pod.name),))
+            yield self._finding(pod, Rule.UNSCHEDULABLE, "Pending", message, ask)
+
+    def _fit(self, pod: Pod) -> tuple[PodFit, Remedy | None]:
+        """With a remedy if it is stuck. Replicas that wait for nothing of their own have the same."""
+        key = (pod.namespace, pod.shared, id(pod.labels), pod.name if pod.claims or pod.gates else "")
+        if key not in self._fits:
+            pod_fit = fit_of(pod, self._cluster, self._now)
+            self._fits[key] = pod_fit, self.remedy(pod_fit)
+        return self._fits[key]
+
+    def _gated(self, pod: Pod, pod_fit: PodFit) -> Finding:
+        if pod_fit.outcome and pod_fit.waits_for:
+            message = f"is held: {pod_fit.waits_for}"
+            fix = "end what it waits for; otherwise podberth releases it unpinned when its policy's `wait` is over"
+        elif pod.gated:
+            message = f"still has the gate {names.GATE}, with nothing left to wait for"
+            fix = "check that the operator is running; `podberth uninstall` releases all held pods"
+        else:
+            message = f"is held by the scheduling gate {some(pod.gates)}, which is not podberth's"
+            fix = "see the controller that set the gate"
+        return self._finding(pod, Rule.HELD, "Held", message, Fix(fix))
+
+    def _finding(self, pod: Pod, rule: Rule, reason: str, message: str, *fixes: Fix) -> Finding:
+        workload = "/".join(workload_name(pod, self._cluster))
+        message, nodes = f"{pod} {message}.", [pod.node] if pod.node else []
+        return new_finding("Pod", pod.namespace, pod.name, rule, reason, message, fixes, workload=workload, nodes=nodes)

@@ -1,0 +1,1 @@
+"""`explain`: where a pod or workload can run and why not elsewhere, with what `audit` finds about it."""

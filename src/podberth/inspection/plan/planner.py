@@ -1,0 +1,109 @@
+"""Plan: what a change would set off, beyond what would happen without it, and what that means for each workload."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from podberth.inspection.inventory import Inventory
+from podberth.inspection.plan.actions import Action
+from podberth.inspection.plan.changes import Changes, NodeFailures, selected_nodes
+from podberth.inspection.plan.simulation.steps import Simulation, Step
+from podberth.inspection.plan.verdict import Verdict, worst_of_each
+from podberth.inspection.workloads import WorkloadKey
+from podberth.model.rules import LabelSelector
+from podberth.scheduling.cluster import Cluster
+from podberth.scheduling.selectors import selects
+
+
+class NodeChange(Struct, frozen=True, order=True):
+    name: str
+    change: str
+
+
+@dataclass
+class Domain:
+    """One row of `--lose-each`."""
+
+    label: str
+    nodes: list[str]
+    workloads: list[Verdict]
+
+
+@dataclass
+class Plan:
+    workloads: list[Verdict]
+    actions: list[Action]
+    nodes: list[NodeChange]
+    domains: list[Domain] = field(default_factory=list)
+
+
+def plan(inventory: Inventory, changes: Changes) -> Plan:
+    return Planner(inventory, inventory.index()).play(changes)
+
+
+class Planner:
+    """Tries any number of changes on one index, and leaves it as it was.
+
+    After the first, a change to nodes costs in proportion to the pods that it touches, and not to the cluster.
+    """
+
+    def __init__(self, inventory: Inventory, cluster: Cluster) -> None:
+        self._inventory, self._cluster = inventory, cluster
+        self._simulation = Simulation(inventory, cluster)
+        self.restless = self._simulation.restless
+
+    def play(
+        self, changes: Changes, failures: NodeFailures | None = None, selector: LabelSelector | None = None
+    ) -> Plan:
+        """The changes are made first. Nodes then fail in the cluster that results. Raises UnknownNode and NoNodes."""
+        failures, simulation = failures or NodeFailures(), self._simulation
+        is_wanted = self._filter(selector, changes)
+        nodes = [*self._node_changes(changes)]
+        with simulation.world.trial():
+            first = simulation.change(changes, last=not failures)
+            lost = selected_nodes(failures.lost, self._cluster.nodes)
+            drained = selected_nodes(failures.drained, self._cluster.nodes)
+            nodes += (
+                NodeChange(name, change) for change, each in (("lost", lost), ("drained", drained)) for name in each
+            )
+            verdicts, actions, domains = list(first.verdicts), list(first.actions), []
+            for label, members in failures.domains(self._cluster.nodes) or [("", [])] * bool(failures):
+                gone = dict.fromkeys(lost + members)
+                with simulation.world.trial():
+                    step = simulation.fail(changes, first, list(gone), [name for name in drained if name not in gone])
+                if label:
+                    row = [each for each in worst_of_each(first.verdicts + step.verdicts) if is_wanted(each.workload)]
+                    domains.append(Domain(label, members, row))
+                    step = _in_domain(step, label)
+                verdicts += step.verdicts
+                actions += step.actions
+        workloads = [verdict for verdict in worst_of_each(verdicts) if is_wanted(verdict.workload)]
+        if selector:
+            actions = [action for action in actions if is_wanted(action.workload_key)]
+        return Plan(workloads, sorted(actions, key=lambda action: action.order), sorted(set(nodes)), domains)
+
+    def _filter(self, selector: LabelSelector | None, changes: Changes) -> Callable[[WorkloadKey], bool]:
+        """A selector keeps the workloads that have a pod, or a template, with such labels."""
+        if selector is None:
+            return lambda workload: True
+        world, workloads = self._simulation.world, (*self._inventory.workloads.values(), *changes.workloads)
+        wanted = {
+            world.workload_of(pod) for pod in (*self._cluster.pods, *changes.pods) if selects(selector, pod.labels)
+        }
+        wanted.update(workload.key for workload in workloads if selects(selector, workload.template.labels))
+        return wanted.__contains__
+
+    def _node_changes(self, changes: Changes) -> Iterator[NodeChange]:
+        for kind, item in changes.objects:
+            if kind == "Node":
+                yield NodeChange(item.name, "labelled" if item.name in self._cluster.nodes.by_name else "added")
+        yield from (NodeChange(name, "labelled") for name, _, _ in changes.labels)
+        yield from (NodeChange(name, "tainted") for name, _, _ in changes.taints)
+        yield from (NodeChange(name, "removed") for name in changes.removed_nodes)
+
+
+def _in_domain(step: Step, label: str) -> Step:
+    verdicts = [replace(verdict, message=f"Without {label}: {verdict.message}") for verdict in step.verdicts]
+    return step._replace(verdicts=verdicts, actions=[replace(action, domain=label) for action in step.actions])

@@ -1,0 +1,139 @@
+"""Steering and the DaemonSet controller: the labels and daemons that come and go."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from podberth.decisions.merge import without_required_pod_rules
+from podberth.decisions.steer.choice import Choice, daemon_nodes, is_daemon_of, labelled_nodes
+from podberth.decisions.steer.notes import choice_notes
+from podberth.decisions.steer.opt_in import steer_key
+from podberth.decisions.steer.steering_pass import SteeringPass, stock_choice
+from podberth.inspection.plan.actions import Action, Verb
+from podberth.inspection.plan.simulation.world import World
+from podberth.inspection.plan.verdict import Outcome, Verdict
+from podberth.inspection.pod_fit import name_nodes
+from podberth.inspection.workloads import WorkloadKey
+from podberth.model import names
+from podberth.model.messages import Exclusion, Rule, counted
+from podberth.model.objects import DaemonSet
+from podberth.model.rules import Placement
+from podberth.scheduling.admission import with_admission_defaults
+from podberth.scheduling.fit import check_fit, summarise
+from podberth.scheduling.node_index import NodeSet
+
+Key = tuple[str, str]
+
+
+class Steered(NamedTuple):
+    """Where one DaemonSet has come to rest."""
+
+    choice: Choice
+    template: Placement
+    postponed: str  # Why it is not steered yet, if it has opted in.
+
+
+class Daemons:
+    def __init__(self, world: World) -> None:
+        self._world, self._cluster = world, world.cluster
+        self.steered: dict[Key, Steered] = {}
+        self._running_before = {
+            key: daemon_nodes(each, world.cluster) for key, each in world.cluster.daemon_sets.items()
+        }
+        self._no_room: dict[Key, list[Exclusion]] = {}
+
+    def steer(self) -> bool:
+        """Returns whether a daemon or a label came or went."""
+        cluster, changed = self._cluster, False
+        steering_pass = SteeringPass(cluster, skip_delays=True)
+        for key, daemon_set in sorted(cluster.daemon_sets.items(), key=lambda item: (item[1].created, item[0])):
+            steering, choice, template, postponed = steering_pass.decide(daemon_set)
+            why = ""
+            if steering and postponed:
+                why = next(choice_notes(steering, choice, cluster)).message
+                steering, choice = None, stock_choice(daemon_set, cluster)
+            self.steered[key] = Steered(choice, template.placement, why)
+            changed |= self._label(steer_key(*key), choice.nodes if steering else 0)
+            changed |= self._run_daemons(daemon_set, choice.nodes)
+        return changed
+
+    def actions(self, before: dict[Key, Steered]) -> Iterator[Action]:
+        """How the DaemonSets differ from where they would have come to rest without the change."""
+        for key in self.steered:
+            workload = WorkloadKey("DaemonSet", *key)
+            for verb, node, reason, message in self._differences(key, before.get(key)):
+                yield Action(verb, *workload, node, f"{workload} {message}.", reason, workload.reference)
+
+    def verdicts(self, before: dict[Key, Steered]) -> Iterator[Verdict]:
+        """A DaemonSet that merely loses nodes gets none."""
+        for key, new in self.steered.items():
+            workload, old = WorkloadKey("DaemonSet", *key), before.get(key)
+            had = old.choice.nodes if old else 0
+            added, edited = new.choice.nodes & ~had, old is None or old.template != new.template
+            if new.postponed and not (old and old.postponed):
+                yield Verdict.on(workload, Outcome.STRANDED, f"It {new.postponed}")
+            elif edited and had and not new.choice.nodes:
+                why = summarise(new.choice.exclusions, self._cluster.nodes.all)
+                yield Verdict.on(workload, Outcome.STRANDED, f"It is left with no node ({why})")
+            elif lacking := [each for each in self._no_room.get(key, ()) if each.nodes & added]:
+                preempts = self._cluster.daemon_sets[key].template.shared.placement.priority_class_name
+                message = f"Its new daemons do not all fit ({summarise(lacking, added)})"
+                if preempts:
+                    yield Verdict.on(workload, Outcome.UNKNOWN, f"{message}, unless they preempt other pods")
+                else:
+                    yield Verdict.on(workload, Outcome.STRANDED, message)
+            elif added:
+                yield Verdict.on(workload, Outcome.MOVES, f"It starts on {name_nodes(added, self._cluster)}")
+            elif edited and (staying := self._running_before.get(key, 0) & new.choice.nodes):
+                yield Verdict.on(workload, Outcome.MOVES, f"It restarts {counted(staying.bit_count(), 'daemon')}")
+
+    def _differences(self, key: Key, old: Steered | None) -> Iterator[tuple[Verb, str, str, str]]:
+        nodes, new = self._cluster.nodes, self.steered[key]
+        had = old.choice.nodes if old else 0
+        for node in nodes.names(new.choice.nodes & ~had):
+            yield Verb.ADD_DAEMON, node, "Added", f"gets a pod on {node}"
+        for node in nodes.names(had & ~new.choice.nodes):
+            why = " and ".join(each.message for each in new.choice.exclusions if each.nodes & nodes.bit(node))
+            yield Verb.REMOVE_DAEMON, node, "Removed", f"loses its pod on {node}, which {why or 'is removed'}"
+        if new.postponed and not (old and old.postponed):
+            yield Verb.HOLD, "", "SteeringHeld", new.postponed
+        staying = (self._running_before.get(key, 0) & new.choice.nodes).bit_count()
+        if old and staying and old.template != new.template:
+            had_key, has_key = (steer_key(*key) in side.template.node_selector for side in (old, new))
+            change = "changes" if had_key == has_key else f"{'gets' if has_key else 'loses'} the steering key"
+            message = f"restarts {counted(staying, 'pod')} by its update strategy, as its template {change}"
+            yield Verb.PLACE, "", "Restarted", message
+
+    def _label(self, key: str, chosen: NodeSet) -> bool:
+        nodes = self._cluster.nodes
+        wrong = chosen ^ labelled_nodes(key, self._cluster)
+        for name in list(nodes.names(wrong)):
+            labels = {label: value for label, value in nodes.by_name[name].labels.items() if label != key}
+            labels |= {key: names.STEER_VALUE} if chosen & nodes.bit(name) else {}
+            self._world.put(replace(nodes.by_name[name], labels=labels))
+        return bool(wrong)
+
+    def _run_daemons(self, daemon_set: DaemonSet, chosen: NodeSet) -> bool:
+        cluster, running = self._cluster, daemon_nodes(daemon_set, self._cluster)
+        for name in list(cluster.nodes.names(running & ~chosen)):
+            for pod in [pod for pod in cluster.pods.on_node(name) if is_daemon_of(pod, daemon_set)]:
+                self._world.remove(pod)
+        return self._start_daemons(daemon_set, chosen & ~running) or bool(running & ~chosen)
+
+    def _start_daemons(self, daemon_set: DaemonSet, nodes: NodeSet) -> bool:
+        if not nodes:
+            return False
+        cluster, template = self._cluster, with_admission_defaults(daemon_set.template, self._cluster)
+        daemon = template.with_placement(without_required_pod_rules(template.shared.placement))
+        lacking = (
+            e for e in check_fit(daemon, cluster, nodes).exclusions if e.rule in (Rule.RESOURCES, Rule.HOST_PORTS)
+        )
+        self._no_room.setdefault((daemon_set.namespace, daemon_set.name), []).extend(lacking)
+        started = False
+        for node in cluster.nodes.names(nodes):
+            if not cluster.pods.get(daemon_set.namespace, name := f"{daemon_set.name}-({node})"):
+                uid = f"simulated/{daemon_set.namespace}/{name}"
+                self._world.put(replace(daemon, name=name, uid=uid, node=node, gates=(), running=True, ready=True))
+                started = True
+        return started

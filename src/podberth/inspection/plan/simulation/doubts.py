@@ -1,0 +1,141 @@
+"""Why the real cluster might treat a new pod otherwise than the simulation did."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from podberth.inspection.plan.simulation.packing import Contender, Packing
+from podberth.inspection.plan.simulation.play import Play
+from podberth.inspection.plan.simulation.scheduler import Batch, required_spreads
+from podberth.inspection.plan.simulation.world import World
+from podberth.inspection.plan.verdict import Outcome, Verdict
+from podberth.inspection.pod_fit import PodFit, name_nodes
+from podberth.model import names
+from podberth.model.messages import Rule, some
+from podberth.model.objects import Pod
+from podberth.scheduling.fit import remaining, summarise
+from podberth.scheduling.node_index import NodeSet
+from podberth.scheduling.pod_index import Query
+from podberth.scheduling.pod_terms import all_pick, picks
+from podberth.scheduling.room import lacks
+from podberth.scheduling.selectors import selects
+
+
+class Doubts:
+    """Like `Packing`, it takes the new pods out of the index."""
+
+    def __init__(self, play: Play) -> None:
+        self._play, self._cluster = play, play.cluster
+        self._packing = Packing(play.world, play.scheduler.batches)
+        starts = (start for batch in play.scheduler.batches for start in batch.starts)
+        self._over_quota = {
+            start.pod.namespace for start in starts if start.refused and "ResourceQuota" in start.problem
+        }
+        paced = Counter((each.workload, each.pace) for each in play.departures.values())
+        self._going_in_turns = {workload for (workload, pace), count in paced.items() if count > pace.at_once}
+        self._preemptors: dict[tuple[int, NodeSet], Batch] = {}
+        self.about: dict[Batch, str] = {}
+        """Each completes "The pod ..."."""
+        self.preempting: set[Batch] = set()
+        """These found no room, or might not, but outrank pods whose room would do."""
+        for contender in self._packing.contenders:
+            if doubt := self._doubt(contender):
+                self.about[contender.batch] = doubt
+
+    def victims(self) -> Iterator[Verdict]:
+        """The workloads that the scheduler might preempt to make room."""
+        world = self._play.world
+        for (priority, pool), batch in self._preemptors.items():
+            pods = (pod for node in self._cluster.nodes.names(pool) for pod in self._outranked(node, priority))
+            message = f"It may be preempted for {batch.workload}, which has a higher priority and may lack room"
+            for workload in dict.fromkeys(map(world.workload_of, pods)):
+                yield Verdict.on(workload, Outcome.UNKNOWN, message)
+
+    def _doubt(self, contender: Contender) -> str:
+        batch, pod, nodes = contender.batch, contender.pod, self._cluster.nodes
+        sure = self._packing.is_sure(contender)
+        if not sure and pod.shared.priority > self._play.world.lowest_priority and self._can_preempt(contender):
+            self.preempting.add(batch)
+            self._preemptors.setdefault((pod.shared.priority, contender.pool), batch)
+        fit = batch.fit or contender.fit
+        if doubt := what_is_unchecked(fit, batch.starts[0].pod):
+            return doubt
+        if batch.starts[0].replaces and (vacated := contender.possible & self._play.vacated):
+            return f"tolerates what empties {name_nodes(vacated, self._cluster)}, and may be bound there again"
+        if unattachable := contender.fit.scheduler.nodes & ~contender.fit.usable:
+            return f"may be bound where it cannot start ({summarise(contender.fit.unattachable, unattachable)})"
+        if unready := contender.possible & nodes.unready:
+            return f"may be bound to a node that is not ready ({name_nodes(unready, self._cluster)})"
+        if contender.fit.waits_for or pod.shared.placement != fit.pod.shared.placement:
+            return "is tied by a policy to a pod that moves too, so its room depends on where that one starts"
+        if batch.workload in self._going_in_turns and self._founds_a_group(pod):
+            return "must join its own kind, so an old pod that waits for its turn may draw it to where it cannot go"
+        for name in pod.claims:
+            claim = self._cluster.claims.get((pod.namespace, name))
+            if claim and (claim.single_node or claim.single_pod) and self._packing.claim_sharers(pod, name) > 1:
+                return f'shares claim "{name}" with another new pod, and the two may be bound to different nodes'
+        if pod.namespace in self._over_quota:
+            return "competes for a ResourceQuota that does not suffice for all new pods"
+        return "" if sure else "fits in the order that was tried, but other new pods could take its place first"
+
+    def _founds_a_group(self, pod: Pod) -> bool:
+        """Whether it has affinity to its own kind, of which no pod stays."""
+        terms, cluster = pod.shared.placement.affinity_terms, self._cluster
+        is_own_kind = bool(terms) and all_pick(terms, pod.namespace, pod, cluster.namespaces)
+        return is_own_kind and not cluster.pods.presence(Query(terms, pod.namespace)).nodes
+
+    def _can_preempt(self, contender: Contender) -> bool:
+        pod, fit = contender.pod, contender.batch.fit or contender.fit
+        others = [exclusion for exclusion in fit.obstacles if exclusion.rule != Rule.RESOURCES]
+        for node in self._cluster.nodes.names(remaining(contender.pool, others)):
+            if outranked := self._outranked(node, pod.shared.priority):
+                room = Counter(self._cluster.room.left(node))
+                for victim in outranked:
+                    room.update(victim.shared.requests)
+                if not any(lacks(room, *request) for request in contender.requests):
+                    return True
+        return False
+
+    def _outranked(self, node: str, priority: int) -> list[Pod]:
+        return [
+            pod for pod in self._cluster.pods.on_node(node) if pod.shared.priority < priority and not pod.terminating
+        ]
+
+
+def what_is_unchecked(fit: PodFit, submitted: Pod) -> str:
+    """Completes "The pod ...", or is empty."""
+    if fit.scheduler.unchecked:
+        return f"depends on {some(fit.scheduler.unchecked)}, which podberth does not check"
+    if fit.matched.undecided:
+        return f"has owners that were not read, so policy {some(fit.matched.undecided)} may apply"
+    if gates := [gate for gate in submitted.gates if gate != names.GATE]:
+        return f"starts only once another controller lifts its scheduling gate {some(gates)}"
+    return ""
+
+
+def may_all_start_on(world: World, made: Play, failing: NodeSet) -> Iterator[Verdict]:
+    """The workloads whose Ready pods the first step has made, if the scheduler may put them all on failing nodes."""
+    fits = {batch.workload: batch.fit for batch in made.scheduler.batches if batch.fit and batch.fit.usable & failing}
+    for workload, fit in fits.items():
+        ready = [pod for pod in world.replicas(workload) if pod.ready]
+        survivors = {pod for pod in ready if not world.cluster.nodes.bit(pod.node) & failing}
+        if (
+            survivors
+            and survivors <= made.scheduler.created
+            and not _is_kept_apart(world, fit.pod, len(ready), failing)
+        ):
+            message = "No required rule keeps its new pods from all starting on the nodes that then go"
+            yield Verdict.on(workload, Outcome.UNKNOWN, message)
+
+
+def _is_kept_apart(world: World, pod: Pod, replicas: int, failing: NodeSet) -> bool:
+    """Whether a required rule sends at least one of the replicas to a domain without failing nodes."""
+    nodes, terms = world.cluster.nodes, pod.shared.placement.anti_affinity_terms
+    own_terms = (term for term in terms if picks(term, pod.namespace, pod, world.cluster.namespaces))
+    own_spreads = (spread for spread in required_spreads(pod) if selects(spread.label_selector, pod.labels))
+    limits = [(term.topology_key, 1) for term in own_terms] + [(s.topology_key, s.max_skew) for s in own_spreads]
+    selected = nodes.selected_by(pod.shared.placement)
+    for key, most_in_each in limits:
+        hit = {nodes.by_name[name].labels.get(key) for name in nodes.names(failing)}
+        if None not in hit and selected & ~nodes.widen(failing, key) and replicas > most_in_each * len(hit):
+            return True
+    return False

@@ -1,0 +1,150 @@
+"""The record of one run of the simulation: which pods went, how fast, and what became of their replacements."""
+
+import math
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from podberth.inspection.plan.actions import Action, Verb
+from podberth.inspection.plan.simulation.scheduler import Scheduler, Start, likeness
+from podberth.inspection.plan.simulation.world import World
+from podberth.inspection.plan.verdict import Outcome, Verdict
+from podberth.inspection.workloads import Workload, WorkloadKey, successor
+from podberth.model.objects import Budget, Pod
+from podberth.scheduling.admission import with_admission_defaults
+from podberth.scheduling.budgets import covering_budgets
+from podberth.scheduling.node_index import NodeSet
+
+
+class Pace(NamedTuple):
+    """Of the Ready pods that go under one limit, only so many are missing at a time."""
+
+    limit: str
+    at_once: float
+
+
+ALL_AT_ONCE = Pace("", math.inf)
+
+
+@dataclass(eq=False, slots=True)
+class Departure:
+    pod: Pod
+    workload: WorkloadKey
+    pace: Pace
+    start: Start | None  # Of its replacement, if it has a controller.
+    reason: str = ""  # That of its action. A rollout's pods have none, since one action stands for all.
+    sentence: str = ""  # What happens to the pod, without the fate of its replacement.
+    method: str = ""
+
+    @property
+    def replaced(self) -> bool:
+        return bool(self.start and self.start.node)
+
+    def action(self) -> Action:
+        pod, start = self.pod, self.start
+        if start is None:
+            fate = "; no controller replaces it"
+        elif start.node:
+            fate = "" if self.method else f"; its replacement fits on {start.node}"
+        else:
+            fate = f"; its replacement {start.problem}"
+        message, workload, to = f"{self.sentence}{fate}.", self.workload.reference, start.node if start else ""
+        return Action(
+            Verb.EVICT, "Pod", pod.namespace, pod.name, pod.node, message, self.reason, workload, self.method, to
+        )
+
+
+class Play:
+    def __init__(self, world: World) -> None:
+        self.world, self.cluster, self.scheduler = world, world.cluster, Scheduler(world)
+        self.departures: dict[Pod, Departure] = {}
+        self.other_actions: dict[Hashable, Action] = {}
+        self.verdicts: list[Verdict] = []
+        """Those that are plain from a single step. The rest follow from the whole record."""
+        self.afterthoughts: list[Verdict] = []
+        """These yield to any other verdict of the same outcome."""
+        self.new_templates: dict[WorkloadKey, Workload] = {}
+        self.ready_before: dict[WorkloadKey, int] = {}
+        self.vacated: NodeSet = 0
+        """The nodes that are drained or lost. A pod that tolerates this can still be bound there."""
+        self._replacements: dict[Hashable, Pod] = {}
+        self._budget_paces: dict[tuple[str, str], Pace] = {}
+
+    def actions(self) -> list[Action]:
+        return [*(each.action() for each in self.departures.values() if each.reason), *self.other_actions.values()]
+
+    def take(self, pod: Pod, pace: Pace, reason: str = "", sentence: str = "", *, lingers: bool = False) -> Departure:
+        """Delete a pod. One that `lingers` stays Terminating, because no kubelet confirms that it has stopped."""
+        world = self.world
+        workload = world.workload_of(pod)
+        if workload not in self.ready_before:
+            self.ready_before[workload] = world.ready_count(workload)
+        start = None
+        if pod.shared.controller:
+            new = self.replacement(pod, f"{pod.name}-(new)" if lingers else pod.name)
+            start = Start(new, workload, pod, ~self.vacated)
+        if lingers:
+            world.put(replace(pod, terminating=True, ready=False))
+        else:
+            world.remove(pod)
+        self.scheduler.count_in_quotas(pod, -1)
+        departure = self.departures[pod] = Departure(pod, workload, pace, start, reason, sentence)
+        return departure
+
+    def replacement(self, pod: Pod, name: str) -> Pod:
+        if self.new_templates and (workload := self.new_templates.get(self.world.workload_of(pod))):
+            return successor(workload, pod)
+        if (key := likeness(pod)) not in self._replacements:
+            self._replacements[key] = with_admission_defaults(self.world.enforcement.replacement(pod), self.cluster)
+        return replace(self._replacements[key], name=name)
+
+    def start_replacements(self, departures: list[Departure]) -> None:
+        self.scheduler.start(departure.start for departure in departures if departure.start)
+        for departure in departures:
+            if departure.pod.ready and not departure.replaced:
+                self._count_in_budgets(departure.pod, -1)
+
+    def put_back(self, departure: Departure) -> None:
+        """The pod stays after all. Its replacement must not have been bound."""
+        pod = departure.pod
+        if departure.start:
+            self.scheduler.withdraw(departure.start)
+        del self.departures[pod]
+        self.world.put(pod)
+        self.scheduler.count_in_quotas(pod, 1)
+        if pod.ready:
+            self._count_in_budgets(pod, 1)
+
+    def pace_of_evictions(self, pod: Pod) -> Pace:
+        """As its disruption budget has it, before the first of them."""
+        for budget in covering_budgets(pod, self.cluster):
+            key = budget.namespace, budget.name
+            if key not in self._budget_paces:
+                # Each pod of another workload that becomes Ready lets one more of this one go.
+                pods = self.covered_by(budget)
+                unready = sum(not other.ready for other in pods) if self.is_shared(pods) else 0
+                self._budget_paces[key] = Pace(budget.name, budget.allowed + unready)
+            return self._budget_paces[key]
+        return ALL_AT_ONCE
+
+    def covered_by(self, budget: Budget) -> list[Pod]:
+        pods = self.cluster.pods.select(budget.namespace, budget.selector)
+        return [pod for pod in pods if not (pod.finished or pod.terminating)]
+
+    def is_shared(self, pods: Iterable[Pod]) -> bool:
+        return len(set(map(self.world.workload_of, pods))) > 1
+
+    def record(self, verb: Verb, pod: Pod, node: str, reason: str, message: str, to: str = "") -> None:
+        """The one action on a pod that does not leave."""
+        workload = self.world.workload_of(pod).reference
+        action = Action(verb, "Pod", pod.namespace, pod.name, node, message, str(reason), workload, to=to)
+        self.other_actions[pod.namespace, pod.name] = action
+
+    def conclude(self, workload: WorkloadKey, outcome: Outcome, message: str) -> None:
+        self.verdicts.append(Verdict.on(workload, outcome, message))
+
+    def _count_in_budgets(self, pod: Pod, change: int) -> None:
+        for budget in covering_budgets(pod, self.cluster):
+            self.world.put(budget._replace(allowed=budget.allowed + change, healthy=budget.healthy + change))

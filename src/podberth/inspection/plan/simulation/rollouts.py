@@ -1,0 +1,177 @@
+"""What controllers do with manifests: create pods, scale, and roll a changed template out."""
+
+import math
+from itertools import islice
+
+from msgspec.structs import replace
+
+from podberth.inspection.plan.placements import placement_action
+from podberth.inspection.plan.simulation.play import ALL_AT_ONCE, Pace, Play
+from podberth.inspection.plan.simulation.replacements import verdict_on_next_pod
+from podberth.inspection.plan.simulation.scheduler import Start
+from podberth.inspection.plan.verdict import Outcome
+from podberth.inspection.pod_fit import fit_of
+from podberth.inspection.workloads import Workload, WorkloadKey, new_pods, next_pod, successor
+from podberth.model.controllers import Controller
+from podberth.model.messages import counted
+from podberth.model.objects import Pod
+from podberth.model.units import scaled
+from podberth.scheduling.admission import with_admission_defaults
+
+_ROLLING_KINDS = ("Deployment", "StatefulSet")
+
+Manifest = tuple[Workload, Workload | None]
+"""A workload as the manifest has it, and as the cluster has it."""
+
+
+def makes_new_pods(new: Workload, old: Workload | None) -> bool:
+    return old is None or _wanted(new, old) > old.replicas or _has_new_template(new, old)
+
+
+def controllers_of(manifests: list[Manifest]) -> dict[str, Controller]:
+    return {new.uid: replace(new.controller, replicas=_wanted(new, old)) for new, old in manifests if new.controller}
+
+
+def prepare(play: Play, workloads: list[Manifest]) -> None:
+    """Before any pod is replaced: surplus pods go, and replacements are made from the new templates."""
+    for new, old in workloads:
+        _scale_down(play, new, old)
+        if old and new.kind in _ROLLING_KINDS and _has_new_template(new, old):
+            play.new_templates[new.key] = replace(new, template=with_admission_defaults(new.template, play.cluster))
+
+
+def apply_manifests(play: Play, pods: list[Pod], workloads: list[Manifest]) -> None:
+    cluster = play.cluster
+    waiting: list[tuple[Pod, Manifest | None]] = [
+        *((pod, None) for pod in pods if not cluster.pods.get(pod.namespace, pod.name)),
+        *((next_pod(new, cluster), (new, old)) for new, old in workloads if makes_new_pods(new, old)),
+    ]
+    # What cannot start yet goes last, since it may need a pod that a later manifest makes.
+    postponed = []
+    for pod, manifest in waiting:
+        fit = fit_of(with_admission_defaults(pod, cluster), cluster, play.world.now)
+        if fit.usable and not fit.waits_for:
+            _create(play, pod, manifest)
+        else:
+            postponed.append((pod, manifest))
+    for pod, manifest in postponed:
+        _create(play, pod, manifest)
+
+
+def _wanted(new: Workload, old: Workload | None) -> int:
+    return old.replicas if old and new.kind != "Job" and not new.states_replicas else new.replicas
+
+
+def _has_new_template(new: Workload, old: Workload) -> bool:
+    """In a way that bears on placement. The API server adds labels to a Job's template."""
+
+    def needs(pod: Pod) -> tuple[object, ...]:
+        return (
+            pod.shared.placement,
+            pod.shared.annotations,
+            pod.shared.requests,
+            pod.shared.host_ports,
+            pod.claims,
+            pod.node,
+        )
+
+    return needs(new.template) != needs(old.template) or not new.template.labels.items() <= old.template.labels.items()
+
+
+def _scale_down(play: Play, new: Workload, old: Workload | None) -> None:
+    if not (old and new.kind in _ROLLING_KINDS and _wanted(new, old) < old.replicas):
+        return
+    pods = list(play.world.replicas(new.key))
+    if new.kind == "StatefulSet":
+        pods.sort(key=lambda pod: (len(pod.name), pod.name))
+    else:
+        pods.sort(key=lambda pod: (not pod.node, not pod.ready, pod.created, pod.name))
+    for pod in pods[new.replicas :]:
+        play.world.remove(pod)
+        play.scheduler.count_in_quotas(pod, -1)
+    if pods and not new.replicas:
+        play.conclude(new.key, Outcome.DOWN, "It is scaled to zero")
+
+
+def _create(play: Play, first: Pod, manifest: Manifest | None) -> None:
+    if manifest:
+        _roll_out(play, *manifest)
+        return
+    workload, pod = WorkloadKey("Pod", first.namespace, first.name), with_admission_defaults(first, play.cluster)
+    start, fit = Start(pod, workload), fit_of(pod, play.cluster, play.world.now)
+    action = placement_action(workload, str(pod), pod, fit, play.cluster)
+    play.scheduler.start([start])
+    if start.refused:
+        action = replace(action, node="", reason="Stuck", message=f"{pod} {start.problem}.")
+    play.other_actions[workload] = replace(action, to=start.node)
+
+
+def _roll_out(play: Play, workload: Workload, old: Workload | None) -> None:
+    cluster, wanted = play.cluster, _wanted(workload, old)
+    workload = replace(workload, template=with_admission_defaults(workload.template, cluster))
+    existing = sorted(play.world.replicas(workload.key), key=lambda pod: pod.name)
+    rolls = workload.key in play.new_templates
+    if existing and not rolls:
+        # More replicas of the same template belong to the ReplicaSet that there is.
+        template, theirs = workload.template, existing[0].shared
+        shared = replace(template.shared, owners=theirs.owners, controller=theirs.controller)
+        workload = replace(workload, template=replace(template, shared=shared))
+    outgoing = [pod for pod in existing if pod not in play.scheduler.created] if rolls else []
+    first = successor(workload, outgoing[0]) if outgoing else next_pod(workload, cluster)
+    fit = fit_of(first, cluster, play.world.now)
+    action = placement_action(workload.key, f"A new pod of {workload}", first, fit, cluster)
+    if outgoing and action.reason == "Placed":
+        message = f"{action.message} Its controller replaces {counted(len(outgoing), 'pod')}."
+        action = replace(action, message=message, reason="Restarted")
+
+    # No more than one pod beyond the cluster's pod slots is needed to show that the rest do not fit.
+    missing = max(wanted - len(existing), 0)
+    slots = (
+        sum(node.allocatable.get("pods", 0) for node in cluster.nodes.by_name.values()) if missing > 1000 else missing
+    )
+    added = [Start(pod, workload.key) for pod in islice(new_pods(workload, cluster), min(missing, slots + 1))]
+    starts = _replace_pods(play, workload, outgoing, wanted, added)
+    problem = next((start.problem for start in starts if not start.node), "")
+    if problem and action.reason in ("Placed", "Restarted"):
+        started = sum(bool(start.node) for start in starts)
+        counts = f"Only {started} of {len(outgoing) + missing} new pods can start"
+        action = replace(action, message=f"{action.message} {counts}: the next {problem}.", reason="Stuck")
+    play.other_actions[workload.key] = action
+    if not starts:
+        play.verdicts.append(verdict_on_next_pod(workload.key, fit, cluster))
+
+
+def _replace_pods(play: Play, workload: Workload, outgoing: list[Pod], wanted: int, added: list[Start]) -> list[Start]:
+    """A rollout that may take no pod down needs room for all its new pods while the last old one still runs."""
+    pace = _rollout_pace(workload, wanted)
+    departures = [play.take(pod, pace) for pod in outgoing]
+    for departure in departures:
+        departure.start = Start(successor(workload, departure.pod), workload.key, departure.pod)
+    last = outgoing[-1] if outgoing and not pace.at_once else None
+    if last:
+        last = replace(last, name=f"{last.name}-(old)")
+        play.world.put(last)
+        play.scheduler.count_in_quotas(last, 1)
+    starts = [departure.start for departure in departures if departure.start] + added
+    play.scheduler.start(starts)
+    if last:
+        play.world.remove(last)
+        play.scheduler.count_in_quotas(last, -1)
+    for departure in departures:
+        if (start := departure.start) and not start.node:
+            # The rollout stops here, and the old pod goes on running.
+            why = "" if pace.at_once else ", while its strategy lets no old pod go first"
+            outcome = Outcome.UNKNOWN if start.gated else Outcome.STRANDED
+            play.conclude(workload.key, outcome, f"Its rollout stops: a new pod {start.problem}{why}")
+            play.put_back(departure)
+    return starts
+
+
+def _rollout_pace(workload: Workload, replicas: int) -> Pace:
+    if workload.kind != "Deployment":
+        return Pace("rollout", 1)
+    if workload.strategy.type == "Recreate":
+        return ALL_AT_ONCE
+    rolling = workload.strategy.rolling_update
+    surge = scaled(rolling.max_surge, replicas, math.ceil)
+    return Pace("rollout", scaled(rolling.max_unavailable, replicas, math.floor) or (0 if surge else 1))

@@ -1,0 +1,171 @@
+"""The two steps of a plan, each played until nothing moves: first the changes, and then the drains and outages."""
+
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
+
+from podberth.inspection.inventory import Inventory
+from podberth.inspection.plan.actions import Action, Verb
+from podberth.inspection.plan.changes import Changes, changed, written_objects
+from podberth.inspection.plan.simulation import disruptions, rollouts
+from podberth.inspection.plan.simulation.bystanders import Bystanders
+from podberth.inspection.plan.simulation.daemons import Daemons, Steered
+from podberth.inspection.plan.simulation.doubts import may_all_start_on
+from podberth.inspection.plan.simulation.operator import PodKey, Watchlist, run_operator
+from podberth.inspection.plan.simulation.play import Play
+from podberth.inspection.plan.simulation.scheduler import Start
+from podberth.inspection.plan.simulation.verdicts import verdicts_on, verdicts_on_holds
+from podberth.inspection.plan.simulation.world import World
+from podberth.inspection.plan.verdict import Outcome, Verdict
+from podberth.model.objects import Budget, Claim, Node, Pod
+from podberth.model.rules import Taint
+from podberth.scheduling.budgets import covering_budgets
+from podberth.scheduling.cluster import Cluster, key_of
+
+_SAFE_OR_DOWN = (Outcome.DOWN, Outcome.MOVES, Outcome.BLOCKED)
+
+
+class Rest(NamedTuple):
+    """What has happened by the time a cluster comes to rest. The next step reports only what goes beyond it."""
+
+    actions: set[Hashable]
+    started: set[PodKey]  # The pods that got a node, or whose replacement did.
+    restless: set[PodKey]  # Those that something called on to move, or that wait.
+    daemons: dict[tuple[str, str], Steered]
+
+
+class Step(NamedTuple):
+    verdicts: list[Verdict]
+    actions: list[Action]
+    rest: Rest
+    play: Play | None = None
+
+
+class Simulation:
+    def __init__(self, inventory: Inventory, cluster: Cluster) -> None:
+        self.world, self._inventory, self._cluster = World(cluster, inventory.now), inventory, cluster
+        self._watchlist = self._present_watchlist = Watchlist(cluster)
+        self._uncounted_budgets = [key for key, budget in cluster.budgets.items() if not budget.counted]
+        self._bystanders = Bystanders(inventory, self.world)
+        with self.world.trial():
+            play, daemons = Play(self.world), Daemons(self.world)
+            self._recount_budgets(play, self._uncounted_budgets)
+            pending = run_operator(play, self._watchlist, self._watchlist.without_any_change(), daemons)
+            self._anyway = _rest(Rest(set(), set(), set(), {}), play, play.actions(), pending, daemons)
+
+    @property
+    def restless(self) -> int:
+        """How many pods each play has to judge again: those that move or wait anyway, or depend on other pods."""
+        return len(self._anyway.restless.union(self._present_watchlist.set_off_by(())))
+
+    def change(self, changes: Changes, *, last: bool) -> Step:
+        """Call it in a trial. Unless it is the `last` step, the index is left as the changes leave the cluster."""
+        world, cluster = self.world, self._cluster
+        self._watchlist = self._present_watchlist
+        if not changes:
+            return Step([], [], self._anyway)
+        written = written_objects(self._inventory, changes)
+        touched = [*(item.name for item in written.values() if isinstance(item, Node)), *changes.removed_nodes]
+        nodes = [(cluster.nodes.by_name.get(item.name), item) for item in written.values() if isinstance(item, Node)]
+        relabelled = {key for old, new in nodes if old for key, _ in old.labels.items() ^ new.labels.items()}
+        exposed = self._bystanders.exposed_to(changes, touched)
+
+        daemons = Daemons(world)
+        for item in written.values():
+            world.put(item)
+        manifests = [
+            (new, self._inventory.workloads.get(new.key)) for new in changes.workloads if new.kind != "DaemonSet"
+        ]
+        if changes.workloads or changes.pods:
+            self._admit_owners_and_claims(changes, manifests)
+        if changes.go_beyond_nodes:
+            self._watchlist = Watchlist(cluster)
+        play = Play(world)
+        rollouts.prepare(play, manifests)
+        departures = disruptions.remove_nodes(play, changes.removed_nodes)
+        departures += disruptions.evict_for_taints(play, {new.name: _new_no_execute(old, new) for old, new in nodes})
+        daemons.steer()
+        play.start_replacements(departures)
+        exposed.compare_admission(but={new.key for new, old in manifests if rollouts.makes_new_pods(new, old)})
+        rollouts.apply_manifests(play, changes.pods, manifests)
+        budgets = [budget for new, _ in manifests for budget in covering_budgets(new.template, cluster)]
+        budgets += (item for item in written.values() if isinstance(item, Budget))
+        self._recount_budgets(play, (*map(key_of, budgets), *self._uncounted_budgets))
+        watchlist = self._watchlist
+        concerned = watchlist.everything() if changes.go_beyond_nodes else watchlist.set_off_by(touched, relabelled)
+        pending = run_operator(play, self._watchlist, (*concerned, *self._anyway.restless), daemons)
+        exposed.judge(play)
+        return self._conclude(play, pending, daemons, self._anyway, last=last)
+
+    def fail(self, changes: Changes, first: Step, lost: list[str], drained: list[str]) -> Step:
+        """Call it in a trial of its own."""
+        world, cluster, touched = self.world, self._cluster, lost + drained
+        play, daemons = Play(world), Daemons(world)
+        self._recount_budgets(play, self._uncounted_budgets if first.play is None else ())
+        if first.play:
+            play.verdicts += may_all_start_on(world, first.play, cluster.nodes.set_of(touched))
+        exposed = self._bystanders.exposed_to_failure(changes, touched)
+
+        disruptions.cordon(play, drained)
+        departures = disruptions.lose_nodes(play, lost)
+        drain = disruptions.Drain(play, drained)
+        play.start_replacements(departures + drain.departures)
+        drain.stop_at_spent_budgets()
+        exposed.compare_admission()
+        pending = run_operator(
+            play, self._watchlist, (*self._watchlist.set_off_by(touched), *first.rest.restless), daemons
+        )
+        drain.finish()
+        exposed.judge(play, also=[pod for name in drained for pod in cluster.pods.on_node(name)])
+        step = self._conclude(play, pending, daemons, first.rest, last=True)
+        doubtful = {verdict.workload for verdict in step.verdicts if verdict.outcome not in _SAFE_OR_DOWN}
+        step.verdicts.extend(drain.doubts_under_shared_budgets(doubtful))
+        return step
+
+    def _admit_owners_and_claims(self, changes: Changes, manifests: list[rollouts.Manifest]) -> None:
+        future = changed(self._inventory, changes)
+        self.world.add_owners(future.parents, rollouts.controllers_of(manifests))
+        for namespace, name in future.unread_claims() - self._cluster.claims.keys():
+            self.world.put(Claim(namespace, name, "", ()))
+
+    def _recount_budgets(self, play: Play, keys: Iterable[tuple[str, str]]) -> None:
+        for key in keys:
+            disruptions.recount_budget(play, self._cluster.budgets[key])
+
+    def _conclude(self, play: Play, pending: list[Start], daemons: Daemons, before: Rest, *, last: bool) -> Step:
+        every_action = play.actions()
+        actions = [action for action in every_action if action.identity not in before.actions]
+        play.verdicts += verdicts_on_holds(play, actions)
+        unchanged = {start for start in pending if bool(start.node) == (_key(start.pod) in before.started)}
+        departures = []
+        for pod, each in play.departures.items():
+            identity = Verb.EVICT, "Pod", pod.namespace, pod.name, each.reason
+            if each.method and identity in before.actions and each.replaced == (_key(pod) in before.started):
+                unchanged.update([each.start] if each.start else [])
+            else:
+                departures.append(each)
+        actions += daemons.actions(before.daemons)
+        verdicts = [*play.verdicts, *daemons.verdicts(before.daemons)]
+        if last:
+            return Step([*verdicts, *verdicts_on(play, departures, unchanged), *play.afterthoughts], actions, before)
+        with self.world.trial():
+            verdicts += (*verdicts_on(play, departures, unchanged), *play.afterthoughts)
+        return Step(verdicts, actions, _rest(before, play, every_action, pending, daemons), play)
+
+
+def _key(pod: Pod) -> PodKey:
+    return pod.namespace, pod.name
+
+
+def _rest(before: Rest, play: Play, actions: list[Action], pending: list[Start], daemons: Daemons) -> Rest:
+    started = {_key(start.pod) for start in pending if start.node}
+    started.update(_key(pod) for pod, departure in play.departures.items() if departure.replaced)
+    return Rest(
+        before.actions | {action.identity for action in actions},
+        before.started | started,
+        before.restless | {(action.namespace, action.name) for action in actions if action.kind == "Pod"},
+        daemons.steered,
+    )
+
+
+def _new_no_execute(old: Node | None, new: Node) -> list[Taint]:
+    return [taint for taint in new.taints if taint.effect == "NoExecute" and old and taint not in old.taints]

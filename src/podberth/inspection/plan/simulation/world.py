@@ -1,0 +1,94 @@
+"""The index as a simulation changes it. Every change made in a trial is undone when the trial ends."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+from podberth.inspection.enforcement import Enforcement
+from podberth.inspection.plan.simulation.scoring import Emptiness
+from podberth.inspection.workloads import WorkloadKey, workload_name
+from podberth.model.controllers import Controller
+from podberth.model.decoding import Object
+from podberth.model.objects import Node, OwnerRef, Pod
+from podberth.scheduling.cluster import Cluster, key_of
+
+_Key = tuple[type[Object], str, str]
+
+
+class World:
+    def __init__(self, cluster: Cluster, now: float) -> None:
+        self.cluster, self.now = cluster, now
+        self.enforcement = Enforcement(cluster, now)
+        self.emptiness = Emptiness(cluster)
+        self.lowest_priority = min((pod.shared.priority for pod in cluster.pods), default=0)
+        self._originals: dict[_Key, Object | None] = {}
+        self._workloads: dict[str, WorkloadKey] = {}  # By the uid of a controller.
+        self._replicas: dict[str, dict[WorkloadKey, dict[str, Pod]]] = {}  # For the namespaces that were asked about.
+
+    @contextmanager
+    def trial(self) -> Iterator[None]:
+        """Trials can be nested."""
+        outer, self._originals = self._originals, {}
+        owners = self.cluster.owners
+        known = owners.parents, owners.controllers
+        try:
+            yield
+        finally:
+            # In reverse, so that a node that was removed gets its old place in the sets of nodes again.
+            for key, original in reversed(self._originals.items()):
+                self._follow(self.cluster.put(original) if original else self.cluster.remove(*key), original)
+            self._originals, (owners.parents, owners.controllers) = outer, known
+            self.enforcement = Enforcement(self.cluster, self.now)
+
+    def put(self, new: Object) -> None:
+        self._record((type(new), *key_of(new)), self.cluster.put(new), new)
+
+    def remove(self, item: Object) -> None:
+        key = (type(item), *key_of(item))
+        self._record(key, self.cluster.remove(*key), None)
+
+    def add_owners(self, parents: dict[str, tuple[OwnerRef, ...]], controllers: dict[str, Controller]) -> None:
+        owners = self.cluster.owners
+        owners.parents, owners.controllers = owners.parents | parents, owners.controllers | controllers
+
+    def workload_of(self, pod: Pod) -> WorkloadKey:
+        controller = pod.shared.controller
+        if controller is None:
+            return WorkloadKey("Pod", pod.namespace, pod.name)
+        workload = self._workloads.get(controller.uid)
+        if workload is None or workload.namespace != pod.namespace:
+            kind, name = workload_name(pod, self.cluster)
+            workload = self._workloads[controller.uid] = WorkloadKey(kind, pod.namespace, name)
+        return workload
+
+    def replicas(self, workload: WorkloadKey) -> Collection[Pod]:
+        """Its pods that are neither finished nor terminating."""
+        if workload.namespace not in self._replicas:
+            self._replicas[workload.namespace] = {}
+            for pod in self.cluster.pods.in_namespace(workload.namespace):
+                self._file(None, pod)
+        return self._replicas[workload.namespace].get(workload, {}).values()
+
+    def ready_count(self, workload: WorkloadKey) -> int:
+        return sum(replica.ready for replica in self.replicas(workload))
+
+    def _record(self, key: _Key, old: Object | None, new: Object | None) -> None:
+        self._originals.setdefault(key, old)
+        self._follow(old, new)
+        if key[0] is Pod:
+            self.enforcement.observe(old, new)  # type: ignore[arg-type]
+
+    def _follow(self, old: Object | None, new: Object | None) -> None:
+        for version in (old, new):
+            if isinstance(version, Pod):
+                self.emptiness.changed.add(version.node)
+            elif isinstance(version, Node):
+                self.emptiness.changed.add(version.name)
+        either = new or old
+        if isinstance(either, Pod) and either.namespace in self._replicas:
+            self._file(old, new)  # type: ignore[arg-type]
+
+    def _file(self, old: Pod | None, new: Pod | None) -> None:
+        if old:
+            self._replicas[old.namespace].get(self.workload_of(old), {}).pop(old.name, None)
+        if new and not (new.finished or new.terminating):
+            self._replicas[new.namespace].setdefault(self.workload_of(new), {})[new.name] = new

@@ -1,0 +1,7 @@
+"""A ReplicaSet keeps a number of pods of one template."""
+
+from podberth.model.workloads.kind import WorkloadKind
+
+
+class ReplicaSet(WorkloadKind):
+    group, name = "apps", "ReplicaSet"
