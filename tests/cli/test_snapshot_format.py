@@ -6,8 +6,8 @@ import pytest
 from msgspec import inspect
 
 from podberth.cli.sources.snapshot_format import cut_down
-from podberth.inspection import workloads
 from podberth.model import constraints, decoding, pods
+from podberth.model.workloads import cron_job, spec
 
 SHAPES = {
     "Pod": pods._Pod,
@@ -23,8 +23,8 @@ SHAPES = {
     "PriorityClass": decoding._PriorityClass,
     "PodDisruptionBudget": decoding._Budget,
     "DaemonSet": decoding._DaemonSet,
-    "StatefulSet": workloads._Workload,
-    "CronJob": workloads._CronJob,
+    "StatefulSet": spec.WorkloadObject,
+    "CronJob": cron_job._CronJob,
 }
 # Decoded through a shared type, and used for nothing.
 UNUSED = (".claimRef.", ".volumeClaimTemplates.metadata.", ".status.volumeName")
@@ -51,5 +51,7 @@ def paths(value, prefix=""):
 @pytest.mark.parametrize("kind", SHAPES)
 def test_a_snapshot_keeps_every_field_that_a_decoder_reads(kind):
     whole = filled(inspect.type_info(SHAPES[kind]))
+    if kind == "StatefulSet":
+        del whole["status"]["conditions"]  # The shape serves all kinds, and a StatefulSet reports no ReplicaFailure.
     kept = json.loads(cut_down("v1", kind, json.dumps(whole).encode(), owner_only=False))
     assert {path for path in paths(whole) - paths(kept) if not any(part in path for part in UNUSED)} == set()

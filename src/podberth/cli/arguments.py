@@ -6,14 +6,11 @@ from difflib import get_close_matches
 
 from podberth.cli.errors import CommandError
 from podberth.model.rules import LabelSelector, Requirement, Taint
+from podberth.model.workloads import USER_KINDS
 
 _SPELLINGS = {
     "Pod": "pod pods po",
-    "Deployment": "deployment deployments deploy",
-    "StatefulSet": "statefulset statefulsets sts",
-    "DaemonSet": "daemonset daemonsets ds",
-    "Job": "job jobs",
-    "CronJob": "cronjob cronjobs cj",
+    **{name: f"{name.lower()} {kind.plural} {kind.short_name}" for name, kind in USER_KINDS.items()},
     "PlacementPolicy": "placementpolicy placementpolicies plp",
     "ClusterPlacementPolicy": "clusterplacementpolicy clusterplacementpolicies cplp",
     "Policy": "policy policies",
@@ -42,7 +39,7 @@ def parse_target(words: Sequence[str]) -> tuple[str, str]:
     if kind is None:
         raise CommandError(
             f'cannot explain a "{spelling}"{suggestion(spelling.lower(), list(_KINDS))}: '
-            "the types are pod, deployment, statefulset, daemonset, job, cronjob and policy"
+            f"the types are pod, {', '.join(USER_KINDS).lower()} and policy"
         )
     return kind, name
 

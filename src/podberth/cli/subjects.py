@@ -6,11 +6,11 @@ from podberth.inspection.audit.pod_findings import PodAuditor
 from podberth.inspection.explain.explanation import Explanation, explain_pod, explain_policy, explain_workload
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.plan.changes import Changes
-from podberth.inspection.workloads import Workload
 from podberth.model.messages import some
 from podberth.model.objects import Pod
 from podberth.model.policy import Policy
 from podberth.model.rules import LabelSelector
+from podberth.model.workloads.workload import Workload
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.selectors import selects
 

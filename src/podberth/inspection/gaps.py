@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from podberth.decisions.matching import match_policies
 from podberth.inspection.inventory import Inventory
 from podberth.model.messages import some
+from podberth.model.objects import one_of_each
 from podberth.scheduling.cluster import Cluster
 
 
@@ -52,10 +53,9 @@ def _selects_namespaces(cluster: Cluster) -> bool:
 def _unread_owners(cluster: Cluster) -> Iterator[str]:
     if not any(policy.uses_owners for policy in cluster.policies):
         return
-    unlike = {(pod.namespace, pod.shared, id(pod.labels)): pod for pod in cluster.pods if not pod.finished}
     policies: set[str] = set()
     kinds: set[str] = set()
-    for pod in unlike.values():
+    for pod in one_of_each(pod for pod in cluster.pods if not pod.finished):
         if undecided := match_policies(pod, cluster).undecided:
             policies.update(map(str, undecided))
             ancestry = cluster.owners.ancestry(pod)

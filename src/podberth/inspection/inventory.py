@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain
 
-from podberth.inspection.workloads import WORKLOAD_GROUPS, Workload
 from podberth.model import names
 from podberth.model.constraints import OPTIONAL_KINDS
 from podberth.model.decoding import DECODERS, Object
 from podberth.model.objects import Claim, OwnerRef, Pod
+from podberth.model.owners import Owner
+from podberth.model.workloads.workload import Workload
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.owner_index import OwnerIndex
 
@@ -24,9 +25,8 @@ class Inventory:
     """By kind, namespace and name."""
     arrivals: tuple[Pod, ...] = ()
     """The pods and templates of manifests, which are in no index."""
-    parents: dict[str, tuple[OwnerRef, ...]] = field(default_factory=dict)
-    never_enforce: set[str] = field(default_factory=set)
-    """The uids of the owners, other than workloads, that forbid moves."""
+    other_owners: dict[str, Owner] = field(default_factory=dict)
+    """By uid: the owners of which only the metadata was read."""
     listed: set[str] = field(default_factory=set)
     """The kinds that were read whole, as `Kind.group` or `Kind`: what is not there does not exist."""
     gaps: list[str] = field(default_factory=list)
@@ -40,12 +40,7 @@ class Inventory:
 
     def copy(self) -> "Inventory":
         objects = defaultdict(dict, {kind: dict(table) for kind, table in self.objects.items()})
-        return replace(self, objects=objects, workloads=dict(self.workloads), parents=dict(self.parents))
-
-    def add_workload(self, workload: Workload) -> None:
-        self.workloads[workload.key] = workload
-        if WORKLOAD_GROUPS[workload.kind] in self.owner_groups:
-            self.parents |= workload.parents
+        return replace(self, objects=objects, workloads=dict(self.workloads))
 
     def pods(self) -> Iterator[Pod]:
         return (pod for pod in self.objects["Pod"].values() if isinstance(pod, Pod))
@@ -53,7 +48,9 @@ class Inventory:
     def owners(self) -> set[OwnerRef]:
         """Every owner that something refers to."""
         references = {id(pod.shared.owners): pod.shared.owners for pod in self.pods()}
-        return {owner for owners in (*references.values(), *self.parents.values()) for owner in owners}
+        followed = (each.as_owner for each in self.workloads.values() if each.traits.group in self.owner_groups)
+        above = (owner.owners for owner in chain(self.other_owners.values(), followed))
+        return {owner for owners in chain(references.values(), above) for owner in owners}
 
     def knows_all(self, kind: str) -> bool:
         """A dump does not say what it was asked for, so one object of a kind is taken to mean all."""
@@ -68,14 +65,12 @@ class Inventory:
             put = cluster.pods.put if kind == "Pod" else cluster.put
             for key in sorted(table):
                 put(table[key])  # type: ignore[arg-type]
-        gone = (owner.uid for owner in self.owners() if qualified(owner.kind, owner.group) in self.listed)
-        cluster.owners.parents.update(dict.fromkeys(gone, ()) | self.parents)
-        cluster.owners.never_enforce.update(self.never_enforce)
+        # The chain ends at an owner that is missing from the list of its kind.
+        ends = (Owner(owner.uid) for owner in self.owners() if qualified(owner.kind, owner.group) in self.listed)
+        for owner in chain(ends, self.other_owners.values()):
+            cluster.owners.put(owner.uid, owner)
         for workload in self.workloads.values():
-            if workload.controller:
-                cluster.owners.controllers[workload.uid] = workload.controller
-            if workload.never_enforce:
-                cluster.owners.never_enforce.add(workload.uid)
+            cluster.owners.put_workload(workload)
         for namespace, name in self.unread_claims():
             cluster.put(Claim(namespace, name, "", ()))  # Rules out no node, as one that does not exist would.
         return cluster

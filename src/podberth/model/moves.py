@@ -1,4 +1,4 @@
-"""PodMove, the record of one move, and the annotation on a pod that a surge has handed to its Deployment."""
+"""PodMove, the record of one move, and the annotation on a pod that a surge has handed to its workload."""
 
 from enum import StrEnum
 
@@ -8,6 +8,7 @@ from msgspec import Struct, field
 from podberth.model.objects import OwnerRef, Pod
 from podberth.model.rules import NodeTerm, Value
 from podberth.model.wire import Metadata, Source, Timestamp, Wire, decode, seconds
+from podberth.model.workloads import kind_of
 
 
 class Method(StrEnum):
@@ -127,9 +128,9 @@ class HandOver(Value, frozen=True):
 
 
 def hand_over_of(pod: Pod) -> HandOver | None:
-    """None unless the pod belongs to its Deployment now. A copy of the annotation on any other pod means nothing."""
+    """None unless the pod belongs to its workload now. A copy of the annotation on any other pod means nothing."""
     annotation, controller = pod.shared.annotations.handed_over, pod.shared.controller
-    if annotation is None or controller is None or not controller.is_a("apps", "Deployment"):
+    if annotation is None or controller is None or not kind_of(controller).can_surge:
         return None
     try:
         return msgspec.json.decode(annotation, type=HandOver)

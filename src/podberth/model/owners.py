@@ -2,27 +2,17 @@
 
 from typing import Any, NamedTuple
 
-from msgspec import field
-
 from podberth.model import names
-from podberth.model.objects import EnforceAnnotation, OwnerRef
-from podberth.model.wire import Metadata, Source, Wire, decode
+from podberth.model.objects import OwnerRef
+from podberth.model.wire import Owned, OwnedMetadata, Source, Wire, decode
+from podberth.model.workloads import kind_of
 
 
 class Owner(NamedTuple):
     uid: str
-    owners: tuple[OwnerRef, ...]
-    never_enforce: bool
-    terminating: bool
-
-
-class _Metadata(Metadata):
-    owner_references: tuple[OwnerRef, ...] = ()
-    annotations: EnforceAnnotation = EnforceAnnotation()
-
-
-class _Owner(Wire):
-    metadata: _Metadata = field(default_factory=_Metadata)
+    owners: tuple[OwnerRef, ...] = ()
+    never_enforce: bool = False
+    terminating: bool = False
 
 
 class _ManagedFields(Wire):
@@ -39,17 +29,19 @@ class _ManagedObject(Wire):
 
 
 def decode_owner(raw: Source) -> Owner:
-    metadata = decode(raw, _Owner).metadata
-    never = metadata.annotations.never
-    if never and any(owner.is_a("apps", "Deployment") for owner in metadata.owner_references):
-        never = not _was_copied(raw)
+    return owner_from(decode(raw, Owned).metadata, raw)
+
+
+def owner_from(metadata: OwnedMetadata, raw: Source) -> Owner:
+    copiers = (kind_of(owner).annotation_copier for owner in metadata.owner_references)
+    never = metadata.annotations.never and not any(_was_copied(raw, manager) for manager in copiers if manager)
     return Owner(metadata.uid, metadata.owner_references, never, metadata.deletion_timestamp is not None)
 
 
-def _was_copied(raw: Source) -> bool:
-    """Kubernetes copies a Deployment's annotations to its ReplicaSet, and leaves the copy when the original goes."""
+def _was_copied(raw: Source, manager: str) -> bool:
+    """A workload's annotations are copied to its ReplicaSet, and the copy stays when the original goes."""
     return any(
         f"f:{names.ENFORCE}" in entry.fields_v1.get("f:metadata", {}).get("f:annotations", {})
         for entry in decode(raw, _ManagedObject).metadata.managed_fields
-        if entry.manager == "kube-controller-manager"
+        if entry.manager == manager
     )

@@ -15,6 +15,7 @@ from podberth.model.objects import Labels, OwnerRef, Pod, PodAnnotations, Shared
 from podberth.model.requests import Allocation, decode_demands, host_ports, total_requests
 from podberth.model.rules import Affinity, HostPort, Placement, Spread, Toleration
 from podberth.model.wire import Condition, Decoder, Metadata, Source, Timestamp, Wire, blank_nulls, interned, seconds
+from podberth.model.workloads import kind_named
 
 _NULL = Raw(b"null")
 _NO_ANNOTATIONS = PodAnnotations()
@@ -252,7 +253,7 @@ def _build_shared(
         host_ports=ports,
         host_network=spec.host_network,
         priority=spec.priority,
-        is_daemon=controller is not None and controller.kind == "DaemonSet",
+        is_daemon=controller is not None and kind_named(controller.kind).runs_daemons,
         unchecked=tuple(what for what, applies in unchecked.items() if applies),
         demands=shared_demands,
         runtime_class=intern(spec.runtime_class_name),

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from podberth.model.objects import Labels
+from podberth.model.objects import EnforceAnnotation, Labels, OwnerRef
 
 Source = bytes | msgspec.Raw
 Quantities = dict[str, str | float | int]
@@ -29,6 +29,15 @@ class Metadata(Wire):
     generation: int = 0
     creation_timestamp: Timestamp = None
     deletion_timestamp: Timestamp = None
+
+
+class OwnedMetadata(Metadata):
+    owner_references: tuple[OwnerRef, ...] = ()
+    annotations: EnforceAnnotation = EnforceAnnotation()
+
+
+class Owned(Wire):
+    metadata: OwnedMetadata = msgspec.field(default_factory=OwnedMetadata)
 
 
 class Condition(Wire):

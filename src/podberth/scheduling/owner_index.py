@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from podberth.model import names
-from podberth.model.controllers import Controller
 from podberth.model.objects import OwnerRef, Pod
 from podberth.model.owners import Owner
 from podberth.model.workloads import kind_of
+from podberth.model.workloads.workload import Workload
 
 MAX_DEPTH = 5
 
@@ -18,12 +18,14 @@ class Ancestry(NamedTuple):
 
 
 class OwnerIndex:
+    """Owns the links from each owner to those above it. All of them come in through `put`."""
+
     def __init__(self, groups: Iterable[str] = names.OWNER_GROUPS) -> None:
         self.groups = frozenset(groups)
         """A chain ends at an owner outside these API groups."""
         self.parents: dict[str, tuple[OwnerRef, ...]] = {}
         """By uid: the owner's own references. Empty for one that has none, or is gone."""
-        self.controllers: dict[str, Controller] = {}
+        self.controllers: dict[str, Workload] = {}
         """By uid. The operator reads one only when it considers a move."""
         self.never_enforce: set[str] = set()
         self.gone: set[str] = set()  # Deleted or terminating.
@@ -34,6 +36,22 @@ class OwnerIndex:
         (self.never_enforce.add if owner and owner.never_enforce else self.never_enforce.discard)(uid)
         if owner is None or owner.terminating:
             self.gone.add(uid)
+
+    def put_workload(self, workload: Workload) -> None:
+        """For the commands, which also ask about the pods that it would make next."""
+        if workload.traits.keeps_replicas:
+            self.controllers[workload.uid] = workload
+        if workload.traits.group in self.groups:
+            for owner in filter(None, (workload.as_owner, workload.go_between)):
+                self.put(owner.uid, owner)
+        elif workload.as_owner.never_enforce:
+            self.never_enforce.add(workload.uid)
+
+    def copy(self) -> "OwnerIndex":
+        other = OwnerIndex(self.groups)
+        other.parents, other.controllers = dict(self.parents), dict(self.controllers)
+        other.never_enforce, other.gone = set(self.never_enforce), set(self.gone)
+        return other
 
     def forget(self, uid: str) -> None:
         del self.parents[uid]
@@ -76,7 +94,7 @@ class OwnerIndex:
     def surging_workload(self, pod: Pod) -> OwnerRef | None:
         """The workload that a surge would hand the pod to, or has handed it to."""
         owner = pod.shared.controller
-        if owner and owner.is_a("apps", "ReplicaSet"):
+        if owner and kind_of(owner).is_go_between:
             owner = next((above for above in self.parents.get(owner.uid, ()) if above.controller), None)
         return owner if kind_of(owner).can_surge else None
 

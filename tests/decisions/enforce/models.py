@@ -2,8 +2,8 @@
 
 import json
 
-from podberth.model.controllers import decode_controller
 from podberth.model.objects import OwnerRef
+from podberth.model.workloads.workload import decode_workload
 from tests.harness import build
 
 EPOCH = 1767225600.0  # When a pod with `born=0` was created: Thursday, 1 January 2026, 00:00 UTC.
@@ -24,7 +24,7 @@ def read(cluster, workload, uid, **status):
     """What the operator knows of a controller once it has read it in full."""
     body = workload | {"status": status}
     body["metadata"] = {"namespace": "default", "uid": uid, **workload["metadata"]}
-    cluster.owners.controllers[uid] = decode_controller(json.dumps(body).encode(), workload["kind"])
+    cluster.owners.controllers[uid] = decode_workload(json.dumps(body).encode(), workload["kind"])
     cluster.owners.parents.setdefault(uid, ())
 
 

@@ -16,7 +16,7 @@ import msgspec
 
 from podberth.inspection.audit.balance import spreads_of
 from podberth.inspection.inventory import Inventory
-from podberth.inspection.workloads import workload_name
+from podberth.inspection.workloads import workload_of
 from podberth.model.objects import Node, Pod
 from podberth.scheduling.cluster import Cluster
 
@@ -63,7 +63,7 @@ def _workload_pods(audited: Iterable[Pod], cluster: Cluster) -> list[dict[str, A
         if sample.shared.is_daemon or sample.shared.annotations.mirror:
             continue
         key, pods = (
-            (sample.namespace, "/".join(workload_name(sample, cluster))),
+            (sample.namespace, workload_of(sample, cluster).reference),
             cluster.pods.controlled_by(*controller),
         )
         pods_on_nodes[key].update(pod.node for pod in pods if cluster.nodes.bit(pod.node) and not pod.terminating)

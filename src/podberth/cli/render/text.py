@@ -8,8 +8,8 @@ from podberth.cli.render.terminal import Screen, Style
 from podberth.inspection.plan.actions import Action, Verb
 from podberth.inspection.plan.planner import Domain, Plan
 from podberth.inspection.plan.verdict import Outcome, Verdict
-from podberth.inspection.workloads import WorkloadKey
 from podberth.model.messages import counted
+from podberth.model.workloads.workload import WorkloadKey
 
 _MOST_THAT_MOVE = 8
 _VERB_STYLES = {Verb.EVICT: Style.BAD, Verb.REMOVE_DAEMON: Style.BAD, Verb.HOLD: Style.WARNING}

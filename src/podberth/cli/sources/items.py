@@ -11,13 +11,14 @@ import msgspec
 
 from podberth.cli.files import Document, InputError, decode_error, kind_error
 from podberth.inspection.inventory import Inventory
-from podberth.inspection.workloads import WORKLOAD_GROUPS, Owned, Workload, decode_workload
 from podberth.kube import resources
 from podberth.model.decoding import DECODERS, Object
 from podberth.model.owners import decode_owner
 from podberth.model.pods import decode_pod
 from podberth.model.policy import Policy
-from podberth.model.wire import Source, Wire, decode
+from podberth.model.wire import Owned, Source, Wire, decode
+from podberth.model.workloads import USER_KINDS
+from podberth.model.workloads.workload import Workload, decode_workload
 from podberth.scheduling.cluster import key_of
 
 T = TypeVar("T", bound=Object | Workload)
@@ -40,11 +41,7 @@ RESOURCES = {
         resources.CLAIMS,
         resources.BUDGETS,
         resources.POD_MOVES,
-        resources.DAEMON_SETS,
-        resources.DEPLOYMENTS,
-        resources.STATEFUL_SETS,
-        resources.CRON_JOBS,
-        resources.JOBS,
+        *sorted(resources.Resource(kind.api_version, kind.name, kind.plural) for kind in USER_KINDS.values()),
         resources.PODS,
     )
 }
@@ -121,7 +118,7 @@ def refuse_invalid(policy: Policy, document: Document, index: int) -> None:
 
 def decode_item(kind: str, raw: Source) -> tuple[Object | None, Workload | None]:
     """A DaemonSet is both. Raises ValueError."""
-    workload = decode_workload(raw, kind) if kind in WORKLOAD_GROUPS else None
+    workload = decode_workload(raw, kind) if kind in USER_KINDS else None
     return DECODERS[kind](raw) if kind in DECODERS else None, workload
 
 
@@ -151,7 +148,7 @@ def add_item(inventory: Inventory, kind: str, raw: Source, namespace: str = "def
     ):
         item, workload = decode_item(kind, completed(kind, raw, namespace))
     if workload:
-        inventory.add_workload(_newer(inventory.workloads.get(workload.key), workload))
+        inventory.workloads[workload.key] = _newer(inventory.workloads.get(workload.key), workload)
     if item:
         table, key = inventory.objects[kind], key_of(item)
         table[key] = _newer(table.get(key), item)
@@ -178,9 +175,7 @@ def add_owner(inventory: Inventory, api_version: str, raw: Source) -> None:
     if api_version.rpartition("/")[0] in inventory.owner_groups:
         with suppress(ValueError, RecursionError):
             if (owner := decode_owner(raw)).uid:
-                inventory.parents[owner.uid] = owner.owners
-                if owner.never_enforce:
-                    inventory.never_enforce.add(owner.uid)
+                inventory.other_owners[owner.uid] = owner
 
 
 def _newer(old: T | None, new: T) -> T:

@@ -12,6 +12,8 @@ from msgspec import Struct
 from podberth.model.names import ENFORCE, PAUSED
 from podberth.model.objects import PodAnnotations, SteerAnnotations
 from podberth.model.wire import Source, decode
+from podberth.model.workloads import USER_KINDS
+from podberth.model.workloads.kind import WorkloadKind
 
 HEADER = "podberthSnapshot"
 VERSION = 1
@@ -63,7 +65,16 @@ _POD_MAKER = _whole("replicas parallelism suspend selector strategy updateStrate
     "template": {"metadata": {"labels": Any, "annotations": _ANNOTATIONS}, "spec": _POD_SPEC},
     "volumeClaimTemplates": [{"metadata": _whole("name")}],
 }
-_ROLLOUT = _whole("observedGeneration replicas updatedReplicas updateRevision")
+
+
+def _kept_of_workload(kind: WorkloadKind) -> dict[str, Any]:
+    if kind.rolls_out:
+        return {"spec": _POD_MAKER, "status": _whole("observedGeneration replicas updatedReplicas updateRevision")}
+    if kind.runs_daemons:
+        return {"spec": _POD_MAKER, "status": _whole("observedGeneration")}
+    return {"spec": {"jobTemplate": {"spec": _POD_MAKER}} if kind.is_periodic else _POD_MAKER}
+
+
 _KEPT: dict[str, dict[str, Any]] = {
     "Pod": {
         "spec": _POD_SPEC,
@@ -97,11 +108,7 @@ _KEPT: dict[str, dict[str, Any]] = {
         "spec": _whole("selector unhealthyPodEvictionPolicy minAvailable maxUnavailable"),
         "status": _whole("disruptionsAllowed currentHealthy desiredHealthy observedGeneration"),
     },
-    "DaemonSet": {"spec": _POD_MAKER, "status": _whole("observedGeneration")},
-    "Deployment": {"spec": _POD_MAKER, "status": _ROLLOUT},
-    "StatefulSet": {"spec": _POD_MAKER, "status": _ROLLOUT},
-    "Job": {"spec": _POD_MAKER},
-    "CronJob": {"spec": {"jobTemplate": {"spec": _POD_MAKER}}},
+    **{name: _kept_of_workload(kind) for name, kind in USER_KINDS.items()},
     "PodMove": _whole("spec status"),
     "PlacementPolicy": _whole("spec status"),
     "ClusterPlacementPolicy": _whole("spec status"),

@@ -15,11 +15,11 @@ from podberth.decisions.enforce.directives import Mode
 from podberth.decisions.enforce.moves import PROMPT_SECONDS, Move, Moves
 from podberth.decisions.enforce.replacement import template_owner
 from podberth.decisions.enforce.undo import landed_wrong, reason_to_stop
-from podberth.model.controllers import Controller
 from podberth.model.moves import HandOver, Method, Phase, PodMove, PodMoveSpec, PodMoveStatus, hand_over_of
 from podberth.model.objects import OwnerRef, Pod
 from podberth.model.units import format_duration, parse_duration
 from podberth.model.wire import seconds, timestamp
+from podberth.model.workloads.workload import Workload
 from podberth.scheduling.cluster import Cluster
 
 _OVERDUE_GRACE_SECONDS = 60.0  # An undo at the deadline has had time to happen by then.
@@ -177,7 +177,7 @@ class _State:
             return self.succeed()
         return self.finish(Phase.FAILED, "someone else removed the pod before its replacement was Ready")
 
-    def without_replica_set(self, old: Pod, deployment: Controller | None) -> MoveStep:
+    def without_replica_set(self, old: Pod, deployment: Workload | None) -> MoveStep:
         """The pod cannot be given back, so it is evicted, but not while its Deployment needs it."""
         others = self.cluster.pods.select(old.namespace, deployment.selector) if deployment else []
         ready = sum(pod.ready and not pod.terminating and pod is not old for pod in others)

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from podberth.decisions.place.placement import Stage, as_placed, patience, place, resubmitted, wrong_pin
-from podberth.model.controllers import REVISION_LABEL, Controller
 from podberth.model.objects import Labels, Pod, SharedPodSpec
 from podberth.model.policy import Policy
 from podberth.model.rules import Placement
+from podberth.model.workloads.stateful_set import REVISION_LABEL
+from podberth.model.workloads.workload import Workload
 from podberth.scheduling.cluster import Cluster
 
 _ADDED_BY_CONTROLLERS = (
@@ -44,7 +45,7 @@ def stale_pin(pod: Pod, policies: Sequence[Policy], cluster: Cluster) -> tuple[s
     return (why, patience(policies)) if why else None
 
 
-def template_owner(pod: Pod, cluster: Cluster) -> Controller | None:
+def template_owner(pod: Pod, cluster: Cluster) -> Workload | None:
     """The Deployment, ReplicaSet or StatefulSet whose template the replacement comes from, if it has been read."""
     controller, owners = pod.shared.controller, cluster.owners
     if controller is None:
@@ -72,13 +73,13 @@ def as_submitted(pod: Pod, cluster: Cluster) -> Pod:
     )
 
 
-def keeps_its_revision(pod: Pod, owner: Controller) -> bool:
+def keeps_its_revision(pod: Pod, owner: Workload) -> bool:
     """Whether it is a member of a StatefulSet that a partition keeps on an older template."""
     ordinal = pod.name.rpartition("-")[2]
     return _is_outdated(pod, owner) and ordinal.isdecimal() and int(ordinal) < owner.first_updated_ordinal
 
 
-def is_rolling_out(pod: Pod, owner: Controller, cluster: Cluster) -> bool:
+def is_rolling_out(pod: Pod, owner: Workload, cluster: Cluster) -> bool:
     if owner.unobserved or not (owner.outdated and owner.revision):
         return owner.unobserved or owner.outdated
     # A StatefulSet's status also looks outdated while a member is terminating, so its pods decide.
@@ -86,11 +87,11 @@ def is_rolling_out(pod: Pod, owner: Controller, cluster: Cluster) -> bool:
     return any(_is_outdated(member, owner) and not keeps_its_revision(member, owner) for member in members)
 
 
-def _is_outdated(pod: Pod, owner: Controller) -> bool:
+def _is_outdated(pod: Pod, owner: Workload) -> bool:
     return bool(owner.revision) and pod.labels.get(REVISION_LABEL, owner.revision) != owner.revision
 
 
-def _is_made_from(pod: Pod, own: Placement, owner: Controller) -> bool:
+def _is_made_from(pod: Pod, own: Placement, owner: Workload) -> bool:
     """A ReplicaSet records no revision, so a pod that lacks a rule of the template is taken to be older than it."""
     template = owner.template.shared.placement
     return (

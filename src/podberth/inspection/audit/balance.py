@@ -13,7 +13,7 @@ from podberth.decisions.enforce.sources import balance_candidate
 from podberth.decisions.matching import match_policies
 from podberth.inspection.audit.findings import Finding, Fix, new_finding
 from podberth.inspection.enforcement import Enforcement
-from podberth.inspection.workloads import workload_name
+from podberth.inspection.workloads import workload_of
 from podberth.model.messages import Rule, some
 from podberth.model.objects import Pod
 from podberth.model.policy import BALANCE_RULES
@@ -87,13 +87,13 @@ def _next_move(
     target, _ = find_node(replace(layout.model, name="(new)"), cluster, wanted)
     outlook = f"move {len(moved) + 1} would take it to {target}" if target else "no better node has room for it"
     message = f"{pod} runs on {pod.node}, but {breach.message}; {outlook}."
-    workload = "/".join(workload_name(pod, cluster))
+    workload = workload_of(pod, cluster).reference
     details = (breach.rule, UNBALANCED, message, [Fix(advice)])
     return new_finding("Pod", pod.namespace, pod.name, *details, workload=workload, nodes=[pod.node]), pod, target
 
 
 def _beyond_mending(layout: Layout, tally: Tally) -> Finding:
-    spread, (kind, name) = _spread(layout, tally), workload_name(layout.model, layout.cluster)
+    spread, (kind, _, name) = _spread(layout, tally), workload_of(layout.model, layout.cluster)
     counts = some((f"{domain} has {pods}" for domain, pods in sorted(spread.domains.items(), key=lambda d: d[1])), 6)
     message = (
         f"{kind} {spread.namespace}/{name} has a skew of {spread.skew} over {spread.topology_key}, beyond maxSkew "
@@ -112,7 +112,7 @@ def _spread(layout: Layout, tally: Tally) -> WorkloadSpread:
     domains = counts.by_domain | dict.fromkeys(islice(_empty_domains(layout, tally), _MAX_EMPTY_DOMAINS), 0)
     return WorkloadSpread(
         layout.model.namespace,
-        "/".join(workload_name(layout.model, layout.cluster)),
+        workload_of(layout.model, layout.cluster).reference,
         counts.key,
         "DoNotSchedule" if tally.part == Part.HARD else "ScheduleAnyway",
         tally.max_skew,

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from podberth.decisions.enforce.progress import is_overdue
 from podberth.inspection.audit.findings import Finding, Fix, kubectl, new_finding
-from podberth.inspection.workloads import workload_name
+from podberth.inspection.workloads import workload_of
 from podberth.model import names
 from podberth.model.messages import Note, Rule
 from podberth.model.moves import PodMove, hand_over_of
@@ -25,7 +25,7 @@ def overdue_move(pod: Pod, cluster: Cluster, now: float) -> Iterator[Finding]:
         Fix("get the operator running, which finishes or undoes the move", ("podberth status",)),
         Fix(f"if no operator will run, let ReplicaSet {hand_over.replica_set} adopt it again", (patch,)),
     ]
-    workload = "/".join(workload_name(pod, cluster))
+    workload = workload_of(pod, cluster).reference
     yield new_finding(
         "Pod", pod.namespace, pod.name, Rule.HELD, "MoveOverdue", message, fixes, workload=workload, nodes=[pod.node]
     )

@@ -20,7 +20,7 @@ from podberth.inspection.audit.move_history import overdue_move
 from podberth.inspection.enforcement import Enforcement
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.pod_fit import PodFit, describe_room, fit_of
-from podberth.inspection.workloads import workload_name
+from podberth.inspection.workloads import workload_of
 from podberth.model import names
 from podberth.model.messages import Rule, some
 from podberth.model.objects import Pod
@@ -142,7 +142,7 @@ class PodAuditor:
 
     def _fit(self, pod: Pod) -> tuple[PodFit, Remedy | None]:
         """With a remedy if it is stuck. Replicas that wait for nothing of their own have the same."""
-        key = (pod.namespace, pod.shared, id(pod.labels), pod.name if pod.claims or pod.gates else "")
+        key = (pod.replica_key, pod.name if pod.claims or pod.gates else "")
         if key not in self._fits:
             pod_fit = fit_of(pod, self._cluster, self._now)
             self._fits[key] = pod_fit, self.remedy(pod_fit)
@@ -161,6 +161,6 @@ class PodAuditor:
         return self._finding(pod, Rule.HELD, "Held", message, Fix(fix))
 
     def _finding(self, pod: Pod, rule: Rule, reason: str, message: str, *fixes: Fix) -> Finding:
-        workload = "/".join(workload_name(pod, self._cluster))
+        workload = workload_of(pod, self._cluster).reference
         message, nodes = f"{pod} {message}.", [pod.node] if pod.node else []
         return new_finding("Pod", pod.namespace, pod.name, rule, reason, message, fixes, workload=workload, nodes=nodes)

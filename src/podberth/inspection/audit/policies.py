@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from podberth.decisions.matching import applies, selected_pods, steering_policies
 from podberth.inspection.audit.findings import Finding, Fix, new_finding
 from podberth.inspection.inventory import Inventory
-from podberth.inspection.workloads import Workload
 from podberth.model.messages import Rule
 from podberth.model.objects import Pod
 from podberth.model.policy import Policy
+from podberth.model.workloads.workload import Workload
 from podberth.scheduling.cluster import Cluster
 
 
@@ -20,7 +20,7 @@ def candidates(policy: Policy, cluster: Cluster) -> Iterator[tuple[Pod, bool | N
 def matched_workloads(policy: Policy, inventory: Inventory, cluster: Cluster) -> Iterator[Workload]:
     """Those whose next pod it would match, which a CronJob between its runs has no pod to show."""
     for workload in inventory.workloads.values():
-        if workload.kind != "DaemonSet":
+        if not workload.traits.runs_daemons:
             if applies(policy, workload.template, cluster):
                 yield workload
         elif policy in steering_policies(cluster.daemon_sets[workload.namespace, workload.name], cluster):

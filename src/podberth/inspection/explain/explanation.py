@@ -24,11 +24,12 @@ from podberth.inspection.audit.policies import candidates, matched_workloads, po
 from podberth.inspection.enforcement import Enforcement
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.pod_fit import PodFit, describe_room, fit_of, name_nodes
-from podberth.inspection.workloads import Workload, next_pod, pods_of, workload_name
+from podberth.inspection.workloads import next_pod, pods_of, workload_of
 from podberth.model.messages import Exclusion, Note, Rule, counted
 from podberth.model.objects import DaemonSet, Pod
 from podberth.model.policy import Policy
 from podberth.model.rules import Placement
+from podberth.model.workloads.workload import Workload
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import check_fit, remaining, selector_exclusions, summarise
 
@@ -110,21 +111,21 @@ def explain_workload(
     workload: Workload, inventory: Inventory, cluster: Cluster, auditor: PodAuditor, *, edited: bool = False
 ) -> Explanation:
     """Through its first pod that has no node, or else through one more pod. An `edited` one always by its template."""
-    if workload.kind == "DaemonSet":
+    if workload.traits.runs_daemons:
         return _explain_daemon_set(cluster.daemon_sets[workload.namespace, workload.name], workload, cluster, auditor)
     pods = [pod for pod in pods_of(workload, cluster) if not pod.terminating]
     bound = cluster.nodes.set_of(pod.node for pod in pods)
     running = sum(bool(pod.node) for pod in pods)
-    where = f"{workload} has {counted(running, 'pod')} on {name_nodes(bound, cluster)}" if bound else ""
+    where = f"{workload.key} has {counted(running, 'pod')} on {name_nodes(bound, cluster)}" if bound else ""
     if not edited and (stuck := [pod for pod in pods if not pod.node]):
         explanation = explain_pod(stuck[0], inventory, cluster, auditor)
-        lead = f"{where}, and {len(stuck)}" if where else f"{workload} has {counted(len(stuck), 'pod')}"
+        lead = f"{where}, and {len(stuck)}" if where else f"{workload.key} has {counted(len(stuck), 'pod')}"
         explanation.summary = f"{lead} without a node. {explanation.summary}"
     else:
         pod = next_pod(workload, cluster)
         pod_fit = fit_of(pod, cluster, inventory.now)
         explanation = _from_fit(pod, pod_fit, cluster, auditor)
-        lead = f"{where}; one more" if where else f"A pod of {workload}"
+        lead = f"{where}; one more" if where else f"A pod of {workload.key}"
         explanation.summary = f"{lead} {_as_new(pod_fit, cluster)}."
         explanation.ok = explanation.ok or (bool(bound) and not edited)
     explanation.kind, explanation.name = workload.kind, workload.name
@@ -138,9 +139,9 @@ def explain_workload(
 
 def explain_policy(policy: Policy, inventory: Inventory, cluster: Cluster, auditor: PodAuditor) -> Explanation:
     pods = [pod for pod, verdict in candidates(policy, cluster) if verdict and not pod.finished]
-    counts = Counter((pod.namespace, *workload_name(pod, cluster)) for pod in pods)
+    counts = Counter(workload_of(pod, cluster) for pod in pods)
     for workload in matched_workloads(policy, inventory, cluster):
-        counts[workload.namespace, *workload_name(workload.template, cluster)] += 0
+        counts[workload_of(workload.template, cluster)] += 0
     rules = policy.spec.place or Placement()
     exclusions = list(selector_exclusions(rules, cluster.nodes))
     allowed = remaining(cluster.nodes.all, exclusions)
@@ -161,7 +162,7 @@ def explain_policy(policy: Policy, inventory: Inventory, cluster: Cluster, audit
         nodes=_verdicts(allowed, exclusions, (), cluster),
         policies=[_matched(policy, "Applied", describe_additions(Placement(), rules) + _ties(policy))],
         findings=in_order([*own, *auditor.findings(breaking)]),
-        matches=[f"{kind} {ns}/{name} ({counted(count, 'pod')})" for (ns, kind, name), count in sorted(counts.items())],
+        matches=[f"{key} ({counted(counts[key], 'pod')})" for key in sorted(counts, key=lambda k: (k.namespace, k))],
     ).advise(own[0].fixes if own else ())
 
 
@@ -195,7 +196,7 @@ def _explain_daemon_set(
         nodes, exclusions = choice.nodes & running | fit.nodes, choice.exclusions + fit.exclusions
         verb = "is not steered, and fits on"
     where = name_nodes(nodes, cluster) if nodes else summarise(exclusions, cluster.nodes.all)
-    summary = f"{workload} {verb} {nodes.bit_count()} of {counted(len(cluster.nodes), 'node')} ({where})"
+    summary = f"{workload.key} {verb} {nodes.bit_count()} of {counted(len(cluster.nodes), 'node')} ({where})"
     pods = auditor.findings(pods_of(workload, cluster))
     findings = in_order([*daemon_set_findings(daemon_set, steering_pass, cluster), *pods])
     policies = [

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from podberth.inspection.workloads import WorkloadKey
+from podberth.model.workloads.workload import WorkloadKey
 
 
 class Verb(StrEnum):

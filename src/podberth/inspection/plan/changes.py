@@ -7,11 +7,11 @@ from msgspec.structs import replace
 from podberth.decisions.steer.opt_in import has_key
 from podberth.decisions.steer.template import carried_over
 from podberth.inspection.inventory import Inventory, Key
-from podberth.inspection.workloads import Workload
 from podberth.model.decoding import Object
 from podberth.model.objects import Budget, Claim, DaemonSet, Namespace, Node, Pod, Volume
 from podberth.model.policy import Policy
 from podberth.model.rules import LabelSelector, Taint
+from podberth.model.workloads.workload import Workload
 from podberth.scheduling.cluster import key_of
 from podberth.scheduling.node_index import NodeIndex
 from podberth.scheduling.selectors import selects
@@ -92,8 +92,7 @@ def changed(inventory: Inventory, changes: Changes) -> Inventory:
     """Pods of manifests are not added: they have yet to pass admission. Raises UnknownNode."""
     after = inventory.copy()
     after.arrivals = (*changes.pods, *(workload.template for workload in changes.workloads))
-    for workload in changes.workloads:
-        after.add_workload(workload)
+    after.workloads |= {workload.key: workload for workload in changes.workloads}
     for (kind, key), new in written_objects(inventory, changes).items():
         after.objects[kind][key] = new
     for name in changes.removed_nodes:

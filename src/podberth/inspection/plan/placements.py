@@ -8,8 +8,9 @@ from podberth.decisions.place.placement import PlacementResult, Stage, describe_
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.plan.actions import Action, Verb
 from podberth.inspection.pod_fit import PodFit, describe_room, fit_of
-from podberth.inspection.workloads import WorkloadKey, next_pod, workload_name
-from podberth.model.objects import Pod
+from podberth.inspection.workloads import next_pod, workload_of
+from podberth.model.objects import Pod, one_of_each
+from podberth.model.workloads.workload import WorkloadKey
 from podberth.scheduling.cluster import Cluster
 
 
@@ -24,11 +25,11 @@ class Sample(NamedTuple):
 def sample_pods(inventory: Inventory, cluster: Cluster) -> Iterator[tuple[WorkloadKey, Pod]]:
     """A pod of every kind that may be created: each template's, then those of existing pods."""
     for _, workload in sorted(inventory.workloads.items()):
-        if workload.kind != "DaemonSet":
-            yield _workload_of(pod := next_pod(workload, cluster), cluster), pod
-    unlike = {(pod.shared, id(pod.labels), pod.claims): pod for pod in cluster.pods if not pod.shared.is_daemon}
-    for pod in sorted(unlike.values(), key=lambda pod: (pod.namespace, pod.name)):
-        key = _workload_of(pod, cluster)
+        if not workload.traits.runs_daemons:
+            yield workload_of(pod := next_pod(workload, cluster), cluster), pod
+    unlike = one_of_each(pod for pod in cluster.pods if not pod.shared.is_daemon)
+    for pod in sorted(unlike, key=lambda pod: (pod.namespace, pod.name)):
+        key = workload_of(pod, cluster)
         if pod.node and (pod.claims or key not in inventory.workloads):
             yield key, resubmitted(pod)
 
@@ -67,8 +68,3 @@ def placement_action(
     node = next(cluster.nodes.names(usable)) if usable.bit_count() == 1 else ""
     message = "; it ".join([*parts, describe_room(fit, cluster)])
     return action(Verb.PLACE, node, "Placed" if usable else "Stuck", message)
-
-
-def _workload_of(pod: Pod, cluster: Cluster) -> WorkloadKey:
-    kind, name = workload_name(pod, cluster)
-    return WorkloadKey(kind, pod.namespace, name)

@@ -11,8 +11,8 @@ from podberth.inspection.plan.actions import Action
 from podberth.inspection.plan.changes import Changes, NodeFailures, selected_nodes
 from podberth.inspection.plan.simulation.steps import Simulation, Step
 from podberth.inspection.plan.verdict import Verdict, worst_of_each
-from podberth.inspection.workloads import WorkloadKey
 from podberth.model.rules import LabelSelector
+from podberth.model.workloads.workload import WorkloadKey
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.selectors import selects
 

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from podberth.inspection.workloads import WorkloadKey
+from podberth.model.workloads.workload import WorkloadKey
 
 
 class Outcome(StrEnum):

@@ -1,14 +1,26 @@
-"""The kinds of workload: `kind` is the interface, each kind has a file, and `KINDS` is the one table of them."""
+"""The kinds of workload. A new kind is one file, and one row of `KINDS`.
+
+`kind` is the interface, and each kind's file overrides what differs. `workload` decodes an object of any kind from the
+shapes in `spec`. Code elsewhere asks `kind_of(owner)` or `Workload.traits`, and compares no names.
+"""
 
 from podberth.model.objects import OwnerRef, Pod
+from podberth.model.workloads.cron_job import CronJob
+from podberth.model.workloads.daemon_set import DaemonSet
 from podberth.model.workloads.deployment import Deployment
 from podberth.model.workloads.job import Job
 from podberth.model.workloads.kind import WorkloadKind
 from podberth.model.workloads.replica_set import ReplicaSet
 from podberth.model.workloads.stateful_set import StatefulSet
 
-KINDS = {kind.name: kind for kind in (Deployment(), ReplicaSet(), StatefulSet(), Job())}
+KINDS = {kind.name: kind for kind in (Deployment(), ReplicaSet(), StatefulSet(), DaemonSet(), Job(), CronJob())}
+USER_KINDS = {name: kind for name, kind in KINDS.items() if not kind.is_go_between}
+"""Those that users write and ask about. The commands read these in full."""
 _UNKNOWN = WorkloadKind()
+
+
+def kind_named(name: str) -> WorkloadKind:
+    return KINDS.get(name, _UNKNOWN)
 
 
 def kind_of(owner: OwnerRef | None) -> WorkloadKind:

@@ -4,4 +4,5 @@ from podberth.model.workloads.kind import WorkloadKind
 
 
 class ReplicaSet(WorkloadKind):
-    group, name = "apps", "ReplicaSet"
+    group, name, plural = "apps", "ReplicaSet", "replicasets"
+    is_go_between = keeps_replicas = True

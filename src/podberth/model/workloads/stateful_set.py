@@ -1,8 +1,14 @@
 """A StatefulSet's members keep their names and claims."""
 
+from podberth.model.objects import Pod
 from podberth.model.workloads.kind import WorkloadKind
+
+REVISION_LABEL = "controller-revision-hash"
 
 
 class StatefulSet(WorkloadKind):
-    group, name = "apps", "StatefulSet"
-    has_members = True
+    group, name, plural, short_name = "apps", "StatefulSet", "statefulsets", "sts"
+    has_members = keeps_replicas = rolls_out = True
+
+    def scale_down_order(self, pod: Pod) -> tuple[int, str]:
+        return len(pod.name), pod.name

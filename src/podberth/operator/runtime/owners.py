@@ -7,26 +7,19 @@ from collections.abc import Sequence
 
 import msgspec
 
-from podberth.kube import resources
 from podberth.kube.client import JSON, METADATA_ONLY, Client
 from podberth.kube.discovery import discover
 from podberth.kube.errors import ApiError, KubeError
 from podberth.kube.resources import Resource
 from podberth.kube.workqueue import Pacer
-from podberth.model.controllers import CONTROLLER_KINDS, decode_controller
 from podberth.model.objects import OwnerRef, Pod
 from podberth.model.owners import decode_owner
+from podberth.model.workloads import KINDS, kind_of
+from podberth.model.workloads.workload import decode_workload
 from podberth.operator.runtime.footprint import Footprint
 from podberth.scheduling.cluster import Cluster
 
-_BUILT_IN = (
-    resources.REPLICA_SETS,
-    resources.DEPLOYMENTS,
-    resources.STATEFUL_SETS,
-    resources.DAEMON_SETS,
-    resources.JOBS,
-    resources.CRON_JOBS,
-)
+_KNOWN = [Resource(kind.api_version, kind.name, kind.plural) for kind in KINDS.values()]
 _REQUEST_SECONDS = 5.0
 _RETRY_FORBIDDEN_SECONDS = 10.0
 _PRUNE_SECONDS = 300.0
@@ -34,9 +27,11 @@ _MAX_LOOK_UPS = 32  # For one pod at one time, however many owners it claims.
 
 
 class Owners:
+    """Owns the requests for owners: when each was read, which are under way, and which have failed."""
+
     def __init__(self, client: Client, cluster: Cluster) -> None:
         self._client, self._cluster, self._index = client, cluster, cluster.owners
-        self._resources = {(resource.group, resource.kind): resource for resource in _BUILT_IN}
+        self._resources = {(resource.group, resource.kind): resource for resource in _KNOWN}
         self._references, self._templates = Footprint("owner"), Footprint("controller")
         self._read_at: dict[str, float] = {}
         self._read_in_full_at: dict[str, float] = {}
@@ -115,7 +110,7 @@ class Owners:
 
     async def _read(self, namespace: str, owner: OwnerRef, asked_at: float, *, in_full: bool) -> None:
         kind = (owner.group, owner.kind)
-        scope, with_template = (namespace, *kind), in_full and owner.group == "apps" and owner.kind in CONTROLLER_KINDS
+        scope, with_template = (namespace, *kind), in_full and kind_of(owner).keeps_replicas
         if asked_at < self._failures.get(scope, (0.0, ""))[0]:
             return
         try:
@@ -124,17 +119,17 @@ class Owners:
             # Admission comes before validation, so the name may be missing.
             body = resource and owner.name and await self._client.get(resource, namespace, owner.name, **options)
             raw = msgspec.json.encode(body) if body and body["metadata"].get("uid") == owner.uid else None
-            controller = decode_controller(raw, owner.kind) if raw and with_template else None
+            controller = decode_workload(raw, owner.kind) if raw and with_template else None
             found = decode_owner(raw) if raw else None
             self._references.reserve(namespace, owner.uid, found)
             if controller:
                 self._templates.reserve(namespace, owner.uid, controller)
         except (KubeError, ValueError) as error:
             forbidden = isinstance(error, ApiError) and error.status == 403
-            self._failures[scope] = (time.monotonic() + forbidden * _RETRY_FORBIDDEN_SECONDS, str(error))
+            self._failures[scope] = (time.monotonic() + (_RETRY_FORBIDDEN_SECONDS if forbidden else 0), str(error))
             return
         self._failures.pop(scope, None)
-        if not body and resource not in _BUILT_IN:
+        if not body and resource not in _KNOWN:
             self._resources.pop(kind, None)  # Its version may no longer be served.
         # Answers can overtake each other.
         if asked_at > self._read_at.get(owner.uid, -math.inf):

@@ -11,6 +11,7 @@ from podberth.inspection.enforcement import Enforcement
 from podberth.inspection.pod_fit import fit_of
 from podberth.model.messages import Breach, Rule
 from podberth.model.objects import Pod
+from podberth.model.workloads import kind_of
 from podberth.scheduling.budgets import budget_objection
 from podberth.scheduling.cluster import Cluster
 
@@ -36,7 +37,7 @@ class MisplacedPods:
         controller, cluster = pod.shared.controller, self._cluster
         if not controller:
             return Fix("create the pod again, as no controller would")
-        if controller.is_a("batch", "Job"):
+        if kind_of(controller).runs_to_completion:
             return Fix("let the pod finish, as its work would be lost")
         if objection := budget_objection(pod, cluster):
             return Fix(f"replace the pod later: {objection}")
@@ -60,7 +61,7 @@ class MisplacedPods:
 
     def _make_room(self, pod: Pod) -> list[Fix]:
         """Worked out once for replicas that have no claims of their own."""
-        key = (pod.namespace, pod.shared, id(pod.labels), pod.name if pod.claims else "")
+        key = (pod.replica_key, pod.name if pod.claims else "")
         if key not in self._room:
             pod_fit = fit_of(self._enforcement.replacement(pod), self._cluster, self._now)
             fixes = [] if pod_fit.usable else smallest_change(pod_fit, self._cluster, self._changes).fixes

@@ -16,9 +16,11 @@ from podberth.inspection.plan.simulation.replacements import unreplaceable, verd
 from podberth.inspection.plan.simulation.world import World
 from podberth.inspection.plan.verdict import Outcome, Verdict
 from podberth.inspection.pod_fit import PodFit, fit_of
-from podberth.inspection.workloads import Workload, WorkloadKey, next_pod
+from podberth.inspection.workloads import next_pod
 from podberth.model.constraints import LimitRange, ResourceQuota
 from podberth.model.objects import Pod, SharedPodSpec
+from podberth.model.workloads import kind_named
+from podberth.model.workloads.workload import Workload, WorkloadKey
 from podberth.scheduling.admission import with_admission_defaults
 from podberth.scheduling.node_index import NodeSet
 
@@ -52,7 +54,7 @@ class Exposed:
         )
         for workload, (action, fit) in different.items():
             play.other_actions[workload] = action
-            if workload.kind == "CronJob":
+            if kind_named(workload.kind).is_periodic:
                 play.afterthoughts.append(verdict_on_next_pod(workload, fit, self._cluster))
             elif workload.kind != "Pod" and (pod := next(iter(world.replicas(workload)), None)):
                 play.afterthoughts.append(self._verdict_on_placement(workload, play.replacement(pod, pod.name)))
@@ -80,7 +82,7 @@ class Bystanders:
 
     def __init__(self, inventory: Inventory, world: World) -> None:
         self._inventory, self._world, self._cluster = inventory, world, world.cluster
-        self._cron_jobs = {key: each for key, each in sorted(inventory.workloads.items()) if each.kind == "CronJob"}
+        self._cron_jobs = {key: each for key, each in sorted(inventory.workloads.items()) if each.traits.is_periodic}
         self._misplaced = self._find_misplaced()
         has_placing = any(policy.spec.place for policy in self._cluster.policies)
         self._tied = [sample for sample in self._samples if self._is_tied(sample)] if has_placing else []
@@ -99,7 +101,7 @@ class Bystanders:
 
     def exposed_to_failure(self, changes: Changes, touched: list[str]) -> Exposed:
         """In the cluster as these changes have left it."""
-        cron_jobs = self._cron_jobs | {each.key: each for each in changes.workloads if each.kind == "CronJob"}
+        cron_jobs = self._cron_jobs | {each.key: each for each in changes.workloads if each.traits.is_periodic}
         samples = [sample._replace(admitted=admitted(sample.pod, self._cluster)) for sample in self._tied]
         return Exposed(self._world, self._counting_on(touched), list(cron_jobs.values()), samples)
 

@@ -14,11 +14,11 @@ from podberth.inspection.plan.actions import Action, Verb
 from podberth.inspection.plan.simulation.world import World
 from podberth.inspection.plan.verdict import Outcome, Verdict
 from podberth.inspection.pod_fit import name_nodes
-from podberth.inspection.workloads import WorkloadKey
 from podberth.model import names
 from podberth.model.messages import Exclusion, Rule, counted
 from podberth.model.objects import DaemonSet
 from podberth.model.rules import Placement
+from podberth.model.workloads.workload import WorkloadKey
 from podberth.scheduling.admission import with_admission_defaults
 from podberth.scheduling.fit import check_fit, summarise
 from podberth.scheduling.node_index import NodeSet

@@ -8,10 +8,11 @@ from msgspec.structs import replace
 from podberth.inspection.plan.actions import Verb
 from podberth.inspection.plan.simulation.play import ALL_AT_ONCE, Departure, Play
 from podberth.inspection.plan.verdict import Outcome, Verdict
-from podberth.inspection.workloads import WorkloadKey
 from podberth.model.objects import Budget, Pod
 from podberth.model.rules import Taint
 from podberth.model.units import format_duration, scaled
+from podberth.model.workloads import kind_of
+from podberth.model.workloads.workload import WorkloadKey
 from podberth.scheduling.budgets import budget_objection, covering_budgets
 from podberth.scheduling.taints import CORDON, covers
 
@@ -181,8 +182,8 @@ def _tolerated_seconds(pod: Pod, taint: Taint) -> float:
 def _why_replacement_waits(play: Play, pod: Pod) -> str:
     """Why the replacement of a pod on a dead node cannot start while that pod is still Terminating."""
     controller = pod.shared.controller
-    if controller and controller.is_a("apps", "StatefulSet"):
-        return "a StatefulSet waits until the old pod is gone"
+    if controller and kind_of(controller).has_members:
+        return f"a {controller.kind} waits until the old pod is gone"
     for name in pod.claims if controller else ():
         claim = play.cluster.claims.get((pod.namespace, name))
         if claim and (claim.single_node or claim.single_pod) and name not in pod.ephemeral_claims:

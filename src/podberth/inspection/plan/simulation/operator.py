@@ -11,7 +11,7 @@ from podberth.inspection.enforcement import Judgement
 from podberth.inspection.plan.actions import Verb
 from podberth.inspection.plan.simulation.daemons import Daemons
 from podberth.inspection.plan.simulation.play import Pace, Play
-from podberth.inspection.plan.simulation.scheduler import Start, likeness
+from podberth.inspection.plan.simulation.scheduler import Start
 from podberth.inspection.pod_fit import describe_room, fit_of
 from podberth.model.objects import Pod
 from podberth.model.policy import BALANCE_RULES
@@ -32,7 +32,7 @@ class Watchlist:
         matches: dict[Hashable, Matched] = {}  # Replicas match the same policies.
         for pod in cluster.pods:
             if not (pod.finished or pod.terminating or pod.shared.is_daemon):
-                matched = matches.get(key := likeness(pod)) or matches.setdefault(key, match_policies(pod, cluster))
+                matched = matches.get(key := pod.replica_key) or matches.setdefault(key, match_policies(pod, cluster))
                 if not pod.node or matched.policies or has_annotations(pod.shared.annotations):
                     self._pods.append((pod, matched))
 

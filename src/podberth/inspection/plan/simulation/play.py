@@ -8,11 +8,12 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from podberth.inspection.plan.actions import Action, Verb
-from podberth.inspection.plan.simulation.scheduler import Scheduler, Start, likeness
+from podberth.inspection.plan.simulation.scheduler import Scheduler, Start
 from podberth.inspection.plan.simulation.world import World
 from podberth.inspection.plan.verdict import Outcome, Verdict
-from podberth.inspection.workloads import Workload, WorkloadKey, successor
+from podberth.inspection.workloads import successor
 from podberth.model.objects import Budget, Pod
+from podberth.model.workloads.workload import Workload, WorkloadKey
 from podberth.scheduling.admission import with_admission_defaults
 from podberth.scheduling.budgets import covering_budgets
 from podberth.scheduling.node_index import NodeSet
@@ -96,7 +97,7 @@ class Play:
     def replacement(self, pod: Pod, name: str) -> Pod:
         if self.new_templates and (workload := self.new_templates.get(self.world.workload_of(pod))):
             return successor(workload, pod)
-        if (key := likeness(pod)) not in self._replacements:
+        if (key := pod.replica_key) not in self._replacements:
             self._replacements[key] = with_admission_defaults(self.world.enforcement.replacement(pod), self.cluster)
         return replace(self._replacements[key], name=name)
 

@@ -6,12 +6,11 @@ from podberth.inspection.plan.simulation.disruptions import is_displaceable
 from podberth.inspection.plan.simulation.doubts import what_is_unchecked
 from podberth.inspection.plan.simulation.packing import pool_of
 from podberth.inspection.plan.simulation.play import ALL_AT_ONCE, Play
-from podberth.inspection.plan.simulation.scheduler import likeness
 from podberth.inspection.plan.simulation.world import World
 from podberth.inspection.plan.verdict import Outcome, Verdict
 from podberth.inspection.pod_fit import PodFit, describe_room, fit_of
-from podberth.inspection.workloads import WorkloadKey
 from podberth.model.objects import Pod
+from podberth.model.workloads.workload import WorkloadKey
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.node_index import NodeSet
 from podberth.scheduling.quota import admission_objection
@@ -24,7 +23,7 @@ def unreplaceable(world: World, pods: Iterable[Pod]) -> dict[WorkloadKey, Verdic
     leaving = []
     for pod in sorted(set(pods), key=lambda pod: (pod.namespace, pod.name)):
         if pod.node and pod.shared.controller and is_displaceable(pod):
-            if (key := likeness(pod)) not in homes:
+            if (key := pod.replica_key) not in homes:
                 homes[key] = _nodes_to_restart_on(play, pod)
             if not homes[key] & nodes.bit(pod.node):
                 leaving.append(pod)

@@ -1,24 +1,20 @@
 """What controllers do with manifests: create pods, scale, and roll a changed template out."""
 
-import math
 from itertools import islice
 
 from msgspec.structs import replace
 
 from podberth.inspection.plan.placements import placement_action
-from podberth.inspection.plan.simulation.play import ALL_AT_ONCE, Pace, Play
+from podberth.inspection.plan.simulation.play import Pace, Play
 from podberth.inspection.plan.simulation.replacements import verdict_on_next_pod
 from podberth.inspection.plan.simulation.scheduler import Start
 from podberth.inspection.plan.verdict import Outcome
 from podberth.inspection.pod_fit import fit_of
-from podberth.inspection.workloads import Workload, WorkloadKey, new_pods, next_pod, successor
-from podberth.model.controllers import Controller
+from podberth.inspection.workloads import new_pods, next_pod, successor
 from podberth.model.messages import counted
 from podberth.model.objects import Pod
-from podberth.model.units import scaled
+from podberth.model.workloads.workload import Workload, WorkloadKey
 from podberth.scheduling.admission import with_admission_defaults
-
-_ROLLING_KINDS = ("Deployment", "StatefulSet")
 
 Manifest = tuple[Workload, Workload | None]
 """A workload as the manifest has it, and as the cluster has it."""
@@ -28,15 +24,17 @@ def makes_new_pods(new: Workload, old: Workload | None) -> bool:
     return old is None or _wanted(new, old) > old.replicas or _has_new_template(new, old)
 
 
-def controllers_of(manifests: list[Manifest]) -> dict[str, Controller]:
-    return {new.uid: replace(new.controller, replicas=_wanted(new, old)) for new, old in manifests if new.controller}
+def as_applied(new: Workload, old: Workload | None) -> Workload:
+    """Whether it forbids moves is taken from the cluster, and not from the manifest."""
+    as_owner = new.as_owner._replace(never_enforce=bool(old and old.as_owner.never_enforce))
+    return replace(new, replicas=_wanted(new, old), as_owner=as_owner)
 
 
 def prepare(play: Play, workloads: list[Manifest]) -> None:
     """Before any pod is replaced: surplus pods go, and replacements are made from the new templates."""
     for new, old in workloads:
         _scale_down(play, new, old)
-        if old and new.kind in _ROLLING_KINDS and _has_new_template(new, old):
+        if old and new.traits.rolls_out and _has_new_template(new, old):
             play.new_templates[new.key] = replace(new, template=with_admission_defaults(new.template, play.cluster))
 
 
@@ -59,7 +57,7 @@ def apply_manifests(play: Play, pods: list[Pod], workloads: list[Manifest]) -> N
 
 
 def _wanted(new: Workload, old: Workload | None) -> int:
-    return old.replicas if old and new.kind != "Job" and not new.states_replicas else new.replicas
+    return old.replicas if old and not new.states_replicas else new.replicas
 
 
 def _has_new_template(new: Workload, old: Workload) -> bool:
@@ -79,13 +77,9 @@ def _has_new_template(new: Workload, old: Workload) -> bool:
 
 
 def _scale_down(play: Play, new: Workload, old: Workload | None) -> None:
-    if not (old and new.kind in _ROLLING_KINDS and _wanted(new, old) < old.replicas):
+    if not (old and new.traits.rolls_out and _wanted(new, old) < old.replicas):
         return
-    pods = list(play.world.replicas(new.key))
-    if new.kind == "StatefulSet":
-        pods.sort(key=lambda pod: (len(pod.name), pod.name))
-    else:
-        pods.sort(key=lambda pod: (not pod.node, not pod.ready, pod.created, pod.name))
+    pods = sorted(play.world.replicas(new.key), key=new.traits.scale_down_order)
     for pod in pods[new.replicas :]:
         play.world.remove(pod)
         play.scheduler.count_in_quotas(pod, -1)
@@ -119,7 +113,7 @@ def _roll_out(play: Play, workload: Workload, old: Workload | None) -> None:
     outgoing = [pod for pod in existing if pod not in play.scheduler.created] if rolls else []
     first = successor(workload, outgoing[0]) if outgoing else next_pod(workload, cluster)
     fit = fit_of(first, cluster, play.world.now)
-    action = placement_action(workload.key, f"A new pod of {workload}", first, fit, cluster)
+    action = placement_action(workload.key, f"A new pod of {workload.key}", first, fit, cluster)
     if outgoing and action.reason == "Placed":
         message = f"{action.message} Its controller replaces {counted(len(outgoing), 'pod')}."
         action = replace(action, message=message, reason="Restarted")
@@ -143,7 +137,7 @@ def _roll_out(play: Play, workload: Workload, old: Workload | None) -> None:
 
 def _replace_pods(play: Play, workload: Workload, outgoing: list[Pod], wanted: int, added: list[Start]) -> list[Start]:
     """A rollout that may take no pod down needs room for all its new pods while the last old one still runs."""
-    pace = _rollout_pace(workload, wanted)
+    pace = Pace("rollout", workload.traits.most_unavailable(workload.strategy, wanted))
     departures = [play.take(pod, pace) for pod in outgoing]
     for departure in departures:
         departure.start = Start(successor(workload, departure.pod), workload.key, departure.pod)
@@ -165,13 +159,3 @@ def _replace_pods(play: Play, workload: Workload, outgoing: list[Pod], wanted: i
             play.conclude(workload.key, outcome, f"Its rollout stops: a new pod {start.problem}{why}")
             play.put_back(departure)
     return starts
-
-
-def _rollout_pace(workload: Workload, replicas: int) -> Pace:
-    if workload.kind != "Deployment":
-        return Pace("rollout", 1)
-    if workload.strategy.type == "Recreate":
-        return ALL_AT_ONCE
-    rolling = workload.strategy.rolling_update
-    surge = scaled(rolling.max_surge, replicas, math.ceil)
-    return Pace("rollout", scaled(rolling.max_unavailable, replicas, math.floor) or (0 if surge else 1))

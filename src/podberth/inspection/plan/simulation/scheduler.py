@@ -10,11 +10,11 @@ from msgspec.structs import replace
 from podberth.inspection.plan.simulation.scoring import Siblings, preference_tiers
 from podberth.inspection.plan.simulation.world import World
 from podberth.inspection.pod_fit import PodFit, describe_room, fit_of
-from podberth.inspection.workloads import WorkloadKey
 from podberth.model.constraints import ResourceQuota
 from podberth.model.messages import Rule
 from podberth.model.objects import Pod
 from podberth.model.rules import Spread
+from podberth.model.workloads.workload import WorkloadKey
 from podberth.scheduling.node_index import NodeSet
 from podberth.scheduling.pod_terms import picks
 from podberth.scheduling.quota import admission_objection, with_pod_counted
@@ -49,11 +49,6 @@ class Batch:
     fit: PodFit | None = None  # The last that was worked out.
 
 
-def likeness(pod: Pod) -> Hashable:
-    """The same for replicas, which share these parts."""
-    return pod.namespace, pod.shared, id(pod.labels), pod.claims, pod.gates
-
-
 def required_spreads(pod: Pod) -> list[Spread]:
     spreads = pod.shared.placement.topology_spread_constraints
     return [spread for spread in spreads if spread.when_unsatisfiable == "DoNotSchedule"]
@@ -75,7 +70,7 @@ class Scheduler:
         """Bind these pods, or leave them Pending. Each takes the place of a pod of the same name."""
         arrived: dict[Batch, None] = {}
         for start in starts:
-            key = likeness(start.pod), start.among
+            key = start.pod.replica_key, start.among
             batch = self._batches.get(key) or self._batches.setdefault(key, Batch(start.workload))
             batch.starts.append(start)
             self._waiting.setdefault(batch, deque()).append(start)
@@ -90,7 +85,7 @@ class Scheduler:
 
     def withdraw(self, start: Start) -> None:
         """Take back a pod that was left Pending."""
-        batch = self._batches[likeness(start.pod), start.among]
+        batch = self._batches[start.pod.replica_key, start.among]
         batch.starts.remove(start)
         self._waiting[batch].remove(start)
         if not start.refused and (pod := self._cluster.pods.get(start.pod.namespace, start.pod.name)):

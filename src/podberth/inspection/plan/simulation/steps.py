@@ -73,10 +73,10 @@ class Simulation:
         for item in written.values():
             world.put(item)
         manifests = [
-            (new, self._inventory.workloads.get(new.key)) for new in changes.workloads if new.kind != "DaemonSet"
+            (new, self._inventory.workloads.get(new.key)) for new in changes.workloads if not new.traits.runs_daemons
         ]
         if changes.workloads or changes.pods:
-            self._admit_owners_and_claims(changes, manifests)
+            self._admit_owners_and_claims(changes)
         if changes.go_beyond_nodes:
             self._watchlist = Watchlist(cluster)
         play = Play(world)
@@ -121,9 +121,9 @@ class Simulation:
         step.verdicts.extend(drain.doubts_under_shared_budgets(doubtful))
         return step
 
-    def _admit_owners_and_claims(self, changes: Changes, manifests: list[rollouts.Manifest]) -> None:
-        future = changed(self._inventory, changes)
-        self.world.add_owners(future.parents, rollouts.controllers_of(manifests))
+    def _admit_owners_and_claims(self, changes: Changes) -> None:
+        future, known = changed(self._inventory, changes), self._inventory.workloads
+        self.world.add_owners(rollouts.as_applied(new, known.get(new.key)) for new in changes.workloads)
         for namespace, name in future.unread_claims() - self._cluster.claims.keys():
             self.world.put(Claim(namespace, name, "", ()))
 

@@ -9,9 +9,10 @@ from podberth.inspection.plan.simulation.doubts import Doubts
 from podberth.inspection.plan.simulation.play import Departure, Pace, Play
 from podberth.inspection.plan.simulation.scheduler import Start
 from podberth.inspection.plan.verdict import Outcome, Verdict
-from podberth.inspection.workloads import WorkloadKey
 from podberth.model.messages import counted, some
 from podberth.model.moves import Method
+from podberth.model.workloads import kind_of
+from podberth.model.workloads.workload import WorkloadKey
 
 _HOLDS_THAT_PASS = (Hold.OUTSIDE_WINDOW, Hold.PAUSED, Hold.BACKED_OFF, Hold.SURGE_FAILED)
 
@@ -71,10 +72,10 @@ def _on_departures(play: Play, workload: WorkloadKey, departures: list[Departure
     controller = pod.shared.controller
     if controller is None:
         yield Verdict.on(workload, Outcome.LOST, f"{pod} has no controller, so nothing recreates it")
-    elif controller.is_a("batch", "Job"):
+    elif kind_of(controller).runs_to_completion:
         message = f"{pod} loses its work, and starts again only if its Job has a retry left"
         yield Verdict.on(workload, Outcome.UNKNOWN, message)
-    elif controller.is_a("apps", "StatefulSet"):
+    elif kind_of(controller).has_members:
         replicas = play.world.replicas(workload)
         if len(replicas) > 1 and (unready := sorted(other.name for other in replicas if not other.ready)):
             message = f"It may recreate no pod while another is not Ready ({some(unready)})"

@@ -1,14 +1,14 @@
 """The index as a simulation changes it. Every change made in a trial is undone when the trial ends."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
 from podberth.inspection.enforcement import Enforcement
 from podberth.inspection.plan.simulation.scoring import Emptiness
-from podberth.inspection.workloads import WorkloadKey, workload_name
-from podberth.model.controllers import Controller
+from podberth.inspection.workloads import workload_of
 from podberth.model.decoding import Object
-from podberth.model.objects import Node, OwnerRef, Pod
+from podberth.model.objects import Node, Pod
+from podberth.model.workloads.workload import Workload, WorkloadKey
 from podberth.scheduling.cluster import Cluster, key_of
 
 _Key = tuple[type[Object], str, str]
@@ -29,14 +29,13 @@ class World:
         """Trials can be nested."""
         outer, self._originals = self._originals, {}
         owners = self.cluster.owners
-        known = owners.parents, owners.controllers
         try:
             yield
         finally:
             # In reverse, so that a node that was removed gets its old place in the sets of nodes again.
             for key, original in reversed(self._originals.items()):
                 self._follow(self.cluster.put(original) if original else self.cluster.remove(*key), original)
-            self._originals, (owners.parents, owners.controllers) = outer, known
+            self._originals, self.cluster.owners = outer, owners
             self.enforcement = Enforcement(self.cluster, self.now)
 
     def put(self, new: Object) -> None:
@@ -46,9 +45,10 @@ class World:
         key = (type(item), *key_of(item))
         self._record(key, self.cluster.remove(*key), None)
 
-    def add_owners(self, parents: dict[str, tuple[OwnerRef, ...]], controllers: dict[str, Controller]) -> None:
-        owners = self.cluster.owners
-        owners.parents, owners.controllers = owners.parents | parents, owners.controllers | controllers
+    def add_owners(self, workloads: Iterable[Workload]) -> None:
+        self.cluster.owners = self.cluster.owners.copy()  # The trial puts the original back.
+        for workload in workloads:
+            self.cluster.owners.put_workload(workload)
 
     def workload_of(self, pod: Pod) -> WorkloadKey:
         controller = pod.shared.controller
@@ -56,8 +56,7 @@ class World:
             return WorkloadKey("Pod", pod.namespace, pod.name)
         workload = self._workloads.get(controller.uid)
         if workload is None or workload.namespace != pod.namespace:
-            kind, name = workload_name(pod, self.cluster)
-            workload = self._workloads[controller.uid] = WorkloadKey(kind, pod.namespace, name)
+            workload = self._workloads[controller.uid] = workload_of(pod, self.cluster)
         return workload
 
     def replicas(self, workload: WorkloadKey) -> Collection[Pod]:

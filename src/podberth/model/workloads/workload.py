@@ -1,0 +1,115 @@
+"""A workload of any kind, as far as it decides which pods are made and how one is replaced."""
+
+from hashlib import blake2b
+from typing import NamedTuple
+
+from msgspec import Raw, Struct
+
+from podberth.model.objects import OwnerRef, Pod
+from podberth.model.owners import Owner, owner_from
+from podberth.model.pods import pod_from_template
+from podberth.model.rules import LabelSelector
+from podberth.model.wire import Source, Wire, decode, seconds
+from podberth.model.workloads import KINDS
+from podberth.model.workloads.kind import WorkloadKind
+from podberth.model.workloads.spec import Strategy
+
+
+class WorkloadKey(NamedTuple):
+    kind: str
+    namespace: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.namespace}/{self.name}"
+
+    @property
+    def reference(self) -> str:
+        return f"{self.kind}/{self.name}"
+
+
+class Workload(Struct, eq=False, gc=False):
+    kind: str
+    namespace: str
+    name: str
+    uid: str
+    version: str
+    created: float
+    as_owner: Owner
+    go_between: Owner | None  # A stand-in for the ReplicaSet or Job that it would make next.
+    selector: LabelSelector
+    template: Pod
+    template_digest: str
+    claim_templates: tuple[str, ...]
+    replicas: int  # How many pods it starts as soon as it exists.
+    states_replicas: bool  # A manifest that leaves them to an autoscaler keeps the number that the cluster has.
+    min_ready_seconds: int
+    strategy: Strategy
+    no_surge: str  # Why its strategy allows no extra pod. Empty if it allows one.
+    unobserved: bool  # Kubernetes has not acted on its latest change yet.
+    outdated: bool  # By its status, some pods that a rollout would replace are of an older template.
+    revision: str  # Of a StatefulSet: the revision label of pods that are made from this template.
+    first_updated_ordinal: int  # Members of a StatefulSet below this come back with their old template.
+    creation_failure: str  # Why its last attempt to create a pod failed.
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name}"
+
+    @property
+    def key(self) -> WorkloadKey:
+        return WorkloadKey(self.kind, self.namespace, self.name)
+
+    @property
+    def traits(self) -> WorkloadKind:
+        return KINDS[self.kind]
+
+
+class _RawSpec(Wire):
+    template: Raw
+
+
+class _RawWorkload(Wire):
+    spec: _RawSpec
+
+
+def decode_workload(raw: Source, kind: str) -> Workload:
+    traits = KINDS[kind]
+    wire = traits.decode(raw)
+    metadata, spec, status = wire.metadata, wire.spec, wire.status
+    controller, go_between = OwnerRef(traits.api_version, kind, metadata.name, metadata.uid, controller=True), None
+    if between := KINDS.get(traits.go_between):
+        go_between = Owner(f"{metadata.uid}/next", (controller,))
+        controller = OwnerRef(between.api_version, between.name, f"{metadata.name}-(new)", go_between.uid, True)
+    labels = traits.added_labels(controller.name) | spec.template.metadata.labels
+    template = {
+        "metadata": {"labels": labels, "annotations": spec.template.metadata.annotations},
+        "spec": spec.template.spec,
+    }
+    raw_template = decode(raw, _RawWorkload).spec.template if traits.keeps_replicas else b""
+    replicas, rolls = traits.replicas(spec), traits.rolls_out and spec.update_strategy.type == "RollingUpdate"
+    partition = spec.update_strategy.rolling_update.partition if rolls else 0
+    failures = (c.message or c.reason for c in status.conditions if (c.type, c.status) == ("ReplicaFailure", "True"))
+    return Workload(
+        kind=kind,
+        namespace=metadata.namespace,
+        name=metadata.name,
+        uid=metadata.uid,
+        version=metadata.resource_version,
+        created=seconds(metadata.creation_timestamp),
+        as_owner=owner_from(metadata, raw),
+        go_between=go_between,
+        selector=spec.selector,
+        template=pod_from_template(template, metadata.namespace, metadata.name, (controller,)),
+        template_digest=blake2b(raw_template, digest_size=8).hexdigest(),
+        claim_templates=tuple(claim.metadata.name for claim in spec.volume_claim_templates),
+        replicas=1 if replicas is None else replicas,
+        states_replicas=replicas is not None,
+        min_ready_seconds=spec.min_ready_seconds,
+        strategy=spec.strategy or Strategy(),
+        no_surge=traits.why_no_surge(wire),
+        unobserved=0 < status.observed_generation < metadata.generation,
+        outdated=rolls and status.updated_replicas < status.replicas - partition,
+        revision=status.update_revision,
+        first_updated_ordinal=spec.ordinals.start + partition,
+        creation_failure=next(failures, ""),
+    )
