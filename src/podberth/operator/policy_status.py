@@ -31,6 +31,8 @@ class _Count(NamedTuple):
 
 
 class Status:
+    """Owns each policy's last count, a queue that counts again, and a queue that writes the status."""
+
     def __init__(self, context: Context, checker: Checker, registration: Registration) -> None:
         self._context, self._cluster = context, context.cluster
         self._checker, self._registration = checker, registration

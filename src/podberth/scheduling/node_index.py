@@ -18,6 +18,8 @@ _NO_VALUES: dict[str, NodeSet] = {}
 
 
 class NodeIndex:
+    """Owns the nodes, the bit of each, and the sets of nodes by label and by taint."""
+
     def __init__(self) -> None:
         self.by_name: dict[str, Node] = {}
         self.revision = 0

@@ -87,6 +87,8 @@ _NO_PODS = _NamespacePods()
 
 
 class PodIndex:
+    """Owns the pods, filed by namespace and node, and the standing queries that each pod event updates."""
+
     def __init__(self, nodes: NodeIndex, namespace_labels: NamespaceLabels) -> None:
         self.count = 0
         self._nodes, self._namespace_labels = nodes, namespace_labels

@@ -9,6 +9,8 @@ from podberth.scheduling.selectors import ANY_NAMESPACE, SelectorIndex
 
 
 class PolicyIndex:
+    """Owns the policies, and the selectors of those that are valid."""
+
     def __init__(self) -> None:
         self.by_key: dict[tuple[str, str], Policy] = {}
         self._selectors: SelectorIndex[tuple[str, str]] = SelectorIndex()

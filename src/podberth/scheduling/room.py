@@ -45,6 +45,8 @@ class _Amounts:
 
 
 class Room:
+    """Owns what is free on each node. That of a changed node is worked out again when it is next asked for."""
+
     def __init__(
         self,
         nodes: NodeIndex,

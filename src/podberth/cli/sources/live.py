@@ -56,6 +56,8 @@ async def _read(
 
 
 class _Reader:
+    """Fills one inventory, and notes there which kinds were listed and which were forbidden."""
+
     def __init__(
         self, client: Client, namespace: str, inventory: Inventory, progress: Progress, keep: Keep | None
     ) -> None:

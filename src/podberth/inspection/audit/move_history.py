@@ -44,7 +44,7 @@ def _parties(move: PodMove) -> Iterable[str]:
 
 def _as_note(move: PodMove) -> Note:
     spec, status = move.spec, move.status
-    way = f"from {spec.from_node or 'no node'}" + f" to {status.to}" * bool(status.to)
+    way = f"from {spec.from_node or 'no node'}" + (f" to {status.to}" if status.to else "")
     causes = "; ".join(filter(None, (spec.reason, status.message)))
     message = f"had a move at {rfc3339(move.created)}, of {spec.pod} {way}: {causes}"
     return Note(next((rule for rule in Rule if rule == spec.rule), Rule.HELD), f"Move{status.phase}", message)

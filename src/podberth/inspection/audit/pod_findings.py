@@ -19,7 +19,7 @@ from podberth.inspection.audit.findings import Finding, Fix, kubectl, new_findin
 from podberth.inspection.audit.move_history import overdue_move
 from podberth.inspection.enforcement import Enforcement
 from podberth.inspection.inventory import Inventory
-from podberth.inspection.pod_fit import PodFit, describe_room, fit_of
+from podberth.inspection.pod_fit import PodFit, describe_room, described_obstacles, fit_of
 from podberth.inspection.workloads import workload_of
 from podberth.model import names
 from podberth.model.messages import Rule, some
@@ -130,7 +130,7 @@ class PodAuditor:
         elif remedy:
             conflicts = "".join(f"; it {note.message}" for note in recorded_notes(pod) if note.warning)
             message = f"is Pending: it {describe_room(pod_fit, cluster)}{conflicts}"
-            if any(obstacle not in message for obstacle in remedy.obstacles):
+            if not described_obstacles(pod_fit, cluster).issuperset(remedy.obstacles):
                 message += f"; the nearest miss, {remedy.node}, {' and '.join(remedy.obstacles)}"
             yield self._finding(pod, remedy.rule, "Pending", message, *remedy.fixes)
         elif pod_fit.scheduler.unchecked or self._now - pod.created > _SCHEDULING_SECONDS:

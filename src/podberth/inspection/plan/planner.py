@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.plan.actions import Action
 from podberth.inspection.plan.changes import Changes, NodeFailures, selected_nodes
-from podberth.inspection.plan.simulation.steps import Simulation, Step
+from podberth.inspection.plan.simulation.steps import Simulation, StepResult
 from podberth.inspection.plan.verdict import Verdict, worst_of_each
 from podberth.model.rules import LabelSelector
 from podberth.model.workloads.workload import WorkloadKey
@@ -52,7 +52,7 @@ class Planner:
     def __init__(self, inventory: Inventory, cluster: Cluster) -> None:
         self._inventory, self._cluster = inventory, cluster
         self._simulation = Simulation(inventory, cluster)
-        self.restless = self._simulation.restless
+        self.pods_to_recheck = self._simulation.pods_to_recheck
 
     def play(
         self, changes: Changes, failures: NodeFailures | None = None, selector: LabelSelector | None = None
@@ -69,13 +69,13 @@ class Planner:
                 NodeChange(name, change) for change, each in (("lost", lost), ("drained", drained)) for name in each
             )
             verdicts, actions, domains = list(first.verdicts), list(first.actions), []
-            for label, members in failures.domains(self._cluster.nodes) or [("", [])] * bool(failures):
+            for label, members in failures.domains(self._cluster.nodes) or ([("", [])] if failures else []):
                 gone = dict.fromkeys(lost + members)
                 with simulation.world.trial():
                     step = simulation.fail(changes, first, list(gone), [name for name in drained if name not in gone])
                 if label:
-                    row = [each for each in worst_of_each(first.verdicts + step.verdicts) if is_wanted(each.workload)]
-                    domains.append(Domain(label, members, row))
+                    worst = worst_of_each((*first.verdicts, *step.verdicts))
+                    domains.append(Domain(label, members, [each for each in worst if is_wanted(each.workload)]))
                     step = _in_domain(step, label)
                 verdicts += step.verdicts
                 actions += step.actions
@@ -104,6 +104,6 @@ class Planner:
         yield from (NodeChange(name, "removed") for name in changes.removed_nodes)
 
 
-def _in_domain(step: Step, label: str) -> Step:
+def _in_domain(step: StepResult, label: str) -> StepResult:
     verdicts = [replace(verdict, message=f"Without {label}: {verdict.message}") for verdict in step.verdicts]
     return step._replace(verdicts=verdicts, actions=[replace(action, domain=label) for action in step.actions])

@@ -17,6 +17,8 @@ from podberth.scheduling.cluster import Cluster
 
 
 class MisplacedPods:
+    """Owns the ways to make room that have been worked out, which replicas share."""
+
     def __init__(self, cluster: Cluster, now: float, changes: NodeChanges) -> None:
         self._cluster, self._now, self._changes = cluster, now, changes
         self._enforcement = Enforcement(cluster, now)
@@ -81,9 +83,7 @@ class MisplacedPods:
                 yield changes.fix("if the node lost its label by mistake, put it back", NodeChange(node.name, labels))
         elif breach.rule == Rule.TAINTS:
             for taint in untolerated(pod, node):
-                if breach.message.endswith(f" {taint}") and not (
-                    marks_a_state(taint) or reserves_for_the_system(taint)
-                ):
+                if taint.effect == "NoSchedule" and not (marks_a_state(taint) or reserves_for_the_system(taint)):
                     yield Fix(f"if the pod belongs there, let it tolerate {taint}")
                     if changes.may_lift(taint, node):
                         change = NodeChange(node.name, lifted_taints=(taint,))

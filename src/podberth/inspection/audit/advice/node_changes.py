@@ -42,11 +42,13 @@ class NodeChange(NamedTuple):
         return Changes(
             labels=[(self.node, key, value) for key, value in self.labels],
             taints=[(self.node, taint, False) for taint in self.lifted_taints],
-            uncordoned=[self.node] * self.uncordon,
+            uncordoned=[self.node] if self.uncordon else [],
         )
 
 
 class NodeChanges:
+    """Owns the planner that tries changes to nodes, and its answer to each."""
+
     def __init__(self, inventory: Inventory, cluster: Cluster) -> None:
         self._inventory, self._cluster = inventory, cluster
         self._harmless: dict[NodeChange, bool] = {}
@@ -121,7 +123,7 @@ class NodeChanges:
     @property
     def _may_play_again(self) -> bool:
         plays = len(self._harmless)
-        return plays < MOST_PLAYS and plays * self._planner.restless < _MOST_PODS_REPLAYED
+        return plays < MOST_PLAYS and plays * self._planner.pods_to_recheck < _MOST_PODS_REPLAYED
 
     @cached_property
     def _planner(self) -> Planner:

@@ -29,24 +29,24 @@ _ADVICE = {
 }
 
 
-class Step(NamedTuple):
+class FixStep(NamedTuple):
     text: str
     change: NodeChange | None = None
 
 
-class Steps:
+class FixSteps:
     def __init__(self, pod: Pod, matched: Matched, node: Node, cluster: Cluster, changes: NodeChanges) -> None:
         self._pod, self._matched, self._node, self._cluster, self._changes = pod, matched, node, cluster, changes
 
-    def around(self, obstacles: list[Exclusion]) -> Iterator[list[Step]]:
+    def around(self, obstacles: list[Exclusion]) -> Iterator[list[FixStep]]:
         """A list of alternatives for each thing that is in the way. An empty list means that there is no way."""
         pod, node, rules = self._pod, self._node, {obstacle.rule for obstacle in obstacles}
         yield from map(self._meet, unmet_requirements(pod, node, self._cluster.nodes))
         if Rule.NODE_AFFINITY in rules and all(term.is_empty for term in pod.shared.placement.node_terms or ()):
-            yield [Step("remove the required node affinity, as an empty term matches no node")]
+            yield [FixStep("remove the required node affinity, as an empty term matches no node")]
         if Rule.UNSCHEDULABLE in rules:
             is_leaving = not node.ready or any(marks_a_state(taint) and taint != CORDON for taint in node.taints)
-            uncordon = Step(f"if the work on {node.name} is over, uncordon it", NodeChange(node.name, uncordon=True))
+            uncordon = FixStep(f"if the work on {node.name} is over, uncordon it", NodeChange(node.name, uncordon=True))
             yield [] if is_leaving else [uncordon]
         yield from map(self._pass, untolerated(pod, node))
         shortages = list(self._make_room()) if Rule.RESOURCES in rules else []
@@ -54,41 +54,41 @@ class Steps:
         for obstacle in obstacles:
             if obstacle.rule in _ADVICE or (obstacle.rule == Rule.RESOURCES and not shortages):
                 advice = _ADVICE.get(obstacle.rule, f"make room on {node.name}")
-                yield [Step(f"{advice} ({node.name} {obstacle.message})")]
+                yield [FixStep(f"{advice} ({node.name} {obstacle.message})")]
 
-    def _meet(self, requirement: Requirement) -> list[Step]:
+    def _meet(self, requirement: Requirement) -> list[FixStep]:
         node, nodes, steps = self._node, self._cluster.nodes, []
         key, source = requirement.key, source_of(requirement, self._pod, self._matched)
         if key == "metadata.name" and self._pod.shared.is_daemon:
-            return [Step("wait for Kubernetes to remove the pod, whose node is gone")]
+            return [FixStep("wait for Kubernetes to remove the pod, whose node is gone")]
         # A value that the node has is somebody's decision, so only a missing label is ever added.
         if requirement.operator == "In" and requirement.values and key not in node.labels:
             value = requirement.values[0]
             if self._changes.may_get_label(key, value) & nodes.bit(node.name):
                 change = NodeChange(node.name, labels=((key, value),))
-                steps.append(Step(f"if {key}={value} is true of {node.name}, label it so", change))
+                steps.append(FixStep(f"if {key}={value} is true of {node.name}, label it so", change))
         values = nodes.domains(key) if requirement.operator == "In" and not meeting(requirement, nodes) else ()
         if values and not (len(values) > _MOST_VALUES_NAMED and nodes.is_unique(key)):
             known = some(sorted(values), _MOST_VALUES_NAMED)
-            return [*steps, Step(f"change {requirement} in {source} to a value that nodes have ({known})")]
-        return [*steps, Step(f"drop {requirement} from {source}, if the pod can do without it")]
+            return [*steps, FixStep(f"change {requirement} in {source} to a value that nodes have ({known})")]
+        return [*steps, FixStep(f"drop {requirement} from {source}, if the pod can do without it")]
 
-    def _pass(self, taint: Taint) -> list[Step]:
+    def _pass(self, taint: Taint) -> list[FixStep]:
         node, nodes, placement = self._node, self._cluster.nodes, self._pod.shared.placement
         if marks_a_state(taint):
-            return [Step(f"find out why {node.name} has taint {taint}, and mend that")]
+            return [FixStep(f"find out why {node.name} has taint {taint}, and mend that")]
         steps = []
         # A taint keeps its nodes for the pods that ask for them, and not for those that are short of room elsewhere.
         selected = nodes.selected_by(placement) or nodes.all
         is_meant_for_it = not selected & ~nodes.untolerated(placement.tolerations)
         if is_meant_for_it and (selected != nodes.all or not reserves_for_the_system(taint)):
-            steps.append(Step(f"let the pod tolerate {taint}"))
+            steps.append(FixStep(f"let the pod tolerate {taint}"))
         if self._changes.may_lift(taint, node):
             change = NodeChange(node.name, lifted_taints=(taint,))
-            steps.append(Step(f"if {node.name} no longer needs taint {taint}, remove it", change))
+            steps.append(FixStep(f"if {node.name} no longer needs taint {taint}, remove it", change))
         return steps
 
-    def _make_room(self) -> Iterator[list[Step]]:
+    def _make_room(self) -> Iterator[list[FixStep]]:
         pod, node, cluster = self._pod, self._node, self._cluster
         free = cluster.room.free(node.name, cluster.pods.get(pod.namespace, pod.name))
         for resource, amount in pod.shared.requests.items():
@@ -97,10 +97,10 @@ class Steps:
             steps, left = [], free.get(resource, 0)
             if left > 0:
                 asked, offered = format_quantity(resource, amount), format_quantity(resource, left)
-                steps.append(Step(f"if the pod needs less, lower its {resource} request from {asked} to {offered}"))
+                steps.append(FixStep(f"if the pod needs less, lower its {resource} request from {asked} to {offered}"))
             if amount <= node.allocatable.get(resource, 0):
                 needed = "a place" if resource == "pods" else f"{format_quantity(resource, amount - left)} {resource}"
-                steps.append(Step(f"free {needed} on {node.name}, by moving pods that fit elsewhere"))
+                steps.append(FixStep(f"free {needed} on {node.name}, by moving pods that fit elsewhere"))
             yield steps
 
 

@@ -8,7 +8,7 @@ from podberth.inspection.audit.advice.near_values import Correction, corrected, 
 from podberth.inspection.audit.advice.new_node import add_a_node
 from podberth.inspection.audit.advice.node_changes import NodeChange, NodeChanges
 from podberth.inspection.audit.advice.ownership import marks_a_state
-from podberth.inspection.audit.advice.steps import Step, Steps, source_of
+from podberth.inspection.audit.advice.steps import FixStep, FixSteps, source_of
 from podberth.inspection.audit.findings import Fix
 from podberth.inspection.pod_fit import PodFit
 from podberth.model.messages import Exclusion, Rule, counted
@@ -111,7 +111,7 @@ def _effort(obstacle: Exclusion) -> int:
 def _fixes_on(
     node: Node, in_the_way: list[Exclusion], pod_fit: PodFit, cluster: Cluster, changes: NodeChanges
 ) -> list[Fix]:
-    alternatives = list(Steps(pod_fit.pod, pod_fit.matched, node, cluster, changes).around(in_the_way))
+    alternatives = list(FixSteps(pod_fit.pod, pod_fit.matched, node, cluster, changes).around(in_the_way))
     ways = islice(product(*alternatives), _MOST_TRIED) if alternatives else ()
     safe = filter(None, (_as_fix(steps, in_the_way, pod_fit.pod, cluster, changes) for steps in ways))
     fixes = list(islice(safe, _MOST_GIVEN))
@@ -123,7 +123,7 @@ def _fixes_on(
 
 
 def _as_fix(
-    steps: tuple[Step, ...], known: list[Exclusion], pod: Pod, cluster: Cluster, changes: NodeChanges
+    steps: tuple[FixStep, ...], known: list[Exclusion], pod: Pod, cluster: Cluster, changes: NodeChanges
 ) -> Fix | None:
     text = "; and ".join(step.text for step in steps)
     if not (parts := [step.change for step in steps if step.change]):

@@ -3,11 +3,11 @@
     steps         plays the changes, and then the drains and outages, with the parts below
     world         the index, with changes that can be undone
     scheduler     admits and binds new pods; scoring picks among the nodes that fit
-    play          one run's record of the pods that went and came
+    play          one run's record of the pods that went and came, and the one collector of its verdicts
     disruptions   what Kubernetes and kubectl do: outages, NoExecute taints and drains
     rollouts      what controllers do with manifests
     operator      what podberth does; daemons is its steering
-    doubts        why the real cluster might differ; packing and room_bound rule out a worse order of scheduling
+    risks         why the real cluster might differ; packing and room_bound rule out a worse order of scheduling
     replacements  pods that stay for now, and whose next replacement would fit nowhere
     verdicts      turns the record into an outcome for each workload
 

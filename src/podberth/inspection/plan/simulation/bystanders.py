@@ -9,10 +9,10 @@ from podberth.inspection.inventory import Inventory
 from podberth.inspection.plan.actions import Action
 from podberth.inspection.plan.changes import Changes
 from podberth.inspection.plan.placements import Sample, admitted, placed_differently, sample_pods
-from podberth.inspection.plan.simulation.doubts import what_is_unchecked
 from podberth.inspection.plan.simulation.operator import depends_on_other_pods
 from podberth.inspection.plan.simulation.play import Play
 from podberth.inspection.plan.simulation.replacements import unreplaceable, verdict_on_next_pod
+from podberth.inspection.plan.simulation.risks import what_is_unchecked
 from podberth.inspection.plan.simulation.world import World
 from podberth.inspection.plan.verdict import Outcome, Verdict
 from podberth.inspection.pod_fit import PodFit, fit_of
@@ -48,16 +48,16 @@ class Exposed:
         staying = (pod for pod in pods if self._cluster.pods.get(pod.namespace, pod.name) is pod)
         for workload, verdict in unreplaceable(world, (p for p in staying if p not in play.scheduler.created)).items():
             if workload in different or workload not in self._were_unreplaceable:
-                play.afterthoughts.append(verdict)
-        play.afterthoughts += (
-            each for each in map(self._next_run, self._cron_jobs) if each.outcome == Outcome.STRANDED
-        )
+                play.verdicts.add(verdict, fallback=True)
+        for verdict in map(self._next_run, self._cron_jobs):
+            if verdict.outcome == Outcome.STRANDED:
+                play.verdicts.add(verdict, fallback=True)
         for workload, (action, fit) in different.items():
             play.other_actions[workload] = action
             if kind_named(workload.kind).is_periodic:
-                play.afterthoughts.append(verdict_on_next_pod(workload, fit, self._cluster))
+                play.verdicts.add(verdict_on_next_pod(workload, fit, self._cluster), fallback=True)
             elif workload.kind != "Pod" and (pod := next(iter(world.replicas(workload)), None)):
-                play.afterthoughts.append(self._verdict_on_placement(workload, play.replacement(pod, pod.name)))
+                play.verdicts.add(self._verdict_on_placement(workload, play.replacement(pod, pod.name)), fallback=True)
 
     def _next_run(self, cron_job: Workload) -> Verdict:
         pod = with_admission_defaults(next_pod(cron_job, self._cluster), self._cluster)

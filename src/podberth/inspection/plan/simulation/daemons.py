@@ -11,8 +11,9 @@ from podberth.decisions.steer.notes import choice_notes
 from podberth.decisions.steer.opt_in import steer_key
 from podberth.decisions.steer.steering_pass import SteeringPass, stock_choice
 from podberth.inspection.plan.actions import Action, Verb
+from podberth.inspection.plan.simulation.play import Play
 from podberth.inspection.plan.simulation.world import World
-from podberth.inspection.plan.verdict import Outcome, Verdict
+from podberth.inspection.plan.verdict import Outcome
 from podberth.inspection.pod_fit import name_nodes
 from podberth.model import names
 from podberth.model.messages import Exclusion, Rule, counted
@@ -35,6 +36,8 @@ class Steered(NamedTuple):
 
 
 class Daemons:
+    """Owns where each DaemonSet has come to rest in one run, and where its new daemons lack room."""
+
     def __init__(self, world: World) -> None:
         self._world, self._cluster = world, world.cluster
         self.steered: dict[Key, Steered] = {}
@@ -65,28 +68,28 @@ class Daemons:
             for verb, node, reason, message in self._differences(key, before.get(key)):
                 yield Action(verb, *workload, node, f"{workload} {message}.", reason, workload.reference)
 
-    def verdicts(self, before: dict[Key, Steered]) -> Iterator[Verdict]:
-        """A DaemonSet that merely loses nodes gets none."""
+    def conclude(self, play: Play, before: dict[Key, Steered]) -> None:
+        """A DaemonSet that merely loses nodes gets no verdict."""
         for key, new in self.steered.items():
             workload, old = WorkloadKey("DaemonSet", *key), before.get(key)
             had = old.choice.nodes if old else 0
             added, edited = new.choice.nodes & ~had, old is None or old.template != new.template
             if new.postponed and not (old and old.postponed):
-                yield Verdict.on(workload, Outcome.STRANDED, f"It {new.postponed}")
+                play.conclude(workload, Outcome.STRANDED, f"It {new.postponed}")
             elif edited and had and not new.choice.nodes:
                 why = summarise(new.choice.exclusions, self._cluster.nodes.all)
-                yield Verdict.on(workload, Outcome.STRANDED, f"It is left with no node ({why})")
+                play.conclude(workload, Outcome.STRANDED, f"It is left with no node ({why})")
             elif lacking := [each for each in self._no_room.get(key, ()) if each.nodes & added]:
                 preempts = self._cluster.daemon_sets[key].template.shared.placement.priority_class_name
                 message = f"Its new daemons do not all fit ({summarise(lacking, added)})"
                 if preempts:
-                    yield Verdict.on(workload, Outcome.UNKNOWN, f"{message}, unless they preempt other pods")
+                    play.conclude(workload, Outcome.UNKNOWN, f"{message}, unless they preempt other pods")
                 else:
-                    yield Verdict.on(workload, Outcome.STRANDED, message)
+                    play.conclude(workload, Outcome.STRANDED, message)
             elif added:
-                yield Verdict.on(workload, Outcome.MOVES, f"It starts on {name_nodes(added, self._cluster)}")
+                play.conclude(workload, Outcome.MOVES, f"It starts on {name_nodes(added, self._cluster)}")
             elif edited and (staying := self._running_before.get(key, 0) & new.choice.nodes):
-                yield Verdict.on(workload, Outcome.MOVES, f"It restarts {counted(staying.bit_count(), 'daemon')}")
+                play.conclude(workload, Outcome.MOVES, f"It restarts {counted(staying.bit_count(), 'daemon')}")
 
     def _differences(self, key: Key, old: Steered | None) -> Iterator[tuple[Verb, str, str, str]]:
         nodes, new = self._cluster.nodes, self.steered[key]

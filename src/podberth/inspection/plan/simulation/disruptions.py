@@ -1,7 +1,7 @@
 """What Kubernetes itself and `kubectl drain` do to the pods of a node."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
@@ -12,10 +12,10 @@ from podberth.model.objects import Budget, Pod
 from podberth.model.rules import Taint
 from podberth.model.units import format_duration, scaled
 from podberth.model.workloads import kind_of
-from podberth.model.workloads.workload import WorkloadKey
 from podberth.scheduling.budgets import budget_objection, covering_budgets
 from podberth.scheduling.taints import CORDON, covers
 
+_SAFE_OR_DOWN = (Outcome.DOWN, Outcome.MOVES, Outcome.BLOCKED)
 _UNREACHABLE = "node.kubernetes.io/unreachable"
 _UNREACHABLE_NO_EXECUTE = Taint(_UNREACHABLE, "NoExecute")
 
@@ -65,7 +65,7 @@ def lose_nodes(play: Play, names: list[str]) -> list[Departure]:
                 continue
             awaited = _why_replacement_waits(play, pod)
             sentence = f"{pod} is lost with its node {name}"
-            departures.append(play.take(pod, ALL_AT_ONCE, "NodeLost", sentence, lingers=not awaited))
+            departures.append(play.delete_pod(pod, ALL_AT_ONCE, "NodeLost", sentence, lingers=not awaited))
             if awaited:
                 message = f"{pod} is replaced only once node {name} is deleted or marked out of service, as {awaited}"
                 play.conclude(departures[-1].workload, Outcome.UNKNOWN, message)
@@ -103,7 +103,9 @@ class Drain:
             for budget in covering_budgets(pod, play.cluster) if pod.ready else ():
                 self._by_budget.setdefault(budget, []).append(pod)
         for pod, pace in allowed:
-            self.departures.append(play.take(pod, pace, "Drained", f"{pod} is evicted from {pod.node} by the drain"))
+            self.departures.append(
+                play.delete_pod(pod, pace, "Drained", f"{pod} is evicted from {pod.node} by the drain")
+            )
 
     def stop_at_spent_budgets(self) -> None:
         """Once the replacements are known: each that cannot start uses up a disruption for good."""
@@ -136,9 +138,10 @@ class Drain:
                         play.world.workload_of(pod), Outcome.LOST, f"{message}, and nothing would recreate it"
                     )
 
-    def doubts_under_shared_budgets(self, doubtful: set[WorkloadKey]) -> Iterator[Verdict]:
-        """Under one budget, a workload's fate depends on that of the others."""
+    def conclude_shared_budgets(self) -> None:
+        """Under one budget, a workload's fate depends on that of the others. Call it last."""
         play = self._play
+        doubtful = {verdict.workload for verdict in play.verdicts if verdict.outcome not in _SAFE_OR_DOWN}
         for budget, pods in self._by_budget.items():
             workloads = list(dict.fromkeys(map(play.world.workload_of, pods)))
             if len(workloads) < 2 or len(pods) <= budget.allowed:
@@ -151,7 +154,9 @@ class Drain:
                 message = f"Under its shared disruption budget {budget.name}, one surge lets the drain evict any pod"
             else:
                 continue
-            yield from (Verdict.on(workload, Outcome.UNKNOWN, message) for workload in workloads if workload != other)
+            for workload in workloads:
+                if workload != other:
+                    play.verdicts.add(Verdict.on(workload, Outcome.UNKNOWN, message), fallback=True)
 
 
 def _pods_on(play: Play, node: str) -> list[Pod]:
@@ -168,7 +173,7 @@ def _mark(play: Play, names: list[str], taints: tuple[Taint, ...], **state: bool
 
 def _delete(play: Play, pod: Pod, reason: str, sentence: str) -> list[Departure]:
     if is_displaceable(pod):
-        return [play.take(pod, ALL_AT_ONCE, reason, sentence)]
+        return [play.delete_pod(pod, ALL_AT_ONCE, reason, sentence)]
     play.world.remove(pod)
     return []
 

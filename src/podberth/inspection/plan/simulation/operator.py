@@ -154,7 +154,7 @@ def _move(play: Play, pod: Pod, judgement: Judgement) -> None:
     pace = _SURGE if judgement.method == "Surge" else play.pace_of_evictions(pod)
     if judgement.paced:
         pace = pace._replace(limit=f"{pace.limit} (paced)", at_once=min(pace.at_once, 1))
-    departure = play.take(pod, pace, str(judgement.rules[0]), judgement.message.removesuffix("."))
+    departure = play.delete_pod(pod, pace, str(judgement.rules[0]), judgement.message.removesuffix("."))
     departure.method = judgement.method
     if departure.start and judgement.replacement and BALANCE_RULES.issuperset(judgement.rules):
         departure.start.among = play.cluster.nodes.bit(judgement.replacement.node)

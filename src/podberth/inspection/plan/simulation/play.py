@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from podberth.inspection.plan.actions import Action, Verb
 from podberth.inspection.plan.simulation.scheduler import Scheduler, Start
 from podberth.inspection.plan.simulation.world import World
-from podberth.inspection.plan.verdict import Outcome, Verdict
+from podberth.inspection.plan.verdict import Outcome, Verdict, Verdicts
 from podberth.inspection.workloads import successor
 from podberth.model.objects import Budget, Pod
 from podberth.model.workloads.workload import Workload, WorkloadKey
@@ -58,14 +58,13 @@ class Departure:
 
 
 class Play:
+    """Owns what one run has found: the pods that went, the actions and the verdicts."""
+
     def __init__(self, world: World) -> None:
         self.world, self.cluster, self.scheduler = world, world.cluster, Scheduler(world)
         self.departures: dict[Pod, Departure] = {}
         self.other_actions: dict[Hashable, Action] = {}
-        self.verdicts: list[Verdict] = []
-        """Those that are plain from a single step. The rest follow from the whole record."""
-        self.afterthoughts: list[Verdict] = []
-        """These yield to any other verdict of the same outcome."""
+        self.verdicts = Verdicts()
         self.new_templates: dict[WorkloadKey, Workload] = {}
         self.ready_before: dict[WorkloadKey, int] = {}
         self.vacated: NodeSet = 0
@@ -76,7 +75,9 @@ class Play:
     def actions(self) -> list[Action]:
         return [*(each.action() for each in self.departures.values() if each.reason), *self.other_actions.values()]
 
-    def take(self, pod: Pod, pace: Pace, reason: str = "", sentence: str = "", *, lingers: bool = False) -> Departure:
+    def delete_pod(
+        self, pod: Pod, pace: Pace, reason: str = "", sentence: str = "", *, lingers: bool = False
+    ) -> Departure:
         """Delete a pod. One that `lingers` stays Terminating, because no kubelet confirms that it has stopped."""
         world = self.world
         workload = world.workload_of(pod)
@@ -144,7 +145,7 @@ class Play:
         self.other_actions[pod.namespace, pod.name] = action
 
     def conclude(self, workload: WorkloadKey, outcome: Outcome, message: str) -> None:
-        self.verdicts.append(Verdict.on(workload, outcome, message))
+        self.verdicts.add(Verdict.on(workload, outcome, message))
 
     def _count_in_budgets(self, pod: Pod, change: int) -> None:
         for budget in covering_budgets(pod, self.cluster):

@@ -3,9 +3,9 @@
 from collections.abc import Hashable, Iterable
 
 from podberth.inspection.plan.simulation.disruptions import is_displaceable
-from podberth.inspection.plan.simulation.doubts import what_is_unchecked
 from podberth.inspection.plan.simulation.packing import pool_of
 from podberth.inspection.plan.simulation.play import ALL_AT_ONCE, Play
+from podberth.inspection.plan.simulation.risks import what_is_unchecked
 from podberth.inspection.plan.simulation.world import World
 from podberth.inspection.plan.verdict import Outcome, Verdict
 from podberth.inspection.pod_fit import PodFit, describe_room, fit_of
@@ -30,7 +30,7 @@ def unreplaceable(world: World, pods: Iterable[Pod]) -> dict[WorkloadKey, Verdic
     found: dict[WorkloadKey, Verdict] = {}
     if leaving:
         with world.trial():
-            departures = [play.take(pod, ALL_AT_ONCE) for pod in leaving]
+            departures = [play.delete_pod(pod, ALL_AT_ONCE) for pod in leaving]
             play.start_replacements(departures)
         for departure in departures:
             if (start := departure.start) and not start.node:

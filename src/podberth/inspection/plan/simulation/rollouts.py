@@ -132,13 +132,13 @@ def _roll_out(play: Play, workload: Workload, old: Workload | None) -> None:
         action = replace(action, message=f"{action.message} {counts}: the next {problem}.", reason="Stuck")
     play.other_actions[workload.key] = action
     if not starts:
-        play.verdicts.append(verdict_on_next_pod(workload.key, fit, cluster))
+        play.verdicts.add(verdict_on_next_pod(workload.key, fit, cluster))
 
 
 def _replace_pods(play: Play, workload: Workload, outgoing: list[Pod], wanted: int, added: list[Start]) -> list[Start]:
     """A rollout that may take no pod down needs room for all its new pods while the last old one still runs."""
     pace = Pace("rollout", workload.traits.most_unavailable(workload.strategy, wanted))
-    departures = [play.take(pod, pace) for pod in outgoing]
+    departures = [play.delete_pod(pod, pace) for pod in outgoing]
     for departure in departures:
         departure.start = Start(successor(workload, departure.pod), workload.key, departure.pod)
     last = outgoing[-1] if outgoing and not pace.at_once else None

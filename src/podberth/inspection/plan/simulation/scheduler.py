@@ -55,6 +55,8 @@ def required_spreads(pod: Pod) -> list[Spread]:
 
 
 class Scheduler:
+    """Owns the new pods of one run, in batches of replicas, and the queue of those that are still Pending."""
+
     def __init__(self, world: World) -> None:
         self._world, self._cluster = world, world.cluster
         self.created: set[Pod] = set()

@@ -9,19 +9,17 @@ from podberth.inspection.plan.changes import Changes, changed, written_objects
 from podberth.inspection.plan.simulation import disruptions, rollouts
 from podberth.inspection.plan.simulation.bystanders import Bystanders
 from podberth.inspection.plan.simulation.daemons import Daemons, Steered
-from podberth.inspection.plan.simulation.doubts import may_all_start_on
 from podberth.inspection.plan.simulation.operator import PodKey, Watchlist, run_operator
 from podberth.inspection.plan.simulation.play import Play
+from podberth.inspection.plan.simulation.risks import conclude_shared_fate
 from podberth.inspection.plan.simulation.scheduler import Start
-from podberth.inspection.plan.simulation.verdicts import verdicts_on, verdicts_on_holds
+from podberth.inspection.plan.simulation.verdicts import conclude_holds, conclude_pods
 from podberth.inspection.plan.simulation.world import World
-from podberth.inspection.plan.verdict import Outcome, Verdict
+from podberth.inspection.plan.verdict import Verdict
 from podberth.model.objects import Budget, Claim, Node, Pod
 from podberth.model.rules import Taint
 from podberth.scheduling.budgets import covering_budgets
 from podberth.scheduling.cluster import Cluster, key_of
-
-_SAFE_OR_DOWN = (Outcome.DOWN, Outcome.MOVES, Outcome.BLOCKED)
 
 
 class Rest(NamedTuple):
@@ -29,18 +27,20 @@ class Rest(NamedTuple):
 
     actions: set[Hashable]
     started: set[PodKey]  # The pods that got a node, or whose replacement did.
-    restless: set[PodKey]  # Those that something called on to move, or that wait.
+    pods_to_recheck: set[PodKey]  # Those that something called on to move, or that wait.
     daemons: dict[tuple[str, str], Steered]
 
 
-class Step(NamedTuple):
-    verdicts: list[Verdict]
+class StepResult(NamedTuple):
+    verdicts: Iterable[Verdict]
     actions: list[Action]
     rest: Rest
     play: Play | None = None
 
 
 class Simulation:
+    """Owns the world, and what would happen in it without any change, which no step reports."""
+
     def __init__(self, inventory: Inventory, cluster: Cluster) -> None:
         self.world, self._inventory, self._cluster = World(cluster, inventory.now), inventory, cluster
         self._watchlist = self._present_watchlist = Watchlist(cluster)
@@ -53,16 +53,16 @@ class Simulation:
             self._anyway = _rest(Rest(set(), set(), set(), {}), play, play.actions(), pending, daemons)
 
     @property
-    def restless(self) -> int:
+    def pods_to_recheck(self) -> int:
         """How many pods each play has to judge again: those that move or wait anyway, or depend on other pods."""
-        return len(self._anyway.restless.union(self._present_watchlist.set_off_by(())))
+        return len(self._anyway.pods_to_recheck.union(self._present_watchlist.set_off_by(())))
 
-    def change(self, changes: Changes, *, last: bool) -> Step:
+    def change(self, changes: Changes, *, last: bool) -> StepResult:
         """Call it in a trial. Unless it is the `last` step, the index is left as the changes leave the cluster."""
         world, cluster = self.world, self._cluster
         self._watchlist = self._present_watchlist
         if not changes:
-            return Step([], [], self._anyway)
+            return StepResult([], [], self._anyway)
         written = written_objects(self._inventory, changes)
         touched = [*(item.name for item in written.values() if isinstance(item, Node)), *changes.removed_nodes]
         nodes = [(cluster.nodes.by_name.get(item.name), item) for item in written.values() if isinstance(item, Node)]
@@ -92,17 +92,17 @@ class Simulation:
         self._recount_budgets(play, (*map(key_of, budgets), *self._uncounted_budgets))
         watchlist = self._watchlist
         concerned = watchlist.everything() if changes.go_beyond_nodes else watchlist.set_off_by(touched, relabelled)
-        pending = run_operator(play, self._watchlist, (*concerned, *self._anyway.restless), daemons)
+        pending = run_operator(play, self._watchlist, (*concerned, *self._anyway.pods_to_recheck), daemons)
         exposed.judge(play)
         return self._conclude(play, pending, daemons, self._anyway, last=last)
 
-    def fail(self, changes: Changes, first: Step, lost: list[str], drained: list[str]) -> Step:
+    def fail(self, changes: Changes, first: StepResult, lost: list[str], drained: list[str]) -> StepResult:
         """Call it in a trial of its own."""
         world, cluster, touched = self.world, self._cluster, lost + drained
         play, daemons = Play(world), Daemons(world)
         self._recount_budgets(play, self._uncounted_budgets if first.play is None else ())
         if first.play:
-            play.verdicts += may_all_start_on(world, first.play, cluster.nodes.set_of(touched))
+            conclude_shared_fate(play, first.play, cluster.nodes.set_of(touched))
         exposed = self._bystanders.exposed_to_failure(changes, touched)
 
         disruptions.cordon(play, drained)
@@ -112,13 +112,12 @@ class Simulation:
         drain.stop_at_spent_budgets()
         exposed.compare_admission()
         pending = run_operator(
-            play, self._watchlist, (*self._watchlist.set_off_by(touched), *first.rest.restless), daemons
+            play, self._watchlist, (*self._watchlist.set_off_by(touched), *first.rest.pods_to_recheck), daemons
         )
         drain.finish()
         exposed.judge(play, also=[pod for name in drained for pod in cluster.pods.on_node(name)])
         step = self._conclude(play, pending, daemons, first.rest, last=True)
-        doubtful = {verdict.workload for verdict in step.verdicts if verdict.outcome not in _SAFE_OR_DOWN}
-        step.verdicts.extend(drain.doubts_under_shared_budgets(doubtful))
+        drain.conclude_shared_budgets()
         return step
 
     def _admit_owners_and_claims(self, changes: Changes) -> None:
@@ -131,10 +130,10 @@ class Simulation:
         for key in keys:
             disruptions.recount_budget(play, self._cluster.budgets[key])
 
-    def _conclude(self, play: Play, pending: list[Start], daemons: Daemons, before: Rest, *, last: bool) -> Step:
+    def _conclude(self, play: Play, pending: list[Start], daemons: Daemons, before: Rest, *, last: bool) -> StepResult:
         every_action = play.actions()
         actions = [action for action in every_action if action.identity not in before.actions]
-        play.verdicts += verdicts_on_holds(play, actions)
+        conclude_holds(play, actions)
         unchanged = {start for start in pending if bool(start.node) == (_key(start.pod) in before.started)}
         departures = []
         for pod, each in play.departures.items():
@@ -144,12 +143,13 @@ class Simulation:
             else:
                 departures.append(each)
         actions += daemons.actions(before.daemons)
-        verdicts = [*play.verdicts, *daemons.verdicts(before.daemons)]
+        daemons.conclude(play, before.daemons)
         if last:
-            return Step([*verdicts, *verdicts_on(play, departures, unchanged), *play.afterthoughts], actions, before)
+            conclude_pods(play, departures, unchanged)
+            return StepResult(play.verdicts, actions, before)
         with self.world.trial():
-            verdicts += (*verdicts_on(play, departures, unchanged), *play.afterthoughts)
-        return Step(verdicts, actions, _rest(before, play, every_action, pending, daemons), play)
+            conclude_pods(play, departures, unchanged)
+        return StepResult(play.verdicts, actions, _rest(before, play, every_action, pending, daemons), play)
 
 
 def _key(pod: Pod) -> PodKey:
@@ -162,7 +162,7 @@ def _rest(before: Rest, play: Play, actions: list[Action], pending: list[Start],
     return Rest(
         before.actions | {action.identity for action in actions},
         before.started | started,
-        before.restless | {(action.namespace, action.name) for action in actions if action.kind == "Pod"},
+        before.pods_to_recheck | {(action.namespace, action.name) for action in actions if action.kind == "Pod"},
         daemons.steered,
     )
 

@@ -1,14 +1,14 @@
 """From the record of a run to an outcome for each workload whose pods went or came."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 from podberth.decisions.enforce.decision import Hold
 from podberth.inspection.plan.actions import Action, Verb
-from podberth.inspection.plan.simulation.doubts import Doubts
 from podberth.inspection.plan.simulation.play import Departure, Pace, Play
+from podberth.inspection.plan.simulation.risks import SchedulingRisks
 from podberth.inspection.plan.simulation.scheduler import Start
-from podberth.inspection.plan.verdict import Outcome, Verdict
+from podberth.inspection.plan.verdict import Outcome
 from podberth.model.messages import counted, some
 from podberth.model.moves import Method
 from podberth.model.workloads import kind_of
@@ -17,48 +17,49 @@ from podberth.model.workloads.workload import WorkloadKey
 _HOLDS_THAT_PASS = (Hold.OUTSIDE_WINDOW, Hold.PAUSED, Hold.BACKED_OFF, Hold.SURGE_FAILED)
 
 
-def verdicts_on_holds(play: Play, actions: list[Action]) -> Iterator[Verdict]:
+def conclude_holds(play: Play, actions: list[Action]) -> None:
     """A move that only waits for its time counts, or the verdict on a change would depend on the hour."""
     world, later = play.world, set[WorkloadKey]()
     for action in (action for action in actions if action.action == Verb.HOLD):
         workload, message = action.workload_key, action.message.removesuffix(".")
         if action.reason == Hold.DISRUPTION_BUDGET:
-            yield Verdict.on(workload, Outcome.BLOCKED, message)
+            play.conclude(workload, Outcome.BLOCKED, message)
         elif action.reason in _HOLDS_THAT_PASS and workload not in later:
             later.add(workload)
             pod, ready = play.cluster.pods.get(action.namespace, action.name), world.ready_count(workload)
             if pod and world.enforcement.costs_readiness(pod, ready):
-                yield Verdict.on(workload, Outcome.DOWN, f"{message}. When it moves, no replica is Ready for a while")
+                play.conclude(workload, Outcome.DOWN, f"{message}. When it moves, no replica is Ready for a while")
             else:
-                yield Verdict.on(workload, Outcome.MOVES, f"{message}. It moves later")
+                play.conclude(workload, Outcome.MOVES, f"{message}. It moves later")
 
 
-def verdicts_on(play: Play, departures: list[Departure], unchanged: Collection[Start]) -> list[Verdict]:
+def conclude_pods(play: Play, departures: list[Departure], unchanged: Collection[Start]) -> None:
     """`unchanged` are the starts that would end the same without the change. Takes the new pods out of the index."""
     by_workload: dict[WorkloadKey, list[Departure]] = {}
     for departure in departures:
         by_workload.setdefault(departure.workload, []).append(departure)
-    found = [verdict for workload, each in by_workload.items() for verdict in _on_departures(play, workload, each)]
-    doubts, started = Doubts(play), Counter[WorkloadKey]()
+    for workload, each in by_workload.items():
+        _conclude_departures(play, workload, each)
+    risks, started = SchedulingRisks(play), Counter[WorkloadKey]()
     for batch in play.scheduler.batches:
         workload, starts = batch.workload, [start for start in batch.starts if start not in unchanged]
         started[workload] += len(starts)
         if stuck := [start for start in starts if not start.node]:
             outcome, message = Outcome.STRANDED, f"{_subject(stuck[0])} {stuck[0].problem}"
-            if batch in doubts.preempting:
+            if batch in risks.preempting:
                 outcome, message = Outcome.UNKNOWN, f"{message}, unless it preempts pods of a lower priority"
             elif (old := stuck[0].replaces) in play.departures and play.departures[old].method == Method.SURGE:
                 outcome, message = Outcome.UNKNOWN, f"{message}, so the surge waits for an autoscaler"
             elif stuck[0].gated:
                 outcome = Outcome.UNKNOWN
             more = f". The same goes for {counted(len(stuck) - 1, 'more pod')}" if stuck[1:] else ""
-            found.append(Verdict.on(workload, outcome, message + more))
-        elif starts and batch in doubts.about:
-            found.append(Verdict.on(workload, Outcome.UNKNOWN, f"{_subject(starts[0])} {doubts.about[batch]}"))
+            play.conclude(workload, outcome, message + more)
+        elif starts and batch in risks.about:
+            play.conclude(workload, Outcome.UNKNOWN, f"{_subject(starts[0])} {risks.about[batch]}")
     for workload, count in started.items():
         if count and workload not in by_workload:
-            found.append(Verdict.on(workload, Outcome.MOVES, f"It starts {counted(count, 'pod')}"))
-    return [*found, *doubts.victims()]
+            play.conclude(workload, Outcome.MOVES, f"It starts {counted(count, 'pod')}")
+    risks.conclude_victims()
 
 
 def _subject(start: Start) -> str:
@@ -67,30 +68,30 @@ def _subject(start: Start) -> str:
     return str(start.pod) if start.exists_already or start.workload.kind == "Pod" else "A new pod"
 
 
-def _on_departures(play: Play, workload: WorkloadKey, departures: list[Departure]) -> Iterator[Verdict]:
+def _conclude_departures(play: Play, workload: WorkloadKey, departures: list[Departure]) -> None:
     pod = departures[0].pod
     controller = pod.shared.controller
     if controller is None:
-        yield Verdict.on(workload, Outcome.LOST, f"{pod} has no controller, so nothing recreates it")
+        play.conclude(workload, Outcome.LOST, f"{pod} has no controller, so nothing recreates it")
     elif kind_of(controller).runs_to_completion:
         message = f"{pod} loses its work, and starts again only if its Job has a retry left"
-        yield Verdict.on(workload, Outcome.UNKNOWN, message)
+        play.conclude(workload, Outcome.UNKNOWN, message)
     elif kind_of(controller).has_members:
         replicas = play.world.replicas(workload)
         if len(replicas) > 1 and (unready := sorted(other.name for other in replicas if not other.ready)):
             message = f"It may recreate no pod while another is not Ready ({some(unready)})"
-            yield Verdict.on(workload, Outcome.UNKNOWN, message)
+            play.conclude(workload, Outcome.UNKNOWN, message)
 
     ready = play.ready_before[workload]
     paces: Counter[Pace] = Counter(departure.pace for departure in departures if departure.pod.ready)
     missing = int(sum(min(count, pace.at_once) for pace, count in paces.items()))
     if missing < ready:
         how = f"at least {ready - missing} of {ready} {'stays' if ready - missing == 1 else 'stay'} Ready"
-        yield Verdict.on(workload, Outcome.MOVES, f"It replaces {counted(len(departures), 'pod')}, and {how}")
+        play.conclude(workload, Outcome.MOVES, f"It replaces {counted(len(departures), 'pod')}, and {how}")
     elif ready:
         which = "Its only Ready pod goes" if ready == 1 else f"All {ready} of its Ready pods can go"
-        yield Verdict.on(workload, Outcome.DOWN, f"{which} before a replacement is Ready")
+        play.conclude(workload, Outcome.DOWN, f"{which} before a replacement is Ready")
     elif any(departure.pod.node for departure in departures):
-        yield Verdict.on(workload, Outcome.DOWN, "None of its pods is Ready, before the change or during it")
+        play.conclude(workload, Outcome.DOWN, "None of its pods is Ready, before the change or during it")
     else:
-        yield Verdict.on(workload, Outcome.MOVES, f"It replaces {counted(len(departures), 'Pending pod')}")
+        play.conclude(workload, Outcome.MOVES, f"It replaces {counted(len(departures), 'Pending pod')}")

@@ -15,6 +15,8 @@ _Key = tuple[type[Object], str, str]
 
 
 class World:
+    """Owns the original of each object that a trial has changed, and the current replicas of each workload."""
+
     def __init__(self, cluster: Cluster, now: float) -> None:
         self.cluster, self.now = cluster, now
         self.enforcement = Enforcement(cluster, now)

@@ -1,35 +1,34 @@
 """Why the real cluster might treat a new pod otherwise than the simulation did."""
 
 from collections import Counter
-from collections.abc import Iterator
 
 from podberth.inspection.plan.simulation.packing import Contender, Packing
 from podberth.inspection.plan.simulation.play import Play
 from podberth.inspection.plan.simulation.scheduler import Batch, required_spreads
 from podberth.inspection.plan.simulation.world import World
-from podberth.inspection.plan.verdict import Outcome, Verdict
+from podberth.inspection.plan.verdict import Outcome
 from podberth.inspection.pod_fit import PodFit, name_nodes
 from podberth.model import names
+from podberth.model.constraints import ResourceQuota
 from podberth.model.messages import Rule, some
 from podberth.model.objects import Pod
 from podberth.scheduling.fit import remaining, summarise
 from podberth.scheduling.node_index import NodeSet
 from podberth.scheduling.pod_index import Query
 from podberth.scheduling.pod_terms import all_pick, picks
+from podberth.scheduling.quota import admission_objection
 from podberth.scheduling.room import lacks
 from podberth.scheduling.selectors import selects
 
 
-class Doubts:
-    """Like `Packing`, it takes the new pods out of the index."""
+class SchedulingRisks:
+    """Owns the risk to each batch of new pods. Like `Packing`, it takes the new pods out of the index."""
 
     def __init__(self, play: Play) -> None:
         self._play, self._cluster = play, play.cluster
         self._packing = Packing(play.world, play.scheduler.batches)
-        starts = (start for batch in play.scheduler.batches for start in batch.starts)
-        self._over_quota = {
-            start.pod.namespace for start in starts if start.refused and "ResourceQuota" in start.problem
-        }
+        refused = (each.fit.pod for each in play.scheduler.batches if each.fit and any(s.refused for s in each.starts))
+        self._over_quota = {pod.namespace for pod in refused if _is_admitted_without_quotas(pod, play.world)}
         paced = Counter((each.workload, each.pace) for each in play.departures.values())
         self._going_in_turns = {workload for (workload, pace), count in paced.items() if count > pace.at_once}
         self._preemptors: dict[tuple[int, NodeSet], Batch] = {}
@@ -41,14 +40,14 @@ class Doubts:
             if doubt := self._doubt(contender):
                 self.about[contender.batch] = doubt
 
-    def victims(self) -> Iterator[Verdict]:
+    def conclude_victims(self) -> None:
         """The workloads that the scheduler might preempt to make room."""
         world = self._play.world
         for (priority, pool), batch in self._preemptors.items():
             pods = (pod for node in self._cluster.nodes.names(pool) for pod in self._outranked(node, priority))
             message = f"It may be preempted for {batch.workload}, which has a higher priority and may lack room"
             for workload in dict.fromkeys(map(world.workload_of, pods)):
-                yield Verdict.on(workload, Outcome.UNKNOWN, message)
+                self._play.conclude(workload, Outcome.UNKNOWN, message)
 
     def _doubt(self, contender: Contender) -> str:
         batch, pod, nodes = contender.batch, contender.pod, self._cluster.nodes
@@ -101,6 +100,13 @@ class Doubts:
         ]
 
 
+def _is_admitted_without_quotas(pod: Pod, world: World) -> bool:
+    with world.trial():
+        for quota in list(world.cluster.in_namespace(ResourceQuota, pod.namespace)):
+            world.remove(quota)
+        return not admission_objection(pod, world.cluster)
+
+
 def what_is_unchecked(fit: PodFit, submitted: Pod) -> str:
     """Completes "The pod ...", or is empty."""
     if fit.scheduler.unchecked:
@@ -112,8 +118,9 @@ def what_is_unchecked(fit: PodFit, submitted: Pod) -> str:
     return ""
 
 
-def may_all_start_on(world: World, made: Play, failing: NodeSet) -> Iterator[Verdict]:
+def conclude_shared_fate(play: Play, made: Play, failing: NodeSet) -> None:
     """The workloads whose Ready pods the first step has made, if the scheduler may put them all on failing nodes."""
+    world = play.world
     fits = {batch.workload: batch.fit for batch in made.scheduler.batches if batch.fit and batch.fit.usable & failing}
     for workload, fit in fits.items():
         ready = [pod for pod in world.replicas(workload) if pod.ready]
@@ -124,7 +131,7 @@ def may_all_start_on(world: World, made: Play, failing: NodeSet) -> Iterator[Ver
             and not _is_kept_apart(world, fit.pod, len(ready), failing)
         ):
             message = "No required rule keeps its new pods from all starting on the nodes that then go"
-            yield Verdict.on(workload, Outcome.UNKNOWN, message)
+            play.conclude(workload, Outcome.UNKNOWN, message)
 
 
 def _is_kept_apart(world: World, pod: Pod, replicas: int, failing: NodeSet) -> bool:
