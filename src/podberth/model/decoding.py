@@ -233,7 +233,6 @@ def decode_budget(raw: Source) -> Budget:
 
 class _DaemonSetMetadata(Metadata):
     annotations: SteerAnnotations = SteerAnnotations()
-    owner_references: tuple[OwnerRef, ...] = ()
 
 
 class _DaemonSetSpec(Wire):

@@ -10,6 +10,7 @@ from podberth.model.messages import Note, Rule
 from podberth.model.moves import PodMove, hand_over_of
 from podberth.model.objects import Pod
 from podberth.model.wire import rfc3339, seconds
+from podberth.model.workloads import kind_of
 from podberth.scheduling.cluster import Cluster
 
 _SHOWN = 3
@@ -19,7 +20,8 @@ _GIVE_BACK = f'{{"metadata":{{"ownerReferences":null,"annotations":{{"{names.HAN
 def overdue_move(pod: Pod, cluster: Cluster, now: float) -> Iterator[Finding]:
     if not ((hand_over := hand_over_of(pod)) and is_overdue(seconds(hand_over.deadline), now)):
         return
-    message = f"{pod} was handed to its Deployment for a move that is overdue, and takes no part in rollouts."
+    holder = kind_of(pod.shared.controller).name
+    message = f"{pod} was handed to its {holder} for a move that is overdue, and takes no part in rollouts."
     patch = kubectl("patch", "pod", "-n", pod.namespace, pod.name, "--type", "merge", "-p", _GIVE_BACK)
     fixes = [
         Fix("get the operator running, which finishes or undoes the move", ("podberth status",)),
