@@ -1,7 +1,7 @@
 """Real 429s from the API server's priority and fairness, for one user."""
 
 import ssl
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from http.client import HTTPSConnection
 
 from tests.harness.waiting import eventually
@@ -14,45 +14,46 @@ def throttled(cluster, user):
     """Every new request of this user is refused, with Retry-After. Watches that are already open go on."""
     metadata = {"name": "throttled"}
     limited = {"nominalConcurrencyShares": 0, "borrowingLimitPercent": 0, "limitResponse": {"type": "Reject"}}
-    level = {"type": "Limited", "limited": limited}
-    cluster.apply(
-        {"apiVersion": _FLOW_CONTROL, "kind": "PriorityLevelConfiguration", "metadata": metadata, "spec": level}
+    spec = {"type": "Limited", "limited": limited}
+    level = cluster.apply(
+        {"apiVersion": _FLOW_CONTROL, "kind": "PriorityLevelConfiguration", "metadata": metadata, "spec": spec}
     )
     everything = {"verbs": ["*"], "apiGroups": ["*"], "resources": ["*"], "namespaces": ["*"], "clusterScope": True}
     rule = {"subjects": [{"kind": "User", "user": {"name": user}}], "resourceRules": [everything]}
     flow = {"priorityLevelConfiguration": metadata, "matchingPrecedence": 2, "rules": [rule]}
     schema = cluster.apply({"apiVersion": _FLOW_CONTROL, "kind": "FlowSchema", "metadata": metadata, "spec": flow})
-    seat = None
 
-    def refused():
-        nonlocal seat
-        if _status(cluster.plane, user) == 429:
-            return True
-        # Even an empty level runs one request at a time, so take that seat with a body that never comes.
-        if seat:
-            seat.close()
-        seat = _connect(cluster.plane)
-        path = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
-        seat.request("POST", path, headers=_headers(cluster.plane, user) | {"Content-Length": "100"})
-        return False
+    def is_in_level():
+        return _probe(cluster.plane, user).getheader("X-Kubernetes-PF-PriorityLevel-UID") == level["metadata"]["uid"]
 
     try:
-        eventually(refused, message=f"{user} is throttled")
-        yield
+        eventually(is_in_level, message=f"the requests of {user} go to the empty level")
+        # A 429 alone shows nothing: any request of this user may have the seat for a moment.
+        with closing(eventually(lambda: _take_seat(cluster.plane, user), message="the level's one seat is held")):
+            yield
     finally:
         cluster.delete(schema)
-        if seat:
-            seat.close()
-    eventually(lambda: _status(cluster.plane, user) != 429)
+    eventually(lambda: not is_in_level())
 
 
-def _status(plane, user):
+def _take_seat(plane, user):
+    """Even an empty level runs one request at a time, so take that seat with a body that never comes.
+
+    The server asks for the body only once the request has the seat.
+    """
     connection = _connect(plane)
-    try:
+    headers = _headers(plane, user) | {"Content-Length": "100", "Expect": "100-continue"}
+    connection.request("POST", "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", headers=headers)
+    if connection.sock.recv(1024).startswith(b"HTTP/1.1 100"):
+        return connection
+    connection.close()
+    return None
+
+
+def _probe(plane, user):
+    with closing(_connect(plane)) as connection:
         connection.request("GET", "/api/v1/namespaces/default", headers=_headers(plane, user))
-        return connection.getresponse().status
-    finally:
-        connection.close()
+        return connection.getresponse()
 
 
 def _connect(plane):

@@ -23,9 +23,9 @@ class Entry(NamedTuple):
 class Journal:
     """Keeps the changes that `keep(type, body)` accepts. It does not survive a restart of the API server."""
 
-    def __init__(self, cluster, kind, keep=lambda _type, _body: True):
+    def __init__(self, cluster, kind, keep=lambda _type, _body: True, namespace=""):
         self._entries, self._keep, self._plane = [], keep, cluster.plane
-        self._path = cluster.resource(kind).path(cluster.namespace)
+        self._path = cluster.resource(kind).path(namespace or cluster.namespace)
         self._version = cluster.request("GET", self._path)["metadata"]["resourceVersion"]
         self._failure, self._closed = None, False
         self._thread = threading.Thread(target=self._follow, daemon=True)

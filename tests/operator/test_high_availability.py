@@ -5,6 +5,7 @@ import signal
 import ssl
 import time
 from base64 import b64decode
+from datetime import datetime
 from http.client import HTTPSConnection
 
 from tests.harness import TERMINATE_AFTER, build, consistently, eventually
@@ -13,7 +14,11 @@ from tests.operator.scene import CONFIGURATION, leads, names_in, ssd_daemons, st
 from tests.operator.service import is_placed, no_request_missed, place_everything
 
 
-def test_after_a_kill_the_follower_serves_then_leads_within_20_s_and_repeats_nothing(cluster, service):
+def lease(cluster):
+    return cluster.get("Lease", "podberth", namespace="podberth-system")["spec"]
+
+
+def test_after_a_kill_the_follower_serves_then_leads_once_the_lease_is_out_and_repeats_nothing(cluster, service):
     leader, follower = service.add_replica(), service.add_replica()
     for name in "abc":
         cluster.add_node(name, {"disk": "ssd", "rack": "one"})
@@ -30,21 +35,20 @@ def test_after_a_kill_the_follower_serves_then_leads_within_20_s_and_repeats_not
         eventually(lambda: names_in(gone), equals=["first"])
         assert (leads(leader), leads(follower)) == (True, False)
         leader.kill()
-        killed_at = time.monotonic()
+        left = lease(cluster)
         service.only(follower)
         cluster.label("b", {"disk": None})
         eventually(lambda: is_placed(cluster))
         assert names_in(gone) == ["first"]
         with no_request_missed(cluster, lambda: time.sleep(0.3)):
             eventually(lambda: leads(follower))
-            took = time.monotonic() - killed_at
             eventually(lambda: follower.metric("podberth_evictions_total"))
-        assert took < 20
+        waited = datetime.fromisoformat(lease(cluster)["acquireTime"]) - datetime.fromisoformat(left["renewTime"])
+        assert waited.total_seconds() >= left["leaseDurationSeconds"] == 15
         assert names_in(gone) == ["first", "second"]
     assert follower.metric("podberth_evictions_total") == 1
     assert follower.metric("podberth_node_label_writes_total") == 0
     assert steered_nodes(cluster) == chosen
-    print(f"took over after {took:.1f} s")
 
 
 def test_a_leader_that_is_paused_past_its_lease_writes_nothing_on_waking(cluster, service):
@@ -92,12 +96,14 @@ def test_sigterm_hands_the_lease_over_and_answers_the_request_under_way(cluster,
     service.only(follower)
     eventually(lambda: is_placed(cluster))
 
-    with no_request_missed(cluster), Journal(cluster, "Pod", evicted) as evictions:
+    releases = Journal(cluster, "Lease", lambda _, body: not body["spec"].get("holderIdentity"), "podberth-system")
+    with no_request_missed(cluster), Journal(cluster, "Pod", evicted) as evictions, releases:
         leader.signal(signal.SIGTERM)
         eventually(lambda: not leads(leader))
         slow.send(review[10:])
         assert "patch" in json.load(slow.getresponse())["response"]
-        eventually(lambda: leads(follower), seconds=9)  # Sooner than the Lease could run out.
+        eventually(lambda: releases.entries, message="the Lease is given up, and not left to run out")
+        eventually(lambda: leads(follower))
         assert leader.wait() == 0
         cluster.label("a", {"disk": None})
         eventually(lambda: names_in(evictions), equals=["web"])

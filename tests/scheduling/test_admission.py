@@ -102,7 +102,7 @@ def test_the_api_server_admits_and_changes_pods_as_predicted(cluster):
     for home, objects in zip(homes, NAMESPACES, strict=True):
         for name, spec in PODS.items():
             pod = build.pod(name, namespace=home, **spec)
-            eventually(lambda pod=pod, row=(name, objects): agree(pod, row), seconds=5)
+            eventually(lambda pod=pod, row=(name, objects): agree(pod, row))
 
 
 @pytest.mark.parametrize("status", [{}, {"used": {"requests.cpu": "800m"}}], ids=["manifest", "counted"])

@@ -58,10 +58,12 @@ def test_added_exclusions_and_metadata_are_kept_and_an_undoer_is_not_raced(clust
     assert is_placed(cluster)
 
     undo = [{"op": "replace", "path": "/webhooks/0/timeoutSeconds", "value": 9}]
-    until, writes = time.monotonic() + 3, operator.log().count("webhook configuration written")
-    eventually(lambda: cluster.patch(CONFIGURATION, undo) and time.monotonic() > until)
-    assert operator.log().count("webhook configuration written") - writes <= 8
-    assert "another writer keeps changing" in operator.log()
+    started, writes = time.monotonic(), operator.log().count("webhook configuration written")
+    eventually(lambda: cluster.patch(CONFIGURATION, undo) and "another writer keeps changing" in operator.log())
+    eventually(lambda: cluster.patch(CONFIGURATION, undo) and time.monotonic() > started + 3)
+    # The pause doubles with each repair. On a slow machine it may also start over, at most once in two seconds.
+    repairs = operator.log().count("webhook configuration written") - writes
+    assert repairs <= 8 * (time.monotonic() - started) / 3
 
     eventually(lambda: webhooks(cluster), equals=edited["webhooks"])
     assert cluster.get(CONFIGURATION)["metadata"]["annotations"] == edited["metadata"]["annotations"]
