@@ -139,10 +139,8 @@ def _parse(name: str, data: bytes) -> Iterable[tuple[Raw, Any, Find]]:
 def _parse_json(name: str, data: bytes) -> list[tuple[Raw, Any, Find]]:
     try:
         return [(Raw(data), outline_of(Raw(data)), partial(_find_in_json, name, data, 0))]
-    except msgspec.DecodeError as error:
-        if "trailing characters" not in str(error):
-            raise
-    values = _values_in_a_row(data)
+    except msgspec.DecodeError:
+        values = _values_in_a_row(data)  # A fault other than a second value is raised here again.
     return [(raw, outline_of(raw), partial(_find_in_json, name, data, index)) for index, raw in enumerate(values)]
 
 

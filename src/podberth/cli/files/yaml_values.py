@@ -4,8 +4,6 @@ No Python loader gives what kubectl's does: `y` and `1e3` have other types, merg
 used twice. Events also let the limits apply before anything is expanded, and spare the tree of a whole dump.
 """
 
-import base64
-import ctypes
 import math
 import re
 from collections.abc import Iterator
@@ -49,10 +47,10 @@ def resolve(text: str) -> Any:
     """The value of an unquoted scalar. Timestamps, `1:30` and numbers out of range, like `768e484764`, stay text."""
     if text in _WORDS or not _NUMBER_LIKE.fullmatch(text):
         return _WORDS.get(text, text)
-    digits = re.sub(r"^0b([-+])", r"\g<1>0b", text.replace("_", ""))
+    digits = text.replace("_", "")
     with suppress(ValueError):
         integer = int(digits, 8 if re.fullmatch(r"[-+]?0\d+", digits) else 0)
-        if -(2**63) <= integer < 2 ** (63 if digits[0] == "+" else 64):
+        if abs(integer) < 2**64:
             return integer
     with suppress(ValueError):
         return number if math.isfinite(number := float(digits)) else text
@@ -62,14 +60,7 @@ def resolve(text: str) -> Any:
 def _as_key(scalar: Any) -> str:
     if scalar is None or isinstance(scalar, dict | list):
         raise ValueError("a key must be text, not null, a list or a mapping. Put it in quotes.")
-    if not isinstance(scalar, float):
-        return str(scalar).lower() if isinstance(scalar, bool) else str(scalar)
-    # Go writes the shortest text that gives the same 32-bit float.
-    single = ctypes.c_float(scalar).value
-    if not math.isfinite(single):
-        return str(single).replace("inf", ".inf").replace("nan", ".nan")
-    text = next(text for n in range(9) if ctypes.c_float(float(text := f"{single:.{n}e}")).value == single)
-    return f"{float(text):.9g}" if abs(single) < 1e6 else text
+    return str(scalar).lower() if isinstance(scalar, bool) else str(scalar)
 
 
 def parse_yaml(name: str, data: bytes) -> Iterator[tuple[Raw, Any, Find]]:
@@ -106,10 +97,10 @@ class _Builder:
             raise ValueError("a second document ends here. Put `---` on a line of its own.")
         return values[0] if values else None
 
-    def _node(self, event: Any, depth: int, is_key: bool = False, is_items: bool = False) -> Any:
+    def _node(self, event: Any, depth: int, is_items: bool = False) -> Any:
         self.event, kind = event, type(event)
         if kind is yaml.ScalarEvent:
-            value, height = _tagged(event) if event.tag else event.value if event.style else resolve(event.value), 0
+            value, height = _scalar(event), 0
         elif kind is yaml.AliasEvent:
             if event.anchor not in self._anchors:
                 raise ValueError(f"the alias *{event.anchor} has no anchor before it. Define one, or quote the text.")
@@ -129,7 +120,7 @@ class _Builder:
             height, self._deepest = self._deepest - depth, max(outer, self._deepest)
         if event.anchor:
             self._anchors[event.anchor] = value, height
-        if type(value) is float and not is_key:
+        if type(value) is float:
             if not math.isfinite(value):
                 raise ValueError("JSON has no infinity or NaN. Put the value in quotes if it is text.")
             return int(value) if value.is_integer() and abs(value) < 2**63 else value  # So `replicas: 2.0` is accepted.
@@ -152,7 +143,7 @@ class _Builder:
         written: set[str] = set()
         repeated: dict[str, Any] = {}
         while type(event := next(self._events)) is not yaml.MappingEndEvent:
-            key = self._node(event, depth, is_key=True)
+            key = self._node(event, depth)
             key = key if type(key) is str else _as_key(key)
             if key[:1] in _FALSE_SPACES and not getattr(event, "style", None):
                 raise ValueError(f"the line is indented with U+{ord(key[0]):04X}. Replace it with plain spaces.")
@@ -164,7 +155,7 @@ class _Builder:
                     self.event = next(iter(repeated.values()))
                     raise ValueError("a second object begins here and would replace the first. Put `---` between them.")
             value = self._node(next(self._events), depth, is_items=depth == 1 and key == "items")
-            if key == "<<" and type(event) is yaml.ScalarEvent and (event.implicit[0] or event.tag == _TAG + "merge"):
+            if key == "<<" and type(event) is yaml.ScalarEvent and not event.style:
                 # Unlike the YAML specification, kubectl lets a merge override the keys written before it.
                 for merged in reversed(value) if isinstance(value, list) else [value]:
                     if not isinstance(merged, dict):
@@ -175,11 +166,10 @@ class _Builder:
         return mapping
 
 
-def _tagged(event: Any) -> Any:
-    tag = event.tag.removeprefix(_TAG)
-    if tag == "binary":
-        return base64.b64decode("".join(event.value.split()), validate=True).decode(errors="replace")
-    return resolve(event.value) if tag in ("bool", "int", "float", "null") else event.value
+def _scalar(event: Any) -> Any:
+    """A tag outranks quotes. Any other tag than these leaves the text as it is."""
+    is_typed = event.tag.removeprefix(_TAG) in ("bool", "int", "float", "null") if event.tag else not event.style
+    return resolve(event.value) if is_typed else event.value
 
 
 def _explain(error: Exception, text: bytes, event: Any) -> tuple[int, str]:
