@@ -12,7 +12,7 @@ DOCKER ?= docker
 HELM = $(shell $(BIN)/python -c 'from podberth.sandbox.binaries import find_binaries; print(find_binaries().helm)')
 VERSION = $(shell sed -n 's/^version: //p' charts/podberth/Chart.yaml)
 # The release that `make e2e` upgrades from.
-PREVIOUS ?= ceee0c3
+PREVIOUS ?= 1b0cd5b
 # Only from the command line: a KUBECONFIG in the environment may well be that of a production cluster.
 given = $(if $(findstring command line,$(origin $(1))),$($(1)))
 required = $(or $(call given,$(1)),$(error give $(1)=$(2) on the command line))

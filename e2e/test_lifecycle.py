@@ -47,7 +47,7 @@ def test_an_uninstall_in_the_middle_of_a_surge_undoes_it_and_leaves_nothing(podb
     assert [each for each in cluster.footprint() if not each.startswith(kept)] == []
 
 
-def test_an_upgrade_disturbs_nothing_and_brings_the_surge(installation, cluster, image, start_web, pytestconfig):
+def test_an_upgrade_disturbs_nothing(installation, cluster, image, start_web, pytestconfig):
     chart, previous = pytestconfig.option.previous_chart, pytestconfig.option.previous_image
     if not (chart and previous):
         pytest.skip("give PREVIOUS_IMAGE to test the upgrade")
@@ -58,20 +58,17 @@ def test_an_upgrade_disturbs_nothing_and_brings_the_surge(installation, cluster,
     held = hold_a_pod(cluster, image)
     cluster.apply_policy(build.policy("web", {"app": "web"}, enforce={"after": "0s"}))
     cluster.apply_policy(build.policy("pool", {"app": "new"}, place={"nodeSelector": IN_POOL}))
-    assert cluster.find("CustomResourceDefinition", "podmoves.podberth.dev") is None
 
-    # As with a GitOps tool that changes the image first: the new one must come up on the old CRDs and rights.
     placed = []
-    for step in (chart, CHART):
-        with ThreadPoolExecutor() as background:
-            upgrading = background.submit(installation.install, step)
+    with ThreadPoolExecutor() as background:
+        upgrading = background.submit(installation.install)
 
-            def upgraded(upgrading=upgrading):
-                placed.append(cluster.create(build.pod("new"), dry_run=True)["spec"].get("nodeSelector") == IN_POOL)
-                return upgrading.done()
+        def upgraded():
+            placed.append(cluster.create(build.pod("new"), dry_run=True)["spec"].get("nodeSelector") == IN_POOL)
+            return upgrading.done()
 
-            soon(upgraded)
-            upgrading.result()
+        soon(upgraded)
+        upgrading.result()
     print(f"{placed.count(False)} of {len(placed)} pods missed the webhook")
     assert all(placed)
     assert list(map(name_of, cluster.pods("agent"))) == list(map(name_of, daemons))

@@ -144,13 +144,12 @@ def test_without_a_leader_that_confirms_nothing_passes_for_done(cluster, identit
     assert (elsewhere.status, "name its own with -n" in elsewhere.err) == (2, True)
     assert "annotations" not in cluster.get("Namespace", cluster.namespace)["metadata"]
 
-    # A leader of the first release renews the Lease, and reports nothing.
-    soon = datetime.fromtimestamp(time.time() + 3, UTC).isoformat(timespec="microseconds")
-    cluster.create(
-        lease_of(identity) | {"spec": {"holderIdentity": "old", "renewTime": soon, "leaseDurationSeconds": 6}}
-    )
+    # A holder that reports nothing. Its renewal lies ahead, so it counts as alive however slowly the command starts.
+    ahead = datetime.fromtimestamp(time.time() + 29, UTC).isoformat(timespec="microseconds")
+    silent = {"holderIdentity": "silent", "renewTime": ahead, "leaseDurationSeconds": 30}
+    cluster.create(lease_of(identity) | {"spec": silent})
     unconfirmed = berth("pause")
-    assert (unconfirmed.status, "a version that knows no pause" in unconfirmed.err) == (1, True)
+    assert (unconfirmed.status, "silent has not confirmed it" in unconfirmed.err) == (1, True)
 
 
 @pytest.mark.parametrize("duration", ["2", "2d", "-1h", "0s", "9000h", ""])

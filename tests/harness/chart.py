@@ -21,7 +21,7 @@ _IDENTITY_KINDS = {
     "ValidatingAdmissionPolicy",
     "ValidatingAdmissionPolicyBinding",
 }
-_ADDRESS_FLAGS = ("--webhook-service=", "--webhook-address=", "--metrics-address=")
+_IN_CLUSTER_FLAGS = ("--own-deployment", "--webhook-service=", "--webhook-address=", "--metrics-address=")
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def install_operator_identity(helm: Path, kubectl: Path, kubeconfig: Path) -> Ch
     command, *args = pod["containers"][0]["args"]
     assert command == "run"
     identity = ChartIdentity(
-        NAMESPACE, pod["serviceAccountName"], [arg for arg in args if not arg.startswith(_ADDRESS_FLAGS)]
+        NAMESPACE, pod["serviceAccountName"], [arg for arg in args if not arg.startswith(_IN_CLUSTER_FLAGS)]
     )
     for plural in ("placementpolicies", "clusterplacementpolicies"):
         _run([*client, "--as", identity.username, "get", "--raw", f"/apis/podberth.dev/v1alpha1/{plural}"], retry=60)

@@ -89,6 +89,9 @@ def test_defaults_are_filled_in(cluster):
         "enforce": {
             "after": "30s",
             "evict": "IfReplaceable",
+            "method": "Auto",
+            "timeout": "10m",
+            "scaleUp": False,
             "rules": ["NodeSelector", "NodeAffinity", "PodAffinity", "PodAntiAffinity", "Policy"],
         },
     }

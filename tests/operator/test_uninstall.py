@@ -162,7 +162,7 @@ def test_a_replica_that_starts_after_the_uninstall_stays_down_until_its_deployme
     cluster, start_operator, uninstall
 ):
     def start_replica(wait):
-        return start_operator(SHORT_LEASE, env={"PODBERTH_OWN_DEPLOYMENT": "true"}, wait=wait)
+        return start_operator(SHORT_LEASE, "--own-deployment", wait=wait)
 
     def assert_stays_down():
         replica = start_replica(wait=False)

@@ -68,10 +68,13 @@ def restore(cluster, item):
     return cluster.create(body)
 
 
-def test_the_api_server_adds_no_field_that_the_release_would_refuse(cluster, crds):
-    """An upgrade brings the CRDs first. To the replicas that still run, an unknown field makes a policy invalid."""
+def test_the_api_server_keeps_every_field_and_stores_no_default_for_protect(cluster, crds):
+    """A stored default could never change again."""
+    defaults = {"method": "Auto", "timeout": "10m", "scaleUp": False}
     for written in stored(*POLICIES).values():
-        assert restore(cluster, written)["spec"] == written["spec"]
+        spec = written["spec"]
+        expected = spec | {"enforce": defaults | spec["enforce"]} if "enforce" in spec else spec
+        assert restore(cluster, written)["spec"] == expected
 
 
 def test_the_operator_carries_on_where_the_release_stopped(cluster, identity, start_operator):

@@ -58,8 +58,6 @@ terminationMessagePolicy: FallbackToLogsOnError
 env:
   {{- /* Every container has this tmpfs. An emptyDir would make `kubectl drain` ask for --delete-emptydir-data. */}}
   - {name: TMPDIR, value: /dev/shm}
-  {{- /* Not an argument, which an older image would refuse. */}}
-  - {name: PODBERTH_OWN_DEPLOYMENT, value: "true"}
 {{- range $field := list "resources" "securityContext" }}
 {{- with get $.Values $field }}
 {{ dict $field . | toYaml }}

@@ -1,7 +1,5 @@
 {{- /* RBAC grants patch on a whole object. These policies cut it down to the fields that podberth needs. */ -}}
 {{- $bookkeeping := "'generation', 'managedFields', 'resourceVersion'" }}
-{{- /* `helm upgrade --reuse-values` from a chart without `surge` leaves it out, and then the default holds. */}}
-{{- $surge := ne (toString (.Values.surge).enabled) "false" }}
 {{- if .Values.admissionPolicy.nodes }}
 ---
 {{ include "podberth.confinement" (list . "podberth-nodes" "UPDATE" "" "nodes") }}
@@ -14,7 +12,7 @@
       expression: object.spec == oldObject.spec
 {{- end }}
 {{- /* Only this policy can withhold the right to surge, so its rules on owners then stay even if it is switched off. */}}
-{{- if or .Values.admissionPolicy.pods (not $surge) }}
+{{- if or .Values.admissionPolicy.pods (not .Values.surge.enabled) }}
 {{- $cost := "'controller.kubernetes.io/pod-deletion-cost'" }}
 ---
 {{ include "podberth.confinement" (list . "podberth-pods" "UPDATE" "" "pods") }}
@@ -42,7 +40,7 @@
       expression: >-
         variables.newOwners.filter(owner, !owner.?controller.orValue(false)) ==
         variables.oldOwners.filter(owner, !owner.?controller.orValue(false))
-    {{- if not $surge }}
+    {{- if not .Values.surge.enabled }}
     {{- /* Giving a pod back stays allowed, so that a move that is open when the right is withdrawn can be undone. */}}
     - message: podberth may not hand a pod to its Deployment, because the chart's surge.enabled is false
       expression: "!variables.handsOver"
@@ -70,7 +68,7 @@
         object.spec.?schedulingGates.orValue([]).exists(gate, gate.name == name))
     {{- end }}
 {{- end }}
-{{- if (.Values.surge).ownerReferencesPermissionEnforcement }}
+{{- if .Values.surge.ownerReferencesPermissionEnforcement }}
 {{- /* An eviction is admitted as the CREATE of a subresource, so this policy does not see it. */}}
 ---
 {{ include "podberth.confinement" (list . "podberth-pod-deletion" "DELETE" "" "pods") }}

@@ -1959,24 +1959,27 @@ spec:
                     - PodAntiAffinity
                     - Policy
                   method:
-                    description: 'Surge starts the replacement first, which only a Deployment allows, and holds any other pod. Evict removes the pod first. Auto surges
-                      where it can, and otherwise evicts for a required rule. Default: "Auto"'
+                    description: Surge starts the replacement first, which only a Deployment allows, and holds any other pod. Evict removes the pod first. Auto surges
+                      where it can, and otherwise evicts for a required rule.
                     type: string
                     enum:
                     - Auto
                     - Surge
                     - Evict
                     maxLength: 63
+                    default: Auto
                   timeout:
-                    description: 'How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays. Default: "10m"'
+                    description: How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays.
                     type: string
                     maxLength: 32
+                    default: 10m
                     x-kubernetes-validations:
                     - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                       message: must be a duration such as 30s, 1m30s or 1.5h (units ms, s, m and h), or 0
                   scaleUp:
-                    description: 'For a required rule or Drain, surge although no node has room, so that an autoscaler adds one. Default: false'
+                    description: For a required rule or Drain, surge although no node has room, so that an autoscaler adds one.
                     type: boolean
+                    default: false
                   protect:
                     description: 'Pods that stay, unless their own podberth.dev/enforce annotation says otherwise. A list replaces the default. DoNotDisrupt holds
                       a pod with karpenter.sh/do-not-disrupt, cluster-autoscaler.kubernetes.io/safe-to-evict: "false" or descheduler.alpha.kubernetes.io/prefer-no-eviction.
@@ -4061,24 +4064,27 @@ spec:
                     - PodAntiAffinity
                     - Policy
                   method:
-                    description: 'Surge starts the replacement first, which only a Deployment allows, and holds any other pod. Evict removes the pod first. Auto surges
-                      where it can, and otherwise evicts for a required rule. Default: "Auto"'
+                    description: Surge starts the replacement first, which only a Deployment allows, and holds any other pod. Evict removes the pod first. Auto surges
+                      where it can, and otherwise evicts for a required rule.
                     type: string
                     enum:
                     - Auto
                     - Surge
                     - Evict
                     maxLength: 63
+                    default: Auto
                   timeout:
-                    description: 'How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays. Default: "10m"'
+                    description: How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays.
                     type: string
                     maxLength: 32
+                    default: 10m
                     x-kubernetes-validations:
                     - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                       message: must be a duration such as 30s, 1m30s or 1.5h (units ms, s, m and h), or 0
                   scaleUp:
-                    description: 'For a required rule or Drain, surge although no node has room, so that an autoscaler adds one. Default: false'
+                    description: For a required rule or Drain, surge although no node has room, so that an autoscaler adds one.
                     type: boolean
+                    default: false
                   protect:
                     description: 'Pods that stay, unless their own podberth.dev/enforce annotation says otherwise. A list replaces the default. DoNotDisrupt holds
                       a pod with karpenter.sh/do-not-disrupt, cluster-autoscaler.kubernetes.io/safe-to-evict: "false" or descheduler.alpha.kubernetes.io/prefer-no-eviction.

@@ -51,6 +51,7 @@ spec:
           args:
             - run
             - --namespace={{ .Release.Namespace }}
+            - --own-deployment
             - --webhook-service=podberth-webhook
             - --webhook-address={{ include "podberth.address" (list . .Values.network.webhookPort) }}
             - --metrics-address={{ include "podberth.address" (list . .Values.network.metricsPort) }}
@@ -59,7 +60,7 @@ spec:
             - --keep-moves={{ . }}
             {{- end }}
             - --max-steered={{ .Values.steer.max | int }}
-            - --max-steered-per-namespace={{ .Values.steer.maxPerNamespace | default 50 | int }}
+            - --max-steered-per-namespace={{ .Values.steer.maxPerNamespace | int }}
             {{- with .Values.steer.namespaces }}
             - --steer-namespaces={{ join "," . }}
             {{- end }}

@@ -54,7 +54,7 @@ rules:
   - apiGroups: [podberth.dev]
     resources: [podmoves]
     verbs: [get, list, watch, create, update, patch, delete]
-  {{- if (.Values.surge).ownerReferencesPermissionEnforcement }}
+  {{- if .Values.surge.ownerReferencesPermissionEnforcement }}
   # That admission plugin asks for these before a pod's owner may change. An admission policy denies a real DELETE.
   - apiGroups: [""]
     resources: [pods]

@@ -58,7 +58,6 @@ def run(
         bool,
         typer.Option(
             "--own-deployment",
-            envvar="PODBERTH_OWN_DEPLOYMENT",
             help="This is a replica of the Deployment podberth: after an uninstall, stay down until that changes.",
         ),
     ] = False,

@@ -81,8 +81,8 @@ async def _set_pause(client: "Client", namespace: str, annotation: str | None) -
     elif leader.report and leader.report.pause == annotation:
         Screen().line(f"Moves are {state}. The leader, {leader.identity}, has confirmed it.")
     else:
-        cause = "see `podberth status`" if leader.report else "it may be a version that knows no pause"
         advice = ". To be sure that nothing is evicted, set the chart's maxEvictionsPerMinute to 0" if wanted else ""
-        notice(f"warning: stored that moves are {state}, but {leader.identity} has not confirmed it: {cause}{advice}")
+        unconfirmed = f"{leader.identity} has not confirmed it: see `podberth status`"
+        notice(f"warning: stored that moves are {state}, but {unconfirmed}{advice}")
         return FINDINGS
     return CLEAN

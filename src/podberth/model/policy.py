@@ -109,12 +109,12 @@ class Enforce(Value, frozen=True):
     """The rules to enforce. The first four are the pod's own required rules. Policy is what the policies would
     require of the pod today, and Taints is an untolerated NoSchedule taint other than Kubernetes' own. Drain (a
     cordoned node), TopologySpread (beyond maxSkew) and Preferences (preferred affinity) move a pod only by a surge."""
-    method: Annotated[Literal["Auto", "Surge", "Evict"], UNSTORED] = "Auto"
+    method: Literal["Auto", "Surge", "Evict"] = "Auto"
     """Surge starts the replacement first, which only a Deployment allows, and holds any other pod. Evict removes the
     pod first. Auto surges where it can, and otherwise evicts for a required rule."""
-    timeout: Annotated[Duration, UNSTORED] = "10m"
+    timeout: Duration = "10m"
     """How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays."""
-    scale_up: Annotated[bool, UNSTORED] = False
+    scale_up: bool = False
     """For a required rule or Drain, surge although no node has room, so that an autoscaler adds one."""
     protect: Annotated[tuple[Protection, ...], Limits(maxItems=4, unique=True), UNSTORED] = ("DoNotDisrupt",)
     """Pods that stay, unless their own podberth.dev/enforce annotation says otherwise. A list replaces the default.

@@ -77,8 +77,8 @@ def int32(minimum: int = -(2**31), maximum: int = 2**31 - 1) -> Limits:
 
 
 UNSTORED = Limits(unstored=True)
-"""Keeps the API server from filling in the default of a field that an earlier release lacks. During an upgrade that
-release still runs beside the new CRD, and it takes a policy with an unknown field for invalid."""
+"""For a default that a later release may change. The API server writes a CRD's defaults into every policy, where they
+can no longer be told from the user's choice. So the CRD only describes this one."""
 
 _SCALARS: dict[object, Schema] = {
     str: {"type": "string"},

@@ -43,5 +43,5 @@ def _missing_rights(unreadable: set[str]) -> Iterator[str]:
     if kinds := sorted(unreadable & OPTIONAL_KINDS - {"DeviceClass"}):
         yield (
             f"podberth may not watch {', '.join(kinds)}, so it cannot check a replacement against them. "
-            "Upgrade the chart or the manifests, which grant the rights."
+            "Apply the chart or the manifests, which grant the rights."
         )

@@ -29,7 +29,7 @@ class Leader(NamedTuple):
     identity: str
     since: str
     report: LeaderReport | None
-    """None from a version that publishes none, and knows no pause."""
+    """None until its first renewal, and while `podberth uninstall` holds the Lease."""
 
 
 def with_installation(flags: ConnectionFlags, namespace: str | None, job: Callable[[Client, str], Awaitable[T]]) -> T:

@@ -102,9 +102,7 @@ def _note_leader(status: Status, leader: Leader | None) -> None:
         return
     status.leader = LeaderStatus(identity=leader.identity, since=leader.since)
     if not (report := leader.report):
-        status.problems.append(
-            f"The leader, {leader.identity}, reports nothing. It may be an older version, which knows no pause."
-        )
+        status.problems.append(f"The leader, {leader.identity}, reports nothing. See its log.")
         return
     status.leader.version, status.leader.dry_run = report.version, report.dry_run
     status.leader.max_evictions_per_minute = report.max_evictions_per_minute

@@ -60,7 +60,7 @@ class Webhook(Published):
 
 class LeaderReport(Published):
     leader: str
-    """An older version carries the annotation along unread, so it counts only while this one holds the Lease."""
+    """The annotation outlasts a change of leader, so it counts only while this one holds the Lease."""
     version: str = ""
     dry_run: bool = False
     max_evictions_per_minute: int = 0
