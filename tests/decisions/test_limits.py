@@ -1,5 +1,7 @@
 """What policies can add to one pod or DaemonSet is bounded, and a note names the limit."""
 
+import json
+
 import pytest
 
 from podberth.decisions.limits import MAX_RULE_BYTES, MAX_TERMS, json_size
@@ -46,6 +48,18 @@ def test_a_pod_gets_what_fits_and_each_policy_can_tell_what_it_did_not(places, l
     notes = {policy.name: note for policy in cluster.policies if (note := limit_met(stored, policy))}
     assert list(notes) == limited
     assert all(words in note.message for note in notes.values())
+
+
+@pytest.mark.parametrize(
+    "said",
+    [{"message": "in any words", "policy": "default/p"}, {"message": "does not get the rules (policy default/p): no"}],
+    ids=["by its field", "as 0.2.0 stored it"],
+)
+def test_a_stored_note_tells_which_policy_met_a_limit(said):
+    note = {"rule": "Policy", "reason": "LimitExceeded", "warning": True, **said}
+    pod = decoded(build.pod("pod", annotations={names.NOTES: json.dumps([note])}))
+    policies = index(build.policy("p", place={}), build.policy("p2", place={})).policies
+    assert [policy.name for policy in policies if limit_met(pod, policy)] == ["p"]
 
 
 def test_a_namespaces_policies_never_push_out_a_cluster_policy():

@@ -11,6 +11,8 @@ _QUIET_SECONDS = 0.5
 
 
 class Progress:
+    """Owns the thread that paints the line, and the notes that wait until it is gone."""
+
     def __init__(self) -> None:
         self._text = ""
         self._notes: list[str] = []

@@ -33,6 +33,8 @@ class Access:
 
 
 class Connection:
+    """Owns the credentials in use and their TLS context, and reads them again before they expire."""
+
     def __init__(self, target: Target, request_timeout: float | None = None) -> None:
         self.name, self.namespace, self.request_timeout = target.name, target.namespace, request_timeout
         self.server = _base_url(target.cluster.server)

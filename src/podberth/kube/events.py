@@ -77,6 +77,8 @@ class _Backlog:
 
 
 class EventRecorder:
+    """Owns the Events that wait to be written, and the counts of those written lately."""
+
     def __init__(self, client: Client, component: str, instance: str) -> None:
         self._client, self._component, self._instance = client, component, instance
         self._waiting = _Backlog()

@@ -20,6 +20,8 @@ SEIZED = "podberth.dev/seized-at"
 
 
 class Elector:
+    """Owns this replica's view of the Lease, and the time until which it may write as the leader."""
+
     def __init__(
         self,
         client: Client,

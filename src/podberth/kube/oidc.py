@@ -25,6 +25,8 @@ _TEXT = "tag:yaml.org,2002:str"
 
 
 class OidcLogin:
+    """Owns one user's tokens, and writes renewed ones back to the kubeconfig."""
+
     def __init__(self, config: dict[str, str], user: Entry) -> None:
         self._config, self._user = config, user
         for key in ("idp-issuer-url", "client-id"):

@@ -56,6 +56,8 @@ async def open_watch(client: Client, path: str, params: Mapping[str, str], secon
 
 
 class _SocketWatch(Watch):
+    """Owns the WebSocket, and counts its events to tell whether one came before a pong."""
+
     def __init__(self, socket: aiohttp.ClientWebSocketResponse) -> None:
         self._socket = socket
         self._events = 0

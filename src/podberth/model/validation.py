@@ -47,6 +47,8 @@ def policy_problems(policy: dict[str, Any]) -> list[str]:
 
 
 class _Checker:
+    """Owns the problems found so far in one policy."""
+
     def __init__(self) -> None:
         self.problems: list[str] = []
 

@@ -15,6 +15,8 @@ def signing_key() -> bytes:
 
 
 class Authority:
+    """Owns the key that signs the control plane's certificates."""
+
     def __init__(self) -> None:
         self._key = ec.generate_private_key(ec.SECP256R1())
         self._name = _name("podberth-sandbox-ca", ())

@@ -111,6 +111,8 @@ class _Due:
 
 
 class _NodeNames:
+    """The node informer's store. It owns the names of the nodes that exist."""
+
     def __init__(self) -> None:
         self.names: set[str] = set()
 

@@ -50,6 +50,8 @@ def free_port() -> int:
 
 
 class Process:
+    """Owns one child process and its log file."""
+
     def __init__(self, name: str, popen: subprocess.Popen[bytes], log_file: Path) -> None:
         self.name, self.popen, self.log_file = name, popen, log_file
 
@@ -77,7 +79,10 @@ class Process:
 
 
 class ProcessGroup:
-    """Its processes are outside the terminal's group, so that Ctrl-C reaches only the owner, who then cleans up."""
+    """Owns the children, their folder, and the guardian that removes both if the owner dies.
+
+    Its processes are outside the terminal's group, so that Ctrl-C reaches only the owner, who then cleans up.
+    """
 
     def __enter__(self) -> Self:
         self.folder = Path(tempfile.mkdtemp(prefix="podberth-sandbox-"))

@@ -13,6 +13,8 @@ _MOST_GROUPS = 8
 
 
 class FindingsText:
+    """Owns the screen that explanations and findings are printed on."""
+
     def __init__(self, *, wide: bool) -> None:
         self._screen = Screen(wide=wide)
         self._most_groups = self._screen.most_alike if wide else _MOST_GROUPS
@@ -106,4 +108,4 @@ class FindingsText:
 def audit_summary(findings: Sequence[Finding], pods: int, nodes: int, scope: str, *, partial: bool) -> str:
     workloads = len({(finding.namespace, finding.workload) for finding in findings})
     lead = f"{counted(len(findings), 'finding')} in {counted(workloads, 'workload')}" if findings else "No findings"
-    return f"{PARTIAL * partial}{lead} ({counted(pods, 'pod')} {scope}, {counted(nodes, 'node')})."
+    return f"{PARTIAL if partial else ''}{lead} ({counted(pods, 'pod')} {scope}, {counted(nodes, 'node')})."

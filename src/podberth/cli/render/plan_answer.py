@@ -30,7 +30,7 @@ def actions_sentence(actions: Sequence[Action]) -> str:
 def plan_summary(plan: Plan, *, partial: bool) -> str:
     opening = f"{outcomes_sentence(plan.workloads)} " if plan.workloads or plan.actions else ""
     closing = "Nothing would move today." if plan.workloads and not plan.actions else actions_sentence(plan.actions)
-    return PARTIAL * partial + opening + closing
+    return (PARTIAL if partial else "") + opening + closing
 
 
 def plan_answer(plan: Plan, gaps: Sequence[str]) -> dict[str, Any]:

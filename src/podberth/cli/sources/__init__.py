@@ -1,1 +1,5 @@
-"""Where objects come from: a live cluster, snapshots and manifests. Only `live` imports an HTTP client."""
+"""Where objects come from: a live cluster, snapshots and manifests.
+
+`survey` fills an inventory through `items`, from `live` or from the `saved` files that `bundles` lists. `manifests`
+reads -f. For `status` and `pause`, `installation` finds the leader. Reading files imports no HTTP client.
+"""

@@ -67,6 +67,8 @@ def apply_node_rules(pod: Pod, placing: Placing, needs: Dependencies, cluster: C
 
 
 class _NodeRuleMerge:
+    """Owns the selector, the nodes left and the notes of one pod while its policies' rules are added in turn."""
+
     def __init__(
         self, pod: Pod, sources: list[_Source], needs: Dependencies, tie: Tie | None, cluster: Cluster
     ) -> None:

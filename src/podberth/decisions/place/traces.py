@@ -1,5 +1,6 @@
 """What can be told of an existing pod's placement: what podberth noted, what it missed, what a dry run would add."""
 
+import re
 from collections.abc import Sequence
 
 import msgspec
@@ -9,6 +10,7 @@ from podberth.decisions.limits import (
     LIMIT_EXCEEDED,
     MAX_POLICIES,
     POLICY_LIMIT,
+    LimitNote,
     limit_met_by,
     limit_note,
     within_limits,
@@ -41,6 +43,7 @@ _REASONS = (
 )
 _MAX_NOTES = 8
 _MAX_MESSAGE = 1000
+_POLICY_IN_OLD_NOTE = re.compile(r" \(policy (\S+)\):")  # Pods placed by 0.2.0 name it only in the message.
 
 
 def trace(pod: Pod, outcome: PlacementResult) -> dict[str, str]:
@@ -65,11 +68,17 @@ def trace(pod: Pod, outcome: PlacementResult) -> dict[str, str]:
 
 def recorded_notes(pod: Pod) -> tuple[Note, ...]:
     try:
-        notes = msgspec.json.decode(pod.shared.annotations.notes or "[]", type=tuple[Note, ...])
+        notes = msgspec.json.decode(pod.shared.annotations.notes or "[]", type=tuple[LimitNote, ...])
     except (ValueError, RecursionError):
         return ()
     # Anyone can write an annotation, and must not get podberth to announce an eviction with it.
-    return tuple(note for note in notes[:_MAX_NOTES] if note.reason in _REASONS)
+    return tuple(_as_written(note) for note in notes[:_MAX_NOTES] if note.reason in _REASONS)
+
+
+def _as_written(note: LimitNote) -> Note:
+    if note.reason == LIMIT_EXCEEDED and not note.policy and (named := _POLICY_IN_OLD_NOTE.search(note.message)):
+        return replace(note, policy=named[1])
+    return note if note.policy else Note(note.rule, note.reason, note.message, note.warning)
 
 
 def limit_met(pod: Pod, policy: Policy) -> Note | None:

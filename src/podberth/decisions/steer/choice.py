@@ -107,6 +107,8 @@ def is_daemon_of(pod: Pod, daemon_set: DaemonSet) -> bool:
 
 
 class _Delays:
+    """Owns the `remove-after` timers of one choice, and the next time at which one ends."""
+
     def __init__(self, timers: Timers, now: float, delay: float, cluster: Cluster) -> None:
         self.timers: Timers = {}
         self.next_deadline: float | None = None

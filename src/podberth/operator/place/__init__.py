@@ -1,1 +1,1 @@
-"""The controllers of Place: they release gated pods and report on new ones."""
+"""The controllers of Place: `releases` lets gated pods go, and `events` then reports how new pods were placed."""

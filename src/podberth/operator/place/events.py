@@ -11,6 +11,8 @@ _RECENT_SECONDS = 3600.0  # As long as Events are kept. Older pods are for `audi
 
 
 class PlacementEvents:
+    """Owns the queue of new pods that a policy may have missed."""
+
     def __init__(self, context: Context) -> None:
         self._context, self._cluster = context, context.cluster
         self._queue = context.queue("placement-events", self._report_new_pod, workers=2)

@@ -34,7 +34,10 @@ _STRATEGIC_MERGE_PATCH = "application/strategic-merge-patch+json"
 
 
 class Releases:
-    """One namespace at a time and in turn: whether a pod may go depends on those released before it."""
+    """Owns the gated pods, what each was last told, and the claims that have just lost their holder.
+
+    One namespace at a time and in turn: whether a pod may go depends on those released before it.
+    """
 
     def __init__(self, context: Context) -> None:
         self._context, self._cluster = context, context.cluster

@@ -34,7 +34,10 @@ class _Account:
 
 
 class Footprint:
-    """Objects are admitted as they come. One that found no room gets another chance whenever it changes."""
+    """Owns each namespace's account of bytes.
+
+    Objects are admitted as they come. One that found no room gets another chance whenever it changes.
+    """
 
     def __init__(self, kind: str) -> None:
         self._limit = f"the limit of {NAMESPACE_BYTES // 2**20} MiB that podberth keeps of a namespace's {kind} objects"

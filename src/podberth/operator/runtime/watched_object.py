@@ -14,6 +14,8 @@ _CATCH_UP_SECONDS = 1.0
 
 
 class Notifier:
+    """Owns the listeners that hear of each change."""
+
     def __init__(self) -> None:
         self._listeners: list[Callable[[], None]] = []
 
@@ -31,6 +33,8 @@ class Notifier:
 
 
 class WatchedObject(Notifier):
+    """Owns the watch on one object, and its latest state."""
+
     def __init__(self, client: Client, resource: Resource, namespace: str, name: str) -> None:
         super().__init__()
         self._resource, self._key = resource, (namespace, name)

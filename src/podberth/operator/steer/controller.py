@@ -52,6 +52,8 @@ class _Progress:
 
 
 class SteeringController:
+    """Owns the steering pass, its queues, and how far each DaemonSet's label writes have come."""
+
     def __init__(self, context: Context) -> None:
         self._context, self._cluster = context, context.cluster
         self._queue = context.queue("steer", self._reconcile, workers=32, max_backoff=10)

@@ -18,6 +18,8 @@ _FAILING_SECONDS = 2.0  # A failure that the next attempt mends is not worth an 
 
 
 class SteeringReports:
+    """Owns each DaemonSet's last choice, its failing write, and the notes that it was already told."""
+
     def __init__(self, context: Context, opt_ins: Callable[[], OptIns]) -> None:
         self._context, self._opt_ins = context, opt_ins
         self._queue = context.queue("steer-report", self._report)

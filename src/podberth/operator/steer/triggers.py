@@ -10,7 +10,7 @@ from podberth.scheduling.cluster import Cluster
 
 
 class Triggers:
-    """All answers are label keys."""
+    """Owns the look-up tables for one set of opt-ins. All answers are label keys."""
 
     def __init__(self, opt_ins: OptIns, cluster: Cluster) -> None:
         self._opt_ins = opt_ins

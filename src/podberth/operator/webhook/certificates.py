@@ -30,6 +30,8 @@ _Material = tuple[bytes, bytes, bytes]
 
 
 class Certificates(Notifier):
+    """Owns the key pairs that this replica offers for trust, and the choice of the one that it serves."""
+
     def __init__(self, source: WatchedObject | Path, configuration: WatchedObject) -> None:
         super().__init__()
         self.serving: KeyPair | None = None

@@ -30,6 +30,8 @@ _UNREACHABLE = "the API server cannot call the webhook; check that it can reach 
 
 
 class Registration:
+    """Owns the webhook configuration on the leader, and the verdict of the last probe."""
+
     def __init__(self, context: Context, configuration: WatchedObject, certificates: Certificates) -> None:
         self.registered = False
         self.problem = ""

@@ -39,6 +39,8 @@ _decode_review = msgspec.json.Decoder(_Review).decode
 
 
 class WebhookServer:
+    """Owns the count of requests being received, and the lock by which large ones take turns."""
+
     def __init__(self, admission: Admission) -> None:
         self.draining = False
         self._receiving = 0
