@@ -11,8 +11,8 @@ import time
 from benchmarks import objects
 from benchmarks.measuring import cpu_seconds
 from podberth.kube import resources
+from podberth.kube.client import STRATEGIC_PATCH
 from podberth.sandbox import pod_status
-from podberth.sandbox.api import STRATEGIC_PATCH
 from podberth.sandbox.cluster import is_terminating, name_of
 
 _REST_SECONDS = 1.5  # Between trials, for the last Events and records to be written.

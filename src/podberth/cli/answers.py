@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Sequence
-from typing import Any
 
 from msgspec import to_builtins
 
@@ -52,7 +51,8 @@ def answer_explain(
     told = [explain_subject(each, inventory, cluster, auditor, edited=each in changes.workloads) for each in subjects]
     gaps = find_gaps(inventory, cluster)
     if output in DATA_FORMATS:
-        _print(output, (to_builtins(told[0]) if len(told) == 1 else {"items": told}) | {"gaps": gaps})
+        answer = to_builtins(told[0]) if len(told) == 1 else {"items": told}
+        sys.stdout.write(DATA_FORMATS[output](answer | {"gaps": gaps}))
     else:
         FindingsText(wide=output == "wide").explanations(told)
     state_gaps(gaps)
@@ -79,7 +79,7 @@ def answer_audit(origin: Origin, labels: str | None, everywhere: bool, output: s
     summary = audit_summary(findings, len(pods), len(cluster.nodes), scope, partial=bool(gaps))
     answer = {"summary": summary, "findings": findings, "gaps": gaps}
     if output in DATA_FORMATS:
-        _print(output, answer)
+        sys.stdout.write(DATA_FORMATS[output](answer))
     elif output == "html":
         from podberth.cli.render.page import audit_page
 
@@ -101,10 +101,6 @@ def checked_manifests(files: Sequence[str], origin: Origin) -> Manifests:
     if others:
         notice(f"note: passing over kinds that podberth does not judge: {others}")
     return manifests
-
-
-def _print(output: str, answer: dict[str, Any]) -> None:
-    sys.stdout.write(DATA_FORMATS[output](answer))
 
 
 def state_gaps(gaps: Sequence[str]) -> None:

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Sequence
-from enum import Enum
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from podberth.cli.main import command_line
@@ -14,8 +13,6 @@ _TYPES = ("pod/", "deployment/", "statefulset/", "daemonset/", "job/", "cronjob/
 def choices(command: Any, parameter: str) -> list[str]:
     """The values that a parameter is limited to, if it is."""
     hint: Any = get_type_hints(command.callback).get(parameter)
-    if isinstance(hint, type) and issubclass(hint, Enum):
-        return [str(member) for member in hint]
     return list(get_args(hint)) if get_origin(hint) is Literal else []
 
 

@@ -1,31 +1,18 @@
 """`crds` and `run`."""
 
 import re
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 import typer
 
 from podberth.cli.errors import CommandError
-from podberth.cli.options import DEFAULT_OWN_NAMESPACE, OwnNamespace, connects
+from podberth.cli.options import OwnNamespace, connects
 from podberth.kube.flags import ConnectionFlags
-from podberth.model.names import OWNER_GROUPS
+from podberth.model.names import OWN_NAMESPACE, OWNER_GROUPS
 
 _IN_CLUSTER_SHUTDOWN_DELAY = 5.0  # For the Service to stop sending requests here.
-
-
-class LogLevel(StrEnum):
-    DEBUG = "debug"
-    INFO = "info"
-    WARNING = "warning"
-    ERROR = "error"
-
-
-class LogFormat(StrEnum):
-    JSON = "json"
-    TEXT = "text"
 
 
 def crds() -> None:
@@ -45,7 +32,7 @@ def crds() -> None:
 @connects
 def run(
     connection_flags: ConnectionFlags,
-    namespace: OwnNamespace = DEFAULT_OWN_NAMESPACE,
+    namespace: OwnNamespace = OWN_NAMESPACE,
     webhook_url: Annotated[
         str | None,
         typer.Option(metavar="URL", help="Run outside a cluster: listen at this https URL, and register it."),
@@ -111,8 +98,10 @@ def run(
     watch_failure_limit: Annotated[
         str, typer.Option(metavar="DURATION", help="/healthz fails once a watch has been down for this long.")
     ] = "5m",
-    log_level: Annotated[LogLevel, typer.Option(help="The least level to log.")] = LogLevel.INFO,
-    log_format: Annotated[LogFormat, typer.Option(help="The form of the log, on stderr.")] = LogFormat.JSON,
+    log_level: Annotated[
+        Literal["debug", "info", "warning", "error"], typer.Option(help="The least level to log.")
+    ] = "info",
+    log_format: Annotated[Literal["json", "text"], typer.Option(help="The form of the log, on stderr.")] = "json",
 ) -> None:
     """Run the operator.
 
@@ -161,7 +150,7 @@ def run(
         shutdown_delay=0.0 if webhook_url else _IN_CLUSTER_SHUTDOWN_DELAY,
         watch_failure_limit=duration_of("--watch-failure-limit", watch_failure_limit, least=1),
     )
-    configure_logging(log_level, as_json=log_format == LogFormat.JSON)
+    configure_logging(log_level, as_json=log_format == "json")
     try:
         asyncio.run(run_operator(connection_from(connection_flags), settings))
     except (KubeError, ListenError) as error:

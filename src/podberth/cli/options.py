@@ -13,7 +13,6 @@ from podberth.model.names import OWN_NAMESPACE
 OwnNamespace = Annotated[
     str, typer.Option("--namespace", "-n", metavar="NAME", help="podberth's own namespace, for its Lease and Secret.")
 ]
-DEFAULT_OWN_NAMESPACE = OWN_NAMESPACE
 FoundNamespace = Annotated[
     str | None,
     typer.Option(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from podberth.cli.errors import CLEAN, FINDINGS, CommandError
-from podberth.cli.operate import check_name, duration_of
+from podberth.cli.operate import duration_of
 from podberth.cli.options import FoundNamespace, connects
 from podberth.cli.render.terminal import Screen, notice
 from podberth.kube.flags import ConnectionFlags
@@ -60,8 +60,6 @@ def resume(connection_flags: ConnectionFlags, namespace: FoundNamespace = None) 
 def _run(flags: ConnectionFlags, namespace: str | None, annotation: str | None) -> None:
     from podberth.cli.sources.installation import with_installation
 
-    if namespace is not None:
-        check_name("--namespace", namespace)
     raise typer.Exit(with_installation(flags, namespace, lambda client, own: _set_pause(client, own, annotation)))
 
 

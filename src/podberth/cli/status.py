@@ -1,28 +1,22 @@
 """`status`."""
 
 import sys
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from podberth.cli.errors import CLEAN, ERROR, FINDINGS
-from podberth.cli.operate import check_name
 from podberth.cli.options import FoundNamespace, connects
 from podberth.kube.flags import ConnectionFlags
-
-
-class StatusOutput(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-    YAML = "yaml"
 
 
 @connects
 def status(
     connection_flags: ConnectionFlags,
     namespace: FoundNamespace = None,
-    output: Annotated[StatusOutput, typer.Option("--output", "-o", help="The form of the answer.")] = StatusOutput.TEXT,
+    output: Annotated[
+        Literal["text", "json", "yaml"], typer.Option("--output", "-o", help="The form of the answer.")
+    ] = "text",
 ) -> None:
     """Show whether podberth works, and what it is doing.
 
@@ -40,13 +34,11 @@ def status(
     from podberth.cli.sources.installation import with_installation
     from podberth.cli.sources.status import read_status
 
-    if namespace is not None:
-        check_name("--namespace", namespace)
     found = with_installation(connection_flags, namespace, read_status)
-    if output == StatusOutput.TEXT:
+    if output == "text":
         print_status(found)
     else:
-        sys.stdout.write(as_json(found) if output == StatusOutput.JSON else as_yaml(found))
+        sys.stdout.write(as_json(found) if output == "json" else as_yaml(found))
     sys.stdout.flush()
     for gap in found.gaps:
         notice(f"partial answer: {gap}")

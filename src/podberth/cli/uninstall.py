@@ -7,8 +7,9 @@ import typer
 
 from podberth.cli.errors import CommandError
 from podberth.cli.operate import check_name, duration_of
-from podberth.cli.options import DEFAULT_OWN_NAMESPACE, OwnNamespace, connects
+from podberth.cli.options import OwnNamespace, connects
 from podberth.kube.flags import ConnectionFlags
+from podberth.model.names import OWN_NAMESPACE
 
 _QUESTION = """\
 This stops podberth on {server}, undoes its open surges, releases the pods that it holds, and
@@ -20,7 +21,7 @@ Go on? [y/N] """
 @connects
 def uninstall(
     connection_flags: ConnectionFlags,
-    namespace: OwnNamespace = DEFAULT_OWN_NAMESPACE,
+    namespace: OwnNamespace = OWN_NAMESPACE,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
     timeout: Annotated[str, typer.Option(metavar="DURATION", help="Give up after this long without progress.")] = "1m",
 ) -> None:

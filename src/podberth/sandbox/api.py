@@ -10,7 +10,7 @@ import msgspec
 import urllib3
 
 from podberth.kube import resources
-from podberth.kube.client import APPLY_PATCH, JSON, JSON_PATCH, MERGE_PATCH, Json
+from podberth.kube.client import APPLY_PATCH, JSON, JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH, Json
 from podberth.kube.errors import ApiError, TransportError
 from podberth.kube.resources import Resource, group_path
 from podberth.sandbox.errors import SandboxError
@@ -19,7 +19,6 @@ from podberth.sandbox.errors import SandboxError
 Target = Json | str
 Selector = Mapping[str, str] | str | None
 
-STRATEGIC_PATCH = "application/strategic-merge-patch+json"
 ALL_NAMESPACES = "*"
 
 

@@ -15,14 +15,13 @@ from dataclasses import dataclass, field
 import msgspec
 import structlog
 
-from podberth.kube.client import Client, Json
+from podberth.kube.client import STRATEGIC_PATCH, Client, Json
 from podberth.kube.config import find_connection
 from podberth.kube.errors import ApiError
 from podberth.kube.informer import Informer
 from podberth.kube.resources import NODES, PODS
 from podberth.kube.workqueue import WorkQueue
 from podberth.sandbox import pod_status
-from podberth.sandbox.api import STRATEGIC_PATCH
 
 log = structlog.get_logger()
 

@@ -10,8 +10,7 @@ from podberth.cli.files.yaml_values import resolve
 
 
 class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
-    def ignore_aliases(self, data: object) -> bool:
-        return True
+    """A class of its own, so that the representer below changes no other dump."""
 
 
 def _represent_text(dumper: Any, text: str) -> Any:

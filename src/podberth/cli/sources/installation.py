@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 import msgspec
 
 from podberth.cli.errors import CommandError
+from podberth.cli.operate import check_name
 from podberth.kube import resources
 from podberth.kube.client import Client, Json
 from podberth.kube.config import connection_from
@@ -34,6 +35,8 @@ class Leader(NamedTuple):
 
 def with_installation(flags: ConnectionFlags, namespace: str | None, job: Callable[[Client, str], Awaitable[T]]) -> T:
     """Run the job with a client and podberth's namespace, which is looked up unless it is given."""
+    if namespace is not None:
+        check_name("--namespace", namespace)
 
     async def run() -> T:
         async with Client(connection_from(flags), patient=True) as client:

@@ -10,7 +10,7 @@ from podberth.decisions.place.placement import PlacementResult, Stage, patience,
 from podberth.decisions.place.ties import is_long_running, release_order
 from podberth.decisions.place.traces import recorded_notes
 from podberth.kube import resources
-from podberth.kube.client import Json
+from podberth.kube.client import STRATEGIC_PATCH, Json
 from podberth.kube.errors import ApiError
 from podberth.kube.workqueue import Pacer
 from podberth.model import names
@@ -30,7 +30,6 @@ _ECHO_SECONDS = 5.0
 _REPLACEMENT_SECONDS = 5.0
 _YOUNG_SECONDS = 10.0
 _NO_VERDICT = (401, 408, 429)  # These say nothing of the patch.
-_STRATEGIC_MERGE_PATCH = "application/strategic-merge-patch+json"
 
 
 class Releases:
@@ -180,7 +179,7 @@ class Releases:
         """Returns False if the pod has changed or gone in the meantime."""
         path, written = resources.PODS.path(pod.namespace, pod.name), True
         try:
-            await self._context.client.request("PATCH", path, body=patch, content_type=_STRATEGIC_MERGE_PATCH)
+            await self._context.client.request("PATCH", path, body=patch, content_type=STRATEGIC_PATCH)
         except ApiError as error:
             if error.status not in (404, 409):
                 raise
