@@ -16,8 +16,8 @@ from podberth.kube.config import find_connection
 from podberth.kube.informer import Informer, JsonStore
 from podberth.sandbox import objects as build
 from podberth.sandbox.cluster import is_ready, is_terminating, node_of
-from podberth.sandbox.control_plane import ControlPlane
 from podberth.sandbox.pod_status import READY_AFTER
+from tests.harness.control_plane import ControlPlane
 
 READY_SECONDS = 10
 LIMIT_SECONDS = 60

@@ -8,9 +8,9 @@ import msgspec
 from benchmarks.growth_shapes import NAMESPACE, cluster_of
 from benchmarks.measuring import command_seconds
 from benchmarks.objects import etcd_item
-from podberth.sandbox.control_plane import ControlPlane
 from podberth.sandbox.objects import ZONE
 from tests.harness.chart import install_operator_identity
+from tests.harness.control_plane import ControlPlane
 
 FACTOR = 10
 ON_A_FILE = {

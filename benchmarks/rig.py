@@ -14,9 +14,9 @@ from benchmarks.measuring import PATIENCE_SECONDS
 from podberth.kube import resources
 from podberth.kube.client import Client
 from podberth.kube.config import find_connection
-from podberth.sandbox.control_plane import ControlPlane
-from podberth.sandbox.launcher import Operator
 from tests.harness.chart import install_operator_identity
+from tests.harness.control_plane import ControlPlane
+from tests.harness.launcher import Operator
 
 # The first nodes are left to the steps that rewrite or follow their pods.
 _FIRST_NODE_TO_EMPTY = 60

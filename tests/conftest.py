@@ -7,9 +7,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from podberth.model.crds import custom_resource_definitions
-from podberth.sandbox.control_plane import ControlPlane
-from podberth.sandbox.launcher import Operator
 from tests.harness.cluster import HarnessCluster
+from tests.harness.control_plane import ControlPlane
+from tests.harness.launcher import Operator
 from tests.harness.proxy import FaultProxy
 from tests.harness.throttle import throttled
 

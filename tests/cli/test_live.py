@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from podberth.sandbox.control_plane import ControlPlane
 from tests.cli.dumps import DATA
 from tests.cli.shop import SECRET, build_shop
 from tests.harness import build, eventually
+from tests.harness.control_plane import ControlPlane
 
 COMMANDS = [
     ["audit", "-A"],

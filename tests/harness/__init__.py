@@ -23,7 +23,7 @@ Fixtures (tests/conftest.py)
     proxy            A FaultProxy before the API server: url, cut(), refuse(), stall(), stall(new=False), resume().
     throttle         `with throttle(identity.user):` the API server answers this user with 429.
 
-`cluster` (podberth.sandbox.api and .cluster). A target is an object, or a kind and a name. Refusals raise ApiError.
+`cluster` (tests.harness.cluster). A target is an object, or a kind and a name. Refusals raise ApiError.
     create(obj, dry_run=), apply(obj), replace(obj), update(obj, edit), get(target), find(target) -> obj or None,
     list(kind, labels, namespace="*", fields=), patch(target, change, subresource=), delete(target, grace=),
     request(method, path, body), add_namespace(name=, labels=) -> name, install_crds(definitions)
@@ -44,7 +44,7 @@ Fixtures (tests/conftest.py)
 Pod annotations for the simulated kubelets, each a duration or "never"
     START_AFTER, READY_AFTER, RUN_FOR, TERMINATE_AFTER. A pod starts only on a node that exists, whatever its labels.
 
-An operator (podberth.sandbox.launcher)
+An operator (tests.harness.launcher)
     stop() -> exit status, kill(), signal(n), start(), restart(), wait(), wait_ready(), ready(), running, log(),
     metric(name, **labels), metrics(), http_get(path), webhook_url, webhook_port, metrics_url
 

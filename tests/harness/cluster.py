@@ -4,7 +4,8 @@ import sys
 from itertools import count
 
 from podberth.model.names import OWN_NAMESPACE, PAUSED
-from podberth.sandbox.cluster import Cluster, is_ready, name_of, node_of
+from podberth.sandbox import objects, pod_status
+from podberth.sandbox.cluster import CORDON_TAINT, Cluster, is_ready, name_of, named, node_of
 from tests.harness.waiting import eventually
 
 _namespace_numbers = count(1)
@@ -46,6 +47,36 @@ class HarnessCluster(Cluster):
 
     def add_namespace(self, name="", labels=None):
         return super().add_namespace(name or f"test-{next(_namespace_numbers)}", labels)
+
+    def untaint(self, node, key):
+        def change(body):
+            body["spec"]["taints"] = [taint for taint in body["spec"].get("taints", ()) if taint["key"] != key]
+
+        return self.update(named("Node", node), change)
+
+    def uncordon(self, node):
+        self.patch(named("Node", node), {"spec": {"unschedulable": None}})
+        return self.untaint(node, objects.taint(CORDON_TAINT)["key"])
+
+    def set_node_ready(self, node, ready):
+        """The status of its pods stays as it is."""
+        self.set_status(named("Node", node), {"conditions": [objects.node_readiness(ready)]})
+        taints = objects.not_ready_taints()
+        return self.untaint(node, taints[0]["key"]) if ready else self.taint(node, *taints)
+
+    def set_status(self, target, status):
+        """For built-in kinds. Conditions are merged by type."""
+        return self.patch(target, {"status": status}, subresource="status", strategic=True)
+
+    def set_pod_ready(self, pod, ready):
+        return self.set_status(named("Pod", pod), pod_status.readiness(ready))
+
+    def finish_pod(self, pod, *, succeeded=True):
+        current = self.get(named("Pod", pod))
+        return self.set_status(current, pod_status.finished(current["spec"]["containers"], succeeded))
+
+    def scale(self, workload, replicas):
+        return self.patch(workload, {"spec": {"replicas": replicas}})
 
     def wait_running(self, pod, seconds=30):
         __tracebackhide__ = True

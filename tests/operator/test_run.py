@@ -10,9 +10,9 @@ from typer.testing import CliRunner
 
 from podberth.cli.errors import CommandError
 from podberth.cli.main import app
-from podberth.sandbox.control_plane import ControlPlane
-from podberth.sandbox.launcher import Operator
 from tests.harness import eventually
+from tests.harness.control_plane import ControlPlane
+from tests.harness.launcher import Operator
 
 URL = "--webhook-url=https://127.0.0.1:9443"
 

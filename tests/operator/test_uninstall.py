@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import yaml
 
-from podberth.sandbox.control_plane import ControlPlane
-from podberth.sandbox.launcher import Operator
 from tests.harness import READY_AFTER, build, consistently, eventually, node_of
 from tests.harness.chart import CHART, NAMESPACE
 from tests.harness.cluster import HarnessCluster
+from tests.harness.control_plane import ControlPlane
+from tests.harness.launcher import Operator
 from tests.operator.enforce.scenes import CAREFUL, RECREATE, SSD
 from tests.operator.journal import Journal, leaving
 from tests.operator.scene import CONFIGURATION, leads, names_in, ssd_daemons, steered_nodes

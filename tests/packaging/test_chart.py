@@ -8,9 +8,9 @@ import yaml
 
 from podberth import __version__
 from podberth.sandbox.binaries import find_binaries
-from podberth.sandbox.control_plane import ControlPlane
 from tests.harness import ApiError, build, eventually
 from tests.harness.chart import CHART, NAMESPACE, render_chart
+from tests.harness.control_plane import ControlPlane
 
 ROOT = CHART.parents[1]
 EVERYTHING_ON = "certManager.enabled=true,serviceMonitor.enabled=true,prometheusRule.enabled=true"

@@ -3,9 +3,9 @@
 from contextlib import closing
 
 from podberth.sandbox.cluster import Cluster
-from podberth.sandbox.control_plane import ControlPlane
 from tests.harness import build, eventually
 from tests.harness.chart import CHART, NAMESPACE
+from tests.harness.control_plane import ControlPlane
 from tests.packaging.refusals import assert_confined, refusal
 
 COST = "controller.kubernetes.io/pod-deletion-cost"

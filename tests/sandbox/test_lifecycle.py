@@ -16,7 +16,7 @@ from tests.harness import eventually
 OWNER = """
 import json, os, sys
 from podberth.sandbox import objects
-from podberth.sandbox.control_plane import ControlPlane
+from tests.harness.control_plane import ControlPlane
 
 def pause(report=""):
     print(os.getpgid(plane.components["etcd"].popen.pid), report, flush=True)

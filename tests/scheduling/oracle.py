@@ -12,8 +12,8 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from podberth.sandbox.cluster import condition, name_of
-from podberth.sandbox.control_plane import ControlPlane
 from tests.harness import eventually
+from tests.harness.control_plane import ControlPlane
 from tests.scheduling.worlds import NAMESPACES, RUNTIME_CLASS
 
 KINDS = ("Namespace", "Node", "PersistentVolume", "PersistentVolumeClaim", "CSINode", "Pod")
@@ -81,7 +81,7 @@ class Oracle:
             return
         self._api.create(body)
         if body["kind"] == "Pod" and "status" in body:
-            self._api.set_status(body, body["status"])
+            self._api.patch(body, {"status": body["status"]}, subresource="status", strategic=True)
         if "deletionTimestamp" in body["metadata"]:
             self._api.delete(body)  # No kubelet or controller runs that would finish this.
 

@@ -1,4 +1,4 @@
-"""What an administrator, a kubelet or a storage driver would do to a cluster, in one call each."""
+"""What an administrator or a storage driver would do to a cluster, in one call each."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -6,11 +6,11 @@ from typing import Any
 
 from podberth.kube.client import Json
 from podberth.kube.errors import ApiError
-from podberth.sandbox import objects, pod_status
+from podberth.sandbox import objects
 from podberth.sandbox.api import ALL_NAMESPACES, Api, Selector
 from podberth.sandbox.waiting import wait_for
 
-_CORDON_TAINT = "node.kubernetes.io/unschedulable:NoSchedule"
+CORDON_TAINT = "node.kubernetes.io/unschedulable:NoSchedule"
 
 
 def name_of(body: Json) -> str:
@@ -37,7 +37,7 @@ def is_terminating(body: Json) -> bool:
 class Cluster(Api):
     """A node or pod can be given as an object or by name.
 
-    Nothing monitors the nodes, so `cordon` and `set_node_ready` also set the taints that would follow.
+    Nothing monitors the nodes, so `cordon` also sets the taint that would follow.
     """
 
     def add_namespace(self, name: str, labels: Mapping[str, str] | None = None) -> str:
@@ -65,7 +65,7 @@ class Cluster(Api):
 
     def label(self, target: Json | str, labels: Mapping[str, str | None]) -> Json:
         """Of any object, or of the node with this name. None removes a label."""
-        return self.patch(_named("Node", target), {"metadata": {"labels": labels}})
+        return self.patch(named("Node", target), {"metadata": {"labels": labels}})
 
     def annotate(self, target: Json, annotations: Mapping[str, str | None]) -> Json:
         return self.patch(target, {"metadata": {"annotations": annotations}})
@@ -81,46 +81,16 @@ class Cluster(Api):
             ]
             body["spec"]["taints"] = kept + added
 
-        return self.update(_named("Node", node), change)
-
-    def untaint(self, node: Json | str, key: str) -> Json:
-        def change(body: Json) -> None:
-            body["spec"]["taints"] = [taint for taint in body["spec"].get("taints", ()) if taint["key"] != key]
-
-        return self.update(_named("Node", node), change)
+        return self.update(named("Node", node), change)
 
     def cordon(self, node: Json | str) -> Json:
-        self.patch(_named("Node", node), {"spec": {"unschedulable": True}})
-        return self.taint(node, _CORDON_TAINT)
-
-    def uncordon(self, node: Json | str) -> Json:
-        self.patch(_named("Node", node), {"spec": {"unschedulable": None}})
-        return self.untaint(node, objects.taint(_CORDON_TAINT)["key"])
-
-    def set_node_ready(self, node: Json | str, ready: bool) -> Json:
-        """The status of its pods stays as it is."""
-        self.set_status(_named("Node", node), {"conditions": [objects.node_readiness(ready)]})
-        taints = objects.not_ready_taints()
-        return self.untaint(node, taints[0]["key"]) if ready else self.taint(node, *taints)
-
-    def set_status(self, target: Json, status: Json) -> Json:
-        """For built-in kinds. Conditions are merged by type."""
-        return self.patch(target, {"status": status}, subresource="status", strategic=True)
-
-    def set_pod_ready(self, pod: Json | str, ready: bool) -> Json:
-        return self.set_status(_named("Pod", pod), pod_status.readiness(ready))
-
-    def finish_pod(self, pod: Json | str, *, succeeded: bool = True) -> Json:
-        current = self.get(_named("Pod", pod))
-        return self.set_status(current, pod_status.finished(current["spec"]["containers"], succeeded))
+        self.patch(named("Node", node), {"spec": {"unschedulable": True}})
+        return self.taint(node, CORDON_TAINT)
 
     def evict(self, pod: Json | str) -> None:
-        pod = _named("Pod", pod)
+        pod = named("Pod", pod)
         eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name_of(pod)}}
         self.request("POST", self.path(pod, subresource="eviction"), eviction)
-
-    def scale(self, workload: Json, replicas: int) -> Json:
-        return self.patch(workload, {"spec": {"replicas": replicas}})
 
     def trigger(self, cron_job: Json, name: str = "") -> Json:
         """Start a Job of this CronJob now, as `kubectl create job --from` does."""
@@ -202,7 +172,7 @@ class Cluster(Api):
         wait_for(served, f"the kind {spec['names']['kind']} to be served")
 
 
-def _named(kind: str, target: Json | str) -> Json:
+def named(kind: str, target: Json | str) -> Json:
     return {"apiVersion": "v1", "kind": kind, "metadata": {"name": target}} if isinstance(target, str) else target
 
 

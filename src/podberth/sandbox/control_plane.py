@@ -2,10 +2,9 @@
 
 import os
 import secrets
-import subprocess
 import sys
 from base64 import b64encode
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
@@ -14,22 +13,20 @@ from typing import Self
 import yaml
 
 from podberth.kube.errors import KubeError
-from podberth.sandbox import etcd, objects
+from podberth.sandbox import objects
 from podberth.sandbox.binaries import find_binaries
 from podberth.sandbox.certificates import Authority, signing_key
 from podberth.sandbox.cluster import Cluster
-from podberth.sandbox.errors import SandboxError
 from podberth.sandbox.processes import Process, ProcessGroup, free_port
+from podberth.sandbox.waiting import http_get
 
-_YEAR_SECONDS = 365 * 24 * 3600
 _NOWHERE = {"sandbox.podberth.dev/no-node": "true"}
 
 
 class ControlPlane:
     """Use as `with ControlPlane() as plane`, then `plane.cluster`, or `plane.kubeconfig` for any other client.
 
-    `version` and `binaries` are as in `find_binaries`. `preload` runs after etcd has started and before the API
-    server does. Everything lives in `folder`, logs included, and goes with it.
+    `version` and `binaries` are as in `find_binaries`. It owns the processes and `folder`, where the logs are too.
     """
 
     def __init__(
@@ -41,8 +38,6 @@ class ControlPlane:
         controller_manager: bool = True,
         kubelets: bool = True,
         api_server_flags: Sequence[str] = (),
-        preload: Callable[[etcd.Etcd], None] | None = None,
-        etcd_quota_bytes: int = 8 * 2**30,
         start_seconds: float = 180,
     ) -> None:
         self.binaries = find_binaries(version, binaries)
@@ -52,7 +47,7 @@ class ControlPlane:
             "kube-controller-manager": controller_manager,
             "kubelets": kubelets,
         }
-        self._preload, self._etcd_quota_bytes, self._start_seconds = preload, etcd_quota_bytes, start_seconds
+        self._start_seconds = start_seconds
         self.components: dict[str, Process] = {}
         self._serial = count(1)
 
@@ -66,9 +61,6 @@ class ControlPlane:
             self.cluster = Cluster(self.server, self.authority.certificate, self.token)
             stack.callback(self.cluster.close)
             self._start_etcd()
-            stack.callback(self.etcd.close)
-            if self._preload:
-                self._preload(self.etcd)
             self.start_api_server()
             self._stack = stack.pop_all()
         return self
@@ -76,26 +68,11 @@ class ControlPlane:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def stop_api_server(self) -> None:
-        """As in a crash."""
-        self.components["kube-apiserver"].kill()
-
     def start_api_server(self) -> None:
-        """Also starts the other components afresh, which spares the half minute that they may be backing off."""
-        for name in self._wanted:
-            if name in self.components:
-                self.components[name].kill()
         self._start("kube-apiserver", self._api_server_flags()).wait_until(self._api_ready, self._start_seconds)
         for namespace in ("default", "kube-system"):
             self.cluster.add_namespace(namespace)
         self._start_clients()
-
-    def restart_api_server(self) -> None:
-        self.stop_api_server()
-        self.start_api_server()
-
-    def compact_etcd(self) -> None:
-        self.etcd.compact()
 
     def check(self) -> None:
         """Raise SandboxError, with the end of its log, if a component has ended."""
@@ -103,21 +80,9 @@ class ControlPlane:
             if not process.running:
                 process.wait_until(lambda: False, 0)
 
-    def service_account_token(self, namespace: str, name: str) -> str:
-        """The account is created if it is missing."""
-        self.cluster.add_service_account(name, namespace)
-        path = self.cluster.path("ServiceAccount", name, namespace=namespace, subresource="token")
-        return str(
-            self.cluster.request("POST", path, {"spec": {"expirationSeconds": _YEAR_SECONDS}})["status"]["token"]
-        )
-
-    def write_kubeconfig(
-        self, *, service_account: tuple[str, str] | None = None, server: str | None = None, namespace: str = "default"
-    ) -> Path:
-        """A new kubeconfig for the administrator, or for the account (namespace, name); `server` may be a proxy."""
-        token = self.service_account_token(*service_account) if service_account else self.token
+    def _write_kubeconfig(self, token: str, server: str, namespace: str) -> Path:
         cluster = {
-            "server": server or self.server,
+            "server": server,
             "certificate-authority-data": b64encode(self.authority.certificate).decode(),
         }
         config = {
@@ -146,23 +111,6 @@ class ControlPlane:
             **{f"HELM_{kind}_HOME": str(self.folder / "helm" / kind.lower()) for kind in ("CACHE", "CONFIG", "DATA")},
         }
 
-    def run(
-        self,
-        command: Sequence[str | os.PathLike[str]],
-        *,
-        stdin: str = "",
-        check: bool = True,
-        kubeconfig: Path | None = None,
-        seconds: float = 120,
-    ) -> subprocess.CompletedProcess[str]:
-        """Run a client, such as `binaries.kubectl`, in `environment`."""
-        environment = self.environment(kubeconfig)
-        result = subprocess.run(command, input=stdin, capture_output=True, text=True, env=environment, timeout=seconds)
-        if check and result.returncode:
-            line = " ".join([Path(command[0]).name, *map(str, command[1:])])
-            raise SandboxError(f"`{line}` ended with status {result.returncode}:\n{result.stderr or result.stdout}")
-        return result
-
     def _write_credentials(self) -> None:
         self.authority = Authority()
         self.token = secrets.token_hex(16)
@@ -176,15 +124,15 @@ class ControlPlane:
         }
         for name, content in files.items():
             (self.folder / name).write_bytes(content)
-        self.kubeconfig = self.write_kubeconfig()
+        self.kubeconfig = self._write_kubeconfig(self.token, self.server, "default")
 
     def _start(self, name: str, flags: Sequence[str], env: dict[str, str] | None = None) -> Process:
         self.components[name] = self.processes.start(name, [self.binaries.path(name), *flags], env)
         return self.components[name]
 
-    def _start_etcd(self) -> None:
+    def _start_etcd(self, *more_flags: str) -> None:
         client, peer = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
-        self.etcd = etcd.Etcd(client)
+        self.etcd_url = client
         flags = [
             f"--data-dir={self.folder / 'etcd'}",
             f"--listen-client-urls={client}",
@@ -192,9 +140,6 @@ class ControlPlane:
             f"--listen-peer-urls={peer}",
             f"--initial-advertise-peer-urls={peer}",
             f"--initial-cluster=default={peer}",
-            f"--quota-backend-bytes={self._etcd_quota_bytes}",
-            f"--max-txn-ops={etcd.MAX_OPERATIONS}",
-            f"--max-request-bytes={etcd.MAX_REQUEST_BYTES}",
             "--unsafe-no-fsync",
             # A lone member still waits for an election.
             "--heartbeat-interval=20",
@@ -202,11 +147,12 @@ class ControlPlane:
         ]
         # etcd 3.4 runs on arm64 only when told to.
         arm = {"ETCD_UNSUPPORTED_ARCH": "arm64"} if os.uname().machine in ("aarch64", "arm64") else {}
-        self._start("etcd", flags, arm).wait_until(self.etcd.healthy, self._start_seconds)
+        etcd = self._start("etcd", [*flags, *more_flags], arm)
+        etcd.wait_until(lambda: http_get(f"{client}/health")[0] == 200, self._start_seconds)
 
     def _api_server_flags(self) -> list[str]:
         return [
-            f"--etcd-servers={self.etcd.url}",
+            f"--etcd-servers={self.etcd_url}",
             "--bind-address=127.0.0.1",
             "--advertise-address=127.0.0.1",
             f"--secure-port={self.port}",

@@ -1,25 +1,21 @@
 """Runs the operator against a sandbox, as a process of its own."""
 
 import os
-import signal
-import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
-import urllib3
-from prometheus_client.parser import text_string_to_metric_families
-
 from podberth.sandbox.control_plane import ControlPlane
 from podberth.sandbox.errors import SandboxError
 from podberth.sandbox.processes import Process, free_port
+from podberth.sandbox.waiting import http_get
 
 
 class Operator:
     """`python -m podberth run` on free loopback ports, which it keeps across restarts, as it does its log.
 
-    As a context manager it starts, waits until ready, and stops. It never outlives the control plane.
+    It owns the process, which never outlives the control plane.
     """
 
     def __init__(
@@ -39,23 +35,9 @@ class Operator:
         self._plane, self._python, self._env = plane, python, env
         self._process: Process | None = None
 
-    def __enter__(self) -> Self:
-        try:
-            return self.start()
-        except BaseException:
-            self.kill()
-            raise
-
-    def __exit__(self, *_: object) -> None:
-        self.stop()
-
     @property
     def running(self) -> bool:
         return self._process is not None and self._process.running
-
-    @property
-    def pid(self) -> int:
-        return self._started.popen.pid
 
     def start(self, *, wait: bool = True) -> Self:
         if self.running:
@@ -80,59 +62,7 @@ class Operator:
         return self._started.log_file
 
     def ready(self) -> bool:
-        return self.http_get("/readyz")[0] == 200
-
-    def stop(self, seconds: float = 30) -> int:
-        """Send SIGTERM, and return the exit status."""
-        self.signal(signal.SIGTERM)
-        self.signal(signal.SIGCONT)
-        try:
-            return self.wait(seconds)
-        except SandboxError:
-            self.kill()
-            raise
-
-    def wait(self, seconds: float = 30) -> int:
-        """Wait for it to end, and return the exit status."""
-        try:
-            return self._started.popen.wait(seconds)
-        except subprocess.TimeoutExpired:
-            raise SandboxError(f"the operator is still running after {seconds:g} s") from None
-
-    def kill(self) -> None:
-        if self._process:
-            self._process.kill()
-
-    def signal(self, number: int) -> None:
-        self._started.popen.send_signal(number)
-
-    def restart(self) -> None:
-        self.stop()
-        self.start()
-
-    def log(self) -> str:
-        return self._process.log() if self._process else ""
-
-    def http_get(self, path: str) -> tuple[int, str]:
-        """The status and text from the metrics port; the status is 0 if there is no answer."""
-        try:
-            with urllib3.PoolManager(retries=False, timeout=10) as http:
-                response = http.request("GET", self.metrics_url + path)
-        except urllib3.exceptions.HTTPError as error:
-            return 0, str(error)
-        return response.status, response.data.decode()
-
-    def metrics(self) -> list[tuple[str, dict[str, str], float]]:
-        """Every sample, as name, labels and value."""
-        status, text = self.http_get("/metrics")
-        if status != 200:
-            raise SandboxError(f"cannot read the operator's metrics: {text}")
-        families = text_string_to_metric_families(text)
-        return [(sample.name, sample.labels, sample.value) for family in families for sample in family.samples]
-
-    def metric(self, name: str, /, **labels: str) -> float:
-        """The sum of the samples with this name and at least these labels; 0 if there is none."""
-        return sum(value for found, has, value in self.metrics() if found == name and labels.items() <= has.items())
+        return http_get(f"{self.metrics_url}/readyz")[0] == 200
 
     @property
     def _started(self) -> Process:

@@ -1,8 +1,10 @@
-"""Waiting for a state of the cluster."""
+"""Waiting for a state of the cluster, or for a server."""
 
 import time
 from collections.abc import Callable
 from typing import TypeVar
+
+import urllib3
 
 from podberth.sandbox.errors import SandboxError
 
@@ -17,3 +19,13 @@ def wait_for(probe: Callable[[], T | None], what: str | Callable[[], str], secon
             raise SandboxError(f"gave up after {seconds:g} s of waiting for {what() if callable(what) else what}")
         time.sleep(0.05)
     return value
+
+
+def http_get(url: str) -> tuple[int, str]:
+    """The status and the text. The status is 0 if there is no answer."""
+    try:
+        with urllib3.PoolManager(retries=False, timeout=10) as http:
+            response = http.request("GET", url)
+    except urllib3.exceptions.HTTPError as error:
+        return 0, str(error)
+    return response.status, response.data.decode()

@@ -19,12 +19,6 @@ class Etcd:
         self.url = url
         self._http = urllib3.PoolManager(retries=False, timeout=120, maxsize=4)
 
-    def healthy(self) -> bool:
-        try:
-            return self.revision() > 0
-        except SandboxError:
-            return False
-
     def revision(self) -> int:
         return int(self._call("range", {"key": _text(b"/")})["header"]["revision"])
 
