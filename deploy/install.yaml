@@ -2201,8 +2201,8 @@ spec:
                       - NodeAffinity
                       - PodAffinity
                       - PodAntiAffinity
-                      - Policy
                       - Taints
+                      - Policy
                       - Drain
                       - TopologySpread
                       - Preferences
@@ -4315,8 +4315,8 @@ spec:
                       - NodeAffinity
                       - PodAffinity
                       - PodAntiAffinity
-                      - Policy
                       - Taints
+                      - Policy
                       - Drain
                       - TopologySpread
                       - Preferences

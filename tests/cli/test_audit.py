@@ -2,7 +2,6 @@ import random
 
 import pytest
 
-from podberth.inspection.audit.pod_findings import PodAuditor
 from tests.cli.dumps import ENFORCE, bound_claim, daemons, deployed, pending, running, stored
 from tests.harness import build
 
@@ -149,7 +148,7 @@ def test_passing_over_replicas_loses_no_finding(ask, monkeypatch):
             f"w{i}", chance.choices("abct", k=4), labels={"tier": chance.choice("xyzuv")}, **chance.choice(rules)
         )
     quick = ask(objects, "audit")
-    monkeypatch.setattr(PodAuditor, "_harmless_nodes", lambda *_: 0)
+    monkeypatch.setattr("podberth.inspection.audit.pod_findings.suspect_nodes", lambda *_: -1)
     assert quick == ask(objects, "audit")
     assert {f["rule"] for f in quick["findings"]} >= {
         "NodeSelector",

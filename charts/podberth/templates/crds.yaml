@@ -1943,8 +1943,8 @@ spec:
                       - NodeAffinity
                       - PodAffinity
                       - PodAntiAffinity
-                      - Policy
                       - Taints
+                      - Policy
                       - Drain
                       - TopologySpread
                       - Preferences
@@ -4048,8 +4048,8 @@ spec:
                       - NodeAffinity
                       - PodAffinity
                       - PodAntiAffinity
-                      - Policy
                       - Taints
+                      - Policy
                       - Drain
                       - TopologySpread
                       - Preferences

@@ -12,6 +12,7 @@ from podberth.model.rules import (
     NodeTerms,
     Placement,
     PodAffinity,
+    PodTerm,
     Toleration,
     WeightedNodeTerm,
 )
@@ -124,3 +125,8 @@ def without_required_pod_rules(placement: Placement) -> Placement:
     own = placement.affinity
     affinity = Affinity(own.node_affinity, preferences(own.pod_affinity), preferences(own.pod_anti_affinity))
     return replace(placement, affinity=affinity)
+
+
+def with_required_pod_terms(placement: Placement, beside: tuple[PodTerm, ...], apart: tuple[PodTerm, ...]) -> Placement:
+    """With these in place of all its affinity."""
+    return replace(placement, affinity=Affinity(None, PodAffinity(beside), PodAffinity(apart)))

@@ -19,7 +19,7 @@ log = structlog.get_logger()
 
 WATCH_SECONDS = 30
 _MAX_BACKOFF_SECONDS = 8.0
-_OPTIONAL_RETRY_SECONDS = 60.0
+_OPTIONAL_RETRY_SECONDS = 15.0
 _COMPLAIN_EVERY_SECONDS = 60.0
 
 
@@ -55,6 +55,8 @@ _decode_envelope = msgspec.json.Decoder(_Envelope).decode
 
 
 class Informer:
+    """Owns one list and watch, and the proof of how current its store is."""
+
     def __init__(
         self,
         client: Client,
@@ -75,7 +77,8 @@ class Informer:
         `on_readable` makes the kind optional, and hears whenever it becomes readable or stops being so. While it is
         forbidden or not served, its store is empty and counts as synced and confirmed.
         """
-        self.readable = True
+        self.refused_with = 0
+        """The HTTP status with which an optional kind is refused."""
         self._on_readable = on_readable
         self._if_not_served = if_not_served
         self._complained_at: float | None = None
@@ -94,6 +97,10 @@ class Informer:
         self._confirmed_at = 0.0
         self._proof_wanted = asyncio.Event()
         self._progress = asyncio.Event()
+
+    @property
+    def readable(self) -> bool:
+        return not self.refused_with
 
     @property
     def live(self) -> bool:
@@ -140,17 +147,17 @@ class Informer:
         if self.readable:
             tell = log.warning if error.status == 403 else log.info
             tell("going on without an optional kind", resource=self.resource.plural, error=str(error))
-        self._set_readable(False)
+        self._set_refusal(error.status)
         for namespace, name in list(self._store.keys()):
             self._store.remove(namespace, name)
         self._must_list, self._version = True, ""
         self._mark_live()
         self.synced.set()
 
-    def _set_readable(self, readable: bool) -> None:
-        if self._on_readable and readable != self.readable:
-            self.readable = readable
-            self._on_readable(readable)
+    def _set_refusal(self, status: int) -> None:
+        if self._on_readable and status != self.refused_with:
+            self.refused_with = status
+            self._on_readable(self.readable)
 
     def _note_failure(self, error: KubeError, failures: int) -> float:
         """Mark the store as stale, and return how long to wait."""
@@ -207,7 +214,7 @@ class Informer:
             for name in names:
                 self._store.remove(namespace, name)
         self._must_list = False
-        self._set_readable(True)
+        self._set_refusal(0)
         self._relist_asked.clear()
         self._mark_live()
         self.synced.set()

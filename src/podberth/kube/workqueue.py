@@ -1,10 +1,11 @@
 """A queue of keys to reconcile: each waits at most once, runs in one worker at a time, and backs off on failure."""
 
 import asyncio
+import math
 import time
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Coroutine, Hashable
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import structlog
 
@@ -15,9 +16,12 @@ K = TypeVar("K", bound=Hashable)
 
 _SLICE_SECONDS = 0.001
 _ROUTINE_BACKOFF_SECONDS = 1.0
+_MAX_REST_SECONDS = 60.0
 
 
 class WorkQueue(Generic[K]):
+    """Owns the waiting keys, their timers and their back-off."""
+
     def __init__(
         self,
         name: str,
@@ -145,3 +149,24 @@ class Pacer:
         if time.monotonic() >= self._due:
             await asyncio.sleep(0)
             self._due = time.monotonic() + _SLICE_SECONDS
+
+
+class CpuShare:
+    """Measures the work that is done inside it, and says how long to rest so that it takes only a share of a core."""
+
+    def __init__(self, share: float, longest_step: float = math.inf) -> None:
+        """A step that had to wait has measured the work of others, so it counts as `longest_step` at most."""
+        self._factor, self._longest_step = 1 / share - 1, longest_step
+        self.rest = self._started = 0.0
+
+    def __enter__(self) -> Self:
+        self._started = time.process_time()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        spent = min(time.process_time() - self._started, self._longest_step)
+        self.rest = min(self.rest + self._factor * spent, _MAX_REST_SECONDS)
+
+    def take_rest(self) -> float:
+        rest, self.rest = self.rest, 0.0
+        return rest

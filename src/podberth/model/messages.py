@@ -24,8 +24,6 @@ class Rule(StrEnum):
     VOLUME_IN_USE = "VolumeInUse"
     FOLLOW = "Follow"
     POLICY = "Policy"
-    DRAIN = "Drain"
-    PREFERENCES = "Preferences"
     STEERING = "Steering"
     HELD = "Held"
     ANNOTATION = "Annotation"
@@ -40,12 +38,12 @@ class Exclusion(NamedTuple):
 
 
 class Breach(NamedTuple):
-    """A required rule that a bound pod breaks. The message completes "The pod ...".
+    """Why a pod should move, under one rule. The message completes "The pod ...".
 
     `peers` are pods whose leaving would mend it just as well.
     """
 
-    rule: Rule
+    rule: str
     message: str
     peers: tuple[Pod, ...] = ()
 
@@ -53,7 +51,7 @@ class Breach(NamedTuple):
 class Note(Struct, frozen=True, gc=False):
     """Something to tell the user. `reason` is the Event's reason; the JSON form is stored on pods."""
 
-    rule: Rule
+    rule: str
     reason: str
     message: str
     warning: bool = False

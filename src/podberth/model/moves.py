@@ -94,6 +94,10 @@ class PodMove(Struct, eq=False, gc=False):
     status: PodMoveStatus
 
     @property
+    def key(self) -> tuple[str, str]:
+        return self.namespace, self.name
+
+    @property
     def is_open(self) -> bool:
         return self.status.phase in OPEN_PHASES
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, get_args
 from msgspec import Struct
 
 from podberth.model import checks, names
-from podberth.model.messages import Rule
+from podberth.model.reasons import DEFAULT_RULES, URGENCIES
 from podberth.model.rules import LabelKey, LabelKeys, LabelSelector, Placement, Value
 from podberth.model.schema import UNSTORED, Limits, int32, one_of
 from podberth.model.wire import Timestamp
@@ -18,11 +18,6 @@ Protection = Literal["DoNotDisrupt", "LocalData", "Claims", "Critical"]
 DAYS: tuple[Day, ...] = get_args(Day)
 DEFAULT_AFTER = "30s"
 DEFAULT_WAIT = "2m"
-DEFAULT_RULES = (Rule.NODE_SELECTOR, Rule.NODE_AFFINITY, Rule.POD_AFFINITY, Rule.POD_ANTI_AFFINITY, Rule.POLICY)
-BALANCE_RULES = frozenset({Rule.TOPOLOGY_SPREAD, Rule.PREFERENCES})
-SURGE_ONLY_RULES = BALANCE_RULES | {Rule.DRAIN}
-"""No required rule is broken under these, so they never cost a Ready replica."""
-ENFORCEABLE = (*DEFAULT_RULES, Rule.TAINTS, Rule.DRAIN, Rule.TOPOLOGY_SPREAD, Rule.PREFERENCES)
 
 
 class OwnerMatch(Value, frozen=True):
@@ -94,7 +89,7 @@ class Window(Value, frozen=True, kw_only=True):
     daylight saving skips is skipped, and one that it repeats is open twice."""
 
 
-_Enforceable = Annotated[Rule, one_of(*ENFORCEABLE)]
+_Enforceable = Annotated[str, one_of(*URGENCIES)]
 
 
 class Enforce(Value, frozen=True):
@@ -105,7 +100,7 @@ class Enforce(Value, frozen=True):
     """IfReplaceable moves only a pod that a controller will replace and that fits another node. Always evicts a pod
     that breaks a required rule even with nowhere to go, whatever method and protect say: a bare pod is lost, and a
     Job loses a retry. The pod's podberth.dev/enforce annotation overrides it."""
-    rules: Annotated[tuple[_Enforceable, ...], Limits(minItems=1, maxItems=9, unique=True)] = DEFAULT_RULES
+    rules: Annotated[tuple[_Enforceable, ...], Limits(minItems=1, maxItems=len(URGENCIES), unique=True)] = DEFAULT_RULES
     """The rules to enforce. The first four are the pod's own required rules. Policy is what the policies would
     require of the pod today, and Taints is an untolerated NoSchedule taint other than Kubernetes' own. Drain (a
     cordoned node), TopologySpread (beyond maxSkew) and Preferences (preferred affinity) move a pod only by a surge."""
@@ -217,13 +212,9 @@ class Policy(Struct, eq=False, gc=False):
         return self.spec.mode == "Active"
 
     @property
-    def balances(self) -> bool:
-        return self.spec.enforce is not None and not BALANCE_RULES.isdisjoint(self.spec.enforce.rules)
-
-    @property
     def directs(self) -> bool:
         """Whether it has a rule that only surges, and so relies on the webhook to direct replacements."""
-        return self.spec.enforce is not None and not SURGE_ONLY_RULES.isdisjoint(self.spec.enforce.rules)
+        return self.spec.enforce is not None and not all(URGENCIES[r].is_fault for r in self.spec.enforce.rules)
 
     @property
     def uses_owners(self) -> bool:

@@ -4,6 +4,7 @@ import time
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from podberth.decisions.changes import policy_changed, versions
 from podberth.decisions.limits import LIMIT_EXCEEDED, limit_met_by
 from podberth.decisions.matching import applies, named_daemon_sets, selected_pods, steering_policies
 from podberth.decisions.place.traces import limit_met
@@ -15,7 +16,6 @@ from podberth.model.messages import Note
 from podberth.model.objects import Namespace, Pod, PriorityClass
 from podberth.model.policy import Policy
 from podberth.operator.enforce.checker import Checker
-from podberth.operator.runtime.changes import policy_changed, versions
 from podberth.operator.runtime.context import Context, Key, resource_of
 from podberth.operator.webhook.registration import Registration
 

@@ -18,8 +18,7 @@ from podberth.kube.errors import KubeError
 from podberth.kube.events import EventRecorder
 from podberth.kube.lease import Elector
 from podberth.kube.workqueue import run_together, until_one_ends
-from podberth.operator.enforce.checker import Checker
-from podberth.operator.enforce.starter import MoveStarter
+from podberth.operator.enforce.controller import EnforceController
 from podberth.operator.leader_report import lease_annotations
 from podberth.operator.place.events import PlacementEvents
 from podberth.operator.place.releases import Releases
@@ -27,8 +26,8 @@ from podberth.operator.policy_status import Status
 from podberth.operator.runtime import metrics
 from podberth.operator.runtime.cache import Cache
 from podberth.operator.runtime.context import Context
-from podberth.operator.runtime.directions import Directions
 from podberth.operator.runtime.owners import Owners
+from podberth.operator.runtime.pod_moves import PodMoves
 from podberth.operator.runtime.settings import NAME, SECRET_NAME, Settings
 from podberth.operator.runtime.watched_object import WatchedObject
 from podberth.operator.steer.controller import SteeringController
@@ -66,22 +65,24 @@ class _Admission(Admission):
 
 
 class Replica:
+    """Owns what lasts as long as the process: the cache, the certificates, the webhook server and the election."""
+
     def __init__(self, client: Client, settings: Settings) -> None:
         self._client, self._settings = client, settings
         self._cache = Cache(client, Cluster(OwnerIndex(settings.owner_groups), settings.namespace))
         self._owners = Owners(client, self._cache.cluster)
-        self._directions = Directions(client, self._cache)
+        self._pod_moves = PodMoves(client, self._cache)
         self._configuration = WatchedObject(client, resources.WEBHOOK_CONFIGURATIONS, "", NAME)
         self._key_source = settings.cert_dir or WatchedObject(
             client, resources.SECRETS, settings.namespace, SECRET_NAME
         )
         self._certificates = Certificates(self._key_source, self._configuration)
         own = [each.informer for each in (self._configuration, self._key_source) if isinstance(each, WatchedObject)]
-        self._informers = [*self._cache.informers, self._directions.informer, *own]
+        self._informers = [*self._cache.informers, self._pod_moves.informer, *own]
         identity = f"{socket.gethostname()}_{secrets.token_hex(4)}"
         installed = partial(is_installed, client, settings)
         self._elector = Elector(client, settings.namespace, NAME, identity, settings.lease_duration, installed)
-        self._admission = _Admission(self._cache, self._owners, self._directions, settings)
+        self._admission = _Admission(self._cache, self._owners, self._pod_moves, settings)
         self._server = WebhookServer(self._admission)
         self._registration: Registration | None = None
         self._was_ready = not settings.metrics_address  # With no probe to fail, it counts as ready from the start.
@@ -149,20 +150,18 @@ class Replica:
         client = self._client.fenced(self._elector.fence)
         events = EventRecorder(client, NAME, self._elector.identity)
         context = Context(
-            self._settings, client, self._cache, self._cache.cluster, self._owners, self._directions, events
+            self._settings, client, self._cache, self._cache.cluster, self._owners, self._pod_moves, events
         )
         registration = self._registration = Registration(context, self._configuration, self._certificates)
-        starter = MoveStarter(context, registration)
-        checker = Checker(context, starter)
+        enforce = EnforceController(context, registration)
         jobs = [
             events.run(),
             registration.run(),
-            starter.run(),
-            checker.run(),
+            enforce.run(),
             Releases(context).run(),
             PlacementEvents(context).run(),
             SteeringController(context).run(),
-            Status(context, checker, registration).run(),
+            Status(context, enforce.checker, registration).run(),
         ]
         if isinstance(self._key_source, WatchedObject):
             jobs.append(Issuer(context, self._key_source, self._certificates).run())

@@ -17,7 +17,7 @@ from podberth.kube.lease import Elector
 from podberth.model import names
 from podberth.model.decoding import decode_daemon_set
 from podberth.model.messages import counted, some
-from podberth.operator.enforce.give_back_all import close_open_moves, give_back_all
+from podberth.operator.enforce.undo_all import undo_all
 from podberth.operator.runtime.patches import annotation_operations, placement_operations, template_annotations
 from podberth.operator.runtime.settings import NAME
 from podberth.operator.steer.node_labels import write_labels
@@ -134,10 +134,10 @@ class Uninstaller:
         if self._moves_ended:
             return
         try:
-            for pod in await give_back_all(self._client):
-                self._done(f"undid the surge of pod {pod.namespace}/{pod.name}")
-            for move in await close_open_moves(self._client):
-                self._done(f"closed PodMove {move.namespace}/{move.name}")
+            for move in await undo_all(self._client):
+                if move.given_back_at:
+                    self._done(f"undid the surge of pod {move.record.namespace}/{move.spec.pod}")
+                self._done(f"closed PodMove {move.record.namespace}/{move.record.name}")
             self._moves_ended = True
         except KubeError as error:
             self._left.append(str(error))

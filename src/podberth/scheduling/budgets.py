@@ -24,5 +24,5 @@ def budget_objection(pod: Pod, cluster: Cluster, *, with_extra_pod: bool = False
         return ""
     if with_extra_pod and budget.healthy >= max(budget.desired, 1):
         return ""
-    counts = f": {budget.name} needs {budget.desired} healthy pods and has {budget.healthy}" * bool(budget.desired)
+    counts = f": {budget.name} needs {budget.desired} healthy pods and has {budget.healthy}" if budget.desired else ""
     return f"disruption budget {budget.name} allows no disruption now{counts}"

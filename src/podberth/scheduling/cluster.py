@@ -41,7 +41,7 @@ class Cluster:
         self.never_enforce_namespaces: set[str] = set()
         self.pods = PodIndex(self.nodes, self.namespaces)
         self.reserved = PodIndex(self.nodes, self.namespaces)
-        """Replacements of evicted pods that are not bound yet, on the nodes whose room they were counted on."""
+        """Replacements that are not bound yet, on the nodes that they count on, with the uid of the pod that leaves."""
         self.policies = PolicyIndex()
         self.owners = owners or OwnerIndex()
         self.claims: dict[tuple[str, str], Claim] = {}

@@ -159,6 +159,10 @@ class PodIndex:
                 selected.append(pod)
         return selected
 
+    @property
+    def has_terms(self) -> bool:
+        return bool(self._term_holders)
+
     def terms_picking(self, pod: Pod) -> Iterator[tuple[HeldTerm, Collection[Pod]]]:
         """The required terms of pods on nodes that pick this pod, each with the pods that have it, by name."""
         for held in self._terms.candidates(pod.namespace, pod.labels):

@@ -13,6 +13,8 @@ class PolicyIndex:
 
     def __init__(self) -> None:
         self.by_key: dict[tuple[str, str], Policy] = {}
+        self.placing: dict[Policy, None] = {}
+        self.with_peers: dict[Policy, None] = {}  # Those whose placement depends on other pods.
         self._selectors: SelectorIndex[tuple[str, str]] = SelectorIndex()
 
     def __iter__(self) -> Iterator[Policy]:
@@ -21,6 +23,10 @@ class PolicyIndex:
     def put(self, policy: Policy) -> Policy | None:
         old = self.remove(policy.namespace, policy.name)
         self.by_key[policy.key] = policy
+        if policy.spec.place:
+            self.placing[policy] = None
+        if policy.peer_selectors:
+            self.with_peers[policy] = None
         if not policy.problems:
             selector = policy.spec.match.pod_selector or LabelSelector()
             self._selectors.add(policy.key, (policy.namespace or ANY_NAMESPACE,), selector)
@@ -28,7 +34,10 @@ class PolicyIndex:
 
     def remove(self, namespace: str, name: str) -> Policy | None:
         self._selectors.remove((namespace, name))
-        return self.by_key.pop((namespace, name), None)
+        if old := self.by_key.pop((namespace, name), None):
+            self.placing.pop(old, None)
+            self.with_peers.pop(old, None)
+        return old
 
     def candidates(self, pod: Pod) -> list[Policy]:
         """In the order in which they apply."""

@@ -1,7 +1,8 @@
 """Whether a LimitRange or a ResourceQuota would refuse a new pod. Amounts are in thousandths of their unit."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import reduce
 
 from podberth.model.constraints import Amounts, Limit, ResourceQuota, Scope, amounts
 from podberth.model.objects import Pod
@@ -15,13 +16,20 @@ _COMPUTE = ("cpu", "memory")
 _STANDARD = (*_COMPUTE, "ephemeral-storage")
 
 
-def admission_objection(pod: Pod, cluster: Cluster, replacing: Pod | None = None) -> str | None:
+def admission_objection(
+    pod: Pod, cluster: Cluster, replacing: Pod | None = None, promised: Sequence[Pod] = ()
+) -> str | None:
     """Why built-in admission would refuse this new pod, for any reason that podberth can see."""
-    return class_objection(pod, cluster) or quota_objection(pod, cluster, replacing)
+    return class_objection(pod, cluster) or quota_objection(pod, cluster, replacing, promised)
 
 
-def quota_objection(pod: Pod, cluster: Cluster, replacing: Pod | None = None) -> str | None:
-    """Why a LimitRange or a ResourceQuota would refuse this new pod. `replacing` will be gone by then."""
+def quota_objection(
+    pod: Pod, cluster: Cluster, replacing: Pod | None = None, promised: Sequence[Pod] = ()
+) -> str | None:
+    """Why a LimitRange or a ResourceQuota would refuse this new pod.
+
+    `replacing` will be gone by then, and the `promised` pods will have been created.
+    """
     limits = list(limits_in(pod.namespace, cluster))
     quotas = cluster.in_namespace(ResourceQuota, pod.namespace)
     if not (limits or quotas):
@@ -33,6 +41,7 @@ def quota_objection(pod: Pod, cluster: Cluster, replacing: Pod | None = None) ->
             return f"LimitRange {name} would refuse it: {problem}"
     for quota in quotas:
         if _in_scope(pod, quota):
+            quota = reduce(with_pod_counted, promised, quota)
             for problem in (*_unstated(demands, quota), *_exceeded(pod, quota, cluster, replacing)):
                 return f"ResourceQuota {quota.name} would refuse it: {problem}"
     return None

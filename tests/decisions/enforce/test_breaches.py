@@ -2,10 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from podberth.decisions.enforce.breaches import find_breaches
-from podberth.decisions.enforce.sources import candidate_for
+from podberth.decisions.enforce.candidates import candidate_for, find_breaches
 from podberth.decisions.matching import match_policies
-from podberth.model.messages import Rule
+from podberth.model.reasons import FAULT_RULES
 from tests.decisions.enforce.models import pod
 from tests.harness import build
 from tests.harness.index import index, put
@@ -30,7 +29,7 @@ def policy(**place):
 def broken(subject, *others):
     cluster = index(*NODES, *others)
     found = put(cluster, subject)
-    return [breach.rule for breach in find_breaches(found, set(Rule), match_policies(found, cluster), cluster)]
+    return [breach.rule for breach in find_breaches(found, FAULT_RULES, match_policies(found, cluster), cluster)]
 
 
 CASES = {

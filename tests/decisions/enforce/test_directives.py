@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from podberth.decisions.enforce.directives import opt_in_of
-from podberth.model.policy import DEFAULT_RULES
+from podberth.model.reasons import DEFAULT_RULES
 from tests.decisions.enforce.models import pod
 from tests.harness import build
 from tests.harness.index import decoded

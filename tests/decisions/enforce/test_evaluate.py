@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from podberth.decisions.enforce.candidates import candidate_for
 from podberth.decisions.enforce.decision import Conditions
 from podberth.decisions.enforce.evaluate import evaluate
-from podberth.decisions.enforce.moves import Moves
+from podberth.decisions.enforce.ledger import Ledger
 from podberth.decisions.enforce.progress import new_move
-from podberth.decisions.enforce.sources import candidate_for
 from tests.decisions.enforce.models import EPOCH, own, pod
 from tests.harness import build
 from tests.harness.index import index, put
@@ -26,7 +26,7 @@ def rash(name="p", **options):
 
 def verdict_on(name, cluster, moves=None, now=EPOCH, **conditions):
     candidate = candidate_for(cluster.pods.get("default", name), cluster)
-    return evaluate(candidate, cluster, moves or Moves(cluster), Conditions(**conditions), now)
+    return evaluate(candidate, cluster, moves or Ledger(cluster), Conditions(**conditions), now)
 
 
 NEAR_DB = build.pod_affinity({"app": "db"})
@@ -129,7 +129,7 @@ def test_of_two_pods_in_conflict_the_junior_goes_if_it_can(objects, expected):
 
 
 def clear_in_order(cluster, names):
-    moves, cleared = Moves(cluster), []
+    moves, cleared = Ledger(cluster), []
     for name in names:
         if not (verdict := verdict_on(name, cluster, moves)).hold:
             candidate = candidate_for(cluster.pods.get("default", name), cluster)
@@ -171,7 +171,7 @@ def test_a_decision_reads_no_more_when_other_workloads_have_unready_pods(monkeyp
         cluster = index(A, B, careful(), *(careful(f"s{i}", "", of=f"s{i}") for i in range(strangers)))
         for workload in ("rs", *(f"s{i}" for i in range(strangers))):
             own(cluster, workload)
-        moves, calls, look_up = Moves(cluster), [], cluster.owners.workload
+        moves, calls, look_up = Ledger(cluster), [], cluster.owners.workload
         verdict_on("p", cluster, moves)
         monkeypatch.setattr(cluster.owners, "workload", lambda each: calls.append(each) or look_up(each))
         assert verdict_on("p", cluster, moves).hold is None

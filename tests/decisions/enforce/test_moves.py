@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from podberth.decisions.enforce.moves import KEPT_PER_WORKLOAD
+from podberth.decisions.enforce.history import KEPT_PER_WORKLOAD
 from podberth.decisions.enforce.siblings import Siblings
 from tests.decisions.enforce.world import World
 from tests.harness import build
@@ -16,11 +16,11 @@ DAY = 86400
 def state(world):
     """Whether the workload is moving a pod, and how many replacements have room reserved."""
     world.step()
-    return bool(world.moves.open()), world.cluster.reserved.count
+    return bool(world.ledger.open()), world.cluster.reserved.count
 
 
 def pause(world, subject):
-    back_off = world.moves.back_off(subject)
+    back_off = world.ledger.history(subject).back_off(subject)
     return max(0, back_off.until - world.now) if back_off else 0
 
 
@@ -90,15 +90,15 @@ def test_records_are_kept_for_a_time_and_in_a_bounded_number_but_always_while_th
     world = World(KEPT_PER_WORKLOAD + 2, method="Evict")
     for old in list(world.cluster.pods):
         replace(world, old, "b")
-    assert world.moves.expired(world.now + 59, 0) == []  # The rate limit counts them.
-    assert len(world.moves.expired(world.now + 61, DAY)) == 2
-    assert len(world.moves.expired(world.now + DAY + 1, DAY)) == KEPT_PER_WORKLOAD + 2
+    assert world.ledger.expired(world.now + 59, 0) == []  # The rate limit counts them.
+    assert len(world.ledger.expired(world.now + 61, DAY)) == 2
+    assert len(world.ledger.expired(world.now + DAY + 1, DAY)) == KEPT_PER_WORKLOAD + 2
 
     world = World(evict="Always")
     replace(world, world.cluster.pods.get("default", "old0"), "a")
-    assert world.moves.expired(world.now + 1800, 0) == []
+    assert world.ledger.expired(world.now + 1800, 0) == []
     still_open = world.begin("old0+")
-    assert still_open not in world.moves.expired(world.now + 9 * DAY, 0)
+    assert still_open not in world.ledger.expired(world.now + 9 * DAY, 0)
 
 
 STEPS = st.tuples(
@@ -113,7 +113,7 @@ STEPS = st.tuples(
 @given(st.lists(STEPS, max_size=30))
 def test_in_any_order_of_events_the_siblings_are_right_and_nothing_is_left_behind(steps):
     world = World(0)
-    siblings, cluster = world.moves.siblings, world.cluster
+    siblings, cluster = world.ledger.siblings, world.cluster
     for removes, name, node, ready, phase in steps:
         if removes:
             world.remove(name)

@@ -94,8 +94,8 @@ STOPS = {
     "Never on the ReplicaSet": ("Never", lambda world: world.cluster.owners.never_enforce.add("rs")),
     "protected": ("protects DoNotDisrupt", annotate({names.DO_NOT_DISRUPT: "true"})),
     "dry run policy": ("is a dry run", apply(build.policy("p", mode="DryRun", enforce={}))),
-    "dry run": ("in a dry run", operator(dry_run=True)),
-    "cap of 0": ("the limit is 0", operator(rate_limit="the limit is 0")),
+    "dry run": ("in a dry run", operator(stopped="the operator is in a dry run")),
+    "cap of 0": ("the limit is 0", operator(stopped="the limit is 0")),
     "pause": ("moves are paused", apply(PAUSE)),
     "new template": ("template of Deployment web changed", lambda world: world.deploy(1, requests={"cpu": "1"})),
     "scaled to zero": ("scaled to zero", lambda world: world.deploy(0)),
@@ -132,7 +132,7 @@ def test_a_failed_surge_is_undone_and_backed_off(words, cause):
 def test_every_stop_undoes_a_surge_at_once_and_causes_no_back_off(words, cause):
     world = undone(cause, restart=False)
     assert words in world.move.status.message
-    assert not world.moves.back_off(world.cluster.pods.get("default", "old0"))
+    assert not world.back_off("old0")
 
 
 def test_a_window_that_closes_lets_a_surge_finish():
@@ -157,7 +157,7 @@ def test_if_someone_else_removes_or_re_owns_the_old_pod_the_move_ends_with_no_ba
     world = surging()
     interfere(world)
     assert world.step() in ("Failed", "Undone")
-    assert not world.moves.back_off(world.cluster.pods.get("default", "new"))
+    assert not world.back_off("new")
 
 
 def test_with_its_replica_set_gone_the_old_pod_is_evicted_but_not_while_it_is_needed():
@@ -216,7 +216,7 @@ def test_in_any_order_of_events_a_surge_costs_no_ready_pod_and_leaves_none_hande
         if steps and world.move.record.is_open and world.step(budget_refuses=budget_refuses) == "EVICT":
             replacement = world.cluster.pods.get("default", "new")
             assert (replacement.ready, replacement.node) == (True, "b")
-            assert world.moves.siblings.count("default", "rs").ready == 2
-    assert not world.moves.open()
+            assert world.ledger.siblings.count("default", "rs").ready == 2
+    assert not world.ledger.open()
     assert not any(map(hand_over_of, world.cluster.pods))
     assert world.cluster.reserved.count == 0

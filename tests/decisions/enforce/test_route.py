@@ -2,7 +2,7 @@
 
 import pytest
 
-from podberth.decisions.enforce.sources import candidate_for
+from podberth.decisions.enforce.candidates import candidate_for
 from podberth.model import names
 from tests.decisions.enforce.models import deploy, pod, read
 from tests.decisions.enforce.test_evaluate import verdict_on

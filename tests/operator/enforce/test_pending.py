@@ -1,7 +1,7 @@
 """When a pod's delay starts and ends, on virtual time."""
 
+from podberth.decisions.enforce.candidates import candidate_for
 from podberth.decisions.enforce.decision import Conditions
-from podberth.decisions.enforce.sources import candidate_for
 from podberth.operator.enforce.pending import PendingMove
 from tests.decisions.enforce.world import World
 from tests.harness import build

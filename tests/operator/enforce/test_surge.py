@@ -97,36 +97,36 @@ def test_what_may_not_run_twice_or_be_handed_over_is_evicted_first(cluster, oper
     assert history.extremes() == {app.name: (0, 1) for app in apps} | {"insists": (1, 1)}
 
 
-def test_with_older_rights_or_crds_it_evicts_first_and_says_why(cluster, start_operator, crds):
+def test_without_the_podmove_crd_or_its_rights_it_holds_moves_and_says_why(cluster, start_operator, crds):
     role = cluster.get("ClusterRole", "podberth")
-    newer = {"podmoves", "resourcequotas", "runtimeclasses", "deviceclasses", "csidrivers"}
-    older = [rule for rule in role["rules"] if not newer & set(rule["resources"])]
+    fewer = [rule for rule in role["rules"] if "podmoves" not in rule["resources"]]
     [definition] = [each for each in crds if each["spec"]["names"]["kind"] == "PodMove"]
-    apps = [App(cluster, name, 2, annotations=SLOWLY).start() for name in ("rights", "crd", "upgraded")]
+    apps = [App(cluster, name, 2, annotations=SLOWLY).start() for name in ("rights", "crd")]
     history = History(cluster)
 
-    def evicts_first(app, cause):
+    def is_held(app, cause):
         eventually(lambda: cause in cluster.podberth("status").stdout)
         app.displace()
-        eventually(lambda: cluster.placement(app.name), equals=[app.new_node] * 2)
+        assert cause in held(cluster, operator, app.old[0], "CannotRecord")
+        assert (app.pods(), cluster.podberth("status", check=False).returncode) == (app.old, 1)
 
     try:
-        cluster.patch(role, {"rules": older})
+        cluster.patch(role, {"rules": fewer})
         operator = start_operator()
-        evicts_first(apps[0], "podberth may not use PodMoves")
+        is_held(apps[0], "podberth may not use PodMoves")
         operator.stop()
         cluster.patch(role, {"rules": role["rules"]})
         cluster.delete(definition)
         cluster.wait_gone(definition)
         operator.start()
-        evicts_first(apps[1], "the PodMove CRD is not installed")
+        is_held(apps[1], "the PodMove CRD is not installed")
     finally:
         cluster.patch(role, {"rules": role["rules"]})
         cluster.install_crds([copy.deepcopy(definition)])
     eventually(lambda: "moves are recorded again" in operator.log())
-    apps[2].displace()
-    apps[2].await_moved()
-    assert history.extremes() == {"rights": (1, 2), "crd": (1, 2), "upgraded": (2, 3)}
+    for app in apps:
+        app.await_moved()
+    assert history.extremes() == {"rights": (2, 3), "crd": (2, 3)}
 
 
 def test_a_dry_run_writes_no_record_and_old_records_are_deleted(cluster, start_operator):

@@ -1,19 +1,19 @@
-"""A pod that should move, and why: what every source gives and `evaluate` takes."""
+"""A pod that should move, and why: what the reasons give and `evaluate` takes."""
 
 from typing import NamedTuple
 
 from podberth.decisions.enforce.directives import Directive, Mode
 from podberth.decisions.matching import Matched
-from podberth.model.messages import Breach, Rule
+from podberth.model.messages import Breach
 from podberth.model.objects import Pod
-from podberth.model.policy import SURGE_ONLY_RULES
+from podberth.model.reasons import URGENCIES, Urgency
 from podberth.scheduling.node_index import NodeSet
 
 
 class Candidate(NamedTuple):
     pod: Pod
     directive: Directive
-    breaches: tuple[Breach, ...]  # Required rules come first.
+    breaches: tuple[Breach, ...]  # The most urgent comes first.
     matched: Matched  # Its policies, with the one that gave the directive taken to be Active.
     wanted: NodeSet | None = None  # The only nodes that would be an improvement, if not every node that fits.
 
@@ -21,18 +21,22 @@ class Candidate(NamedTuple):
         return " and ".join(breach.message for breach in self.breaches)
 
     @property
-    def rule(self) -> Rule:
+    def rule(self) -> str:
         return self.breaches[0].rule
 
     @property
-    def rules(self) -> tuple[Rule, ...]:
+    def rules(self) -> tuple[str, ...]:
         return tuple(breach.rule for breach in self.breaches)
 
     @property
-    def breaks_a_required_rule(self) -> bool:
-        return self.rule not in SURGE_ONLY_RULES
+    def urgency(self) -> Urgency:
+        return URGENCIES[self.rule]
+
+    @property
+    def is_delayed(self) -> bool:
+        return all(URGENCIES[rule].delayed for rule in self.rules)
 
     @property
     def needs_replacement(self) -> bool:
         """Whether it moves only if its replacement can run. `Always` lifts that, for a required rule alone."""
-        return self.directive.mode != Mode.ALWAYS or not self.breaks_a_required_rule
+        return self.directive.mode != Mode.ALWAYS or not self.urgency.is_fault

@@ -5,7 +5,6 @@ from enum import Flag, StrEnum, auto
 from typing import NamedTuple
 
 from podberth.decisions.enforce.candidate import Candidate
-from podberth.model.messages import Rule
 from podberth.model.moves import Method
 from podberth.model.objects import Pod
 from podberth.model.rules import NodeTerm
@@ -30,6 +29,7 @@ class Hold(StrEnum):
     DISRUPTION_BUDGET = "DisruptionBudget"
     RATE_LIMITED = "RateLimited"
     REFUSED = "Refused"
+    CANNOT_RECORD = "CannotRecord"
     # These two are no obstacles, and get no Event.
     MOVING = "Moving"
     DELAYED = "Delayed"
@@ -48,7 +48,7 @@ class Wake(Flag):
 
 
 class Delay(NamedTuple):
-    broken_since: Mapping[Rule, float]
+    broken_since: Mapping[str, float]
     movable_since: float  # Since when nothing in the cluster has stood in the way of the move.
     waited_for_room: bool = False
 
@@ -59,9 +59,11 @@ class Conditions(NamedTuple):
     dry_run: bool = False
     webhook_up: bool = True
     webhook_is_broken: bool = False  # It is down for a known cause, and not merely being loaded.
-    unread_owner: str = ""  # Each of these three is a reason in words, or empty.
+    unread_owner: str = ""  # Each of these is a reason in words, or empty.
     no_surge: str = ""
     rate_limit: str = ""
+    cannot_record: str = ""
+    stopped: str = ""  # Why every surge must be undone.
     delay: Delay | None = None
 
 
@@ -69,7 +71,7 @@ class Decision(NamedTuple):
     hold: Hold | None = None  # None means that the pod moves.
     why: str = ""
     method: Method = Method.EVICT
-    replacement: Pod | None = None  # On a node that it fits, if there is one.
+    replacement: Pod | None = None  # On a node that it fits. On none if it would wait for an autoscaler.
     direction: NodeTerm | None = None  # Where to direct the replacement, if the scheduler might pick a wrong node.
     wake: Wake = Wake.NEVER
     retry_at: float | None = None
@@ -77,12 +79,12 @@ class Decision(NamedTuple):
     no_surge: str = ""  # Why a pod that moves is evicted first.
 
 
-def describe(candidate: Candidate, verdict: Decision) -> str:
+def describe(candidate: Candidate, decision: Decision) -> str:
     """The sentence of the Event."""
     pod = candidate.pod
-    if verdict.hold:
-        return f"{pod} stays {f'on {pod.node}' if pod.node else 'Pending'} although it {candidate}: {verdict.why}."
-    return describe_eviction(str(pod), pod.node, f"it {candidate}", verdict.why)
+    if decision.hold:
+        return f"{pod} stays {f'on {pod.node}' if pod.node else 'Pending'} although it {candidate}: {decision.why}."
+    return describe_eviction(str(pod), pod.node, f"it {candidate}", decision.why)
 
 
 def describe_eviction(pod: str, node: str, reason: str, replacement: str) -> str:

@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeVar
 
 from podberth.decisions.matching import Matched, out_of_reach
 from podberth.model import names
-from podberth.model.messages import Rule
 from podberth.model.objects import Pod, PodAnnotations
 from podberth.model.policy import Enforce, Policy
+from podberth.model.reasons import ENSURER_RULES
 from podberth.model.units import parse_duration
 
 T = TypeVar("T")
@@ -24,7 +24,7 @@ class Mode(StrEnum):
 class Directive(NamedTuple):
     mode: Mode
     after: float
-    rules: frozenset[Rule]
+    rules: frozenset[str]
     policy: Policy | None = None
     settings: Enforce = Enforce()  # For the fields that no annotation overrides.
     protect: tuple[str, ...] = ()
@@ -58,6 +58,10 @@ def opt_in_of(pod: Pod, policies: Sequence[Policy]) -> OptIn:
     return _opt_in(annotations.enforce, annotations.enforce_after, annotations.ensurer, policy)
 
 
+def directive_for(rule: str, pod: Pod, policies: Sequence[Policy]) -> Directive | None:
+    return next((each for each in opt_in_of(pod, policies).directives if rule in each.rules), None)
+
+
 def as_seen_by(directive: Directive, matched: Matched) -> Matched:
     """A DryRun policy is judged as if it were Active."""
     return matched._replace(as_if_active=directive.policy) if directive.dry_run else matched
@@ -80,7 +84,7 @@ def _opt_in(enforce: str | None, after: str | None, ensurer: str | None, policy:
     directives, block = [], (policy and policy.spec.enforce) or Enforce()
     if ensured and mode is None:
         settings = Enforce(windows=block.windows if policy and policy.active else ())
-        directives.append(Directive(Mode.ALWAYS, delay or 0.0, frozenset({Rule.NODE_SELECTOR}), None, settings))
+        directives.append(Directive(Mode.ALWAYS, delay or 0.0, ENSURER_RULES, None, settings))
     if mode or policy:
         wait = parse_duration(block.after) if delay is None else delay
         protect = () if mode else block.protect  # The pod's own annotation outranks the protections.

@@ -6,19 +6,22 @@ from functools import cached_property
 from typing import NamedTuple
 
 from podberth.decisions.enforce import windows
-from podberth.decisions.enforce.breaches import find_breaches
 from podberth.decisions.enforce.candidate import Candidate
+from podberth.decisions.enforce.candidates import candidate_for
 from podberth.decisions.enforce.decision import Conditions, Decision, Hold, Wake
-from podberth.decisions.enforce.moves import PROMPT_SECONDS, Moves
+from podberth.decisions.enforce.history import History
+from podberth.decisions.enforce.ledger import Ledger
+from podberth.decisions.enforce.move import PROMPT_SECONDS
 from podberth.decisions.enforce.protections import do_not_disrupt_until, marked_never, protection
+from podberth.decisions.enforce.reasons import reasons
+from podberth.decisions.enforce.reasons.reason import Reason
 from podberth.decisions.enforce.replacement import as_submitted, is_rolling_out, template_owner
-from podberth.decisions.enforce.route import Route, find_route, is_contested, predicted
-from podberth.decisions.enforce.sources import candidate_for
-from podberth.decisions.matching import Matched
-from podberth.model.messages import Rule, some
+from podberth.decisions.enforce.route import Route, find_route, is_contested
+from podberth.model.messages import some
 from podberth.model.moves import Method, hand_over_of
 from podberth.model.objects import Pod
-from podberth.model.policy import BALANCE_RULES
+from podberth.model.reasons import OPTIONAL, URGENCIES
+from podberth.model.workloads import kind_of
 from podberth.scheduling.budgets import budget_objection
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import unchecked
@@ -27,7 +30,7 @@ from podberth.scheduling.pod_index import seniority
 _SCHEDULER_RETRY_SECONDS = 12.0  # It backs off from a Pending pod for up to ten, and looks once a second.
 
 Objection = str | Decision | None
-"""A reason in words, or a verdict that says more. Anything false lets the pod pass."""
+"""A reason in words, or a decision that says more. Anything false lets the pod pass."""
 
 
 @dataclass
@@ -36,7 +39,7 @@ class Review:
 
     candidate: Candidate
     cluster: Cluster
-    moves: Moves
+    ledger: Ledger
     conditions: Conditions
     now: float
 
@@ -46,7 +49,19 @@ class Review:
 
     @cached_property
     def route(self) -> Route:
-        return find_route(self.candidate, self.cluster, self.conditions.no_surge, self.conditions.webhook_is_broken)
+        return find_route(self.candidate, self.cluster, self.ledger, self.conditions)
+
+    @cached_property
+    def history(self) -> History:
+        return self.ledger.history(self.pod)
+
+    @property
+    def reasons(self) -> tuple[Reason, ...]:
+        return reasons(frozenset(self.candidate.rules))
+
+    @property
+    def needs_webhook(self) -> bool:
+        return any(reason.needs_webhook for reason in self.reasons)
 
 
 class Gate(NamedTuple):
@@ -58,7 +73,7 @@ class Gate(NamedTuple):
 def _already_moving(review: Review) -> Objection:
     if hand_over_of(review.pod):
         return "its replacement is starting first, and it goes once that is Ready"
-    return "its move is under way" if review.moves.of(review.pod) else None
+    return "its move is under way" if review.ledger.of(review.pod) else None
 
 
 def _unread_owners(review: Review) -> Objection:
@@ -71,9 +86,7 @@ def _unread_owners(review: Review) -> Objection:
             excluded = [
                 o for match in policy.spec.exclude for o in match.owners if o.api_group not in ("apps", "batch")
             ]
-            if excluded and (
-                policy is candidate.directive.policy or (policy.spec.place and Rule.POLICY in candidate.rules)
-            ):
+            if excluded and (policy is candidate.directive.policy or (policy.spec.place and review.needs_webhook)):
                 return (
                     f"policy {policy} excludes the owner {excluded[0].kind}, which may be behind {end.kind} "
                     f'{end.name}: add "{end.group}" to --owner-groups'
@@ -97,35 +110,26 @@ def _not_replaceable(review: Review) -> Objection:
         return None
     if pod.shared.controller is None:
         return "no controller would replace it"
-    if pod.shared.controller.is_a("batch", "Job"):
-        return "its Job would lose its work and a retry"
+    if kind_of(pod.shared.controller).runs_to_completion:
+        return f"its {pod.shared.controller.kind} would lose its work and a retry"
     if pod.shared.runs_to_completion:
         return "it runs to completion, and its work would be lost"
-    replacement = as_submitted(pod, cluster)
-    unknowns = [*unchecked(replacement, cluster), *["provisioning a new ephemeral volume"] * bool(pod.ephemeral_claims)]
+    unknowns = list(unchecked(as_submitted(pod, cluster), cluster))
+    unknowns += ["provisioning a new ephemeral volume"] if pod.ephemeral_claims else []
     return f"podberth cannot tell where it would fit, as it does not model {some(unknowns)}" if unknowns else None
 
 
-def _replacement_escapes_its_policy(review: Review) -> Objection:
-    """A policy that matches by a label that is set after creation never places the replacement."""
-    pod, candidate, cluster = review.pod, review.candidate, review.cluster
-    if set(candidate.rules) != {Rule.POLICY} or not (pod.node and pod.shared.controller):
-        return None
-    placing, placed_by = candidate.matched.placing, pod.shared.annotations.placed_by.split(",")
-    if template_owner(pod, cluster):
-        matching = predicted(pod, candidate.matched, cluster)[1].policies
-    else:
-        # With no template to look at, the only evidence is that the policy did not place this pod either.
-        matching = tuple(p for p in placing if not (p.spec.match.pod_selector and p.active and p.created < pod.created))
-    escaped = [policy for policy in placing if policy not in matching and str(policy) not in placed_by]
-    rest = Matched(tuple(p for p in placing if p not in escaped), as_if_active=candidate.matched.as_if_active)
-    if escaped and not find_breaches(pod, (Rule.POLICY,), rest, cluster):
-        return f"its replacement may lack the labels that policy {some(escaped)} matches when it is created"
-    return None
+def _futile(review: Review) -> Objection:
+    reason, *others = review.reasons
+    return (
+        None
+        if others or not (review.pod.node and review.pod.shared.controller)
+        else reason.futility(review.candidate, review.cluster)
+    )
 
 
 def _another_move_under_way(review: Review) -> Objection:
-    if not review.candidate.needs_replacement or not (move := review.moves.awaited_by(review.pod)):
+    if not review.candidate.needs_replacement or not (move := review.ledger.awaited_by(review.pod)):
         return None
     workload = review.cluster.owners.workload(review.pod)
     assert workload
@@ -147,8 +151,8 @@ def _workload_unsettled(review: Review) -> Objection:
         return None
     paced = f"{workload.kind} {workload.name} moves one pod at a time, and"
     # A StatefulSet may make no replacement while any of its pods is unready.
-    ordered = pod.shared.controller.is_a("apps", "StatefulSet")
-    for other in review.moves.siblings.unsettled(pod.namespace, workload.uid):
+    ordered = kind_of(pod.shared.controller).has_members
+    for other in review.ledger.siblings.unsettled(pod.namespace, workload.uid):
         if other.terminating:
             return f"{paced} {other.name} is still terminating"
         # A replacement is no older than the pods still to move. Unready pods in breach must not wait for each other.
@@ -157,7 +161,7 @@ def _workload_unsettled(review: Review) -> Objection:
             return Decision(why=f"{paced} {other.name} is not Ready", restarts_delay=True)
     if not (owner := template_owner(pod, cluster)):
         return None
-    present = review.moves.siblings.count(pod.namespace, pod.shared.controller.uid).present
+    present = review.ledger.siblings.count(pod.namespace, pod.shared.controller.uid).present
     if is_rolling_out(pod, owner, cluster):
         why = f"{owner} is rolling out"
     elif present != owner.replicas:
@@ -173,7 +177,7 @@ def _peers_go_instead(review: Review) -> Objection:
     if not all(breach.peers for breach in breaches):
         return None
     peers = list(dict.fromkeys(peer for breach in breaches for peer in breach.peers))
-    if all(review.moves.of(peer) or _goes_first(peer, review) for peer in peers):
+    if all(review.ledger.of(peer) or _goes_first(peer, review) for peer in peers):
         return f"only one side need go, and that is {some(peers)}"
     return None
 
@@ -191,15 +195,15 @@ def _goes_first(peer: Pod, review: Review) -> bool:
         and cluster.owners.workload(peer) == cluster.owners.workload(pod)
     ):
         return False  # Pacing has the peer wait for this pod, so neither would ever go.
-    theirs = Review(candidate, cluster, review.moves, Conditions(no_surge=review.conditions.no_surge), review.now)
+    theirs = Review(candidate, cluster, review.ledger, Conditions(no_surge=review.conditions.no_surge), review.now)
     lasting = (_unread_owners, _protected, _not_replaceable, _no_room, _cannot_surge)
     return not any(check(theirs) for check in lasting)
 
 
 def _no_room(review: Review) -> Objection:
     route = review.route
-    if route.method is None and route.room.replacement is None:
-        return Decision(why=route.no_surge or route.room.why, restarts_delay=True)
+    if route.method is None and route.destination.replacement is None:
+        return Decision(why=route.no_surge or route.destination.why, restarts_delay=True)
     return None
 
 
@@ -207,11 +211,9 @@ def _cannot_surge(review: Review) -> Objection:
     route = review.route
     if route.method:
         return None
-    insists = (
-        "its policy has method: Surge" if review.candidate.breaks_a_required_rule else "no required rule is broken"
-    )
+    insists = "its policy has method: Surge" if review.candidate.urgency.is_fault else "no required rule is broken"
     why = f"{insists}, so its replacement must start first, but {route.no_surge}"
-    # Only a Deployment can be changed so that it surges.
+    # Only a workload of a kind that can surge can be changed so that it does.
     owners = Wake.OWNERS if review.cluster.owners.surging_workload(review.pod) else Wake.NEVER
     return Decision(why=why, wake=Wake.ROOM if route.no_room_to_surge else owners, restarts_delay=True)
 
@@ -220,7 +222,7 @@ def _last_ready_replica(review: Review) -> Objection:
     pod, controller = review.pod, review.pod.shared.controller
     if not (review.candidate.needs_replacement and controller and pod.ready and review.route.method == Method.EVICT):
         return None
-    count = review.moves.siblings.count(pod.namespace, controller.uid)
+    count = review.ledger.siblings.count(pod.namespace, controller.uid)
     if count.ready == 1 and count.present > 1:
         return Decision(why=f"it is the last Ready pod of {controller.kind} {controller.name}", restarts_delay=True)
     return None
@@ -228,14 +230,14 @@ def _last_ready_replica(review: Review) -> Objection:
 
 def _delay_running(review: Review) -> Objection:
     delay, candidate, route = review.conditions.delay, review.candidate, review.route
-    if delay is None or (Rule.DRAIN in candidate.rules and route.method == Method.SURGE):
+    if delay is None or (not candidate.is_delayed and route.method == Method.SURGE):
         return None
-    broken_since = min(since for rule, since in delay.broken_since.items() if rule != Rule.DRAIN)
+    broken_since = min(since for rule, since in delay.broken_since.items() if URGENCIES[rule].delayed)
     due = max(broken_since, delay.movable_since) + candidate.directive.after
-    goes_on = candidate.rule in BALANCE_RULES and not delay.waited_for_room
-    if review.now < due and not (goes_on and review.moves.follows_a_balance_move(review.pod, broken_since)):
+    goes_on = candidate.urgency == OPTIONAL and not delay.waited_for_room
+    if review.now < due and not (goes_on and review.history.continues_a_series(review.pod, broken_since)):
         return Decision(why="its delay has not passed", retry_at=due)
-    replacement = route.room.replacement
+    replacement = route.destination.replacement
     just_appeared = delay.waited_for_room and review.now < delay.movable_since + _SCHEDULER_RETRY_SECONDS
     if just_appeared and replacement and is_contested(replacement.node, review.cluster):
         return Decision(why="a Pending pod may be about to take the same room", retry_at=review.now + 1)
@@ -245,9 +247,7 @@ def _delay_running(review: Review) -> Objection:
 def _webhook_down(review: Review) -> Objection:
     candidate = review.candidate
     needed = (
-        Rule.POLICY in candidate.rules
-        or (candidate.needs_replacement and candidate.matched.placing)
-        or review.route.direction
+        review.needs_webhook or (candidate.needs_replacement and candidate.matched.placing) or review.route.direction
     )
     if needed and not review.conditions.webhook_up:
         return "the webhook is unavailable, so its replacement would not be placed"
@@ -255,7 +255,7 @@ def _webhook_down(review: Review) -> Objection:
 
 
 def _backed_off(review: Review) -> Objection:
-    back_off, workload = review.moves.back_off(review.pod), review.cluster.owners.workload(review.pod)
+    back_off, workload = review.history.back_off(review.pod), review.cluster.owners.workload(review.pod)
     if not (back_off and workload and back_off.until > review.now):
         return None
     name = f"{workload.kind} {workload.name}"
@@ -265,7 +265,7 @@ def _backed_off(review: Review) -> Objection:
         )
     if review.route.method != Method.SURGE and review.candidate.directive.settings.method == "Evict":
         return None
-    advice = "; method: Evict would evict first" * review.candidate.breaks_a_required_rule
+    advice = "; method: Evict would evict first" if review.candidate.urgency.is_fault else ""
     why = f"the last surge in {name} was undone because {back_off.failed_surge}, so it is backed off{advice}"
     return Decision(Hold.SURGE_FAILED, why, retry_at=back_off.until)
 
@@ -290,8 +290,8 @@ def _dry_run(review: Review) -> Objection:
     directive = review.candidate.directive
     if not (review.conditions.dry_run or directive.dry_run):
         return None
-    details = [f"policy {directive.policy}"] * directive.dry_run
-    details += ["its replacement would start first"] * (review.route.method == Method.SURGE)
+    details = [f"policy {directive.policy}"] if directive.dry_run else []
+    details += ["its replacement would start first"] if review.route.method == Method.SURGE else []
     return "it would be evicted, but this is a dry run" + (f" ({'; '.join(details)})" if details else "")
 
 
@@ -304,7 +304,7 @@ GATES = (
     Gate(Hold.OWNER_UNREADABLE, _unread_owners, Wake.OWNERS),
     Gate(Hold.PROTECTED, _protected),
     Gate(Hold.NOT_REPLACEABLE, _not_replaceable),
-    Gate(Hold.NOT_REPLACEABLE, _replacement_escapes_its_policy),
+    Gate(Hold.NOT_REPLACEABLE, _futile),
     Gate(Hold.PACED, _another_move_under_way, Wake.WORKLOAD),
     Gate(Hold.PACED, _workload_unsettled, Wake.WORKLOAD),
     Gate(Hold.PEER_GOES, _peers_go_instead, Wake.ROOM),
@@ -318,6 +318,7 @@ GATES = (
     Gate(Hold.PAUSED, _paused, Wake.NODES | Wake.OPERATOR),
     Gate(Hold.OUTSIDE_WINDOW, _outside_windows, Wake.NODES | Wake.OPERATOR),
     Gate(Hold.DRY_RUN, _dry_run),
+    Gate(Hold.CANNOT_RECORD, lambda review: review.conditions.cannot_record, Wake.NODES | Wake.OPERATOR),
     Gate(Hold.DISRUPTION_BUDGET, _budget_refuses, Wake.NODES | Wake.BUDGETS),
     Gate(Hold.RATE_LIMITED, lambda review: review.conditions.rate_limit),
 )

@@ -12,13 +12,15 @@ from msgspec.structs import replace
 from podberth.decisions.enforce.candidate import Candidate
 from podberth.decisions.enforce.decision import Conditions, Decision
 from podberth.decisions.enforce.directives import Mode
-from podberth.decisions.enforce.moves import PROMPT_SECONDS, Move, Moves
+from podberth.decisions.enforce.ledger import Ledger
+from podberth.decisions.enforce.move import PROMPT_SECONDS, Move, furthest
 from podberth.decisions.enforce.replacement import template_owner
 from podberth.decisions.enforce.undo import landed_wrong, reason_to_stop
-from podberth.model.moves import HandOver, Method, Phase, PodMove, PodMoveSpec, PodMoveStatus, hand_over_of
+from podberth.model.moves import HandOver, Method, Phase, PodMove, PodMoveSpec, PodMoveStatus
 from podberth.model.objects import OwnerRef, Pod
 from podberth.model.units import format_duration, parse_duration
 from podberth.model.wire import seconds, timestamp
+from podberth.model.workloads import is_handed_over
 from podberth.model.workloads.workload import Workload
 from podberth.scheduling.cluster import Cluster
 
@@ -33,15 +35,28 @@ class Write(Enum):
 
 class MoveStep(NamedTuple):
     status: PodMoveStatus  # What the record should say now.
-    action: Write = Write.NONE
+    write: Write = Write.NONE
     look_again_at: float | None = None
 
 
-def new_move(candidate: Candidate, verdict: Decision, cluster: Cluster, moves: Moves, now: float) -> Move:
-    """The move that a verdict with no hold calls for. It has not begun."""
+def new_move(candidate: Candidate, decision: Decision, cluster: Cluster, ledger: Ledger, now: float) -> Move:
+    """The move that a decision with no hold calls for. It has not begun."""
+    status = PodMoveStatus(phase=Phase.SURGING if decision.method == Method.SURGE else Phase.EVICTING)
+    record = PodMove(candidate.pod.namespace, _record_name(candidate.pod, now), now, PodMoveSpec(), status)
+    move = Move(record, begun=False)
+    describe_move(move, candidate, decision, cluster, ledger, now)
+    return move
+
+
+def describe_move(
+    move: Move, candidate: Candidate, decision: Decision, cluster: Cluster, ledger: Ledger, now: float
+) -> None:
+    """Write the latest decision into a move that has not begun, and is not in the ledger."""
     pod, directive, owner = candidate.pod, candidate.directive, template_owner(candidate.pod, cluster)
-    controller, (repeats, failures) = pod.shared.controller, moves.history(pod)
-    spec = PodMoveSpec(
+    controller, history = pod.shared.controller, ledger.history(pod)
+    move.reserved = decision.replacement and replace(decision.replacement, uid=pod.uid)
+    move.record.created = now
+    move.record.spec = PodMoveSpec(
         pod=pod.name,
         pod_uid=pod.uid,
         controller=controller,
@@ -49,21 +64,18 @@ def new_move(candidate: Candidate, verdict: Decision, cluster: Cluster, moves: M
         from_node=pod.node,
         rule=candidate.rule,
         reason=f"it {candidate}",
-        method=verdict.method,
-        why_not_surge=verdict.no_surge,
+        method=decision.method,
+        why_not_surge=decision.no_surge,
         mode=Mode.IF_REPLACEABLE if candidate.needs_replacement else Mode.ALWAYS,
         policy=str(directive.policy or ""),
         started_at=timestamp(now),
         deadline=timestamp(now + parse_duration(directive.settings.timeout)),
-        ready_pods=moves.siblings.count(pod.namespace, controller.uid).ready if controller else 0,
+        ready_pods=ledger.siblings.count(pod.namespace, controller.uid).ready if controller else 0,
         template_digest=owner.template_digest if owner else "",
-        direction=verdict.direction,
-        repeats=repeats,
-        failures=failures,
+        direction=decision.direction,
+        repeats=history.repeats(pod),
+        failures=history.failures,
     )
-    status = PodMoveStatus(phase=Phase.SURGING if verdict.method == Method.SURGE else Phase.EVICTING)
-    record = PodMove(pod.namespace, _record_name(pod, now), now, spec, status)
-    return Move(record, verdict.replacement, begun=False)
 
 
 def recovered_move(pod: Pod, hand_over: HandOver, cluster: Cluster, now: float) -> PodMove:
@@ -90,29 +102,27 @@ def is_overdue(deadline: float, now: float) -> bool:
     return now > deadline + _OVERDUE_GRACE_SECONDS
 
 
-def old_pod(move: Move, cluster: Cluster) -> Pod | None:
-    """None once it is terminating."""
-    pod = cluster.pods.get(move.record.namespace, move.spec.pod)
-    return pod if pod and pod.uid == move.spec.pod_uid and not pod.terminating else None
-
-
-def next_step(move: Move, cluster: Cluster, moves: Moves, conditions: Conditions, now: float) -> MoveStep:
-    state = _State(move, cluster, moves, conditions, now)
+def next_step(move: Move, cluster: Cluster, ledger: Ledger, conditions: Conditions, now: float) -> MoveStep:
+    state = _State(move, cluster, ledger, conditions, now)
     if move.evicted and state.old:
         return MoveStep(move.status)  # The watch has yet to show the eviction.
     return state.of_surge() if move.spec.method == Method.SURGE else state.of_eviction()
 
 
 class _State:
-    def __init__(self, move: Move, cluster: Cluster, moves: Moves, conditions: Conditions, now: float) -> None:
-        self.move, self.cluster, self.moves, self.conditions, self.now = move, cluster, moves, conditions, now
-        self.old, self.replacement, self.status = old_pod(move, cluster), moves.replacement(move), move.status
+    """One look at a move."""
+
+    def __init__(self, move: Move, cluster: Cluster, ledger: Ledger, conditions: Conditions, now: float) -> None:
+        self.move, self.cluster, self.conditions, self.now = move, cluster, conditions, now
+        self.old, self.newcomers, self.status = move.old_pod(cluster), move.new_pods(cluster), move.status
+        self.replacement = furthest(self.newcomers)
         if new := self.replacement:
             self.status = replace(move.status, to=new.node, replacement=new.name, replacement_uid=new.uid)
-        uid = move.spec.controller.uid if move.spec.controller else ""
-        self.count = moves.siblings.count(move.record.namespace, uid)
-        self.controller = cluster.owners.controllers.get(uid)
-        self.controller_is_gone = uid in cluster.owners.gone
+        self.count = ledger.siblings.count(move.record.namespace, move.controller)
+        controllers, handed_to = cluster.owners.controllers, self.old and self.old.shared.controller
+        self.workload = controllers.get(handed_to.uid) if handed_to else None
+        self.controller = controllers.get(move.controller) or self.workload  # The commands read no ReplicaSets.
+        self.controller_is_gone = move.controller in cluster.owners.gone
 
     def of_eviction(self) -> MoveStep:
         move, replacement = self.move, self.replacement
@@ -128,7 +138,7 @@ class _State:
             return self.finish(Phase.SUCCEEDED, "its controller was deleted, so no replacement is wanted")
         if not replacement and self.controller and self.count.present >= self.controller.replicas:
             return self.finish(Phase.SUCCEEDED, f"{self.controller} has all the pods that it wants")
-        # Only a careful move makes its workload wait, and it does so with no time limit.
+        # Only a move that needs its replacement makes its workload wait, and it does so with no time limit.
         limit = move.deadline if move.spec.mode == Mode.ALWAYS else None
         if limit and self.now >= limit:
             return self.finish(Phase.FAILED, f"no replacement was Ready within {self.timeout}")
@@ -136,23 +146,21 @@ class _State:
         return MoveStep(waiting, look_again_at=self.available_at if replacement and replacement.ready else limit)
 
     def of_surge(self) -> MoveStep:
-        move, old, status = self.move, self.old, self.status
-        if old is None or not hand_over_of(old):
+        move, old, status, workload = self.move, self.old, self.status, self.workload
+        if old is None or not is_handed_over(old):
             return self.after_hand_over()
-        deployment = self.cluster.owners.controllers.get(old.shared.controller.uid if old.shared.controller else "")
         if self.controller_is_gone:
-            return self.without_replica_set(old, deployment)
+            return self.without_replica_set(old, workload)
         if status.undoing:
             return MoveStep(status, Write.GIVE_BACK)
-        newcomers = self.moves.newcomers(move)
-        if why := reason_to_stop(move, old, newcomers, self.cluster, self.conditions, self.now):
+        if why := reason_to_stop(move, old, self.newcomers, self.cluster, self.conditions, self.now):
             return self.undo(why)
-        if why := landed_wrong(move, old, newcomers, self.cluster):
+        if why := landed_wrong(move, old, self.newcomers, self.cluster):
             # A scale-up may have taken the room that the move was for, or done its work, which earns no back-off.
-            scaled_up = len(newcomers) > 1
+            scaled_up = len(self.newcomers) > 1
             return self.undo(f"after a scale-up, {why}") if scaled_up else self.undo(why, mended=False)
         late = self.now >= move.deadline
-        if deployment and self.is_replaced and self.available_at <= self.now:
+        if workload and self.is_replaced and self.available_at <= self.now:
             if late and move.refusal:
                 return self.undo(f"after {self.timeout} the old pod still could not be evicted: {move.refusal}", False)
             return self.evict(self.outcome)
@@ -160,11 +168,11 @@ class _State:
             return self.undo(f"its replacement was refused: {self.controller.creation_failure}", mended=False)
         if late:
             return self.undo(f"its replacement was not Ready within {self.timeout}", mended=False)
-        look_again_at = min(self.available_at, move.deadline) if deployment and self.is_replaced else move.deadline
+        look_again_at = min(self.available_at, move.deadline) if workload and self.is_replaced else move.deadline
         return MoveStep(replace(status, phase=Phase.SURGING, message=self.awaited), look_again_at=look_again_at)
 
     def after_hand_over(self) -> MoveStep:
-        """The old pod has gone, or is no longer its Deployment's."""
+        """The old pod has gone, or is no longer its workload's."""
         if self.status.undoing:
             # The replacement keeps its low deletion cost until the ReplicaSet has chosen which pod to remove.
             surplus = self.controller and self.count.present > self.controller.replicas
@@ -177,16 +185,14 @@ class _State:
             return self.succeed()
         return self.finish(Phase.FAILED, "someone else removed the pod before its replacement was Ready")
 
-    def without_replica_set(self, old: Pod, deployment: Workload | None) -> MoveStep:
-        """The pod cannot be given back, so it is evicted, but not while its Deployment needs it."""
-        others = self.cluster.pods.select(old.namespace, deployment.selector) if deployment else []
+    def without_replica_set(self, old: Pod, workload: Workload | None) -> MoveStep:
+        """The pod cannot be given back, so it is evicted, but not while its workload needs it."""
+        others = self.cluster.pods.select(old.namespace, workload.selector) if workload else []
         ready = sum(pod.ready and not pod.terminating and pod is not old for pod in others)
-        if (deployment and ready >= deployment.replicas) or self.now >= self.move.deadline:
+        if (workload and ready >= workload.replicas) or self.now >= self.move.deadline:
             self.status = replace(self.status, undoing=False)
             return self.evict("its ReplicaSet was deleted")
-        waiting = replace(
-            self.status, message="its ReplicaSet was deleted, and the Deployment's pods are not Ready yet"
-        )
+        waiting = replace(self.status, message="its ReplicaSet was deleted, and no other has its pods Ready yet")
         return MoveStep(waiting, look_again_at=self.move.deadline)
 
     @property

@@ -7,7 +7,7 @@ from podberth.model.objects import Pod
 from podberth.model.units import parse_duration
 from podberth.scheduling.cluster import Cluster
 
-_CRITICAL_CLASSES = ("system-cluster-critical", "system-node-critical")
+_CRITICAL = ("system-cluster-critical", "system-node-critical")
 
 
 def marked_never(pod: Pod, cluster: Cluster) -> str:
@@ -48,7 +48,7 @@ def _do_not_disrupt(pod: Pod, now: float) -> str:
 
 _PROTECTIONS: dict[str, Callable[[Pod, float], str]] = {
     "DoNotDisrupt": _do_not_disrupt,
-    "LocalData": lambda pod, _: "it has a hostPath or an emptyDir on disk" * pod.shared.local_data,
+    "LocalData": lambda pod, _: "it has a hostPath or an emptyDir on disk" if pod.shared.local_data else "",
     "Claims": lambda pod, _: f'it uses claim "{pod.claims[0]}"' if pod.claims else "",
-    "Critical": lambda pod, _: "it is critical" * (pod.shared.placement.priority_class_name in _CRITICAL_CLASSES),
+    "Critical": lambda pod, _: "it is critical" if pod.shared.placement.priority_class_name in _CRITICAL else "",
 }

@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from podberth.decisions.matching import Matched, match_policies
 from podberth.decisions.place.placement import Stage, as_placed, patience, place, resubmitted, wrong_pin
 from podberth.model.objects import Labels, Pod, SharedPodSpec
 from podberth.model.policy import Policy
 from podberth.model.rules import Placement
 from podberth.model.workloads.stateful_set import REVISION_LABEL
 from podberth.model.workloads.workload import Workload
+from podberth.scheduling.admission import with_admission_defaults
 from podberth.scheduling.cluster import Cluster
 
 _ADDED_BY_CONTROLLERS = (
@@ -71,6 +73,14 @@ def as_submitted(pod: Pod, cluster: Cluster) -> Pod:
         claims=template.claims + member_claims,
         ephemeral_claims=template.ephemeral_claims,
     )
+
+
+def predicted(pod: Pod, matched: Matched, cluster: Cluster) -> tuple[Pod, Matched]:
+    """The replacement as podberth's webhook would receive it, and the policies that would match it then."""
+    submitted = with_admission_defaults(as_submitted(pod, cluster), cluster)
+    if submitted.labels is pod.labels:
+        return submitted, matched
+    return submitted, match_policies(submitted, cluster)._replace(as_if_active=matched.as_if_active)
 
 
 def keeps_its_revision(pod: Pod, owner: Workload) -> bool:

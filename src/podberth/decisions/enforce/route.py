@@ -1,5 +1,6 @@
 """Where a pod's replacement could run, and whether it can start before the old pod leaves."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -7,13 +8,14 @@ from msgspec.structs import replace
 from podberth.decisions.enforce.balance.direction import can_be_directed, direction_to
 from podberth.decisions.enforce.balance.landing import keeps_hard_spread
 from podberth.decisions.enforce.candidate import Candidate
-from podberth.decisions.enforce.replacement import as_submitted, placed_afresh, template_owner
-from podberth.decisions.matching import Matched, match_policies
+from podberth.decisions.enforce.decision import Conditions
+from podberth.decisions.enforce.ledger import Ledger
+from podberth.decisions.enforce.replacement import placed_afresh, predicted
+from podberth.decisions.matching import Matched
 from podberth.model.messages import Exclusion, Rule
 from podberth.model.moves import Method
-from podberth.model.objects import Pod
+from podberth.model.objects import Pod, one_of_each
 from podberth.model.rules import NodeTerm
-from podberth.scheduling.admission import with_admission_defaults
 from podberth.scheduling.affinity import affinity_exclusions, beside, pods_on
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import check_fit, find_node, remaining, summarise
@@ -34,51 +36,44 @@ class Destination(NamedTuple):
 
 
 class Route(NamedTuple):
-    room: Destination
+    destination: Destination
     method: Method | None  # None if the pod cannot move.
     no_surge: str = ""
     no_room_to_surge: bool = False
     direction: NodeTerm | None = None
 
 
-def find_route(candidate: Candidate, cluster: Cluster, no_surge: str, webhook_is_broken: bool = False) -> Route:
-    """`no_surge` is a reason that the operator knows of."""
-    pod, settings = candidate.pod, candidate.directive.settings
+def find_route(candidate: Candidate, cluster: Cluster, ledger: Ledger, conditions: Conditions) -> Route:
+    pod, settings, urgency = candidate.pod, candidate.directive.settings, candidate.urgency
     if not pod.shared.controller:
         return Route(Destination(""), Method.EVICT)
-    room = find_room(pod, candidate.matched, cluster, candidate.wanted)
+    promised = ledger.uncreated(pod.namespace)
+    room = find_room(pod, candidate.matched, cluster, candidate.wanted, promised)
     if not candidate.needs_replacement:
         return Route(room if room.replacement else Destination(""), Method.EVICT)
-    no_surge = (
-        ("its policy has method: Evict" if settings.method == "Evict" else "") or _obstacle(pod, cluster) or no_surge
-    )
-    may_scale_up = settings.scale_up and (candidate.breaks_a_required_rule or Rule.DRAIN in candidate.rules)
+    no_surge = "its policy has method: Evict" if settings.method == "Evict" else ""
+    no_surge = no_surge or _obstacle(pod, cluster) or conditions.no_surge
+    may_scale_up = settings.scale_up and urgency.scales_up
     if room.unbound is None or not (room.replacement or (may_scale_up and not no_surge)):
         return Route(room, None)
-    route = Route(room, None, no_surge) if no_surge else _surge(candidate, room, room.unbound, cluster)
-    if route.direction and webhook_is_broken and candidate.breaks_a_required_rule:
+    route = Route(room, None, no_surge) if no_surge else _surge(candidate, room, room.unbound, cluster, promised)
+    if route.direction and conditions.webhook_is_broken and urgency.is_fault:
         # A policy that only enforces required rules must go on working in a cluster that cannot call the webhook.
         route = Route(room, None, "the webhook is unavailable, so its replacement could not be directed")
-    if not route.method and room.replacement and candidate.breaks_a_required_rule and settings.method != "Surge":
+    if not route.method and room.replacement and settings.method in urgency.evicts_first_under:
         return route._replace(method=Method.EVICT)
     return route
 
 
-def predicted(pod: Pod, matched: Matched, cluster: Cluster) -> tuple[Pod, Matched]:
-    """The replacement as podberth's webhook would receive it, and the policies that would match it then."""
-    submitted = with_admission_defaults(as_submitted(pod, cluster), cluster)
-    if submitted.labels is pod.labels:
-        return submitted, matched
-    return submitted, match_policies(submitted, cluster)._replace(as_if_active=matched.as_if_active)
-
-
-def find_room(pod: Pod, matched: Matched, cluster: Cluster, wanted: NodeSet | None = None) -> Destination:
+def find_room(
+    pod: Pod, matched: Matched, cluster: Cluster, wanted: NodeSet | None = None, promised: Sequence[Pod] = ()
+) -> Destination:
     """Look for another node that the replacement could run on, once the old pod has gone."""
     submitted, matched = predicted(pod, matched, cluster)
     placed, nodes = placed_afresh(submitted, matched.placing, cluster), cluster.nodes
     if placed.waits_for:
         return Destination(f"its replacement would have to wait: {placed.waits_for}")
-    if objection := admission_objection(placed.pod, cluster, replacing=pod):
+    if objection := admission_objection(placed.pod, cluster, pod, promised):
         return Destination(f"its replacement could not be created: {objection}")
     replacement = replace(placed.pod, node="")
     others = (nodes.all if wanted is None else wanted) & ~nodes.bit(pod.node)
@@ -104,17 +99,16 @@ def is_contested(node: str, cluster: Cluster) -> bool:
     """Whether a pod that is waiting for the scheduler fits on this node."""
     unsettled = (pod for namespace in cluster.pods.namespaces() for pod in cluster.pods.unsettled(namespace))
     waiting = (pod for pod in unsettled if not (pod.node or pod.gates or pod.terminating))
-    distinct = {(id(pod.shared), pod.claims): pod for pod in waiting}  # One replica stands for all.
-    return any(check_fit(pod, cluster, cluster.nodes.bit(node)).nodes for pod in distinct.values())
+    return any(check_fit(pod, cluster, cluster.nodes.bit(node)).nodes for pod in one_of_each(waiting))
 
 
 def _obstacle(pod: Pod, cluster: Cluster) -> str:
     """Why this pod may not run twice, or could not be handed over, wherever there is room."""
-    deployment = template_owner(pod, cluster)
-    if deployment is None or deployment.kind != "Deployment":
+    workload = cluster.owners.surging_workload(pod)
+    if not (workload and (owner := cluster.owners.controllers.get(workload.uid))):
         return "only the pod of a Deployment can have its replacement start first"
-    if deployment.no_surge:
-        return f"{deployment} {deployment.no_surge}"
+    if owner.no_surge:
+        return f"{owner} {owner.no_surge}"
     if not pod.ready:
         return "it is not Ready"
     for name in pod.claims:
@@ -126,16 +120,15 @@ def _obstacle(pod: Pod, cluster: Cluster) -> str:
     return ""
 
 
-def _surge(candidate: Candidate, room: Destination, unbound: Pod, cluster: Cluster) -> Route:
+def _surge(candidate: Candidate, room: Destination, unbound: Pod, cluster: Cluster, promised: Sequence[Pod]) -> Route:
     """The replacement must fit twice: now, while the scheduler counts the old pod, and after that has gone."""
     pod, nodes = candidate.pod, cluster.nodes
     extra = replace(unbound, name=f"{pod.name}-(new)")  # Under another name, the old pod is in its way.
-    if objection := admission_objection(extra, cluster):
+    if objection := admission_objection(extra, cluster, promised=promised):
         return Route(room, None, f"an extra pod could not be created: {objection}", no_room_to_surge=True)
     if room.replacement is None:
-        return Route(
-            Destination("its replacement starts first, and waits for an autoscaler to add a node"), Method.SURGE
-        )
+        why = "its replacement starts first, and waits for an autoscaler to add a node"
+        return Route(Destination(why, extra), Method.SURGE)
     afterwards = [*spread_exclusions(unbound, cluster, pod), *affinity_exclusions(unbound, cluster, pod)]
     worse = nodes.all & ~keeps_hard_spread(pod, unbound, cluster)
     afterwards.append(Exclusion(Rule.TOPOLOGY_SPREAD, "would leave the spread worse", worse))

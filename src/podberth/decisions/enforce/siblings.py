@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from podberth.model.objects import Pod
+from podberth.model.workloads import kind_of
 from podberth.scheduling.cluster import Cluster
 
 
@@ -31,7 +32,7 @@ class _NamespaceIndex:
         if controller is None or pod.finished:
             return
         self._count(pod, controller.uid, 1)
-        if (pod.terminating or not pod.ready) and not controller.is_a("batch", "Job"):
+        if (pod.terminating or not pod.ready) and not kind_of(controller).runs_to_completion:
             self.unsettled.setdefault(controller.uid, {})[pod.uid] = pod
             if controller.uid not in self.workload_of:
                 self.unfiled.add(controller.uid)
@@ -59,8 +60,9 @@ class _NamespaceIndex:
 
 
 class Siblings:
+    """Owns the counts of each controller's pods. A namespace is indexed when first asked about."""
+
     def __init__(self, cluster: Cluster) -> None:
-        """The owner must call `observe` for every change to a pod. A namespace is indexed when first asked about."""
         self._cluster = cluster
         self._namespaces: dict[str, _NamespaceIndex] = {}
 

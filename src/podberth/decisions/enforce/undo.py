@@ -4,17 +4,16 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from podberth.decisions.enforce.balance.landing import best_to_remove, could_improve, landing_objection
-from podberth.decisions.enforce.balance.workload import balance_directive, model_of
+from podberth.decisions.enforce.balance.landing import best_to_remove, worsened_spread
+from podberth.decisions.enforce.candidates import candidate_for
 from podberth.decisions.enforce.decision import Conditions
-from podberth.decisions.enforce.directives import Directive
-from podberth.decisions.enforce.moves import Move, furthest
+from podberth.decisions.enforce.directives import directive_for
+from podberth.decisions.enforce.move import Move, furthest
 from podberth.decisions.enforce.protections import marked_never, protection
-from podberth.decisions.enforce.sources import candidate_for
-from podberth.decisions.matching import Matched, match_policies
-from podberth.model.messages import Rule
+from podberth.decisions.enforce.reasons import reason_for
+from podberth.decisions.enforce.reasons.reason import Surge
+from podberth.decisions.matching import match_policies
 from podberth.model.objects import Pod
-from podberth.model.policy import BALANCE_RULES
 from podberth.scheduling.cluster import Cluster
 
 
@@ -24,15 +23,14 @@ def reason_to_stop(
     """Why a surge should end although nothing went wrong with it; empty if it should go on."""
     if cluster.pause and cluster.pause.holds(now):
         return f"moves are {cluster.pause.describe()}"
-    if conditions.dry_run or conditions.rate_limit:
-        return "the operator is in a dry run" if conditions.dry_run else conditions.rate_limit
-    as_before = _with_its_replica_set(old, move)
-    if why := marked_never(as_before, cluster) or _deployment_changed(move, old, cluster):
+    replica = as_replica(old, move)
+    if why := conditions.stopped or marked_never(replica, cluster) or _workload_changed(move, old, cluster):
         return why
-    matched = match_policies(as_before, cluster)
+    matched, reason = match_policies(replica, cluster), reason_for(move.spec.rule)
     candidate = candidate_for(old, cluster, matched)
-    directive = candidate.directive if candidate else _still_unbalanced(move, old, newcomers, matched, cluster)
-    if directive is None:
+    directive = candidate.directive if candidate else directive_for(move.spec.rule, old, matched.policies)
+    surge = Surge(old, replica, newcomers, cluster)
+    if not (directive and (candidate or (reason and not old.finished and reason.still_applies(surge)))):
         # A node that has vanished breaks no rule, but its pod is no longer worth keeping.
         vanished = old.node not in cluster.nodes.by_name and not old.finished
         return "" if vanished else "nothing calls for the move any more"
@@ -48,9 +46,17 @@ def landed_wrong(move: Move, old: Pod | None, newcomers: Sequence[Pod], cluster:
     """
     replacement = furthest(newcomers)
     candidate = candidate_for(replacement, cluster) if replacement and replacement.node else None
-    if candidate and (candidate.breaks_a_required_rule or (old and Rule.DRAIN in candidate.rules)):
+    if candidate and (old or candidate.urgency.is_fault):
         return f"its replacement {candidate.pod.name} landed on {candidate.pod.node}, where it {candidate}"
-    return landing_objection(old, newcomers, move.spec.rule, cluster) if old else ""
+    bound = [pod for pod in newcomers if cluster.nodes.bit(pod.node)]
+    if not (old and bound and cluster.nodes.bit(old.node)):
+        return ""
+    surplus, reason = best_to_remove(old, bound, cluster), reason_for(move.spec.rule)
+    if key := worsened_spread(old, surplus, cluster):
+        why = f"would leave the spread over {key} worse"
+    else:
+        why = reason.landing_objection(Surge(old, as_replica(old, move), bound, cluster)) if reason else ""
+    return why and f"its replacement {surplus.name} landed on {surplus.node}, which {why}"
 
 
 def pod_to_remove(old: Pod, newcomers: Sequence[Pod], cluster: Cluster) -> Pod | None:
@@ -60,29 +66,18 @@ def pod_to_remove(old: Pod, newcomers: Sequence[Pod], cluster: Cluster) -> Pod |
     return best_to_remove(old, misplaced or bound, cluster) if bound else furthest(newcomers)
 
 
-def _still_unbalanced(
-    move: Move, old: Pod, newcomers: Sequence[Pod], matched: Matched, cluster: Cluster
-) -> Directive | None:
-    directive = balance_directive(old, matched) if move.spec.rule in BALANCE_RULES else None
-    if directive is None or move.spec.rule not in directive.rules or old.finished:
-        return None
-    if any(pod.node for pod in newcomers):
-        return directive  # The landing check judges from here on, so that a node that flaps causes a back-off.
-    replica = replace(old, shared=replace(old.shared, controller=move.spec.controller))
-    return directive if could_improve(old, model_of(replica, matched, cluster), directive.rules, cluster) else None
-
-
-def _with_its_replica_set(old: Pod, move: Move) -> Pod:
+def as_replica(old: Pod, move: Move) -> Pod:
     """Policies and Never may name the ReplicaSet, which a handed-over pod no longer has among its owners."""
-    replica_set = move.spec.controller
-    return replace(old, shared=replace(old.shared, owners=(replica_set, *old.shared.owners))) if replica_set else old
+    if not (replica_set := move.spec.controller):
+        return old
+    return replace(old, shared=replace(old.shared, controller=replica_set, owners=(replica_set, *old.shared.owners)))
 
 
-def _deployment_changed(move: Move, old: Pod, cluster: Cluster) -> str:
-    uid = old.shared.controller.uid if old.shared.controller else ""
-    if uid in cluster.owners.gone:
-        return "its Deployment was deleted"
-    deployment = cluster.owners.controllers.get(uid)
-    if deployment and deployment.template_digest != move.spec.template_digest:
-        return f"the template of {deployment} changed"
-    return f"{deployment} was scaled to zero" if deployment and deployment.replicas == 0 else ""
+def _workload_changed(move: Move, old: Pod, cluster: Cluster) -> str:
+    assert old.shared.controller
+    if old.shared.controller.uid in cluster.owners.gone:
+        return f"its {old.shared.controller.kind} was deleted"
+    workload = cluster.owners.controllers.get(old.shared.controller.uid)
+    if workload and workload.template_digest != move.spec.template_digest:
+        return f"the template of {workload} changed"
+    return f"{workload} was scaled to zero" if workload and workload.replicas == 0 else ""

@@ -31,7 +31,7 @@ class _Problem(NamedTuple):
     message: str  # Completes "The DaemonSet ...".
     fixes: list[Fix]
     nodes: int = 0
-    rule: Rule = Rule.STEERING
+    rule: str = Rule.STEERING
 
 
 def daemon_set_findings(daemon_set: DaemonSet, steering_pass: SteeringPass, cluster: Cluster) -> Iterator[Finding]:

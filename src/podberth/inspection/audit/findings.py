@@ -5,8 +5,6 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
-from podberth.model.messages import Rule
-
 
 class Fix(Struct, frozen=True, gc=False):
     """One complete way to mend a finding."""
@@ -24,7 +22,7 @@ class Finding(Struct, frozen=True, rename="camel", gc=False):
     kind: str
     namespace: str
     name: str
-    rule: Rule
+    rule: str
     reason: str
     message: str
     fix: str  # All of `fixes` in one line.
@@ -42,7 +40,7 @@ def new_finding(
     kind: str,
     namespace: str,
     name: str,
-    rule: Rule,
+    rule: str,
     reason: str,
     message: str,
     fixes: Sequence[Fix],

@@ -49,4 +49,4 @@ def _as_note(move: PodMove) -> Note:
     way = f"from {spec.from_node or 'no node'}" + (f" to {status.to}" if status.to else "")
     causes = "; ".join(filter(None, (spec.reason, status.message)))
     message = f"had a move at {rfc3339(move.created)}, of {spec.pod} {way}: {causes}"
-    return Note(next((rule for rule in Rule if rule == spec.rule), Rule.HELD), f"Move{status.phase}", message)
+    return Note(spec.rule or Rule.HELD, f"Move{status.phase}", message)

@@ -4,12 +4,10 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from podberth.decisions.enforce.balance.workload import is_balanced, layout_of
-from podberth.decisions.enforce.breaches import find_breaches
+from podberth.decisions.enforce.balance.workload import ControllerKey, controller_key
+from podberth.decisions.enforce.candidates import candidate_for, find_breaches, has_workload_rules, suspect_nodes
 from podberth.decisions.enforce.directives import opt_in_of
-from podberth.decisions.enforce.sources import candidate_for
 from podberth.decisions.matching import Matched, match_policies
-from podberth.decisions.place.placement import Stage, place, resubmitted
 from podberth.decisions.place.traces import missed_note, missed_policies, recorded_notes
 from podberth.inspection.audit.advice.misplaced import MisplacedPods
 from podberth.inspection.audit.advice.node_changes import NodeChanges
@@ -24,12 +22,11 @@ from podberth.inspection.workloads import workload_of
 from podberth.model import names
 from podberth.model.messages import Rule, some
 from podberth.model.objects import Pod
-from podberth.model.policy import DEFAULT_RULES
+from podberth.model.reasons import FAULT_RULES
 from podberth.model.units import format_duration
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.volumes import attach_exclusions, volume_exclusions
 
-_ALL_RULES = frozenset((*DEFAULT_RULES, Rule.TAINTS))
 _SCHEDULING_SECONDS = 60.0  # A younger pod that fits somewhere is just on its way.
 
 
@@ -47,18 +44,18 @@ class PodAuditor:
     def findings(self, pods: Iterable[Pod]) -> Iterator[Finding]:
         """Quickest with replicas in a row, which share all that does not depend on their node."""
         cluster, bit = self._cluster, self._cluster.nodes.bit
-        first, matched, problem, harmless = None, Matched(), "", 0
-        balanced: dict[tuple[str, str], set[str]] = {}  # The names of the pods asked about, by their controller.
+        last, matched, problem, suspect = None, Matched(), "", 0
+        balanced: dict[ControllerKey, set[str]] = {}  # The names of the pods asked about, by their controller.
         for pod in pods:
             if pod.finished or pod.terminating:
                 continue
-            if not (
-                first and pod.shared is first.shared and pod.labels is first.labels and pod.namespace == first.namespace
-            ):
-                first, matched = pod, match_policies(pod, cluster)
-                problem, harmless = opt_in_of(pod, matched.policies).problem, self._harmless_nodes(pod, matched)
-            if pod.shared.controller and (self._balance or (matched.policies and is_balanced(matched))):
-                balanced.setdefault((pod.namespace, pod.shared.controller.uid), set()).add(pod.name)
+            if (key := pod.replica_key) != last:
+                last, matched = key, match_policies(pod, cluster)
+                problem = opt_in_of(pod, matched.policies).problem
+                suspect = suspect_nodes(pod, FAULT_RULES, matched, cluster) & cluster.nodes.all
+                as_a_whole = pod.shared.controller and (self._balance or has_workload_rules(matched))
+                asked_about = balanced.setdefault(controller_key(pod), set()) if as_a_whole else set()
+            asked_about.add(pod.name)
             if problem:
                 fix = "correct the annotation in the pod's template"
                 yield self._finding(pod, Rule.ANNOTATION, "InvalidAnnotation", f"is never evicted: {problem}", Fix(fix))
@@ -66,40 +63,24 @@ class PodAuditor:
                 yield from overdue_move(pod, cluster, self._now)
             if not pod.node:
                 yield from self._unbound(pod)
-            elif pod.claims or not harmless & bit(pod.node):
+            elif pod.claims or suspect & bit(pod.node):
                 yield from self._bound(pod, matched)
             if matched.policies and missed_policies(pod, matched) and (note := missed_note(pod, matched, cluster)):
                 fix = "replace the pod while the operator runs: policies are applied when a pod is created"
                 yield self._finding(pod, note.rule, note.reason, note.message, Fix(fix))
         for controller, asked_about in balanced.items():
-            if layout := layout_of(cluster.pods.controlled_by(*controller), cluster):
-                found = balance_findings(layout, self._enforcement, unenforced_too=self._balance)
-                yield from (finding for finding in found if finding.kind != "Pod" or finding.name in asked_about)
+            found = balance_findings(controller, cluster, self._enforcement, unenforced_too=self._balance)
+            yield from (finding for finding in found if finding.kind != "Pod" or finding.name in asked_about)
 
     def remedy(self, pod_fit: PodFit) -> Remedy | None:
         """None for a pod that fits somewhere."""
         return None if pod_fit.usable else smallest_change(pod_fit, self._cluster, self._node_changes)
 
-    def _harmless_nodes(self, pod: Pod, matched: Matched) -> int:
-        """Where a replica without claims can have no breach, so that asking would be a waste."""
-        nodes, placement = self._cluster.nodes, pod.shared.placement
-        if pod.shared.is_daemon or pod.shared.annotations.mirror is not None:
-            return nodes.all  # The kubelet runs the one, and the other is judged with its DaemonSet.
-        if placement.affinity_terms or placement.anti_affinity_terms:
-            return 0
-        harmless = nodes.selected_by(placement) & ~nodes.untolerated(placement.tolerations)
-        if placing := matched.placing:
-            if pod.claims or any(policy.peer_selectors for policy in placing):
-                return 0
-            placed = place(resubmitted(pod), placing, self._cluster, Stage.AFRESH).placement
-            harmless &= 0 if placed.affinity_terms or placed.anti_affinity_terms else nodes.selected_by(placed)
-        return harmless
-
     def _bound(self, pod: Pod, matched: Matched) -> Iterator[Finding]:
         cluster = self._cluster
         if pod.shared.is_daemon or pod.shared.annotations.mirror is not None:
             return
-        for breach in find_breaches(pod, _ALL_RULES, matched, cluster):
+        for breach in find_breaches(pod, FAULT_RULES, matched, cluster):
             message = f"{'runs' if pod.running else 'is'} on {pod.node}, but {breach.message}"
             yield self._finding(pod, breach.rule, "RuleBroken", message, *self._misplaced.fixes(pod, breach))
         here = cluster.nodes.bit(pod.node) if pod.claims else 0
@@ -160,7 +141,7 @@ class PodAuditor:
             fix = "see the controller that set the gate"
         return self._finding(pod, Rule.HELD, "Held", message, Fix(fix))
 
-    def _finding(self, pod: Pod, rule: Rule, reason: str, message: str, *fixes: Fix) -> Finding:
+    def _finding(self, pod: Pod, rule: str, reason: str, message: str, *fixes: Fix) -> Finding:
         workload = workload_of(pod, self._cluster).reference
         message, nodes = f"{pod} {message}.", [pod.node] if pod.node else []
         return new_finding("Pod", pod.namespace, pod.name, rule, reason, message, fixes, workload=workload, nodes=nodes)

@@ -5,9 +5,8 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from podberth.decisions.enforce.breaches import policies_at_fault
-from podberth.decisions.enforce.sources import candidate_for
-from podberth.decisions.matching import match_policies, steering_policies
+from podberth.decisions.enforce.candidates import candidate_for, has_workload_rules, policies_at_fault
+from podberth.decisions.matching import Matched, match_policies, steering_policies
 from podberth.decisions.place.placement import Stage, describe_additions, original_placement, place, resubmitted
 from podberth.decisions.place.traces import dry_run_note, recorded_notes
 from podberth.decisions.steer.choice import daemon_nodes
@@ -100,7 +99,7 @@ def explain_pod(pod: Pod, inventory: Inventory, cluster: Cluster, auditor: PodAu
         explanation.summary = f"{pod} runs on {pod.node} and breaks no rule there; it {room}."
         # A cordon breaks no rule, so it is no finding, but a policy may still move the pod.
         if judgement := Enforcement(cluster, inventory.now).judge(pod):
-            explanation.summary += f" Under the rule {judgement.rules[0]}, {judgement.message}"
+            explanation.summary += f" Under the rule {judgement.candidate.rule}, {judgement.message}"
         explanation.advise(())
     else:
         explanation.summary = f"{pod} is waiting for the scheduler; it {room}."
@@ -145,7 +144,7 @@ def explain_policy(policy: Policy, inventory: Inventory, cluster: Cluster, audit
     rules = policy.spec.place or Placement()
     exclusions = list(selector_exclusions(rules, cluster.nodes))
     allowed = remaining(cluster.nodes.all, exclusions)
-    found = auditor.findings(pods) if policy.balances else ()
+    found = auditor.findings(pods) if has_workload_rules(Matched((policy,))) else ()
     unbalanced = {(finding.namespace, finding.name) for finding in found if finding.reason == UNBALANCED}
     breaking = [pod for pod in pods if (pod.namespace, pod.name) in unbalanced or _is_at_fault(policy, pod, cluster)]
     own = list(policy_findings(policy, inventory, cluster))

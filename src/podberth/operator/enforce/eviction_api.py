@@ -23,24 +23,23 @@ async def evict(context: Context, pod: Pod) -> None:
     try:
         await request_eviction(context.client, pod)
     except KubeError as error:
-        refused = isinstance(error, ApiError) and (error.status < 500 or _budget_message(error))
+        refused = isinstance(error, ApiError) and error.status < 500
         if refused or not await _left_anyway(context, pod):
             raise
 
 
-def as_verdict(error: KubeError) -> Decision | None:
-    """None if the pod has gone or changed meanwhile."""
+def as_decision(error: KubeError) -> Decision:
+    """With no hold if the pod has gone or changed meanwhile."""
     if not isinstance(error, ApiError):
         return Decision(Hold.REFUSED, f"the API server does not answer: {error}")
     if message := _budget_message(error):
         return Decision(Hold.DISRUPTION_BUDGET, f"a disruption budget refuses ({message})", wake=Wake.BUDGETS)
-    return None if error.status in (404, 409) else Decision(Hold.REFUSED, f"the API server refuses: {error}")
+    return Decision() if error.status in (404, 409) else Decision(Hold.REFUSED, f"the API server refuses: {error}")
 
 
 def _budget_message(error: ApiError) -> str:
-    """For a pod under two budgets the answer is a 500 with no cause."""
     causes = [cause.get("message", "") for cause in error.causes if cause.get("reason") == "DisruptionBudget"]
-    return "; ".join(causes) or (error.message if causes or "PodDisruptionBudget" in error.message else "")
+    return "; ".join(causes) or (error.message if causes else "")
 
 
 async def _left_anyway(context: Context, pod: Pod) -> bool:

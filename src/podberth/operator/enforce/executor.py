@@ -1,108 +1,178 @@
-"""Carries out moves: asks the state machine for the next step, makes that write, and keeps the record current."""
+"""Carries out moves: validates a clearance, records it, and makes each write that the state machine asks for."""
 
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from typing import NamedTuple
 
 import structlog
 
-from podberth.decisions.enforce.decision import Conditions
-from podberth.decisions.enforce.moves import PROMPT_SECONDS, Move, Moves
-from podberth.decisions.enforce.progress import MoveStep, Write, next_step, old_pod
-from podberth.decisions.enforce.undo import pod_to_remove
+from podberth.decisions.changes import matters, versions
+from podberth.decisions.enforce.candidate import Candidate
+from podberth.decisions.enforce.decision import Conditions, Decision, Hold
+from podberth.decisions.enforce.ledger import Ledger
+from podberth.decisions.enforce.move import PROMPT_SECONDS, Move
+from podberth.decisions.enforce.progress import MoveStep, Write, describe_move, new_move, next_step
 from podberth.kube.errors import ApiError, KubeError
-from podberth.model.moves import Method, Phase
+from podberth.kube.workqueue import run_together
+from podberth.model.moves import Method, Phase, PodMove
 from podberth.model.objects import Budget, Node, Pod
 from podberth.model.pause import Pause
 from podberth.model.policy import Policy
 from podberth.operator.enforce import eviction_api, reports
 from podberth.operator.enforce.hand_over import give_back, hand_over
 from podberth.operator.enforce.records import Records
-from podberth.operator.runtime.changes import node_changed, policy_changed, versions
 from podberth.operator.runtime.context import Context
+from podberth.operator.webhook.registration import Registration
 
 log = structlog.get_logger()
 
+FRESH_SECONDS = 0.5
 _WORKERS = 32
-_FRESH_SECONDS = 1.0
+_POLL_SECONDS = 1.0
 _MAX_POLL_SECONDS = 15.0
 _SEE_OWN_WRITE_SECONDS = 5.0
-_DIRECTION_SECONDS = 2.0
 _RESERVATION_SECONDS = 300.0
 
 
-class SurgeRefusedError(Exception):
-    """The pod was not touched, and may still be evicted first."""
+class Cleared(NamedTuple):
+    candidate: Candidate
+    decision: Decision
+
+
+class Clearance(NamedTuple):
+    cleared: Cleared
+    proof_age: float  # How old a proof that the watches are current may be.
+    evaluate_again: Callable[[], Cleared | None]
+    cancelled: Callable[[Exception | None], None]  # With no error if the decision has changed.
+
+
+class RefusedError(Exception):
+    """The API server refused the first write of a move, so the pod is untouched."""
+
+    def __init__(self, candidate: Candidate, decision: Decision, cause: KubeError) -> None:
+        super().__init__(decision.why)
+        self.candidate, self.decision, self.retry_after = candidate, decision, getattr(cause, "retry_after", None)
 
 
 class Executor:
-    def __init__(self, context: Context, moves: Moves, records: Records) -> None:
+    """Owns each move from its clearance to its end. Only it enters moves in the ledger, and takes them out."""
+
+    def __init__(self, context: Context, ledger: Ledger, records: Records, registration: Registration) -> None:
         self.on_finish: list[Callable[[Move], None]] = []
         self._context, self._cluster, self._clock = context, context.cluster, context.clock
-        self._moves, self._records = moves, records
-        self._beginning: set[Move] = set()
-        self._queue = context.queue("move", self._advance, workers=_WORKERS)
-        self.run, self.follow = self._queue.run, self._queue.add
-        settings = context.settings
-        stopped = "" if settings.max_evictions_per_minute else "the limit is 0 evictions a minute"
-        self._conditions = Conditions(dry_run=settings.dry_run, rate_limit=stopped)
-        listen = context.cache.listen
-        listen(Pod, self._on_pod)
-        listen(Budget, self._on_budget)
-        listen(Node, lambda old, new: self._follow_surges(changed=node_changed(old, new)))
-        listen(Policy, lambda old, new: self._follow_surges(changed=policy_changed(old, new)))
-        listen(Pause, lambda _old, _new: self._follow_surges(changed=True))
+        self._ledger, self._records, self._registration = ledger, records, registration
+        self._starting: dict[Move, Clearance] = {}
+        # Moves that have begun must not wait behind a wave of new ones.
+        self._starts = context.queue("start", self._start, workers=_WORKERS)
+        self._steps = context.queue("move", self._advance, workers=_WORKERS)
+        stopped = "" if context.settings.max_evictions_per_minute else "the limit is 0 evictions a minute"
+        self._conditions = Conditions(stopped="the operator is in a dry run" if context.settings.dry_run else stopped)
+        records.on_deletion = self._on_record_deleted
+        context.cache.listen(Pod, self._on_pod)
+        context.cache.listen(Budget, self._on_budget)
+        for kind in (Node, Policy, Pause):
+            context.cache.listen(kind, self._follow_surges)
 
-    async def try_hand_over(self, move: Move, pod: Pod) -> None:
-        """Raises SurgeRefusedError if admission or RBAC would not allow it."""
-        with suppress(ApiError):  # Whatever else goes wrong here shows again in the real write.
-            await self._hand_over(move, pod, dry_run=True)
+    async def run(self) -> None:
+        await run_together(self._starts.run(), self._steps.run())
 
-    async def begin(self, move: Move, pod: Pod, outlook: str) -> None:
-        """Record a move and make its first write. If this raises, the pod is untouched and the move is forgotten."""
-        move.begun = True
-        self._moves.add(move)
-        self._beginning.add(move)
+    def start(self, clearance: Clearance) -> None:
+        """Reserve the workload's move slot and the replacement's capacity, so that no other pod passes meanwhile."""
+        move = new_move(*clearance.cleared, self._cluster, self._ledger, self._clock())
+        self._ledger.add(move)
+        self._starting[move] = clearance
+        self._starts.add(move)
+
+    def resume(self, record: PodMove) -> None:
+        """Take up a move that someone else began."""
+        [move] = self._ledger.resume([record], self._clock())
+        self._records.keep(move)
+        self._steps.add(move)
+
+    def forget(self, move: Move) -> None:
+        self._ledger.forget(move)
+        if move.begun:
+            self._records.discard(move.record)
+
+    async def read_workload(self, pod: Pod, max_age: float) -> str:
+        """Read the owners that a decision on this pod rests on. Returns what failed, in words."""
+        unread = await self._context.owners.read_in_full(pod.namespace, pod.shared.owners, max_age)
+        # An unready pod of another ReplicaSet may turn out to belong to the same workload.
+        for other in self._ledger.siblings.pods_with_unread_owners(pod.namespace):
+            await self._context.owners.resolve(other)
+        return unread
+
+    async def _start(self, move: Move) -> None:
+        clearance, failure = self._starting[move], None
         try:
-            unrecorded = await self._records.create(move)
-            if move.spec.direction and not unrecorded:
-                # Once this replica's watch shows the direction, those of the others will before the replacement comes.
-                await self._context.cache.until(lambda: self._context.directions.has(move.record), _DIRECTION_SECONDS)
-            if self._clock() - move.started > _SEE_OWN_WRITE_SECONDS:
-                raise KubeError("recording the move took so long that the decision is out of date")
-            if move.spec.method == Method.EVICT:
-                await self._evict(move, pod, outlook)
-            elif unrecorded:
-                raise SurgeRefusedError(unrecorded)
-            else:
-                await self._start_surge(move, pod, outlook)
-        except Exception:
-            self._moves.forget(move)
-            with suppress(KubeError):
-                await self._records.delete(move)
-            raise
+            if cleared := await self._validate(move, clearance):
+                await self._begin(move, *cleared)
+                self._steps.add(move)
+                return
+        except Exception as error:  # One bad object must not stop the others.
+            failure = error
         finally:
-            self._beginning.discard(move)
-        self.follow(move)
+            del self._starting[move]
+        self.forget(move)
+        clearance.cancelled(failure)
+        self._end(move)
 
-    async def _start_surge(self, move: Move, pod: Pod, outlook: str) -> None:
+    async def _validate(self, move: Move, clearance: Clearance) -> Cleared | None:
+        """Confirm all that the decision rests on, and take it again. A stalled watch looks like a quiet cluster."""
+        candidate, before = clearance.cleared.candidate, move.spec
+        checks = [self._context.cache.confirm(clearance.proof_age)]
+        if before.method == Method.SURGE:
+            checks.append(self._try_hand_over(move, candidate))
+        if candidate.matched.placing or before.direction:
+            checks.append(self._registration.verify())
+        unread, *_ = await asyncio.gather(self.read_workload(candidate.pod, FRESH_SECONDS), *checks)
+        if unread:
+            raise KubeError(unread)
+        with self._ledger.without(move):
+            cleared = clearance.evaluate_again() if self._context.cache.live else None
+            if not cleared or (cleared.candidate.pod.uid, cleared.decision.method) != (before.pod_uid, before.method):
+                return None
+            describe_move(move, *cleared, self._cluster, self._ledger, self._clock())
+        return cleared
+
+    async def _begin(self, move: Move, candidate: Candidate, decision: Decision) -> None:
+        """Record a move and make its first write. If this raises, the pod is untouched."""
+        move.begun = True
         try:
-            await self._hand_over(move, pod)
+            await self._records.create(move)
+        except ApiError as error:
+            raise RefusedError(
+                candidate, Decision(Hold.CANNOT_RECORD, f"its PodMove is refused: {error}"), error
+            ) from None
+        if self._clock() - move.started > _SEE_OWN_WRITE_SECONDS:
+            raise KubeError("recording the move took so long that the decision is out of date")
+        try:
+            if move.spec.method == Method.EVICT:
+                await self._evict(move, candidate.pod, decision.why)
+            else:
+                await self._hand_over(move, candidate)
+                reports.surge_started(self._context, move, decision.why)
         except KubeError as error:
-            if isinstance(error, ApiError) and error.status < 500:
-                raise
-            log.warning("a hand-over got no answer; the watch will show its outcome", pod=str(pod), error=str(error))
-        else:
-            reports.surge_started(self._context, move, outlook)
+            if move.spec.method == Method.EVICT or (isinstance(error, ApiError) and error.status < 500):
+                raise RefusedError(candidate, eviction_api.as_decision(error), error) from None
+            log.warning(
+                "a hand-over got no answer; the watch will show its outcome", pod=move.spec.pod, error=str(error)
+            )
 
-    async def _hand_over(self, move: Move, pod: Pod, *, dry_run: bool = False) -> None:
-        deployment = self._cluster.owners.surging_workload(pod)
-        assert deployment
+    async def _try_hand_over(self, move: Move, candidate: Candidate) -> None:
+        with suppress(ApiError):  # Whatever else goes wrong here shows again in the real write.
+            await self._hand_over(move, candidate, dry_run=True)
+
+    async def _hand_over(self, move: Move, candidate: Candidate, *, dry_run: bool = False) -> None:
+        workload = self._cluster.owners.surging_workload(candidate.pod)
+        assert workload
         try:
-            await hand_over(self._context.client, pod, deployment, move.record, dry_run=dry_run)
+            await hand_over(self._context.client, candidate.pod, workload, move.record, dry_run=dry_run)
         except ApiError as error:
             if error.status in (400, 403, 422):
-                raise SurgeRefusedError(f"handing it to its Deployment is refused: {error}") from error
+                why = f"handing it to its {workload.kind} is refused: {error}"
+                raise RefusedError(candidate, Decision(no_surge=why), error) from None
             raise
 
     async def _evict(self, move: Move, pod: Pod, outlook: str) -> None:
@@ -111,49 +181,49 @@ class Executor:
         reports.evicted(self._context, move, outlook)
 
     def _on_pod(self, old: Pod | None, new: Pod | None) -> None:
-        for move in self._moves.observe(old, new, self._clock()):
-            self.follow(move)
+        for move in self._ledger.observe(old, new, self._clock()):
+            self._steps.add(move)
 
     def _on_budget(self, old: Budget | None, new: Budget | None) -> None:
-        for move in self._moves.open(versions(old, new)[0].namespace):
+        for move in self._ledger.open(versions(old, new)[0].namespace):
             if move.retry_at:
                 move.retry_at = 0.0
-                self.follow(move)
+                self._steps.add(move)
 
-    def _follow_surges(self, *, changed: bool) -> None:
-        for move in self._moves.open() if changed else ():
+    def _follow_surges(self, old: object, new: object) -> None:
+        for move in self._ledger.open() if matters(old, new) else ():
             if move.spec.method == Method.SURGE:
-                self.follow(move)
+                self._steps.add(move)
+
+    def _on_record_deleted(self, move: Move) -> None:
+        """That ends an eviction's wait for its replacement. A surge cannot be left half done, and is recorded again."""
+        if move.spec.method == Method.EVICT and move not in self._starting:
+            self.forget(move)
+            self._end(move)
 
     async def _advance(self, move: Move) -> None:
-        if not (move.begun and move.record.is_open) or move in self._beginning:
-            return
-        age = self._clock() - move.started
-        if move.spec.method == Method.EVICT and age > PROMPT_SECONDS and await self._records.was_deleted(move):
-            self._end(move)
-            self._moves.forget(move)
+        if move in self._starting or not self._ledger.is_open(move):
             return
         step = self._next_step(move)
-        if not _needs_proof(step) and (move.spec.method == Method.SURGE or age > _FRESH_SECONDS):
-            await self._read_owners(move, _FRESH_SECONDS)
+        if not _needs_proof(step) and (
+            move.spec.method == Method.SURGE or self._clock() - move.started > _POLL_SECONDS
+        ):
+            await self._read_owners(move, _POLL_SECONDS)
             step = self._next_step(move)
         if _needs_proof(step):
             unread, _ = await asyncio.gather(self._read_owners(move, 0), self._context.cache.confirm())
             step = self._next_step(move)
-            if unread and step.action == Write.EVICT:
+            if unread and step.write == Write.EVICT:
                 raise KubeError(unread)
         await self._take(step, move)
         if move.record.is_open:
             self._wait(move, step)
 
     def _next_step(self, move: Move) -> MoveStep:
-        return next_step(move, self._cluster, self._moves, self._conditions, self._clock())
+        return next_step(move, self._cluster, self._ledger, self._conditions, self._clock())
 
     async def _read_owners(self, move: Move, max_age: float) -> str:
-        owners = [move.spec.controller] if move.spec.controller else []
-        if move.spec.method == Method.SURGE and (pod := old_pod(move, self._cluster)):
-            owners += pod.shared.owners
-        return await self._context.owners.read_in_full(move.record.namespace, owners, max_age)
+        return await self._context.owners.read_in_full(move.record.namespace, move.owners(self._cluster), max_age)
 
     async def _take(self, step: MoveStep, move: Move) -> None:
         if step.status != move.status:
@@ -162,8 +232,8 @@ class Executor:
         if not move.record.is_open:
             reports.finished(self._context, move)
             self._end(move)
-        elif step.action != Write.NONE and (pod := old_pod(move, self._cluster)):
-            await (self._finish_surge(move, pod) if step.action == Write.EVICT else self._undo(move, pod))
+        elif step.write != Write.NONE and (pod := move.old_pod(self._cluster)):
+            await (self._finish_surge(move, pod) if step.write == Write.EVICT else self._undo(move, pod))
 
     async def _finish_surge(self, move: Move, pod: Pod) -> None:
         # This is set first, so that a budget that changes during the request cuts the pause short.
@@ -171,37 +241,32 @@ class Executor:
         try:
             await self._evict(move, pod, move.status.message)
         except KubeError as error:
-            refusal = eviction_api.as_verdict(error)
-            move.refusal = refusal.why if refusal else ""
-        self.follow(move)
+            move.refusal = eviction_api.as_decision(error).why
+        self._steps.add(move)
 
     async def _undo(self, move: Move, pod: Pod) -> None:
         with suppress(KubeError):  # The next leader should know why, but the undo does not depend on it.
             await self._records.save(move)
-        move.given_back_at = self._clock()
-        surplus = pod_to_remove(pod, self._moves.newcomers(move), self._cluster)
-        if await give_back(self._context.client, pod, surplus):
-            await self._context.cache.until(lambda: old_pod(move, self._cluster) is not pod, _SEE_OWN_WRITE_SECONDS)
-        elif move.spec.controller:
-            self._cluster.owners.gone.add(move.spec.controller.uid)
+        if await give_back(self._context.client, move, pod, self._cluster, self._clock()):
+            await self._context.cache.until(lambda: move.old_pod(self._cluster) is not pod, _SEE_OWN_WRITE_SECONDS)
 
     def _wait(self, move: Move, step: MoveStep) -> None:
         now = self._clock()
         if now - move.started > (_RESERVATION_SECONDS if move.newcomers else PROMPT_SECONDS):
-            self._moves.release_room(move)
+            self._ledger.release_room(move)
         # Owners are not watched, so they are read again, less often as the move goes on.
         pause = self._poll_seconds(move)
-        self._queue.add_after(move, min(pause, step.look_again_at - now) if step.look_again_at else pause)
+        self._steps.add_after(move, min(pause, step.look_again_at - now) if step.look_again_at else pause)
 
     def _poll_seconds(self, move: Move) -> float:
-        return min(_FRESH_SECONDS + (self._clock() - move.started) / 10, _MAX_POLL_SECONDS)
+        return min(_POLL_SECONDS + (self._clock() - move.started) / 10, _MAX_POLL_SECONDS)
 
     def _end(self, move: Move) -> None:
-        self._moves.close(move)
+        self._ledger.close(move)
         for listener in self.on_finish:
             listener(move)
 
 
 def _needs_proof(step: MoveStep) -> bool:
     """An eviction, or giving up on a move, must not rest on a watch that has stalled."""
-    return step.action == Write.EVICT or step.status.phase in (Phase.UNDONE, Phase.FAILED)
+    return step.write == Write.EVICT or step.status.phase in (Phase.UNDONE, Phase.FAILED)

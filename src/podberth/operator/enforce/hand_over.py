@@ -1,41 +1,51 @@
-"""The writes of a surge: handing a pod from its ReplicaSet to its Deployment, and giving it back."""
+"""The writes of a surge: handing a pod from its ReplicaSet to its workload, and giving it back."""
 
 from contextlib import suppress
 
 import msgspec
 
+from podberth.decisions.enforce.move import Move
+from podberth.decisions.enforce.undo import pod_to_remove
 from podberth.kube import resources
-from podberth.kube.client import METADATA_ONLY, Client, Json
+from podberth.kube.client import METADATA_ONLY, STRATEGIC_PATCH, Client, Json
 from podberth.kube.errors import ApiError
 from podberth.model import names
 from podberth.model.moves import HandOver, PodMove, hand_over_of
 from podberth.model.objects import OwnerRef, Pod
 from podberth.model.pods import decode_pod
+from podberth.scheduling.cluster import Cluster
 
-_STRATEGIC_MERGE_PATCH = "application/strategic-merge-patch+json"
 _LOWEST_COST = str(-(2**31) + 1)
 
 
-async def hand_over(client: Client, pod: Pod, deployment: OwnerRef, move: PodMove, *, dry_run: bool = False) -> None:
+async def hand_over(client: Client, pod: Pod, workload: OwnerRef, move: PodMove, *, dry_run: bool = False) -> None:
     """The ReplicaSet then misses a pod and makes a replacement, while this one goes on serving."""
     replica_set = move.spec.controller
     assert replica_set
     note = HandOver(replica_set.name, replica_set.uid, move.name, move.spec.started_at, move.spec.deadline)
     annotations = {names.HANDED_OVER: msgspec.json.encode(note).decode()}
-    await _swap_controller(client, pod, msgspec.to_builtins(deployment), annotations, dry_run=dry_run)
+    await _swap_controller(client, pod, msgspec.to_builtins(workload), annotations, dry_run=dry_run)
 
 
-async def give_back(client: Client, old: Pod, replacement: Pod | None) -> bool:
-    """Returns False if the ReplicaSet is gone. A reference to one that is gone would get the pod deleted."""
+async def give_back(client: Client, move: Move, old: Pod, cluster: Cluster, now: float) -> bool:
+    """Returns False if the ReplicaSet is gone, which the state machine then finds in the index."""
+    move.given_back_at = now
+    if not (given := await _give_back(client, old, pod_to_remove(old, move.new_pods(cluster), cluster))):
+        cluster.owners.gone.add(move.controller)
+    return given
+
+
+async def _give_back(client: Client, old: Pod, replacement: Pod | None) -> bool:
+    """A reference to a ReplicaSet that is gone would get the pod deleted."""
     pod = await _read_again(client, old)
     if pod is None or pod.terminating or not (note := hand_over_of(pod)):
         return True
     body = await client.get(resources.REPLICA_SETS, pod.namespace, note.replica_set, accept=METADATA_ONLY)
     metadata = body["metadata"] if body else {}
-    deployments = [owner["uid"] for owner in metadata.get("ownerReferences") or ()]
+    workloads = [owner["uid"] for owner in metadata.get("ownerReferences") or ()]
     if not metadata or metadata.get("deletionTimestamp") or note.replica_set_uid not in ("", metadata["uid"]):
         return False
-    if deployments and pod.shared.controller and pod.shared.controller.uid not in deployments:
+    if workloads and pod.shared.controller and pod.shared.controller.uid not in workloads:
         return False  # The annotation is not podberth's.
     if replacement:
         with suppress(ApiError):  # If that is refused, the undo matters more than which Ready pod is removed.
@@ -89,7 +99,7 @@ async def _swap_controller(client: Client, pod: Pod, to: Json, annotations: Json
         "PATCH",
         resources.PODS.path(pod.namespace, pod.name),
         body={"metadata": metadata},
-        content_type=_STRATEGIC_MERGE_PATCH,
+        content_type=STRATEGIC_PATCH,
         accept=METADATA_ONLY,
         params={"dryRun": "All"} if dry_run else None,
     )

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from podberth.decisions.enforce.candidate import Candidate
 from podberth.decisions.enforce.decision import Decision, Delay, Hold
-from podberth.model.messages import Rule
+from podberth.model.reasons import URGENCIES
 
 _MAX_RETRY_SECONDS = 30.0
 _MAX_OWNER_POLL_SECONDS = 60.0
@@ -13,13 +13,15 @@ _SURGE_REFUSAL_SECONDS = 300.0
 
 @dataclass(slots=True)
 class PendingMove:
+    """Owns all that the operator remembers of one candidate. A restart forgets it, which only postpones the move."""
+
     uid: str
     reason: str = ""
-    broken_since: dict[Rule, float] = field(default_factory=dict)
+    broken_since: dict[str, float] = field(default_factory=dict)
     movable_since: float | None = None  # None while something in the cluster stands in its way.
     waited_for_room: bool = False
-    verdict: Decision = field(default_factory=Decision)  # The latest.
-    held_since: float = 0.0  # For the reason that the verdict gives.
+    decision: Decision = field(default_factory=Decision)  # The latest.
+    held_since: float = 0.0  # For the reason that the decision gives.
     told: dict[Hold, float] = field(default_factory=dict)  # When each reason last got an Event.
     refusals: int = 0
     unread_owner: str = ""
@@ -33,27 +35,28 @@ class PendingMove:
     def delay(self, now: float, repaired_at: float) -> Delay:
         """While an outage is repaired node by node, each repair starts the delay anew for the pods still waiting."""
         since = now if self.movable_since is None else self.movable_since
-        return Delay(self.broken_since, max(since, repaired_at * self.waited_for_room), self.waited_for_room)
+        return Delay(
+            self.broken_since, max(since, repaired_at) if self.waited_for_room else since, self.waited_for_room
+        )
 
     def breach_age(self, now: float) -> float:
         """How long ago the newest of its broken rules was first seen."""
         return max(now - max(self.broken_since.values(), default=now), 0.0)
 
-    def record(self, verdict: Decision, now: float) -> None:
-        if verdict.restarts_delay:
+    def record(self, decision: Decision, now: float) -> None:
+        if decision.restarts_delay:
             self.movable_since = None
         elif self.movable_since is None:
             self.movable_since = now
-        if verdict.hold != self.verdict.hold:
+        if decision.hold != self.decision.hold:
             self.held_since = now
-        self.waited_for_room |= verdict.hold == Hold.NOWHERE_TO_GO
-        self.verdict = verdict._replace(replacement=None, direction=None)
+        self.waited_for_room |= decision.hold == Hold.NOWHERE_TO_GO
+        self.decision = decision._replace(replacement=None, direction=None)
 
     def worth_telling_from(self, candidate: Candidate) -> float:
         """A rule that is mended within its delay gets no Event."""
-        return min(
-            since + candidate.directive.after * (rule != Rule.DRAIN) for rule, since in self.broken_since.items()
-        )
+        after = candidate.directive.after
+        return min(since + after if URGENCIES[rule].delayed else since for rule, since in self.broken_since.items())
 
     def owner_poll_seconds(self, now: float) -> float:
         """Owners are not watched, so a hold that they could end reads them again, less often as it lasts."""

@@ -1,17 +1,16 @@
-"""Keeping PodMoves in the cluster. Only the leader writes them, so it lists them once."""
+"""Makes the PodMoves in the cluster equal to the moves in the ledger, and retries until they are."""
 
+import time
 from collections.abc import Callable
-from contextlib import suppress
 
-import msgspec
 import structlog
 
-from podberth.decisions.enforce.moves import Move
-from podberth.kube.client import METADATA_ONLY
+from podberth.decisions.enforce.move import Move
+from podberth.kube.client import METADATA_ONLY, Client
 from podberth.kube.errors import ApiError
 from podberth.kube.resources import POD_MOVES
-from podberth.model.moves import Method, PodMove, decode_pod_move
-from podberth.operator.runtime.context import Context
+from podberth.model.moves import PodMove
+from podberth.operator.runtime.context import Context, Key
 
 log = structlog.get_logger()
 
@@ -20,90 +19,123 @@ _UNAVAILABLE = {
     404: "the PodMove CRD is not installed: podberth crds | kubectl apply --server-side -f -",
 }
 _SAVE_AFTER_SECONDS = 0.5  # A quick move passes through its phases in less, and then costs one write.
+_DIRECTION_SECONDS = 2.0
 
 
 class Records:
-    def __init__(self, context: Context, on_availability: Callable[[], None]) -> None:
+    """Owns every write of a PodMove, and knows which move each one stands for."""
+
+    def __init__(self, context: Context) -> None:
         self.problem = ""
-        """Why moves are remembered in memory alone. No surge starts then."""
-        self._client, self._report, self._on_availability = context.client, context.report, on_availability
-        self._saves = context.queue("record", self.save, workers=4)
-        self.run = self._saves.run
+        """Why no move can be recorded, and so none starts."""
+        self.listeners: list[Callable[[], None]] = []
+        """Each hears when the problem changes."""
+        self.on_deletion: Callable[[Move], None] = lambda _: None
+        self.on_unknown: Callable[[PodMove], None] = lambda _: None
+        self._context, self._client, self._watched = context, context.client, context.pod_moves
+        self._moves: dict[Key, Move] = {}
+        self._unwanted: set[Key] = set()
+        self._queue = context.queue("record", self._reconcile, workers=4)
+        self.run = self._queue.run
+        context.cache.listen(PodMove, self._on_change)
 
     async def load(self) -> list[PodMove]:
-        records: list[PodMove] = []
+        await self._watched.informer.confirm(time.monotonic())
+        self._note_access()
+        return list(self._watched.stored.values())
 
-        def take(raw: msgspec.Raw) -> None:
-            try:
-                records.append(decode_pod_move(raw))
-            except ValueError as error:
-                log.warning("a PodMove cannot be read", error=str(error))
+    def keep(self, move: Move) -> None:
+        self._moves[move.record.key] = move
+        if move.record.key not in self._watched.stored:
+            self.save_soon(move)
 
-        try:
-            await self._client.list_each(POD_MOVES, take, paged=True)
-        except ApiError as error:
-            if error.status not in _UNAVAILABLE:
-                raise
-            self._set_problem(_UNAVAILABLE[error.status])
-        else:
-            self._set_problem("")
-        return records
+    def discard(self, record: PodMove) -> None:
+        self._moves.pop(record.key, None)
+        self._unwanted.add(record.key)
+        self._queue.add(record.key)
 
-    async def create(self, move: Move) -> str:
-        """Returns why the move cannot be recorded, if that will not pass by itself."""
-        if self.problem:
-            return self.problem
+    async def create(self, move: Move) -> None:
         record = move.record
-        body = {"apiVersion": POD_MOVES.api_version, "kind": POD_MOVES.kind, "metadata": {"name": record.name}}
-        body |= {"spec": record.spec, "status": record.status}  # type: ignore[dict-item]
-        try:
-            await self._client.create(POD_MOVES, record.namespace, body, accept=METADATA_ONLY)
-        except ApiError as error:
-            if error.status not in (400, 403, 404, 422):
-                raise
-            await self.load()  # This tells whether all PodMoves are refused, or only this one.
-            return self.problem or f"its PodMove is refused: {error}"
-        move.stored = True
-        return ""
+        self._moves[record.key] = move  # Even if the answer is lost, the record may exist.
+        await self._post(record)
+        if move.spec.direction:
+            # Once this replica's watch shows the direction, those of the others will before the replacement comes.
+            await self._context.cache.until(lambda: record.key in self._watched.stored, _DIRECTION_SECONDS)
 
     def save_soon(self, move: Move) -> None:
-        if move.stored:
-            # The next leader reads back-off from how a move ended, so that is not put off.
-            self._saves.add_after(move, _SAVE_AFTER_SECONDS if move.record.is_open else 0)
+        # The next leader reads back-off from how a move ended, so that is not put off.
+        self._queue.add_after(move.record.key, _SAVE_AFTER_SECONDS if move.record.is_open else 0)
 
     async def save(self, move: Move) -> None:
-        record = move.record
-        patch = [{"op": "replace", "path": "/status", "value": record.status}]
         try:
-            if move.stored:
-                await self._client.patch(POD_MOVES, record.namespace, record.name, patch)
+            await save_status(self._client, move.record)
         except ApiError as error:
             if error.status != 404:
                 raise
-            # Deleting an eviction's record ends the wait for its replacement, but a surge cannot be left half done.
-            if move.spec.method == Method.SURGE and await self.create(move):
-                move.stored = False
+            if not (self.problem or self._context.settings.dry_run):
+                await self._post_again(move.record)
 
-    async def was_deleted(self, move: Move) -> bool:
-        record = move.record
-        return move.stored and not await self._client.get(
-            POD_MOVES, record.namespace, record.name, accept=METADATA_ONLY
-        )
+    def _on_change(self, old: PodMove | None, new: PodMove | None) -> None:
+        self._note_access()
+        if not (record := new or old):
+            return
+        move = self._moves.get(record.key)
+        if move and new is None and move.record.is_open:
+            self.on_deletion(move)
+            self._queue.add(record.key)
+        elif new and move is None:
+            self._queue.add(record.key)
+        elif new and move and new.status.phase != move.status.phase:
+            self.save_soon(move)
 
-    async def delete(self, move: Move) -> None:
-        if move.stored:
-            with suppress(ApiError):  # The next leader finds what is left.
-                await self._client.request("DELETE", POD_MOVES.path(move.record.namespace, move.record.name))
-            move.stored = False
+    async def _reconcile(self, key: Key) -> None:
+        if key in self._unwanted:
+            await self._delete(key)
+            self._unwanted.discard(key)
+        elif move := self._moves.get(key):
+            await self.save(move)
+        elif key in self._watched.stored:
+            # The watch may still be showing one that was deleted a moment ago.
+            await self._watched.informer.confirm(time.monotonic())
+            if key not in self._moves and key not in self._unwanted and (record := self._watched.stored.get(key)):
+                self.on_unknown(record)
 
-    def _set_problem(self, problem: str) -> None:
+    async def _post(self, record: PodMove) -> None:
+        body = {"apiVersion": POD_MOVES.api_version, "kind": POD_MOVES.kind, "metadata": {"name": record.name}}
+        content = {"spec": record.spec, "status": record.status}
+        await self._client.create(POD_MOVES, record.namespace, {**body, **content}, accept=METADATA_ONLY)
+
+    async def _post_again(self, record: PodMove) -> None:
+        try:
+            await self._post(record)
+        except ApiError as error:
+            # Its namespace may be terminating. The pod's own annotation is enough to undo its surge.
+            if error.status not in (400, 403, 404, 409, 422):
+                raise
+
+    async def _delete(self, key: Key) -> None:
+        try:
+            if not self._context.settings.dry_run:
+                await self._client.request("DELETE", POD_MOVES.path(*key))
+        except ApiError as error:
+            if error.status not in _UNAVAILABLE:
+                raise
+
+    def _note_access(self) -> None:
+        problem = _UNAVAILABLE.get(self._watched.informer.refused_with, "")
         if problem == self.problem:
             return
-        self.problem = problem
+        self.problem, problems = problem, self._context.report.problems
         if problem:
-            self._report.problems["moves"] = f"pods are evicted first and no move is recorded, because {problem}"
-            log.warning(self._report.problems["moves"])
+            problems["moves"] = f"no pod is moved, because {problem}"
+            log.warning(problems["moves"])
         else:
-            del self._report.problems["moves"]
+            del problems["moves"]
             log.info("moves are recorded again")
-        self._on_availability()
+        for listener in self.listeners:
+            listener()
+
+
+async def save_status(client: Client, record: PodMove) -> None:
+    patch = [{"op": "add", "path": "/status", "value": record.status}]
+    await client.patch(POD_MOVES, record.namespace, record.name, patch)

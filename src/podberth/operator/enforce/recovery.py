@@ -4,12 +4,13 @@ import asyncio
 
 import structlog
 
-from podberth.decisions.enforce.moves import Move, Moves
+from podberth.decisions.enforce.ledger import Ledger
+from podberth.decisions.enforce.move import Move
 from podberth.decisions.enforce.progress import recovered_move
-from podberth.kube.errors import KubeError
 from podberth.kube.workqueue import run_together
-from podberth.model.moves import hand_over_of
+from podberth.model.moves import PodMove, hand_over_of
 from podberth.model.objects import Pod
+from podberth.model.wire import seconds
 from podberth.operator.enforce.executor import Executor
 from podberth.operator.enforce.hand_over import has_leftovers, remove_leftovers
 from podberth.operator.enforce.records import Records
@@ -21,48 +22,40 @@ _TIDY_SECONDS = 10.0
 
 
 class Recovery:
-    def __init__(self, context: Context, moves: Moves, records: Records, executor: Executor) -> None:
+    """Owns nothing for long: it gives the executor what has no owner, and removes what moves have left behind."""
+
+    def __init__(self, context: Context, ledger: Ledger, records: Records, executor: Executor) -> None:
         self._context, self._cluster, self._clock = context, context.cluster, context.clock
-        self._moves, self._records, self._executor = moves, records, executor
+        self._ledger, self._records, self._executor = ledger, records, executor
         self._queue = context.queue("recover", self._look_at, workers=4)
         context.cache.listen(Pod, lambda _old, new: self._add(new))
         executor.on_finish.append(self._after)
+        records.on_unknown = self._take_up
 
     async def resume(self) -> None:
         """No move may start before the earlier ones are known."""
-        while not await self._load():
-            await asyncio.sleep(1)
+        for record in sorted(await self._records.load(), key=lambda record: seconds(record.spec.started_at)):
+            self._take_up(record)
 
     async def run(self) -> None:
         for pod in self._cluster.pods:
             self._add(pod)
         await run_together(self._queue.run(), self._tidy())
 
-    async def _load(self) -> bool:
-        try:
-            records = await self._records.load()
-        except KubeError as error:
-            log.warning("cannot list PodMoves; retrying", error=str(error))
-            return False
-        known = {(move.record.namespace, move.record.name) for move in self._moves}
-        self._moves.resume((r for r in records if (r.namespace, r.name) not in known), self._clock())
-        for move in self._moves.open():
-            self._executor.follow(move)
-        return True
+    def _take_up(self, record: PodMove) -> None:
+        """Of two open records for one pod, the move that has been taken up already goes on."""
+        if record.is_open and any(
+            move.spec.pod_uid == record.spec.pod_uid for move in self._ledger.open(record.namespace)
+        ):
+            self._records.discard(record)
+        else:
+            self._executor.resume(record)
 
     async def _tidy(self) -> None:
-        settings = self._context.settings
         while True:
             await asyncio.sleep(_TIDY_SECONDS)
-            if self._records.problem:
-                await self._load()
-            try:
-                for move in self._moves.expired(self._clock(), settings.keep_moves):
-                    if not settings.dry_run:
-                        await self._records.delete(move)
-                    self._moves.forget(move)
-            except KubeError as error:
-                log.warning("cannot delete old PodMoves; retrying", error=str(error))
+            for move in self._ledger.expired(self._clock(), self._context.settings.keep_moves):
+                self._executor.forget(move)
 
     def _add(self, pod: Pod | None) -> None:
         if pod and has_leftovers(pod):
@@ -74,9 +67,9 @@ class Recovery:
 
     def _outside_any_move(self, key: Key) -> Pod | None:
         pod = self._cluster.pods.get(*key)
-        if pod is None or not has_leftovers(pod) or self._moves.of(pod):
+        if pod is None or not has_leftovers(pod) or self._ledger.of(pod):
             return None
-        return None if any(pod.name in move.newcomers for move in self._moves.open(pod.namespace)) else pod
+        return None if any(pod.name in move.newcomers for move in self._ledger.open(pod.namespace)) else pod
 
     async def _look_at(self, key: Key) -> None:
         if not (pod := self._outside_any_move(key)):
@@ -88,10 +81,4 @@ class Recovery:
             await remove_leftovers(self._context.client, pod)
             return
         log.warning("found a handed-over pod with no open PodMove", pod=str(pod))
-        [move] = self._moves.resume([recovered_move(pod, hand_over, self._cluster, self._clock())], self._clock())
-        move.stored = False
-        try:
-            if not self._context.settings.dry_run:
-                await self._records.create(move)
-        finally:
-            self._executor.follow(move)
+        self._executor.resume(recovered_move(pod, hand_over, self._cluster, self._clock()))

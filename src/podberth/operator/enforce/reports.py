@@ -1,10 +1,14 @@
 """The Events, metrics and log lines of holds and moves."""
 
+from collections.abc import Callable
+
 import structlog
 
 from podberth.decisions.enforce.candidate import Candidate
 from podberth.decisions.enforce.decision import Decision, Hold, describe, describe_eviction
-from podberth.decisions.enforce.moves import Move
+from podberth.decisions.enforce.ledger import Ledger
+from podberth.decisions.enforce.move import Move
+from podberth.decisions.enforce.progress import is_overdue
 from podberth.kube import resources
 from podberth.kube.events import Subject
 from podberth.model.moves import Phase
@@ -29,12 +33,12 @@ _NORMAL_HOLDS = (
 _HOLDS_OF_THE_WORKLOAD = (Hold.BACKED_OFF, Hold.SURGE_FAILED)
 
 
-def held(context: Context, candidate: Candidate, verdict: Decision, told: dict[Hold, float]) -> None:
+def held(context: Context, candidate: Candidate, decision: Decision, told: dict[Hold, float]) -> None:
     """`told` says when each reason was last reported for this pod, and is kept up to date."""
-    pod, hold, now = candidate.pod, verdict.hold, context.clock()
+    pod, hold, now = candidate.pod, decision.hold, context.clock()
     if not hold or hold in UNTOLD_HOLDS:
         return
-    message = describe(candidate, verdict)
+    message = describe(candidate, decision)
     context.report.held[pod.namespace, pod.name] = Held(hold, message)
     if hold in told and now - told[hold] < REPEAT_SECONDS:
         return
@@ -45,6 +49,11 @@ def held(context: Context, candidate: Candidate, verdict: Decision, told: dict[H
     owners = (pod.shared.controller, context.cluster.owners.workload(pod)) if hold in _HOLDS_OF_THE_WORKLOAD else ()
     for subject in (*_subjects(pod.namespace, *owners), subject_of(pod)):
         context.events.record(subject, hold, message, warning=hold not in _NORMAL_HOLDS)
+
+
+def publish_open_moves(ledger: Ledger, clock: Callable[[], float]) -> None:
+    metrics.MOVES_OPEN.set_function(lambda: sum(move.begun for move in ledger.open()))
+    metrics.MOVES_OVERDUE.set_function(lambda: sum(is_overdue(move.deadline, clock()) for move in ledger.open()))
 
 
 def surge_started(context: Context, move: Move, outlook: str) -> None:

@@ -9,7 +9,7 @@ from podberth.operator.runtime.context import Key
 
 
 class Throttle:
-    """A token bucket that holds one minute's worth, before a queue of pods."""
+    """Owns a token bucket that holds one minute's worth, before a queue of pods."""
 
     def __init__(self, per_minute: int, clock: Callable[[], float]) -> None:
         self._per_minute, self._clock = per_minute, clock
@@ -24,8 +24,13 @@ class Throttle:
         self._counted_at = now
         return self._tokens < 1
 
+    @property
+    def is_free(self) -> bool:
+        """Whether a pod may go without queueing."""
+        return not (self._waiting or self.exhausted)
+
     def spend(self, evictions: int) -> None:
-        """Count the moves of the last minute, which an earlier leader made."""
+        """Count moves that did not queue, or that an earlier leader made in the last minute."""
         self._tokens = max(0.0, self._tokens - evictions)
 
     def add(self, key: Key) -> None:

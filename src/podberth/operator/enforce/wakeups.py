@@ -1,16 +1,15 @@
 """The pods that are held, each woken by the changes that its gate says could end the hold."""
 
 import asyncio
-import time
 
+from podberth.decisions.changes import node_changed, pod_changed, policy_changed, versions
 from podberth.decisions.enforce.decision import Wake
-from podberth.decisions.enforce.moves import Moves
-from podberth.kube.workqueue import Pacer, WorkQueue
+from podberth.decisions.enforce.ledger import Ledger
+from podberth.kube.workqueue import CpuShare, Pacer, WorkQueue
 from podberth.model.constraints import LimitRange, ResourceQuota, RuntimeClass
 from podberth.model.objects import AttachLimits, Budget, Claim, Namespace, Node, OwnerRef, Pod, PriorityClass, Volume
 from podberth.model.pause import Pause
 from podberth.model.policy import Policy
-from podberth.operator.runtime.changes import node_changed, pod_changed, policy_changed, versions
 from podberth.operator.runtime.context import Context, Key
 
 _CHANGE_ROOM = (Namespace, Claim, Volume, AttachLimits, PriorityClass, ResourceQuota, LimitRange, RuntimeClass)
@@ -20,8 +19,10 @@ _Topic = tuple[Wake, str, str]
 
 
 class Wakeups:
-    def __init__(self, context: Context, moves: Moves, queue: WorkQueue[Key]) -> None:
-        self._cluster, self._moves, self._queue = context.cluster, moves, queue
+    """Owns the index from each kind of change to the held pods that wait for it."""
+
+    def __init__(self, context: Context, ledger: Ledger, queue: WorkQueue[Key]) -> None:
+        self._cluster, self._ledger, self._queue = context.cluster, ledger, queue
         self._waiting: dict[_Topic, dict[Key, None]] = {}
         self._topics: dict[Key, list[_Topic]] = {}
         self._changes = Wake.NEVER
@@ -66,22 +67,20 @@ class Wakeups:
             await self._changed.wait()
             self._changed.clear()
             changes, self._changes = self._changes, Wake.NEVER
-            spent, pacer = 0.0, Pacer()
+            cpu, pacer = CpuShare(0.2, longest_step=0.05), Pacer()
             for key in {key: None for change in changes for key in self._waiting.get((change, "", ""), ())}:
                 if key in self._topics:
-                    started = time.process_time()
-                    await self._queue.attempt(key)
-                    # An attempt that had to wait has measured the work of others.
-                    spent += min(time.process_time() - started, 0.05)
+                    with cpu:
+                        await self._queue.attempt(key)
                     await pacer.breathe()
-            await asyncio.sleep(max(0.02, 4 * spent))
+            await asyncio.sleep(max(0.02, cpu.rest))
 
     def _on_pod(self, old: Pod | None, new: Pod | None) -> None:
         if self._waiting and pod_changed(old, new):
             self.wake(Wake.ROOM)
             for pod in versions(old, new):
                 # While a move is open its siblings would all be held again, and its end wakes them.
-                if not self._moves.awaited_by(pod):
+                if not self._ledger.awaited_by(pod):
                     self.wake_workload(pod.namespace, self._cluster.owners.workload(pod))
 
     def _workload_topic(self, namespace: str, workload: OwnerRef | None) -> _Topic:

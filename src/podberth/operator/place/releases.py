@@ -5,6 +5,7 @@ from collections import OrderedDict
 
 import structlog
 
+from podberth.decisions.changes import node_changed, pod_changed, policy_changed, versions
 from podberth.decisions.matching import match_policies
 from podberth.decisions.place.placement import PlacementResult, Stage, patience, place
 from podberth.decisions.place.ties import is_long_running, release_order
@@ -18,7 +19,6 @@ from podberth.model.messages import Note, Rule
 from podberth.model.objects import Claim, Namespace, Node, Pod, Volume
 from podberth.model.policy import Policy
 from podberth.operator.runtime import metrics
-from podberth.operator.runtime.changes import node_changed, pod_changed, policy_changed, versions
 from podberth.operator.runtime.context import Context, Key
 from podberth.operator.runtime.patches import release_patch
 

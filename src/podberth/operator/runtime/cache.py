@@ -49,6 +49,8 @@ WATCHED: dict[Resource, type[Object]] = {
 
 
 class Cache:
+    """Owns the index, the informers that fill it, and the list of who hears of each change."""
+
     def __init__(self, client: Client, cluster: Cluster) -> None:
         self.cluster = cluster
         self._listeners: dict[type, list[Callable[[Any, Any], None]]] = {}
@@ -110,6 +112,8 @@ class Cache:
 
 
 class _IndexStore:
+    """The part of the index that one informer fills."""
+
     def __init__(self, cache: Cache, resource: Resource) -> None:
         self._cache, self._cluster, self._resource = cache, cache.cluster, resource
         self._kind, self._decode = WATCHED[resource], DECODERS[resource.kind]

@@ -15,8 +15,8 @@ from podberth.model.objects import DaemonSet, Pod
 from podberth.model.policy import Policy
 from podberth.operator.runtime import metrics
 from podberth.operator.runtime.cache import Cache
-from podberth.operator.runtime.directions import Directions
 from podberth.operator.runtime.owners import Owners
+from podberth.operator.runtime.pod_moves import PodMoves
 from podberth.operator.runtime.report import Report
 from podberth.operator.runtime.settings import Settings
 from podberth.scheduling.cluster import Cluster
@@ -34,7 +34,7 @@ class Context:
     cache: Cache
     cluster: Cluster
     owners: Owners
-    directions: Directions
+    pod_moves: PodMoves
     events: EventRecorder
     report: Report = field(default_factory=Report)
     clock: Callable[[], float] = time.time  # Records outlive the process, so this is the time of day.

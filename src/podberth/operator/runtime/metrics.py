@@ -5,9 +5,8 @@ from itertools import product
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
 from podberth.decisions.enforce.directives import Mode
-from podberth.model.messages import Rule
 from podberth.model.moves import OPEN_PHASES, Method, Phase
-from podberth.model.policy import SURGE_ONLY_RULES, Enforce
+from podberth.model.reasons import URGENCIES
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 
@@ -32,10 +31,9 @@ MISSED = Counter("podberth_missed_pods_total", "Pods that were created without t
 VIOLATIONS = Gauge("podberth_violations", "Pods that break an enforced rule.")
 EVICTIONS = Counter("podberth_evictions_total", "Pods evicted, by their first broken rule.", ["rule", "mode"])
 # Prometheus sees no increase in a series that begins above zero, and would miss the first wave of evictions.
-for _labels in product((*Enforce().rules, Rule.TAINTS), (Mode.IF_REPLACEABLE, Mode.ALWAYS)):
-    EVICTIONS.labels(*_labels)
-for _rule in SURGE_ONLY_RULES:
-    EVICTIONS.labels(_rule, Mode.IF_REPLACEABLE)
+for _rule, _urgency in URGENCIES.items():
+    for _mode in (Mode.IF_REPLACEABLE, Mode.ALWAYS) if _urgency.is_fault else (Mode.IF_REPLACEABLE,):
+        EVICTIONS.labels(_rule, _mode)
 HOLDS = Counter("podberth_eviction_holds_total", "Evictions held back, once for each pod and reason.", ["reason"])
 MOVES = Counter(
     "podberth_moves_total", "Moves that have ended, by result: Succeeded, Undone or Failed.", ["method", "result"]

@@ -11,6 +11,7 @@ from itertools import islice
 
 import structlog
 
+from podberth.decisions.changes import daemon_set_changed, pod_moved, policy_changed, versions
 from podberth.decisions.matching import named_daemon_sets, steering_policies
 from podberth.decisions.steer.choice import labelled_nodes
 from podberth.decisions.steer.opt_in import OptIns, Steering, find_daemon_set, has_key, steer_key
@@ -25,7 +26,6 @@ from podberth.model.constraints import RuntimeClass
 from podberth.model.decoding import decode_daemon_set
 from podberth.model.objects import DaemonSet, Namespace, Node, Pod
 from podberth.model.policy import Policy
-from podberth.operator.runtime.changes import daemon_set_changed, pod_moved, policy_changed, versions
 from podberth.operator.runtime.context import Context
 from podberth.operator.steer.node_labels import write_labels
 from podberth.operator.steer.reports import SteeringReports

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
+from podberth.decisions.changes import node_state_changed
 from podberth.decisions.steer.opt_in import OptIns, Steering, TermIndex
 from podberth.model import names
 from podberth.model.objects import Node, Pod
-from podberth.operator.runtime.changes import node_state_changed
 from podberth.scheduling.cluster import Cluster
 
 

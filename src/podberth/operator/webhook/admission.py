@@ -16,9 +16,9 @@ from podberth.model.objects import Pod
 from podberth.model.pods import decode_pod
 from podberth.model.policy import Policy
 from podberth.operator.runtime.cache import Cache
-from podberth.operator.runtime.directions import Directions
 from podberth.operator.runtime.owners import Owners
 from podberth.operator.runtime.patches import annotation_operations, map_operations, placement_operations
+from podberth.operator.runtime.pod_moves import PodMoves
 from podberth.operator.runtime.settings import Settings
 from podberth.operator.webhook.admission_request import Request, annotations_of, know_namespace
 from podberth.operator.webhook.admit_daemons import admit_daemon_pod, admit_daemon_set
@@ -31,9 +31,9 @@ _TOO_LARGE = "it exceeds the limit of 1 MiB for a pod"
 
 
 class Admission:
-    def __init__(self, cache: Cache, owners: Owners, directions: Directions, settings: Settings) -> None:
+    def __init__(self, cache: Cache, owners: Owners, pod_moves: PodMoves, settings: Settings) -> None:
         self._cache, self._cluster, self._owners, self._settings = cache, cache.cluster, owners, settings
-        self._directions = directions
+        self._pod_moves = pod_moves
 
     @property
     def synced(self) -> bool:
@@ -58,7 +58,7 @@ class Admission:
             return []
         pod = as_first_submitted(sent, self._cluster)
         policies = await self._policies(pod)
-        direction = self._directions.for_pod(pod)
+        direction = self._pod_moves.direction_for(pod)
         if pod is sent and not (policies or direction):
             return []
         if json_size(pod.shared.placement) > MAX_RULE_BYTES:

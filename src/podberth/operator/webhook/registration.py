@@ -7,11 +7,11 @@ from collections.abc import Callable
 
 import structlog
 
+from podberth.decisions.changes import policy_changed
 from podberth.kube.client import MERGE_PATCH, Json
 from podberth.kube.errors import ApiError, KubeError
 from podberth.model.policy import Policy
 from podberth.operator.runtime import metrics
-from podberth.operator.runtime.changes import policy_changed
 from podberth.operator.runtime.context import Context, resource_of
 from podberth.operator.runtime.settings import NAME
 from podberth.operator.runtime.watched_object import WatchedObject

@@ -1,6 +1,5 @@
 import pytest
 
-from podberth.decisions.enforce.balance.choice import balance_move
 from podberth.decisions.enforce.balance.direction import directed, direction_to
 from podberth.model.messages import Rule
 from podberth.model.rules import NodeTerm, Placement, Requirement
@@ -9,6 +8,7 @@ from tests.decisions.enforce.balance.workloads import (
     ZONE,
     all_moves,
     apart,
+    balance_move,
     layout_of,
     make_move,
     prefers,
@@ -116,11 +116,11 @@ def test_preferred_anti_affinity_to_its_own_workload(pods, app, expected):
 @pytest.mark.parametrize(
     ("pods", "rule", "expected"),
     [
-        ("aabb", Rule.PREFERENCES, ""),
-        ("abb", Rule.PREFERENCES, "ba"),
+        ("aabb", "Preferences", ""),
+        ("abb", "Preferences", "ba"),
         ("abb", Rule.TOPOLOGY_SPREAD, ""),
         ("aaaa", Rule.TOPOLOGY_SPREAD, "ab ab"),
-        ("aaaa", Rule.PREFERENCES, ""),
+        ("aaaa", "Preferences", ""),
     ],
 )
 def test_spread_outranks_preferences_whichever_rule_is_on(pods, rule, expected):

@@ -1,8 +1,8 @@
 import pytest
 
-from podberth.decisions.enforce.balance.landing import best_to_remove, keeps_hard_spread, landing_objection
+from podberth.decisions.enforce.balance.landing import best_to_remove, keeps_hard_spread
 from podberth.model.messages import Rule
-from tests.decisions.enforce.balance.workloads import prefers, replica, replicas, spread, zoned
+from tests.decisions.enforce.balance.workloads import landing_objection, prefers, replica, replicas, spread, zoned
 from tests.harness import build
 from tests.harness.index import put
 
@@ -19,8 +19,8 @@ def surging(staying, origin, arrived, *nodes, **rules):
         ("aaccc", "b", Rule.TOPOLOGY_SPREAD, ""),
         ("aaccc", "?", Rule.TOPOLOGY_SPREAD, ""),
         ("aaccc", "a", Rule.TOPOLOGY_SPREAD, "landed on a, which is no better than a"),
-        ("aaccc", "a", Rule.DRAIN, ""),
-        ("bc", "b", Rule.DRAIN, "landed on b, which would leave the spread over zone worse"),
+        ("aaccc", "a", "Drain", ""),
+        ("bc", "b", "Drain", "landed on b, which would leave the spread over zone worse"),
         ("bc", "b", Rule.NODE_SELECTOR, "worse"),
         # A scale-up has filled the other zones up to what the scheduler allowed while it counted the old pod.
         ("bc", "bc", Rule.TOPOLOGY_SPREAD, "worse"),
@@ -37,7 +37,7 @@ def test_where_a_replacement_may_land(staying, arrived, rule, objection):
 def test_a_preferred_node_that_is_being_emptied_is_a_wrong_one(taints, accepted):
     spot = build.node("s", {"spot": "yes"}, taints=taints)
     old, newcomers, cluster = surging("", "a", "s", spot, affinity=prefers((1, {"spot": "yes"})))
-    assert (not landing_objection(old, newcomers, Rule.PREFERENCES, cluster)) == accepted
+    assert (not landing_objection(old, newcomers, "Preferences", cluster)) == accepted
 
 
 def test_an_undo_removes_the_newcomer_that_is_missed_least():

@@ -1,11 +1,11 @@
 """Moves for balance through the gates and the state machine, on a virtual clock."""
 
-from podberth.decisions.enforce.balance.workload import layout_of
+from podberth.decisions.enforce.balance.workload import ControllerKey, Replicas
+from podberth.decisions.enforce.candidates import candidate_for, workload_candidates
 from podberth.decisions.enforce.decision import Conditions, Delay, Hold
 from podberth.decisions.enforce.evaluate import evaluate
-from podberth.decisions.enforce.moves import Moves
+from podberth.decisions.enforce.ledger import Ledger
 from podberth.decisions.enforce.progress import new_move
-from podberth.decisions.enforce.sources import balance_candidate, candidate_for
 from podberth.model import names
 from podberth.model.moves import Method, Phase
 from tests.decisions.enforce.balance.workloads import ZONE, prefers, spread, zoned
@@ -20,7 +20,7 @@ class Zones(World):
 
     def __init__(self, nodes, rules=("TopologySpread", "Preferences"), **template):
         self.cluster = zoned("abc", build.policy("p", enforce={"rules": list(rules), "after": "5m"}))
-        self.moves, self.conditions, self.now = Moves(self.cluster), Conditions(), EPOCH + 10
+        self.ledger, self.conditions, self.now = Ledger(self.cluster), Conditions(), EPOCH + 10
         self._template = template | {"nodeSelector": {}}
         self.deploy(len(nodes))
         for number, node in enumerate(nodes):
@@ -34,17 +34,17 @@ class Zones(World):
         return super().put(name, node, **self._template | options)
 
     def candidate(self):
-        return balance_candidate(layout_of(self.cluster.pods.controlled_by("default", "rs"), self.cluster))
+        return workload_candidates(Replicas(ControllerKey("default", "rs"), self.cluster))[0]
 
     def judge(self, candidate=None, **conditions):
-        return evaluate(candidate or self.candidate(), self.cluster, self.moves, Conditions(**conditions), self.now)
+        return evaluate(candidate or self.candidate(), self.cluster, self.ledger, Conditions(**conditions), self.now)
 
     def surge(self):
         candidate, verdict = self.candidate(), self.judge()
         assert not verdict.hold, verdict.why
-        self.move = new_move(candidate, verdict, self.cluster, self.moves, self.now)
+        self.move = new_move(candidate, verdict, self.cluster, self.ledger, self.now)
         self.move.begun = True
-        self.moves.add(self.move)
+        self.ledger.add(self.move)
         old = candidate.pod
         self.put(old.name, old.node, of="web", kind="Deployment", annotations={names.HANDED_OVER: "{}"})
 

@@ -7,8 +7,7 @@ from random import Random
 import pytest
 from msgspec.structs import replace
 
-from podberth.decisions.enforce.balance.choice import balance_move, destinations
-from podberth.decisions.enforce.balance.landing import landing_objection
+from podberth.decisions.enforce.balance.choice import destinations
 from podberth.model.objects import OwnerRef
 from podberth.scheduling.fit import check_fit
 from tests.decisions.enforce.balance.workloads import (
@@ -16,6 +15,8 @@ from tests.decisions.enforce.balance.workloads import (
     ZONE,
     all_moves,
     apart,
+    balance_move,
+    landing_objection,
     layout_of,
     make_move,
     prefers,

@@ -1,15 +1,19 @@
 """Workloads for the tests of balance, as plain objects."""
 
+from types import SimpleNamespace
+
 from msgspec.structs import replace
 
-from podberth.decisions.enforce.balance.choice import balance_move
 from podberth.decisions.enforce.balance.score import Layout
+from podberth.decisions.enforce.candidates import best_proposals
+from podberth.decisions.enforce.undo import landed_wrong
+from podberth.model.moves import PodMoveSpec
 from podberth.model.objects import Pod
-from podberth.model.policy import BALANCE_RULES
 from podberth.model.rules import PREFERRED
 from tests.harness import build
 from tests.harness.index import index
 
+BALANCE_RULES = ("TopologySpread", "Preferences")
 ZONE, HOST = "zone", build.HOSTNAME
 READY = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
 
@@ -50,9 +54,19 @@ def layout_of(cluster, app="web"):
     return Layout(next(iter(cluster.pods.controlled_by("default", f"ReplicaSet-{app}"))), cluster)
 
 
+def balance_move(layout, rules=BALANCE_RULES, is_free=lambda _: True):
+    replicas = SimpleNamespace(layout=layout, cluster=layout.cluster)
+    proposals = best_proposals(replicas, lambda rule, _: rule in rules, lambda _, pod: is_free(pod))
+    return proposals[0] if proposals else None
+
+
+def landing_objection(old, newcomers, rule, cluster):
+    return landed_wrong(SimpleNamespace(spec=PodMoveSpec(rule=rule)), old, newcomers, cluster)
+
+
 def make_move(cluster, app="web", rules=BALANCE_RULES, pick=min):
     """Carry out the best move, and return its two nodes."""
-    move = balance_move(layout_of(cluster, app), lambda _: rules)
+    move = balance_move(layout_of(cluster, app), rules)
     if not (move and move.has_room):
         return None
     target = pick(sorted(cluster.nodes.names(move.wanted)))

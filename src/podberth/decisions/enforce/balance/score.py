@@ -3,16 +3,20 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from enum import IntEnum
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from podberth.decisions.enforce.balance.goals import goals_of, merged_constraints
 from podberth.model.objects import Pod
 from podberth.model.rules import Spread
+from podberth.model.workloads import is_handed_over
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.domain_counts import DomainCounts
-from podberth.scheduling.node_index import NodeSet
+from podberth.scheduling.node_index import NodeIndex, NodeSet
 from podberth.scheduling.selectors import selects
 from podberth.scheduling.spread import counting_nodes, is_hard, lacks_domains
+
+_MAX_EMPTY_DOMAINS = 12
 
 
 class Score(NamedTuple):
@@ -65,6 +69,13 @@ class Tally(NamedTuple):
         """How many pods the node's domain holds. None if a pod on this node is not counted."""
         domain = self.counts.domain_of(node)
         return None if domain is None else self.counts.by_domain.get(domain, 0)
+
+    def named_domains(self, nodes: NodeIndex) -> dict[str, int]:
+        """The pods in each domain, in name order. Of many empty domains, only the first few."""
+        counts = self.counts
+        domains = nodes.domains(counts.key).items()
+        empty = (name for name, members in domains if members & counts.counting and name not in counts.by_domain)
+        return dict(sorted((counts.by_domain | dict.fromkeys(islice(empty, _MAX_EMPTY_DOMAINS), 0)).items()))
 
     def cost(self, level: int | None) -> int:
         """What one more pod in a domain of this level adds to the excess."""
@@ -201,9 +212,10 @@ class Layout:
     def _tally(self, constraint: Spread, holder: Pod, part: Part) -> Tally:
         """Moves of other workloads that are under way count as done."""
         cluster, namespace, selector = self.cluster, self.model.namespace, constraint.label_selector
-        pods = [pod for pod in cluster.pods.select(namespace, selector) if _stays(pod)]
         own = self.model.shared.controller
-        pods += [pod for pod in cluster.reserved.select(namespace, selector) if pod.shared.controller != own]
+        pods = [pod for pod in cluster.reserved.select(namespace, selector) if pod.shared.controller != own]
+        leaving = {pod.uid for pod in pods}
+        pods += [pod for pod in cluster.pods.select(namespace, selector) if _stays(pod) and pod.uid not in leaving]
         counting = counting_nodes(constraint, holder.shared.placement, cluster.nodes)
         counts = self._counted(pods, constraint.topology_key, counting)
         return Tally(part, counts, max(constraint.max_skew, 1), lacks_domains(constraint, counts))
@@ -219,11 +231,6 @@ class Layout:
 
 
 _NEVER_WORSE = (Part.HARD, Part.NONE)
-
-
-def is_handed_over(pod: Pod) -> bool:
-    """Only a surge makes a Deployment the direct owner of a pod."""
-    return pod.shared.controller is not None and pod.shared.controller.is_a("apps", "Deployment")
 
 
 def _stays(pod: Pod) -> bool:

@@ -5,7 +5,7 @@ from functools import cached_property
 from shlex import join
 from typing import NamedTuple
 
-from podberth.decisions.enforce.breaches import find_breaches
+from podberth.decisions.enforce.candidates import find_breaches
 from podberth.decisions.matching import match_policies
 from podberth.inspection.audit.advice.ownership import is_platform_key, marks_a_state, names_a_device, states_a_fact
 from podberth.inspection.audit.findings import Fix, kubectl
@@ -15,8 +15,9 @@ from podberth.inspection.plan.actions import Verb
 from podberth.inspection.plan.changes import Changes, written_objects
 from podberth.inspection.plan.planner import Planner
 from podberth.inspection.plan.verdict import Outcome
-from podberth.model.messages import Breach, Rule
+from podberth.model.messages import Breach
 from podberth.model.objects import Node, Pod
+from podberth.model.reasons import FAULT_RULES
 from podberth.model.rules import Taint
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.node_index import NodeSet
@@ -118,7 +119,7 @@ class NodeChanges:
         return any(after[pod] - breaches for pod, breaches in before.items())
 
     def _breaches(self, pod: Pod) -> Collection[Breach]:
-        return find_breaches(pod, tuple(Rule), match_policies(pod, self._cluster), self._cluster)
+        return find_breaches(pod, FAULT_RULES, match_policies(pod, self._cluster), self._cluster)
 
     @property
     def _may_play_again(self) -> bool:

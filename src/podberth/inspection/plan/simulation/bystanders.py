@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
+from podberth.decisions.enforce.candidates import has_workload_rules
 from podberth.decisions.matching import match_policies
 from podberth.decisions.place.ties import YIELDED
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.plan.actions import Action
 from podberth.inspection.plan.changes import Changes
 from podberth.inspection.plan.placements import Sample, admitted, placed_differently, sample_pods
-from podberth.inspection.plan.simulation.operator import depends_on_other_pods
 from podberth.inspection.plan.simulation.play import Play
 from podberth.inspection.plan.simulation.replacements import unreplaceable, verdict_on_next_pod
 from podberth.inspection.plan.simulation.risks import what_is_unchecked
@@ -19,7 +19,7 @@ from podberth.inspection.pod_fit import PodFit, fit_of
 from podberth.inspection.workloads import next_pod
 from podberth.model.constraints import LimitRange, ResourceQuota
 from podberth.model.objects import Pod, SharedPodSpec
-from podberth.model.workloads import kind_named
+from podberth.model.workloads import is_handed_over, kind_named
 from podberth.model.workloads.workload import Workload, WorkloadKey
 from podberth.scheduling.admission import with_admission_defaults
 from podberth.scheduling.node_index import NodeSet
@@ -45,7 +45,9 @@ class Exposed:
         """Once nothing moves any more."""
         world, different = self._world, self._placed_differently
         pods = (*self._pods, *also, *(pod for workload in different for pod in world.replicas(workload)))
-        staying = (pod for pod in pods if self._cluster.pods.get(pod.namespace, pod.name) is pod)
+        staying = (
+            pod for pod in pods if self._cluster.pods.get(pod.namespace, pod.name) is pod and not is_handed_over(pod)
+        )
         for workload, verdict in unreplaceable(world, (p for p in staying if p not in play.scheduler.created)).items():
             if workload in different or workload not in self._were_unreplaceable:
                 play.verdicts.add(verdict, fallback=True)
@@ -53,7 +55,7 @@ class Exposed:
             if verdict.outcome == Outcome.STRANDED:
                 play.verdicts.add(verdict, fallback=True)
         for workload, (action, fit) in different.items():
-            play.other_actions[workload] = action
+            play.workload_actions[workload] = action
             if kind_named(workload.kind).is_periodic:
                 play.verdicts.add(verdict_on_next_pod(workload, fit, self._cluster), fallback=True)
             elif workload.kind != "Pod" and (pod := next(iter(world.replicas(workload)), None)):
@@ -113,7 +115,9 @@ class Bystanders:
     def _is_tied(self, sample: Sample) -> bool:
         """Whether a change to nodes alone can alter what admission makes of it."""
         matched = match_policies(sample.pod, self._cluster)
-        is_tied = bool(sample.admitted.tied_to) or depends_on_other_pods(sample.pod, matched)
+        placing = (policy for policy in matched.policies if policy.spec.place)
+        by_others = any(sample.pod.claims or policy.peer_selectors for policy in placing)
+        is_tied = bool(sample.admitted.tied_to) or by_others or has_workload_rules(matched)
         return is_tied and sample.workload.kind != "Pod"
 
     def _find_misplaced(self) -> list[tuple[Pod, NodeSet]]:

@@ -129,7 +129,7 @@ class Drain:
         for pod, objection in self._held.items():
             if pod not in play.departures:
                 message = f"{pod} cannot be evicted from {pod.node}: {objection}"
-                operators = play.other_actions.get((pod.namespace, pod.name))
+                operators = play.pod_actions.get((pod.namespace, pod.name))
                 why_no_surge = f" {operators.message}" if operators and operators.reason != "DisruptionBudget" else ""
                 play.record(Verb.HOLD, pod, pod.node, "DisruptionBudget", f"{message}.{why_no_surge}")
                 play.conclude(play.world.workload_of(pod), Outcome.BLOCKED, message)

@@ -1,21 +1,24 @@
-"""What the operator does once a change has been made. Whether a pod moves is for `Enforcement` alone to say."""
+"""Runs the operator's own reasons, gates, ledger and state machine. Only their writes, and time, are simulated."""
 
-from collections.abc import Hashable, Iterable, Iterator
-from functools import cached_property
+from collections.abc import Iterable
 
-from podberth.decisions.enforce.balance.workload import is_balanced, layout_of
-from podberth.decisions.enforce.directives import has_annotations
-from podberth.decisions.enforce.sources import balance_candidate, candidate_for
-from podberth.decisions.matching import Matched, match_policies
+from msgspec.structs import replace
+
+from podberth.decisions.enforce.balance.workload import ControllerKey, Replicas, controller_key
+from podberth.decisions.enforce.candidate import Candidate
+from podberth.decisions.enforce.candidates import candidate_for, suspects, workload_candidates
+from podberth.decisions.enforce.decision import Conditions, Hold
+from podberth.decisions.enforce.dependents import TrackedWorkloads, pods_affected_by
+from podberth.decisions.enforce.move import Move
+from podberth.decisions.enforce.progress import Write, new_move, next_step
 from podberth.inspection.enforcement import Judgement
 from podberth.inspection.plan.actions import Verb
 from podberth.inspection.plan.simulation.daemons import Daemons
-from podberth.inspection.plan.simulation.play import Pace, Play
+from podberth.inspection.plan.simulation.play import Departure, Pace, Play
 from podberth.inspection.plan.simulation.scheduler import Start
 from podberth.inspection.pod_fit import describe_room, fit_of
-from podberth.model.objects import Pod
-from podberth.model.policy import BALANCE_RULES
-from podberth.scheduling.cluster import Cluster
+from podberth.model.moves import Method
+from podberth.model.objects import Node, Pod
 
 PodKey = tuple[str, str]
 
@@ -23,157 +26,157 @@ _MAX_STEERING_ROUNDS = 20  # A pod moves only once, but daemons that follow one 
 _SURGE = Pace("surge", 0)
 
 
-class Watchlist:
-    """The pods that the operator or the scheduler might act on, filed by the changes that could set them off."""
+class SimulatedOperator:
+    """Owns, for one play, the pods and workloads that are still to be judged, and the moves that are open."""
 
-    def __init__(self, cluster: Cluster) -> None:
-        self._cluster = cluster
-        self._pods: list[tuple[Pod, Matched]] = []
-        matches: dict[Hashable, Matched] = {}  # Replicas match the same policies.
-        for pod in cluster.pods:
-            if not (pod.finished or pod.terminating or pod.shared.is_daemon):
-                matched = matches.get(key := pod.replica_key) or matches.setdefault(key, match_policies(pod, cluster))
-                if not pod.node or matched.policies or has_annotations(pod.shared.annotations):
-                    self._pods.append((pod, matched))
+    def __init__(self, play: Play, tracked: TrackedWorkloads, daemons: Daemons) -> None:
+        self._play, self._world, self._cluster = play, play.world, play.cluster
+        self._tracked, self._daemons, self._ledger = tracked, daemons, play.world.enforcement.ledger
+        self._settled: set[Pod] = set()  # Those that have had their move, or that Kubernetes has dealt with.
+        self._pods: set[Pod] = set()
+        self._workloads: set[ControllerKey] = set()
+        self._moves: dict[Move, Departure] = {}
+        self._pending: list[Start] = []
 
-    def everything(self) -> list[PodKey]:
-        return [(pod.namespace, pod.name) for pod, _ in self._pods]
+    def run(self, first: Iterable[Pod]) -> list[Start]:
+        """Go on until nothing moves. Returns the starts of the pods that were Pending before."""
+        play, steering_rounds = self._play, 0
+        self._settled.update(filter(None, (self._cluster.pods.get(*key) for key in play.pod_actions)))
+        self._add(first)
+        while steering_rounds < _MAX_STEERING_ROUNDS:
+            self._follow_changes()
+            pods, self._pods = sorted(self._pods, key=lambda pod: (pod.namespace, pod.name)), set()
+            acted = [*map(self._check, pods), play.scheduler.retry(), *map(self._advance, list(self._moves))]
+            steered = self._daemons.steer()
+            # Required rules come first, and each optional move may make room for another pod.
+            if not (any(acted) or [key for key in sorted(self._workloads) if self._check_workload(key)]):
+                if not steered:
+                    break
+                steering_rounds += 1
+        for start in self._pending:
+            if start.node and ((pod := start.pod).namespace, pod.name) not in play.pod_actions:
+                message = f"{pod} is no longer stuck: it fits on {start.node}."
+                play.record(Verb.PLACE, pod, "", "Scheduled", message, start.node)
+        return self._pending
 
-    def without_any_change(self) -> list[PodKey]:
-        """Those that should move as things stand, and those that such a move could set off."""
-        candidates = (pod for pod, matched in self._pods if candidate_for(pod, self._cluster, matched))
-        return [*self._dependent, *((pod.namespace, pod.name) for pod in candidates)]
+    def _follow_changes(self) -> None:
+        """What the operator's watches would show it."""
+        changes = self._world.take_changes()
+        affected = dict.fromkeys(pods_affected_by(changes, self._cluster))
+        self._add(pod for each in affected for pod in ([each] if isinstance(each, Pod) else each.pods(self._cluster)))
+        if any(isinstance(new or old, Node) for old, new in changes):
+            self._workloads.update(self._tracked.counted)
+            return
+        for old, new in changes:
+            if isinstance(old, Pod | None) and isinstance(new, Pod | None):
+                self._workloads.update(self._tracked.affected_by(old, new))
 
-    def set_off_by(self, nodes: Iterable[str], label_keys: Iterable[str] = ()) -> Iterator[PodKey]:
-        """After a change to these nodes, which may have set or removed these labels."""
-        yield from self._dependent
-        for node in nodes:
-            yield from ((pod.namespace, pod.name) for pod in self._cluster.pods.on_node(node) if not pod.terminating)
-        for key in label_keys:
-            yield from self._kept_apart_by.get(key, ())
+    def _add(self, pods: Iterable[Pod]) -> None:
+        for pod, may_be_in_breach, has_workload_rules in suspects(pods, self._cluster):
+            if may_be_in_breach:
+                self._pods.add(pod)
+            if has_workload_rules:
+                self._workloads.add(controller_key(pod))
 
-    @cached_property
-    def _dependent(self) -> list[PodKey]:
-        return [
-            (pod.namespace, pod.name)
-            for pod, matched in self._pods
-            if not pod.node or pod.shared.placement.affinity_terms or _is_placed_by_others(pod, matched)
-        ]
+    def _may_move(self, pod: Pod) -> bool:
+        is_there = self._cluster.pods.get(pod.namespace, pod.name) is pod
+        return is_there and pod not in self._settled and pod not in self._play.scheduler.created
 
-    @cached_property
-    def balanced(self) -> list[tuple[str, str]]:
-        """The workloads whose spread or preferences are enforced, each as a namespace and the uid of a controller."""
-        samples = {
-            (pod.namespace, pod.shared.controller.uid): (pod.name, matched)
-            for pod, matched in self._pods
-            if pod.shared.controller
-        }
-        ordered = sorted(samples, key=lambda key: (key[0], samples[key][0]))
-        return [key for key in ordered if is_balanced(samples[key][1])]
+    def _check(self, pod: Pod) -> bool:
+        """Returns whether anything happened. A pod that waits is checked again in each round."""
+        if not self._may_move(pod):
+            return False
+        self._play.pod_actions.pop((pod.namespace, pod.name), None)
+        candidate = candidate_for(pod, self._cluster)
+        acted = self._judge(candidate) if candidate else not pod.node and self._schedule(pod)
+        if not acted and (candidate or not pod.node):
+            self._pods.add(pod)
+        return acted
 
-    @cached_property
-    def _kept_apart_by(self) -> dict[str, list[PodKey]]:
-        by_key: dict[str, list[PodKey]] = {}
-        for pod, _ in self._pods:
-            for term in pod.shared.placement.anti_affinity_terms:
-                by_key.setdefault(term.topology_key, []).append((pod.namespace, pod.name))
-        return by_key
-
-
-def depends_on_other_pods(pod: Pod, matched: Matched) -> bool:
-    """Whether what its policies want can change when something happens on another node."""
-    return is_balanced(matched) or _is_placed_by_others(pod, matched)
-
-
-def _is_placed_by_others(pod: Pod, matched: Matched) -> bool:
-    for policy in matched.policies:
-        place = policy.spec.place
-        if place and (pod.claims or place.follow or place.inherit_from):
-            return True
-        if place and (place.affinity_terms or place.anti_affinity_terms):
-            return True
-    return False
-
-
-def run_operator(play: Play, watchlist: Watchlist, concerned: Iterable[PodKey], daemons: Daemons) -> list[Start]:
-    """Go on until nothing moves. Returns the starts of the pods that were Pending before."""
-    pods = (play.cluster.pods.get(*key) for key in sorted(set(concerned)))
-    waiting = (pod for pod in pods if pod and not pod.terminating and pod not in play.scheduler.created)
-    remaining = [pod for pod in waiting if (pod.namespace, pod.name) not in play.other_actions]
-    pending: dict[Pod, Start] = {}
-    steering_rounds = 0
-    while steering_rounds < _MAX_STEERING_ROUNDS:
-        before = len(remaining)
-        remaining = [pod for pod in remaining if not _step(play, pod, pending)]
-        rescheduled, steered = play.scheduler.retry(), daemons.steer()
-        # Required rules come first, and each move for balance may make room for another pod.
-        if not (rescheduled or len(remaining) < before or [key for key in watchlist.balanced if _balance(play, key)]):
-            if not steered:
+    def _check_workload(self, key: ControllerKey) -> bool:
+        moved = False
+        while True:
+            replicas = Replicas(key, self._cluster)
+            # It stays tracked, since the next trial starts from the cluster as it was.
+            has_stake = key in self._tracked.counted or self._tracked.track(replicas)
+            candidates = workload_candidates(replicas, self._may_move) if has_stake else []
+            if not [each for each in candidates if each.pod not in self._pods and self._judge(each)]:
                 break
-            steering_rounds += 1
-    for pod, start in pending.items():
-        if start.node and (pod.namespace, pod.name) not in play.other_actions:
-            play.record(
-                Verb.PLACE, pod, "", "Scheduled", f"{pod} is no longer stuck: it fits on {start.node}.", start.node
-            )
-    return list(pending.values())
+            moved = True
+        if not candidates:
+            self._workloads.discard(key)
+        return moved
 
+    def _judge(self, candidate: Candidate) -> bool:
+        judgement, pod = self._world.enforcement.judge_candidate(candidate), candidate.pod
+        if hold := judgement.decision.hold:
+            self._play.record(Verb.HOLD, pod, pod.node, hold, judgement.message)
+        else:
+            self._play.pod_actions.pop((pod.namespace, pod.name), None)
+            self._begin(judgement)
+        return not hold
 
-def _step(play: Play, pod: Pod, pending: dict[Pod, Start]) -> bool:
-    """Returns whether the pod has been dealt with for good."""
-    if play.cluster.pods.get(pod.namespace, pod.name) is not pod:
+    def _begin(self, judgement: Judgement) -> None:
+        (candidate, decision), play, cluster = judgement, self._play, self._cluster
+        pod, sentence = candidate.pod, judgement.message.removesuffix(".")
+        move = new_move(candidate, decision, cluster, self._ledger, self._world.now)
+        move.begun, move.reserved = True, None  # The replacement is made at once, and takes its own room.
+        self._ledger.add(move)
+        self._settled.add(pod)
+        if decision.method == Method.SURGE:
+            departure = play.add_departure(pod, _SURGE, candidate.rule, sentence, overlaps=True)
+            workload = cluster.owners.surging_workload(pod)
+            assert workload and departure.start
+            self._settled.add(old := replace(pod, shared=replace(pod.shared, controller=workload, owners=(workload,))))
+            self._world.put(old)
+            if decision.direction:
+                departure.start.among &= cluster.nodes.with_terms((decision.direction,))
+            play.scheduler.start([departure.start])
+        else:
+            pace = play.pace_of_evictions(pod)
+            if candidate.needs_replacement:
+                pace = Pace(f"{pace.limit} (paced)", min(pace.at_once, 1))
+            departure, move.evicted = play.delete_pod(pod, pace, candidate.rule, sentence), True
+            play.start_replacements([departure])
+        departure.method, self._moves[move] = decision.method, departure
+        self._advance(move)
+
+    def _advance(self, move: Move) -> bool:
+        """Returns whether it has ended. One that only its deadline would end stays open, as an autoscaler may help."""
+        play, now, departure = self._play, self._world.now, self._moves[move]
+        while move.record.is_open:
+            step = next_step(move, self._cluster, self._ledger, Conditions(), now)
+            move.record.status, old = step.status, move.old_pod(self._cluster)
+            if old and step.write == Write.EVICT:
+                move.evicted = True
+                self._world.remove(old)
+                play.scheduler.count_in_quotas(old, -1)
+            elif old and step.write == Write.GIVE_BACK:
+                play.put_back(departure)
+                message = f"{old} stays on {old.node}, as its surge is undone: {step.status.message}."
+                play.record(Verb.HOLD, old, old.node, Hold.SURGE_FAILED, message)
+            elif step.look_again_at and now < step.look_again_at < move.deadline:
+                now = step.look_again_at
+            elif move.record.is_open:
+                return False
+        self._ledger.close(move)
+        del self._moves[move]
         return True
-    judgement = play.world.enforcement.judge(pod)
-    play.other_actions.pop((pod.namespace, pod.name), None)
-    if judgement and judgement.hold:
-        play.record(Verb.HOLD, pod, pod.node, judgement.hold, judgement.message)
-        return False
-    if judgement:
-        _move(play, pod, judgement)
+
+    def _schedule(self, pod: Pod) -> bool:
+        if pod.gates and not pod.gated:
+            return False
+        play, cluster = self._play, self._cluster
+        fit = fit_of(pod, cluster, play.world.now)
+        if fit.waits_for:
+            play.record(Verb.HOLD, pod, "", "Held", f"{pod} is held: {fit.waits_for}.")
+            return False
+        room = describe_room(fit, cluster) if pod.gated or fit.usable else ""
+        self._settled.add(pod)
+        self._pending.append(start := Start(pod, play.world.workload_of(pod), exists_already=True))
+        play.scheduler.start([start])
+        if room:
+            only_node = start.node if fit.usable.bit_count() == 1 else ""
+            reason, what = ("Released", "is released") if pod.gated else ("Scheduled", "is no longer stuck")
+            play.record(Verb.PLACE, pod, only_node, reason, f"{pod} {what}: it {room}.", start.node)
         return True
-    return not pod.node and _schedule(play, pod, pending)
-
-
-def _balance(play: Play, controller: tuple[str, str]) -> bool:
-    """Make the workload's moves for spread and preferences. Returns whether there were any."""
-    cluster, moved = play.cluster, False
-    while layout := layout_of(cluster.pods.controlled_by(*controller), cluster):
-        if not (candidate := balance_candidate(layout, lambda pod: pod not in play.scheduler.created)):
-            break
-        pod, judgement = candidate.pod, play.world.enforcement.judge_candidate(candidate)
-        if judgement.hold:
-            if (pod.namespace, pod.name) not in play.other_actions:
-                play.record(Verb.HOLD, pod, pod.node, judgement.hold, judgement.message)
-            break
-        _move(play, pod, judgement)
-        moved = True
-    return moved
-
-
-def _move(play: Play, pod: Pod, judgement: Judgement) -> None:
-    pace = _SURGE if judgement.method == "Surge" else play.pace_of_evictions(pod)
-    if judgement.paced:
-        pace = pace._replace(limit=f"{pace.limit} (paced)", at_once=min(pace.at_once, 1))
-    departure = play.delete_pod(pod, pace, str(judgement.rules[0]), judgement.message.removesuffix("."))
-    departure.method = judgement.method
-    if departure.start and judgement.replacement and BALANCE_RULES.issuperset(judgement.rules):
-        departure.start.among = play.cluster.nodes.bit(judgement.replacement.node)
-    play.start_replacements([departure])
-
-
-def _schedule(play: Play, pod: Pod, pending: dict[Pod, Start]) -> bool:
-    if pod.gates and not pod.gated:
-        return False
-    cluster = play.cluster
-    fit = fit_of(pod, cluster, play.world.now)
-    if fit.waits_for:
-        play.record(Verb.HOLD, pod, "", "Held", f"{pod} is held: {fit.waits_for}.")
-        return False
-    room = describe_room(fit, cluster) if pod.gated or fit.usable else ""
-    start = pending[pod] = Start(pod, play.world.workload_of(pod), exists_already=True)
-    play.scheduler.start([start])
-    if room:
-        only_node = start.node if fit.usable.bit_count() == 1 else ""
-        reason, what = ("Released", "is released") if pod.gated else ("Scheduled", "is no longer stuck")
-        play.record(Verb.PLACE, pod, only_node, reason, f"{pod} {what}: it {room}.", start.node)
-    return True

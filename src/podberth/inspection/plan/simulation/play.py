@@ -12,6 +12,7 @@ from podberth.inspection.plan.simulation.scheduler import Scheduler, Start
 from podberth.inspection.plan.simulation.world import World
 from podberth.inspection.plan.verdict import Outcome, Verdict, Verdicts
 from podberth.inspection.workloads import successor
+from podberth.model.moves import Method
 from podberth.model.objects import Budget, Pod
 from podberth.model.workloads.workload import Workload, WorkloadKey
 from podberth.scheduling.admission import with_admission_defaults
@@ -63,7 +64,8 @@ class Play:
     def __init__(self, world: World) -> None:
         self.world, self.cluster, self.scheduler = world, world.cluster, Scheduler(world)
         self.departures: dict[Pod, Departure] = {}
-        self.other_actions: dict[Hashable, Action] = {}
+        self.pod_actions: dict[tuple[str, str], Action] = {}  # On the pods that do not leave.
+        self.workload_actions: dict[WorkloadKey, Action] = {}
         self.verdicts = Verdicts()
         self.new_templates: dict[WorkloadKey, Workload] = {}
         self.ready_before: dict[WorkloadKey, int] = {}
@@ -73,25 +75,29 @@ class Play:
         self._budget_paces: dict[tuple[str, str], Pace] = {}
 
     def actions(self) -> list[Action]:
-        return [*(each.action() for each in self.departures.values() if each.reason), *self.other_actions.values()]
+        departures = (each.action() for each in self.departures.values() if each.reason)
+        return [*departures, *self.pod_actions.values(), *self.workload_actions.values()]
 
     def delete_pod(
         self, pod: Pod, pace: Pace, reason: str = "", sentence: str = "", *, lingers: bool = False
     ) -> Departure:
         """Delete a pod. One that `lingers` stays Terminating, because no kubelet confirms that it has stopped."""
-        world = self.world
-        workload = world.workload_of(pod)
-        if workload not in self.ready_before:
-            self.ready_before[workload] = world.ready_count(workload)
-        start = None
-        if pod.shared.controller:
-            new = self.replacement(pod, f"{pod.name}-(new)" if lingers else pod.name)
-            start = Start(new, workload, pod, ~self.vacated)
+        departure = self.add_departure(pod, pace, reason, sentence, overlaps=lingers)
         if lingers:
-            world.put(replace(pod, terminating=True, ready=False))
+            self.world.put(replace(pod, terminating=True, ready=False))
         else:
-            world.remove(pod)
+            self.world.remove(pod)
         self.scheduler.count_in_quotas(pod, -1)
+        return departure
+
+    def add_departure(self, pod: Pod, pace: Pace, reason: str, sentence: str, *, overlaps: bool) -> Departure:
+        """A replacement that `overlaps` with the pod needs a name of its own. Otherwise it takes the pod's."""
+        workload, start = self.world.workload_of(pod), None
+        if workload not in self.ready_before:
+            self.ready_before[workload] = self.world.ready_count(workload)
+        if pod.shared.controller:
+            new = self.replacement(pod, f"{pod.name}-(new)" if overlaps else pod.name)
+            start = Start(new, workload, pod, ~self.vacated)
         departure = self.departures[pod] = Departure(pod, workload, pace, start, reason, sentence)
         return departure
 
@@ -109,12 +115,14 @@ class Play:
                 self._count_in_budgets(departure.pod, -1)
 
     def put_back(self, departure: Departure) -> None:
-        """The pod stays after all. Its replacement must not have been bound."""
+        """The pod stays after all, and its replacement goes."""
         pod = departure.pod
         if departure.start:
             self.scheduler.withdraw(departure.start)
         del self.departures[pod]
         self.world.put(pod)
+        if departure.method == Method.SURGE:
+            return  # It has counted in its quotas and budgets all along.
         self.scheduler.count_in_quotas(pod, 1)
         if pod.ready:
             self._count_in_budgets(pod, 1)
@@ -142,7 +150,7 @@ class Play:
         """The one action on a pod that does not leave."""
         workload = self.world.workload_of(pod).reference
         action = Action(verb, "Pod", pod.namespace, pod.name, node, message, str(reason), workload, to=to)
-        self.other_actions[pod.namespace, pod.name] = action
+        self.pod_actions[pod.namespace, pod.name] = action
 
     def conclude(self, workload: WorkloadKey, outcome: Outcome, message: str) -> None:
         self.verdicts.add(Verdict.on(workload, outcome, message))

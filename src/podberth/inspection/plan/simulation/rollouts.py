@@ -97,7 +97,7 @@ def _create(play: Play, first: Pod, manifest: Manifest | None) -> None:
     play.scheduler.start([start])
     if start.refused:
         action = replace(action, node="", reason="Stuck", message=f"{pod} {start.problem}.")
-    play.other_actions[workload] = replace(action, to=start.node)
+    play.workload_actions[workload] = replace(action, to=start.node)
 
 
 def _roll_out(play: Play, workload: Workload, old: Workload | None) -> None:
@@ -130,7 +130,7 @@ def _roll_out(play: Play, workload: Workload, old: Workload | None) -> None:
         started = sum(bool(start.node) for start in starts)
         counts = f"Only {started} of {len(outgoing) + missing} new pods can start"
         action = replace(action, message=f"{action.message} {counts}: the next {problem}.", reason="Stuck")
-    play.other_actions[workload.key] = action
+    play.workload_actions[workload.key] = action
     if not starts:
         play.verdicts.add(verdict_on_next_pod(workload.key, fit, cluster))
 

@@ -86,10 +86,11 @@ class Scheduler:
         return self._bind_some(list(self._waiting))
 
     def withdraw(self, start: Start) -> None:
-        """Take back a pod that was left Pending."""
+        """Take back a pod, bound or not."""
         batch = self._batches[start.pod.replica_key, start.among]
         batch.starts.remove(start)
-        self._waiting[batch].remove(start)
+        if not start.node:
+            self._waiting[batch].remove(start)
         if not start.refused and (pod := self._cluster.pods.get(start.pod.namespace, start.pod.name)):
             self._world.remove(pod)
             self.count_in_quotas(pod, -1)
@@ -162,7 +163,7 @@ class Scheduler:
     def _put(self, start: Start, fit: PodFit) -> Pod:
         name, node, old = start.pod.name, start.node, start.replaces
         ready = bool(node) and not (old and old.running and not old.ready)
-        uid, now = f"simulated/{start.pod.namespace}/{name}", self._world.now
+        uid, now = f"simulated/{next(self._world.serials)}", self._world.now
         pod = replace(fit.pod, name=name, uid=uid, created=now, node=node, gates=(), running=bool(node), ready=ready)
         self._world.put(pod)
         self.created.add(pod)

@@ -3,13 +3,14 @@
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
+from podberth.decisions.enforce.dependents import TrackedWorkloads
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.plan.actions import Action, Verb
 from podberth.inspection.plan.changes import Changes, changed, written_objects
 from podberth.inspection.plan.simulation import disruptions, rollouts
 from podberth.inspection.plan.simulation.bystanders import Bystanders
 from podberth.inspection.plan.simulation.daemons import Daemons, Steered
-from podberth.inspection.plan.simulation.operator import PodKey, Watchlist, run_operator
+from podberth.inspection.plan.simulation.operator import PodKey, SimulatedOperator
 from podberth.inspection.plan.simulation.play import Play
 from podberth.inspection.plan.simulation.risks import conclude_shared_fate
 from podberth.inspection.plan.simulation.scheduler import Start
@@ -43,30 +44,28 @@ class Simulation:
 
     def __init__(self, inventory: Inventory, cluster: Cluster) -> None:
         self.world, self._inventory, self._cluster = World(cluster, inventory.now), inventory, cluster
-        self._watchlist = self._present_watchlist = Watchlist(cluster)
+        self._tracked = TrackedWorkloads(cluster)
         self._uncounted_budgets = [key for key, budget in cluster.budgets.items() if not budget.counted]
         self._bystanders = Bystanders(inventory, self.world)
         with self.world.trial():
             play, daemons = Play(self.world), Daemons(self.world)
             self._recount_budgets(play, self._uncounted_budgets)
-            pending = run_operator(play, self._watchlist, self._watchlist.without_any_change(), daemons)
+            pending = SimulatedOperator(play, self._tracked, daemons).run(cluster.pods)
             self._anyway = _rest(Rest(set(), set(), set(), {}), play, play.actions(), pending, daemons)
 
     @property
     def pods_to_recheck(self) -> int:
-        """How many pods each play has to judge again: those that move or wait anyway, or depend on other pods."""
-        return len(self._anyway.pods_to_recheck.union(self._present_watchlist.set_off_by(())))
+        """How many pods each play has to judge again: those that move or wait anyway."""
+        return len(self._anyway.pods_to_recheck)
 
     def change(self, changes: Changes, *, last: bool) -> StepResult:
         """Call it in a trial. Unless it is the `last` step, the index is left as the changes leave the cluster."""
         world, cluster = self.world, self._cluster
-        self._watchlist = self._present_watchlist
         if not changes:
             return StepResult([], [], self._anyway)
         written = written_objects(self._inventory, changes)
         touched = [*(item.name for item in written.values() if isinstance(item, Node)), *changes.removed_nodes]
         nodes = [(cluster.nodes.by_name.get(item.name), item) for item in written.values() if isinstance(item, Node)]
-        relabelled = {key for old, new in nodes if old for key, _ in old.labels.items() ^ new.labels.items()}
         exposed = self._bystanders.exposed_to(changes, touched)
 
         daemons = Daemons(world)
@@ -77,8 +76,6 @@ class Simulation:
         ]
         if changes.workloads or changes.pods:
             self._admit_owners_and_claims(changes)
-        if changes.go_beyond_nodes:
-            self._watchlist = Watchlist(cluster)
         play = Play(world)
         rollouts.prepare(play, manifests)
         departures = disruptions.remove_nodes(play, changes.removed_nodes)
@@ -90,9 +87,7 @@ class Simulation:
         budgets = [budget for new, _ in manifests for budget in covering_budgets(new.template, cluster)]
         budgets += (item for item in written.values() if isinstance(item, Budget))
         self._recount_budgets(play, (*map(key_of, budgets), *self._uncounted_budgets))
-        watchlist = self._watchlist
-        concerned = watchlist.everything() if changes.go_beyond_nodes else watchlist.set_off_by(touched, relabelled)
-        pending = run_operator(play, self._watchlist, (*concerned, *self._anyway.pods_to_recheck), daemons)
+        pending = self._run_operator(play, daemons, self._anyway)
         exposed.judge(play)
         return self._conclude(play, pending, daemons, self._anyway, last=last)
 
@@ -111,14 +106,16 @@ class Simulation:
         play.start_replacements(departures + drain.departures)
         drain.stop_at_spent_budgets()
         exposed.compare_admission()
-        pending = run_operator(
-            play, self._watchlist, (*self._watchlist.set_off_by(touched), *first.rest.pods_to_recheck), daemons
-        )
+        pending = self._run_operator(play, daemons, first.rest)
         drain.finish()
         exposed.judge(play, also=[pod for name in drained for pod in cluster.pods.on_node(name)])
         step = self._conclude(play, pending, daemons, first.rest, last=True)
         drain.conclude_shared_budgets()
         return step
+
+    def _run_operator(self, play: Play, daemons: Daemons, before: Rest) -> list[Start]:
+        waiting = filter(None, (self._cluster.pods.get(*key) for key in before.pods_to_recheck))
+        return SimulatedOperator(play, self._tracked, daemons).run(waiting)
 
     def _admit_owners_and_claims(self, changes: Changes) -> None:
         future, known = changed(self._inventory, changes), self._inventory.workloads
@@ -159,10 +156,12 @@ def _key(pod: Pod) -> PodKey:
 def _rest(before: Rest, play: Play, actions: list[Action], pending: list[Start], daemons: Daemons) -> Rest:
     started = {_key(start.pod) for start in pending if start.node}
     started.update(_key(pod) for pod, departure in play.departures.items() if departure.replaced)
+    waiting = {(action.namespace, action.name) for action in actions if action.kind == "Pod"}
+    waiting.update(_key(start.pod) for batch in play.scheduler.batches for start in batch.starts if not start.node)
     return Rest(
         before.actions | {action.identity for action in actions},
         before.started | started,
-        before.pods_to_recheck | {(action.namespace, action.name) for action in actions if action.kind == "Pod"},
+        before.pods_to_recheck | waiting,
         daemons.steered,
     )
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import count
 
+from podberth.decisions.enforce.dependents import Change
 from podberth.inspection.enforcement import Enforcement
 from podberth.inspection.plan.simulation.scoring import Emptiness
 from podberth.inspection.workloads import workload_of
@@ -22,7 +24,9 @@ class World:
         self.enforcement = Enforcement(cluster, now)
         self.emptiness = Emptiness(cluster)
         self.lowest_priority = min((pod.shared.priority for pod in cluster.pods), default=0)
+        self.serials = count()  # For the uids of new pods.
         self._originals: dict[_Key, Object | None] = {}
+        self._changes: list[Change] = []
         self._workloads: dict[str, WorkloadKey] = {}  # By the uid of a controller.
         self._replicas: dict[str, dict[WorkloadKey, dict[str, Pod]]] = {}  # For the namespaces that were asked about.
 
@@ -30,7 +34,7 @@ class World:
     def trial(self) -> Iterator[None]:
         """Trials can be nested."""
         outer, self._originals = self._originals, {}
-        owners = self.cluster.owners
+        owners, changes, self._changes = self.cluster.owners, self._changes, list(self._changes)
         try:
             yield
         finally:
@@ -38,7 +42,7 @@ class World:
             for key, original in reversed(self._originals.items()):
                 self._follow(self.cluster.put(original) if original else self.cluster.remove(*key), original)
             self._originals, self.cluster.owners = outer, owners
-            self.enforcement = Enforcement(self.cluster, self.now)
+            self.enforcement, self._changes = Enforcement(self.cluster, self.now), changes
 
     def put(self, new: Object) -> None:
         self._record((type(new), *key_of(new)), self.cluster.put(new), new)
@@ -46,6 +50,11 @@ class World:
     def remove(self, item: Object) -> None:
         key = (type(item), *key_of(item))
         self._record(key, self.cluster.remove(*key), None)
+
+    def take_changes(self) -> list[Change]:
+        """Those since the last call, as watches would show them."""
+        changes, self._changes = self._changes, []
+        return changes
 
     def add_owners(self, workloads: Iterable[Workload]) -> None:
         self.cluster.owners = self.cluster.owners.copy()  # The trial puts the original back.
@@ -74,9 +83,10 @@ class World:
 
     def _record(self, key: _Key, old: Object | None, new: Object | None) -> None:
         self._originals.setdefault(key, old)
+        self._changes.append((old, new))
         self._follow(old, new)
         if key[0] is Pod:
-            self.enforcement.observe(old, new)  # type: ignore[arg-type]
+            self.enforcement.ledger.observe(old, new, self.now)  # type: ignore[arg-type]
 
     def _follow(self, old: Object | None, new: Object | None) -> None:
         for version in (old, new):

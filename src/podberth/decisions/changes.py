@@ -1,6 +1,7 @@
 """Telling the changes that can alter a decision from those that cannot, such as status heartbeats."""
 
-from typing import TypeVar
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from podberth.model.objects import DaemonSet, Node, Pod
 from podberth.model.policy import Policy
@@ -10,6 +11,12 @@ T = TypeVar("T")
 
 def versions(old: T | None, new: T | None) -> list[T]:
     return [version for version in (old, new) if version is not None]
+
+
+def matters(old: Any, new: Any) -> bool:
+    """For an object of any kind."""
+    test = _TESTS.get(type(new or old))
+    return test(old, new) if test else bool(old != new)
 
 
 def pod_moved(old: Pod | None, new: Pod | None) -> bool:
@@ -24,6 +31,11 @@ def pod_changed(old: Pod | None, new: Pod | None) -> bool:
     if old is None or new is None or pod_moved(old, new):
         return True
     return old.shared is not new.shared or (old.ready, old.running, old.gates) != (new.ready, new.running, new.gates)
+
+
+def relabelled_keys(old: Node | None, new: Node | None) -> set[str]:
+    before, after = (node.labels if node else {} for node in (old, new))
+    return {key for key, _ in before.items() ^ after.items()}
 
 
 def node_changed(old: Node | None, new: Node | None) -> bool:
@@ -45,3 +57,6 @@ def daemon_set_changed(old: DaemonSet | None, new: DaemonSet | None) -> bool:
     if old is None or new is None or (old.uid, old.annotations) != (new.uid, new.annotations):
         return True
     return old.template.shared is not new.template.shared or old.template.labels is not new.template.labels
+
+
+_TESTS: dict[type, Callable[[Any, Any], bool]] = {Pod: pod_changed, Node: node_changed, Policy: policy_changed}

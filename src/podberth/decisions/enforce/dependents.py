@@ -1,0 +1,76 @@
+"""Which pods and workloads must be judged again after a change. The operator and `plan` both ask here."""
+
+from collections.abc import Iterable, Iterator
+
+from podberth.decisions.changes import matters, pod_moved, versions
+from podberth.decisions.enforce.balance.workload import ControllerKey, Replicas, controller_key
+from podberth.decisions.enforce.candidates import has_workload_rules
+from podberth.decisions.enforce.reasons import reasons
+from podberth.decisions.enforce.reasons.reason import Sweep, sweeps_for
+from podberth.decisions.matching import match_policies
+from podberth.model.decoding import Object
+from podberth.model.objects import Namespace, Node, Pod, one_of_each
+from podberth.model.policy import Policy
+from podberth.model.rules import LabelSelector
+from podberth.scheduling.cluster import Cluster
+from podberth.scheduling.selectors import SelectorIndex, selects
+
+Change = tuple[Object | None, Object | None]
+"""An object before and after."""
+
+
+def pods_affected_by(changes: Iterable[Change], cluster: Cluster) -> Iterator[Pod | Sweep]:
+    """Ask once the index holds the changes. A pod may be named twice, or in a version that has gone."""
+    watching = [(reason, kinds) for reason in reasons() if (kinds := reason.watches(cluster))]
+    for old, new in changes:
+        if not matters(old, new):
+            continue
+        changed = new or old
+        if isinstance(changed, Pod):
+            yield changed
+        elif isinstance(changed, Node):
+            yield from cluster.pods.on_node(changed.name)
+        elif isinstance(changed, Namespace):
+            yield Sweep(changed.name)
+        elif isinstance(changed, Policy):
+            yield from (each for p in versions(old, new) if isinstance(p, Policy) for each in sweeps_for(p, cluster))
+        for reason, kinds in watching:
+            if isinstance(changed, kinds):
+                yield from reason.affected_by(old, new, cluster)
+
+
+class TrackedWorkloads:
+    """Owns the set of workloads that a reason judges as a whole, each filed under the pods that it counts.
+
+    A change to a node concerns them all.
+    """
+
+    def __init__(self, cluster: Cluster) -> None:
+        self.counted: dict[ControllerKey, list[LabelSelector | None]] = {}
+        self._cluster = cluster
+        self._counters: SelectorIndex[tuple[ControllerKey, int]] = SelectorIndex()
+
+    def track(self, replicas: Replicas) -> bool:
+        """Returns whether any reason may have proposals for these replicas."""
+        key, cluster = replicas.key, self._cluster
+        enforced = any(has_workload_rules(match_policies(pod, cluster)) for pod in one_of_each(replicas.pods))
+        stakes = [reason.counted_pods(replicas) for reason in reasons(for_workloads=True)] if enforced else []
+        selectors = list(dict.fromkeys(selector for each in stakes for selector in each or ()))
+        has_stake = any(each is not None for each in stakes)
+        if self.counted.get(key) != (selectors if has_stake else None):
+            for number in range(len(self.counted.pop(key, ()))):
+                self._counters.remove((key, number))
+            if has_stake:
+                self.counted[key] = selectors
+            for number, selector in enumerate(selectors):
+                self._counters.add((key, number), (key.namespace,), selector)
+        return has_stake
+
+    def affected_by(self, old: Pod | None, new: Pod | None) -> Iterator[ControllerKey]:
+        """Those that the pod has left, or that count it."""
+        for pod in versions(old, new) if self.counted else ():
+            if (own := controller_key(pod)) in self.counted and (new is None or controller_key(new) != own):
+                yield own
+            if pod.node and pod_moved(old, new):
+                counters = self._counters.candidates(pod.namespace, pod.labels)
+                yield from (key for key, number in counters if selects(self.counted[key][number], pod.labels))

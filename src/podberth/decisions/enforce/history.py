@@ -1,0 +1,77 @@
+"""What a workload's past moves say about its next one: whether it is in a loop, and how long it must back off."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from podberth.decisions.enforce.move import PROMPT_SECONDS, Move
+from podberth.model.moves import Phase
+from podberth.model.objects import Pod
+from podberth.model.reasons import OPTIONAL
+from podberth.model.wire import seconds
+from podberth.scheduling.cluster import Cluster
+
+FIRST_BACK_OFF_SECONDS = 30.0
+MAX_BACK_OFF_SECONDS = 1800.0
+RATE_LIMIT_SECONDS = 60.0
+KEPT_PER_WORKLOAD = 50
+_FREE_FAILURES = 1
+_FREE_REPEATS = 2
+_BACK_OFF_MEMORY_SECONDS = 2 * MAX_BACK_OFF_SECONDS
+
+
+class BackOff(NamedTuple):
+    until: float
+    failed_surge: str = ""  # Why the last surge was undone, if that is the cause.
+
+
+class History(NamedTuple):
+    moves: list[Move]  # Of one workload, the newest first.
+
+    def repeats(self, pod: Pod) -> int:
+        """How many moves in a row led to this pod. A pod that people ask to move again and again is in no loop."""
+        earlier = (move for move in self.moves if move.status.replacement_uid == pod.uid and move.urgency.delayed)
+        return next((move.spec.repeats + (move.status.mended is not False) for move in earlier), 0)
+
+    @property
+    def failures(self) -> int:
+        """How many rounds in a row mended nothing."""
+        return max((move.spec.failures + 1 for move in self._latest_failures()), default=0)
+
+    def back_off(self, pod: Pod) -> BackOff | None:
+        last = next(self._latest_failures(), None)
+        if last and last.status.phase == Phase.UNDONE:
+            return BackOff(seconds(last.status.finished_at) + _pause(self.failures), last.status.message)
+        level = max(self.failures - _FREE_FAILURES, self.repeats(pod) - _FREE_REPEATS)
+        return BackOff(self.moves[0].started + _pause(level)) if level > 0 else None
+
+    def continues_a_series(self, pod: Pod, noticed: float) -> bool:
+        """Whether the pod's turn came with the end of a move for the same imbalance, which has served the delay."""
+        last = next(iter(self.moves), None)
+        if not (last and last.urgency == OPTIONAL and last.status.mended):
+            return False
+        at_once = abs(noticed - seconds(last.status.finished_at)) < PROMPT_SECONDS
+        return at_once and pod.created <= last.record.created and pod.uid != last.status.replacement_uid
+
+    def expired(self, cluster: Cluster, now: float, keep_seconds: float) -> Iterator[Move]:
+        """The finished moves that are too old or too many, and that neither back-off nor the rate limit counts."""
+        counted = next(self._latest_failures(), None)
+        for position, move in enumerate(self.moves):
+            age = now - (seconds(move.status.finished_at) or move.started)
+            new = cluster.pods.get(move.record.namespace, move.status.replacement)
+            in_a_loop = move is counted or (move.spec.repeats and new and new.uid == move.status.replacement_uid)
+            if move.record.is_open or age < (_BACK_OFF_MEMORY_SECONDS if in_a_loop else RATE_LIMIT_SECONDS):
+                continue
+            if age > keep_seconds or position >= KEPT_PER_WORKLOAD:
+                yield move
+
+    def _latest_failures(self) -> Iterator[Move]:
+        """The moves that mended nothing, since the last one that did."""
+        for move in self.moves:
+            if move.status.mended:
+                return
+            if move.status.mended is False:
+                yield move
+
+
+def _pause(level: int) -> float:
+    return min(FIRST_BACK_OFF_SECONDS * 2.0 ** min(level - 1, 10), MAX_BACK_OFF_SECONDS)

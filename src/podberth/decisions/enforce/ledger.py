@@ -1,0 +1,139 @@
+"""The moves that are cleared, under way or just past. Two moves that are each safe alone must be safe together."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from msgspec.structs import replace
+
+from podberth.decisions.enforce.history import History
+from podberth.decisions.enforce.move import Move
+from podberth.decisions.enforce.siblings import Siblings
+from podberth.model.moves import Method, PodMove
+from podberth.model.objects import Pod
+from podberth.scheduling.cluster import Cluster
+
+
+class Ledger:
+    """Owns what each move has taken: its workload's move slot, and its replacement's room, quota and place in a spread.
+
+    Room and spread are counted through `Cluster.reserved`. Its user must call `observe` for every change to a pod.
+    """
+
+    def __init__(self, cluster: Cluster) -> None:
+        self.siblings = Siblings(cluster)
+        self._cluster = cluster
+        self._by_workload: dict[str, list[Move]] = {}  # Open and finished, the oldest first.
+        self._open: dict[str, dict[str, Move]] = {}  # By namespace, and then by the uid of the old pod.
+
+    def __iter__(self) -> Iterator[Move]:
+        return (move for moves in self._by_workload.values() for move in moves)
+
+    def open(self, namespace: str | None = None) -> list[Move]:
+        groups = self._open.values() if namespace is None else [self._open.get(namespace, {})]
+        return [move for group in groups for move in group.values()]
+
+    def of(self, pod: Pod) -> Move | None:
+        """The open move that takes this pod away."""
+        return self._open.get(pod.namespace, {}).get(pod.uid)
+
+    def is_open(self, move: Move) -> bool:
+        return self._open.get(move.record.namespace, {}).get(move.spec.pod_uid) is move
+
+    def awaited_by(self, pod: Pod) -> Move | None:
+        """The open move that holds the slot of this pod's workload."""
+        owners = self._cluster.owners
+        if pod.namespace not in self._open or not (workload := owners.workload(pod)):
+            return None
+        for move in self._open[pod.namespace].values():
+            other = move.spec.workload
+            # Two workloads with owners that cannot be read may be parts of one database.
+            if other and (other.uid == workload.uid or not {workload.group, other.group} & owners.groups):
+                return move
+        return None
+
+    def uncreated(self, namespace: str) -> list[Pod]:
+        """The replacements that no quota counts yet."""
+        return [move.reserved for move in self.open(namespace) if move.reserved and not move.newcomers]
+
+    def history(self, pod: Pod) -> History:
+        workload = self._cluster.owners.workload(pod)
+        moves = self._by_workload.get(workload.uid, []) if workload else []
+        return History([move for move in reversed(moves) if move.begun])
+
+    def expired(self, now: float, keep_seconds: float) -> list[Move]:
+        histories = (History(moves[::-1]) for moves in self._by_workload.values())
+        return [move for history in histories for move in history.expired(self._cluster, now, keep_seconds)]
+
+    def add(self, move: Move) -> None:
+        self._by_workload.setdefault(move.workload, []).append(move)
+        if move.record.is_open:
+            self._open.setdefault(move.record.namespace, {})[move.spec.pod_uid] = move
+        if move.reserved:
+            self._cluster.reserve(move.reserved)
+
+    def resume(self, records: Iterable[PodMove], now: float) -> list[Move]:
+        """Take up the moves of an earlier leader. The age of pods is all that shows which came after a move began."""
+        resumed = [Move(replace(record), ready_changed_at=now) for record in records]
+        for move in sorted(resumed, key=lambda move: move.started):
+            record = move.record
+            self.add(move)
+            for pod in self._cluster.pods.controlled_by(record.namespace, move.controller) if record.is_open else ():
+                # Ages are whole seconds. A pod of that very second on the old node is more likely a sibling, but a
+                # surge must not overlook a replacement that landed there.
+                may_be_new = pod.node != record.spec.from_node or record.spec.method == Method.SURGE
+                newer = pod.created > record.created or (pod.created == record.created and may_be_new)
+                if (newer and move.could_be_replaced_by(pod)) or pod.uid == record.status.replacement_uid:
+                    move.newcomers[pod.name] = pod.uid
+        return resumed
+
+    @contextmanager
+    def without(self, move: Move) -> Iterator[None]:
+        """For judging a cleared move again, which must not stand in its own way."""
+        reserved = move.reserved
+        self.forget(move)
+        move.reserved = reserved
+        try:
+            yield
+        finally:
+            self.add(move)
+
+    def close(self, move: Move) -> None:
+        """The move has finished. Its record stays."""
+        self.release_room(move)
+        if self.is_open(move):
+            group = self._open[move.record.namespace]
+            del group[move.spec.pod_uid]
+            if not group:
+                del self._open[move.record.namespace]
+
+    def forget(self, move: Move) -> None:
+        self.close(move)
+        if move in (moves := self._by_workload.get(move.workload, [])):
+            moves.remove(move)
+            if not moves:
+                del self._by_workload[move.workload]
+
+    def release_room(self, move: Move) -> None:
+        if move.reserved:
+            self._cluster.unreserve(move.reserved)
+            move.reserved = None
+
+    def observe(self, old: Pod | None, new: Pod | None, now: float) -> list[Move]:
+        """Follow a change to a pod. Returns the open moves that it concerns."""
+        self.siblings.observe(old, new)
+        pod = new or old
+        if pod is None or pod.namespace not in self._open:
+            return []
+        workload = self._cluster.owners.workload(pod)
+        related = {version.uid for version in (old, new, pod.shared.controller, workload) if version}
+        moves = (move for move in self._open[pod.namespace].values() if move.begun)
+        concerned = [move for move in moves if related & {move.spec.pod_uid, move.workload, move.controller}]
+        is_new = new is not None and (old is None or old.uid != new.uid)
+        if is_new and (vacant := [move for move in concerned if move.could_be_replaced_by(pod)]):
+            min(vacant, key=lambda move: bool(move.new_pods(self._cluster))).newcomers[pod.name] = pod.uid
+        for move in concerned:
+            if new and new.ready and (is_new or not (old and old.ready)):
+                move.ready_changed_at = now
+            if new and new.node and move.newcomers.get(new.name) == new.uid:
+                self.release_room(move)
+        return concerned

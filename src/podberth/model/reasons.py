@@ -1,0 +1,46 @@
+"""The one table of reasons to move a pod. The policies' schema, the gates and the metrics are all read from it.
+
+A row's name is its rule in `enforce.rules`. What it finds is in the file of that name in decisions/enforce/reasons/.
+"""
+
+from typing import NamedTuple
+
+
+class Urgency(NamedTuple):
+    """All that the gates treat differently from one reason to the next."""
+
+    rank: int  # The lower, the more urgent.
+    evicts_first_under: tuple[str, ...]  # The methods under which a pod that cannot surge is evicted first.
+    delayed: bool = True  # Whether it waits for `after`. Otherwise somebody has just asked for the move.
+    scales_up: bool = True  # Whether `scaleUp` lets it surge with no room.
+
+    @property
+    def is_fault(self) -> bool:
+        """Whether the pod is wrong where it runs, so that `audit` reports it unasked and `Always` evicts it."""
+        return "Auto" in self.evicts_first_under
+
+
+REQUIRED = Urgency(2, ("Auto", "Evict"))
+OPTIONAL = Urgency(3, (), scales_up=False)
+
+DEFAULT_RULES = ("NodeSelector", "NodeAffinity", "PodAffinity", "PodAntiAffinity", "Policy")
+ENSURER_RULES = frozenset({"NodeSelector"})
+
+URGENCIES = {
+    # Where several apply to a pod, the first one names its move.
+    "NodeSelector": REQUIRED,
+    "NodeAffinity": REQUIRED,
+    "PodAffinity": REQUIRED,
+    "PodAntiAffinity": REQUIRED,
+    "Taints": REQUIRED,
+    "Policy": REQUIRED,
+    "Drain": REQUIRED._replace(evicts_first_under=(), delayed=False),
+    "TopologySpread": OPTIONAL,
+    "Preferences": OPTIONAL,
+}
+FAULT_RULES = frozenset(rule for rule, urgency in URGENCIES.items() if urgency.is_fault)
+
+
+def urgency_of(rule: str) -> Urgency:
+    """A stored move may name a rule that this version lacks."""
+    return URGENCIES.get(rule, REQUIRED)
