@@ -137,7 +137,7 @@ class Uninstaller:
             for move in await undo_all(self._client):
                 if move.given_back_at:
                     self._done(f"undid the surge of pod {move.record.namespace}/{move.spec.pod}")
-                self._done(f"closed PodMove {move.record.namespace}/{move.record.name}")
+                self._done(f"ended the move of pod {move.record.namespace}/{move.spec.pod}")
             self._moves_ended = True
         except KubeError as error:
             self._left.append(str(error))

@@ -156,7 +156,8 @@ class Gatekeeper:
     def _record(self, candidate: Candidate, pending: PendingMove, decision: Decision) -> None:
         key, now = (candidate.pod.namespace, candidate.pod.name), self._clock()
         pending.record(decision, now)
-        self._wakeups.add(candidate.pod, decision.wake)
+        # If its move ends and leaves it in place, that wakes a pod that is cleared.
+        self._wakeups.add(candidate.pod, decision.wake if decision.hold else Wake.WORKLOAD)
         self._context.report.held.pop(key, None)
         if not decision.hold:
             return
@@ -176,7 +177,6 @@ class Gatekeeper:
         # The pods of one node share a proof of the watches, if it is fresh and began after their breach was seen.
         proof_age = min(self._pending[key].breach_age(self._clock()), FRESH_SECONDS)
         self._executor.start(Clearance(cleared, proof_age, partial(self._evaluate, key), partial(self._cancelled, key)))
-        self._wakeups.add(cleared.candidate.pod, Wake.WORKLOAD)  # The end of its move wakes it, should it stay.
 
     def _cancelled(self, key: Key, error: Exception | None) -> None:
         """The move did not begin, and the pod is untouched."""

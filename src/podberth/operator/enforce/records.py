@@ -46,7 +46,7 @@ class Records:
 
     def keep(self, move: Move) -> None:
         self._moves[move.record.key] = move
-        if move.record.key not in self._watched.stored:
+        if move.record.is_open and move.record.key not in self._watched.stored:
             self.save_soon(move)
 
     def discard(self, record: PodMove) -> None:
@@ -57,7 +57,12 @@ class Records:
     async def create(self, move: Move) -> None:
         record = move.record
         self._moves[record.key] = move  # Even if the answer is lost, the record may exist.
-        await self._post(record)
+        try:
+            await self._post(record)
+        except ApiError as error:
+            if error.status == 403:
+                self._watched.informer.relist()  # An open watch outlives the rights to it.
+            raise
         if move.spec.direction:
             # Once this replica's watch shows the direction, those of the others will before the replacement comes.
             await self._context.cache.until(lambda: record.key in self._watched.stored, _DIRECTION_SECONDS)
@@ -85,7 +90,7 @@ class Records:
             self._queue.add(record.key)
         elif new and move is None:
             self._queue.add(record.key)
-        elif new and move and new.status.phase != move.status.phase:
+        elif new and move and new.status != move.status:
             self.save_soon(move)
 
     async def _reconcile(self, key: Key) -> None:
@@ -118,7 +123,7 @@ class Records:
             if not self._context.settings.dry_run:
                 await self._client.request("DELETE", POD_MOVES.path(*key))
         except ApiError as error:
-            if error.status not in _UNAVAILABLE:
+            if error.status != 404:
                 raise
 
     def _note_access(self) -> None:
@@ -132,6 +137,8 @@ class Records:
         else:
             del problems["moves"]
             log.info("moves are recorded again")
+            for move in self._moves.values():
+                self.keep(move)
         for listener in self.listeners:
             listener()
 

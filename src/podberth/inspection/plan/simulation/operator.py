@@ -142,7 +142,7 @@ class SimulatedOperator:
         self._advance(move)
 
     def _advance(self, move: Move) -> bool:
-        """Returns whether it has ended. One that only its deadline would end stays open, as an autoscaler may help."""
+        """Returns whether it has ended. One whose replacement has no node stays open, as an autoscaler may help."""
         play, now, departure = self._play, self._world.now, self._moves[move]
         while move.record.is_open:
             step = next_step(move, self._cluster, self._ledger, Conditions(), now)
@@ -155,7 +155,7 @@ class SimulatedOperator:
                 play.put_back(departure)
                 message = f"{old} stays on {old.node}, as its surge is undone: {step.status.message}."
                 play.record(Verb.HOLD, old, old.node, Hold.SURGE_FAILED, message)
-            elif step.look_again_at and now < step.look_again_at < move.deadline:
+            elif departure.replaced and step.look_again_at and now < step.look_again_at:
                 now = step.look_again_at
             elif move.record.is_open:
                 return False
