@@ -9,7 +9,7 @@ export PODBERTH_KUBERNETES_VERSION := $(KUBERNETES)
 endif
 
 DOCKER ?= docker
-HELM = $(shell $(BIN)/python -c 'from podberth.sandbox.binaries import find_binaries; print(find_binaries().helm)')
+HELM = $(shell $(BIN)/python -c 'from podberth.sandbox.binaries import find_binaries; print(find_binaries().path("helm"))')
 VERSION = $(shell sed -n 's/^version: //p' charts/podberth/Chart.yaml)
 # The release that `make e2e` upgrades from.
 PREVIOUS ?= 1b0cd5b

@@ -106,7 +106,7 @@ class BlockedDrain(Scene):
 
     def disturb(self):
         self.add_node("b")
-        command = [self.plane.binaries.kubectl, "drain", self.node("a")]
+        command = [self.plane.binaries.path("kubectl"), "drain", self.node("a")]
         self.drainer = self.plane.processes.start("drain", command, self.plane.environment())
 
     def is_mended(self, nodes):

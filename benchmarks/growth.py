@@ -45,5 +45,5 @@ def _seconds(command, objects):
 def _snapshot_seconds(objects):
     idle = {"scheduler": False, "controller_manager": False, "kubelets": False}
     with ControlPlane(**idle, preload=lambda etcd: etcd.put(map(etcd_item, objects))) as plane:
-        install_operator_identity(plane.binaries.helm, plane.binaries.kubectl, plane.kubeconfig)
+        install_operator_identity(plane.binaries.path("helm"), plane.binaries.path("kubectl"), plane.kubeconfig)
         return command_seconds(["snapshot", "-o", "json"], env=plane.environment())

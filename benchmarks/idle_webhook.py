@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 from aiohttp import web
 
-from podberth.operator.webhook.key_pairs import issue_pair, load_pair
+from podberth.kube.key_pairs import issue_pair, load_pair
 from podberth.sandbox.processes import free_port
 
 PATCH = [

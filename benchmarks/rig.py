@@ -24,7 +24,7 @@ _FIRST_NODE_TO_EMPTY = 60
 
 def chart_operator(plane, *args, **options):
     """With the chart's account, admission policies and arguments. It is not started yet."""
-    identity = install_operator_identity(plane.binaries.helm, plane.binaries.kubectl, plane.kubeconfig)
+    identity = install_operator_identity(plane.binaries.path("helm"), plane.binaries.path("kubectl"), plane.kubeconfig)
     kubeconfig = plane.write_kubeconfig(service_account=(identity.namespace, identity.service_account))
     return Operator(plane, [*identity.args, *args], kubeconfig=kubeconfig, **options)
 
@@ -83,7 +83,7 @@ async def preloaded(nodes, shape):
     ) as plane:
         for workload in range(0, nodes, objects.WORKLOADS_PER_NAMESPACE):
             plane.cluster.add_namespace(objects.namespace_of(workload))
-        install_operator_identity(plane.binaries.helm, plane.binaries.kubectl, plane.kubeconfig)
+        install_operator_identity(plane.binaries.path("helm"), plane.binaries.path("kubectl"), plane.kubeconfig)
         async with Client(find_connection(plane.kubeconfig)) as client:
             await client.list(resources.PODS, params={"resourceVersion": "0", "fieldSelector": "spec.nodeName=none"})
             yield Rig(plane, client, nodes, shape)

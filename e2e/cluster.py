@@ -47,10 +47,10 @@ class RealCluster(HarnessCluster):
         return reply.body.decode()
 
     def kubectl(self, *args, **options):
-        return self._run([self._binaries.kubectl, *args], options)
+        return self._run([self._binaries.path("kubectl"), *args], options)
 
     def helm(self, *args, **options):
-        return self._run([self._binaries.helm, *args], options)
+        return self._run([self._binaries.path("helm"), *args], options)
 
     def podberth(self, *args, **options):
         return self._run([sys.executable, "-m", "podberth", *args], {"check": False, **options})

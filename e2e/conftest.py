@@ -8,6 +8,7 @@ import pytest
 from e2e.apps import Web
 from e2e.cluster import POOL, RealCluster
 from e2e.installation import Installation
+from podberth.sandbox.cluster import named
 
 
 def pytest_addoption(parser):
@@ -85,7 +86,7 @@ def cluster(whole_cluster, nodes, installation):
     yield cluster
     cluster.delete("Namespace", cluster.namespace)
     for node in nodes:
-        cluster.patch("Node", node, {"metadata": {"labels": {POOL: None}}, "spec": {"unschedulable": None}})
+        cluster.patch(named("Node", node), {"metadata": {"labels": {POOL: None}}, "spec": {"unschedulable": None}})
     cluster.remove("Namespace", cluster.namespace)
 
 

@@ -65,7 +65,7 @@ def identity(plane, crds):
     """Name it as an argument: set up from inside a test, it would be swept away with that test's objects."""
     from tests.harness.chart import install_operator_identity
 
-    chart = install_operator_identity(plane.binaries.helm, plane.binaries.kubectl, plane.kubeconfig)
+    chart = install_operator_identity(plane.binaries.path("helm"), plane.binaries.path("kubectl"), plane.kubeconfig)
     return SimpleNamespace(
         namespace=chart.namespace,
         service_account=chart.service_account,

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from podberth.cli.files import read_file
+from podberth.cli.files.reader import read_file
 from podberth.cli.render.data import as_yaml
 from tests.cli.dumps import SHOP, daemons, deployed, running
 from tests.harness import build

@@ -80,7 +80,7 @@ def add_budgets(cluster, budgets):
 
 @contextmanager
 def draining(cluster, *nodes):
-    command = [cluster.plane.binaries.kubectl, "drain", "--force", "--ignore-daemonsets", *nodes]
+    command = [cluster.plane.binaries.path("kubectl"), "drain", "--force", "--ignore-daemonsets", *nodes]
     environment = cluster.plane.environment(cluster.kubeconfig)
     with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as kubectl:
         try:

@@ -1,8 +1,11 @@
 """One test's view of the shared control plane, and the sweep that follows the test."""
 
 import sys
+from collections.abc import Callable
 from itertools import count
 
+from podberth.kube.client import Json
+from podberth.kube.errors import ApiError
 from podberth.model.names import OWN_NAMESPACE, PAUSED
 from podberth.sandbox import objects, pod_status
 from podberth.sandbox.cluster import CORDON_TAINT, Cluster, is_ready, name_of, named, node_of
@@ -47,6 +50,35 @@ class HarnessCluster(Cluster):
 
     def add_namespace(self, name="", labels=None):
         return super().add_namespace(name or f"test-{next(_namespace_numbers)}", labels)
+
+    def update(self, target: Json, change: Callable[[Json], object]) -> Json:
+        """Read the object, let `change` edit it in place, and write it; again if someone else wrote in between."""
+        while True:
+            current = self.get(target)
+            change(current)
+            try:
+                return self.replace(current)
+            except ApiError as error:
+                if error.reason != "Conflict":
+                    raise
+
+    def taint(self, node: Json | str, *taints: str | Json) -> Json:
+        """Each is `KEY[=VALUE]:EFFECT`, and replaces one of the same key and effect."""
+        added = [objects.taint(taint) for taint in taints]
+        replaced = {(taint["key"], taint["effect"]) for taint in added}
+
+        def change(body: Json) -> None:
+            kept = [
+                taint for taint in body["spec"].get("taints", ()) if (taint["key"], taint["effect"]) not in replaced
+            ]
+            body["spec"]["taints"] = kept + added
+
+        return self.update(named("Node", node), change)
+
+    def cordon(self, node: Json | str) -> Json:
+        """Nothing monitors the nodes, so this also sets the taint that would follow."""
+        self.patch(named("Node", node), {"spec": {"unschedulable": True}})
+        return self.taint(node, CORDON_TAINT)
 
     def untaint(self, node, key):
         def change(body):
@@ -107,10 +139,10 @@ class HarnessCluster(Cluster):
         eventually(gone, seconds=seconds, message=f"{body['kind']} {name_of(body)} is gone")
 
     def kubectl(self, *args, **options):
-        return self._run([self.plane.binaries.kubectl, *args], options)
+        return self._run([self.plane.binaries.path("kubectl"), *args], options)
 
     def helm(self, *args, **options):
-        return self._run([self.plane.binaries.helm, *args], options)
+        return self._run([self.plane.binaries.path("helm"), *args], options)
 
     def podberth(self, *args, **options):
         """Never raises for the exit status, since 1 means findings."""

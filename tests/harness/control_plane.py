@@ -3,11 +3,13 @@
 import os
 import subprocess
 from collections.abc import Callable, Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from podberth.sandbox import control_plane
 from podberth.sandbox.errors import SandboxError
+from tests.harness.certificates import Authority
 from tests.harness.etcd import MAX_OPERATIONS, MAX_REQUEST_BYTES, Etcd
 
 _YEAR_SECONDS = 365 * 24 * 3600
@@ -17,10 +19,24 @@ class ControlPlane(control_plane.ControlPlane):
     """`preload` runs after etcd has started and before the API server does."""
 
     def __init__(
-        self, *, preload: Callable[[Etcd], None] | None = None, etcd_quota_bytes: int = 8 * 2**30, **options: Any
+        self,
+        *,
+        preload: Callable[[Etcd], None] | None = None,
+        etcd_quota_bytes: int = 8 * 2**30,
+        scheduler: bool = True,
+        kubelets: bool = True,
+        controller_manager: bool = True,
+        api_server_flags: Sequence[str] = (),
+        start_seconds: float = 180,
+        **options: Any,
     ) -> None:
         super().__init__(**options)
         self._preload, self._etcd_quota_bytes = preload, etcd_quota_bytes
+        wanted = {"kube-scheduler": scheduler, "kubelets": kubelets, "kube-controller-manager": controller_manager}
+        self.clients = [name for name in wanted if wanted[name]]
+        self.api_server_flags, self.start_seconds = list(api_server_flags), start_seconds
+        self.authority = Authority()
+        self._serial = count(2)
 
     def __exit__(self, *_: object) -> None:
         self.etcd.close()
@@ -32,7 +48,7 @@ class ControlPlane(control_plane.ControlPlane):
 
     def start_api_server(self) -> None:
         """Also starts the other components afresh, which spares the half minute that they may be backing off."""
-        for name in self._wanted.keys() & self.components.keys():
+        for name in self.components.keys() & self.clients:
             self.components[name].kill()
         super().start_api_server()
 
@@ -56,7 +72,17 @@ class ControlPlane(control_plane.ControlPlane):
     ) -> Path:
         """A new kubeconfig for the administrator, or for the account (namespace, name); `server` may be a proxy."""
         token = self.service_account_token(*service_account) if service_account else self.token
-        return self._write_kubeconfig(token, server or self.server, namespace)
+        return self._write_kubeconfig(f"kubeconfig-{next(self._serial)}", token, server or self.server, namespace)
+
+    def environment(self, kubeconfig: Path | None = None) -> dict[str, str]:
+        """This process's environment, changed so that kubectl and helm see only the sandbox and write only into it."""
+        inherited = {key: value for key, value in os.environ.items() if not key.startswith(("HELM_", "KUBE"))}
+        return inherited | {
+            "KUBECONFIG": str(kubeconfig or self.kubeconfig),
+            "KUBECACHEDIR": str(self.folder / "kubectl-cache"),
+            "KUBERC": "off",
+            **{f"HELM_{kind}_HOME": str(self.folder / "helm" / kind.lower()) for kind in ("CACHE", "CONFIG", "DATA")},
+        }
 
     def run(
         self,
@@ -67,13 +93,20 @@ class ControlPlane(control_plane.ControlPlane):
         kubeconfig: Path | None = None,
         seconds: float = 120,
     ) -> subprocess.CompletedProcess[str]:
-        """Run a client, such as `binaries.kubectl`, in `environment`."""
+        """Run a client, such as `binaries.path("kubectl")`, in `environment`."""
         environment = self.environment(kubeconfig)
         result = subprocess.run(command, input=stdin, capture_output=True, text=True, env=environment, timeout=seconds)
         if check and result.returncode:
             line = " ".join([Path(command[0]).name, *map(str, command[1:])])
             raise SandboxError(f"`{line}` ended with status {result.returncode}:\n{result.stderr or result.stdout}")
         return result
+
+    def _certificates(self) -> tuple[bytes, bytes, bytes]:
+        """From an authority, so that tests can have certificates for users and other servers too."""
+        return self.authority.certificate, *self.authority.issue("kube-apiserver")
+
+    def _api_server_flags(self) -> list[str]:
+        return [*super()._api_server_flags(), f"--client-ca-file={self.folder / 'ca.crt'}", *self.api_server_flags]
 
     def _start_etcd(self, *more_flags: str) -> None:
         super()._start_etcd(

@@ -33,7 +33,7 @@ def test_one_of_several_leads_and_a_release_hands_over_before_the_term_ends(clus
     consistently(lambda: [elector for elector, _ in replicas if elector.leading], equals=[leader], seconds=0.6)
 
     term.cancel()
-    cluster.patch("Lease", "leader", {"spec": {"leaseDurationSeconds": 3600}})
+    cluster.patch(cluster.get("Lease", "leader"), {"spec": {"leaseDurationSeconds": 3600}})
     background.run(leader.release())
 
     assert not leader.leading

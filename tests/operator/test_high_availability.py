@@ -64,7 +64,9 @@ def test_a_leader_that_is_paused_past_its_lease_writes_nothing_on_waking(cluster
     eventually(lambda: leads(successor))
     # The work is left for the sleeper to find: the new leader's Lease stands, but it does nothing.
     successor.kill()
-    cluster.patch("Lease", "podberth", {"spec": {"leaseDurationSeconds": 3600}}, namespace="podberth-system")
+    cluster.patch(
+        cluster.get("Lease", "podberth", namespace="podberth-system"), {"spec": {"leaseDurationSeconds": 3600}}
+    )
     cluster.label("a", {"disk": None})
     cluster.add_node("c", {"disk": "ssd"})
     cluster.delete(CONFIGURATION)
@@ -79,7 +81,7 @@ def test_a_leader_that_is_paused_past_its_lease_writes_nothing_on_waking(cluster
     assert not [event for event in cluster.events() if int(event["metadata"]["resourceVersion"]) > revision]
 
     service.only(sleeper)
-    cluster.patch("Lease", "podberth", {"spec": {"holderIdentity": ""}}, namespace="podberth-system")
+    cluster.patch(cluster.get("Lease", "podberth", namespace="podberth-system"), {"spec": {"holderIdentity": ""}})
     eventually(lambda: (steered_nodes(cluster), cluster.pods("late")), equals=(["b", "c"], []))
 
 

@@ -76,7 +76,7 @@ def test_without_the_crds_it_says_how_to_install_them_and_waits():
         operator = Operator(plane).start(wait=False)
         eventually(lambda: advice in operator.http_get("/readyz")[1] and advice in operator.log(), seconds=60)
         definitions = plane.run([sys.executable, "-m", "podberth", "crds"]).stdout
-        plane.run([plane.binaries.kubectl, "apply", "--server-side", "-f", "-"], stdin=definitions)
+        plane.run([plane.binaries.path("kubectl"), "apply", "--server-side", "-f", "-"], stdin=definitions)
         operator.wait_ready()
         assert operator.stop() == 0
         assert "Traceback" not in operator.log()

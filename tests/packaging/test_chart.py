@@ -18,7 +18,7 @@ EVERYTHING_ON = "certManager.enabled=true,serviceMonitor.enabled=true,prometheus
 
 @pytest.fixture(scope="module")
 def helm():
-    return find_binaries().helm
+    return find_binaries().path("helm")
 
 
 def render(helm, *settings, **options):
@@ -138,7 +138,7 @@ def test_helm_installs_upgrades_and_uninstalls_it_and_so_does_kubectl():
         cluster = plane.cluster
 
         def helm(*args):
-            return plane.run([plane.binaries.helm, *args, "-n", NAMESPACE])
+            return plane.run([plane.binaries.path("helm"), *args, "-n", NAMESPACE])
 
         helm("install", "podberth", CHART, "--create-namespace")
         eventually(lambda: cluster.create(build.cluster_policy("kept", place={})))
@@ -169,14 +169,14 @@ def test_helm_installs_upgrades_and_uninstalls_it_and_so_does_kubectl():
         assert [each["kind"] for each in declared if cluster.find(each)] == ["CustomResourceDefinition"] * 3
         assert cluster.find("ClusterPlacementPolicy", "kept")
 
-        applied = plane.run([plane.binaries.kubectl, "apply", "--server-side", "-k", ROOT / "deploy"])
+        applied = plane.run([plane.binaries.path("kubectl"), "apply", "--server-side", "-k", ROOT / "deploy"])
         assert applied.stderr == ""
         assert all(cluster.find(each) for each in declared)
         assert cluster.list("Job", namespace=NAMESPACE) == []
 
-        cluster.patch("MutatingWebhookConfiguration", "podberth", {"webhooks": [webhook]})
+        cluster.patch(cluster.get("MutatingWebhookConfiguration", "podberth"), {"webhooks": [webhook]})
         plane.run([sys.executable, "-m", "podberth", "uninstall", "--yes"])
         assert "webhooks" not in cluster.get("MutatingWebhookConfiguration", "podberth")
         # No controller runs here that would finish off the namespace.
-        plane.run([plane.binaries.kubectl, "delete", "--wait=false", "-f", ROOT / "deploy" / "install.yaml"])
+        plane.run([plane.binaries.path("kubectl"), "delete", "--wait=false", "-f", ROOT / "deploy" / "install.yaml"])
         assert cluster.find("MutatingWebhookConfiguration", "podberth") is None

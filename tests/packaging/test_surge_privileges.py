@@ -78,7 +78,7 @@ def test_one_value_satisfies_the_owner_check_of_openshift_and_another_withholds_
 
         def install(*settings):
             flags = [f"--set={setting}" for setting in ("crds.install=false", *settings)]
-            plane.run([plane.binaries.helm, "upgrade", "-i", "podberth", CHART, "-n", NAMESPACE, *flags])
+            plane.run([plane.binaries.path("helm"), "upgrade", "-i", "podberth", CHART, "-n", NAMESPACE, *flags])
 
         cluster.add_namespace(NAMESPACE)
         install()

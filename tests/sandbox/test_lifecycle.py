@@ -30,8 +30,8 @@ def preload(etcd):
 flags = sys.argv[2:]
 plane = ControlPlane(preload=preload, scheduler=False, controller_manager=False, api_server_flags=flags)
 with plane:
-    plane.run([plane.binaries.helm, "list"])
-    pause(plane.run([plane.binaries.kubectl, "get", "nodes", "-o", "name"]).stdout.strip())
+    plane.run([plane.binaries.path("helm"), "list"])
+    pause(plane.run([plane.binaries.path("kubectl"), "get", "nodes", "-o", "name"]).stdout.strip())
 """
 
 

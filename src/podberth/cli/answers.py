@@ -6,20 +6,18 @@ from collections.abc import Sequence
 from msgspec import to_builtins
 
 from podberth.cli.arguments import parse_selector, parse_target, suggestion
-from podberth.cli.errors import CLEAN, ERROR, FINDINGS, CommandError
-from podberth.cli.render.data import as_json, as_yaml
-from podberth.cli.render.findings_text import FindingsText, audit_summary
-from podberth.cli.render.terminal import notice
-from podberth.cli.sources.manifests import Manifests, as_changes, read_manifests
-from podberth.cli.sources.survey import Origin, survey
+from podberth.cli.errors import CLEAN, FINDINGS, CommandError
+from podberth.cli.options import Origin
+from podberth.cli.render.data import DATA_FORMATS
+from podberth.cli.render.findings_text import audit_summary, print_audit, print_explanations
+from podberth.cli.render.terminal import Screen, conclude
+from podberth.cli.sources.manifests import as_changes, read_manifests
+from podberth.cli.sources.survey import survey
 from podberth.cli.subjects import explain_subject, find_subjects, manifest_subjects
 from podberth.inspection.audit.cluster_audit import audit
 from podberth.inspection.audit.pod_findings import PodAuditor
 from podberth.inspection.gaps import find_gaps
 from podberth.inspection.plan.changes import changed
-from podberth.model.messages import some
-
-DATA_FORMATS = {"json": as_json, "yaml": as_yaml}
 
 
 def answer_explain(
@@ -36,7 +34,7 @@ def answer_explain(
     (kind, name), selector = parse_target(target or ["pod"]), parse_selector(labels)
     if target and not (name or selector):
         raise CommandError(f"say which one: {target[0].rstrip('/')}/NAME, or select with -l")
-    manifests = checked_manifests(files, origin)
+    manifests = read_manifests(files, origin)
     present, namespace = survey(origin)
     changes = as_changes(manifests, present, namespace)
     inventory = changed(present, changes) if files else present
@@ -54,9 +52,9 @@ def answer_explain(
         answer = to_builtins(told[0]) if len(told) == 1 else {"items": told}
         sys.stdout.write(DATA_FORMATS[output](answer | {"gaps": gaps}))
     else:
-        FindingsText(wide=output == "wide").explanations(told)
-    state_gaps(gaps)
-    return CLEAN if all(each.ok for each in told) else FINDINGS
+        print_explanations(Screen(wide=output == "wide"), told)
+    status = conclude([each for each in told if not each.ok], gaps)
+    return status if status == FINDINGS else CLEAN  # Its subjects were found, so a gap alone is no error.
 
 
 def answer_audit(origin: Origin, labels: str | None, everywhere: bool, output: str, balance: bool) -> int:
@@ -85,30 +83,5 @@ def answer_audit(origin: Origin, labels: str | None, everywhere: bool, output: s
 
         sys.stdout.write(audit_page(answer, inventory, cluster, pods, scoped=bool(namespace or selector)))
     else:
-        FindingsText(wide=output == "wide").audit(summary, findings)
-    state_gaps(gaps)
-    return exit_status(findings, gaps)
-
-
-def checked_manifests(files: Sequence[str], origin: Origin) -> Manifests:
-    if [*files, *origin.snapshots].count("-") > 1:
-        raise CommandError("standard input (-) can be read only once: give the other input as a file")
-    manifests = read_manifests(files, origin.recursive)
-    others = some(sorted(manifests.other_kinds), 8)
-    if files and not manifests.known:
-        found = f", only {others}" if others else ""
-        raise CommandError(f"{', '.join(files)} holds no pod, workload, policy or node{found}")
-    if others:
-        notice(f"note: passing over kinds that podberth does not judge: {others}")
-    return manifests
-
-
-def state_gaps(gaps: Sequence[str]) -> None:
-    sys.stdout.flush()
-    for gap in gaps:
-        notice(f"partial answer: {gap}")
-
-
-def exit_status(found: Sequence[object], gaps: Sequence[str]) -> int:
-    """Finding nothing in a part of the cluster must not pass for clean."""
-    return FINDINGS if found else ERROR if gaps else CLEAN
+        print_audit(Screen(wide=output == "wide"), summary, findings)
+    return conclude(findings, gaps)

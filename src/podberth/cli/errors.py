@@ -1,9 +1,11 @@
-"""Exit statuses, and the error that ends a command with a message instead of a traceback."""
+"""Exit statuses, and the error for what a command was asked wrongly."""
+
+from podberth.errors import PodberthError
 
 CLEAN = 0
 FINDINGS = 1
 ERROR = 2
 
 
-class CommandError(Exception):
-    """The text names the cause and, where there is one, the way out."""
+class CommandError(PodberthError):
+    """A flag, an input or the state of the cluster keeps the command from answering."""

@@ -1,18 +1,22 @@
 """The flags and help of `explain`, `audit`, `plan` and `snapshot`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
-from podberth.cli.options import connects
+from podberth.cli.options import Origin, connects, listed, namespace_option
 from podberth.kube.flags import ConnectionFlags
 from podberth.model.names import OWNER_GROUPS
 
 _OWNER_GROUPS = ",".join(OWNER_GROUPS)
 
-Namespace = Annotated[
-    str | None, typer.Option("--namespace", "-n", metavar="NAME", help="The namespace, instead of the context's.")
-]
+
+def _repeatable(name: str, metavar: str, meaning: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=f"{meaning} Repeatable.")
+
+
+Texts = list[str] | None
+Namespace = Annotated[str | None, namespace_option("The namespace, instead of the context's.")]
 AllNamespaces = Annotated[bool, typer.Option("--all-namespaces", "-A", help="Look in every namespace.")]
 AlwaysAll = Annotated[bool, typer.Option("--all-namespaces", "-A", help="Changes nothing: all are always covered.")]
 Selector = Annotated[
@@ -20,7 +24,7 @@ Selector = Annotated[
     typer.Option("--selector", "-l", metavar="LABELS", help="Only pods, and their workloads, with these labels."),
 ]
 Snapshots = Annotated[
-    list[str] | None,
+    Texts,
     typer.Option(
         "--snapshot",
         metavar="FILE",
@@ -28,7 +32,7 @@ Snapshots = Annotated[
     ),
 ]
 Files = Annotated[
-    list[str] | None,
+    Texts,
     typer.Option(
         "--filename", "-f", metavar="FILE", help="Manifests, or a folder of them. Repeatable; - is standard input."
     ),
@@ -48,7 +52,7 @@ Output = Annotated[Literal["text", "wide", "json", "yaml"], _OUTPUT]
 def explain(
     connection_flags: ConnectionFlags,
     target: Annotated[
-        list[str] | None,
+        Texts,
         typer.Argument(metavar="[TYPE/NAME]", help="A pod, deploy, sts, ds, job, cj or policy.", show_default=False),
     ] = None,
     files: Files = None,
@@ -72,9 +76,8 @@ def explain(
       helm template ./chart | podberth explain -f -
     """
     from podberth.cli.answers import answer_explain
-    from podberth.cli.sources.survey import Origin
 
-    origin = Origin(snapshots or (), connection_flags, namespace, owner_groups, recursive)
+    origin = Origin(snapshots or (), connection_flags, namespace, listed(owner_groups), recursive)
     raise typer.Exit(answer_explain(origin, target or (), files or (), selector, all_namespaces, output, balance))
 
 
@@ -102,9 +105,8 @@ def audit(
       kubectl get nodes,pods,pvc,pv,ds -A -o json | podberth audit --snapshot -
     """
     from podberth.cli.answers import answer_audit
-    from podberth.cli.sources.survey import Origin
 
-    origin = Origin(snapshots or (), connection_flags, namespace, owner_groups, recursive)
+    origin = Origin(snapshots or (), connection_flags, namespace, listed(owner_groups), recursive)
     raise typer.Exit(answer_audit(origin, selector, all_namespaces, output, balance))
 
 
@@ -113,31 +115,21 @@ def plan(
     connection_flags: ConnectionFlags,
     files: Files = None,
     labels: Annotated[
-        list[str] | None,
-        typer.Option("--label", metavar="NODE:KEY=VALUE", help="Set a node's label; NODE:KEY- removes it. Repeatable."),
+        Texts, _repeatable("--label", "NODE:KEY=VALUE", "Set a node's label; NODE:KEY- removes it.")
     ] = None,
     taints: Annotated[
-        list[str] | None,
-        typer.Option("--taint", metavar="NODE:TAINT", help="Add KEY[=VALUE]:EFFECT; a final - removes it. Repeatable."),
+        Texts, _repeatable("--taint", "NODE:TAINT", "Add KEY[=VALUE]:EFFECT; a final - removes it.")
     ] = None,
-    removed: Annotated[
-        list[str] | None, typer.Option("--remove-node", metavar="NODE", help="Delete a node. Repeatable.")
-    ] = None,
+    removed: Annotated[Texts, _repeatable("--remove-node", "NODE", "Delete a node.")] = None,
     drained: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--drain", metavar="NODES", help="Drain a node, or those with a label such as zone=b. Repeatable."
-        ),
+        Texts, _repeatable("--drain", "NODES", "Drain a node, or those with a label such as zone=b.")
     ] = None,
-    lost: Annotated[
-        list[str] | None,
-        typer.Option("--lose", metavar="NODES", help="An outage of these nodes: no budget applies. Repeatable."),
-    ] = None,
+    lost: Annotated[Texts, _repeatable("--lose", "NODES", "An outage of these nodes: no budget applies.")] = None,
     lose_each: Annotated[
         str | None, typer.Option("--lose-each", metavar="KEY", help="--lose for each value of a node label in turn.")
     ] = None,
     fail_on: Annotated[
-        list[str] | None,
+        Texts,
         typer.Option(
             "--fail-on",
             metavar="A,B",
@@ -147,9 +139,7 @@ def plan(
     ] = None,
     snapshots: Snapshots = None,
     recursive: Recursive = False,
-    namespace: Annotated[
-        str | None, typer.Option("--namespace", "-n", metavar="NAME", help="For manifests that name no namespace.")
-    ] = None,
+    namespace: Annotated[str | None, namespace_option("For manifests that name no namespace.")] = None,
     all_namespaces: AlwaysAll = False,
     selector: Selector = None,
     output: Annotated[Literal["text", "wide", "json", "yaml", "markdown", "html"], _OUTPUT] = "text",
@@ -169,9 +159,8 @@ def plan(
       podberth plan --remove-node node-3 --snapshot cluster.json
     """
     from podberth.cli.plan import PlanFlags, answer_plan
-    from podberth.cli.sources.survey import Origin
 
-    origin = Origin(snapshots or (), connection_flags, namespace, owner_groups, recursive)
+    origin = Origin(snapshots or (), connection_flags, namespace, listed(owner_groups), recursive)
     changes = (files or (), labels or (), taints or (), removed or (), drained or (), lost or ())
     raise typer.Exit(answer_plan(origin, PlanFlags(*changes, lose_each, fail_on or (), selector), output))
 
@@ -180,10 +169,7 @@ def plan(
 def snapshot(
     connection_flags: ConnectionFlags,
     output: Annotated[Literal["json", "yaml"], typer.Option("--output", "-o", help="JSON is read fastest.")] = "json",
-    namespace: Annotated[
-        str | None,
-        typer.Option("--namespace", "-n", metavar="NAME", help="The one to read where RBAC forbids reading all."),
-    ] = None,
+    namespace: Annotated[str | None, namespace_option("The one to read where RBAC forbids reading all.")] = None,
     all_namespaces: AlwaysAll = False,
     owner_groups: OwnerGroups = _OWNER_GROUPS,
 ) -> None:
@@ -196,6 +182,5 @@ def snapshot(
       podberth snapshot > cluster.json
     """
     from podberth.cli.snapshot import take_snapshot
-    from podberth.cli.sources.survey import Origin
 
-    take_snapshot(Origin((), connection_flags, namespace, owner_groups), output)
+    take_snapshot(Origin((), connection_flags, namespace, listed(owner_groups)), output)

@@ -11,11 +11,12 @@ import typer
 
 from podberth import __version__
 from podberth.cli import inspect, operate, try_out
-from podberth.cli.errors import ERROR, CommandError
+from podberth.cli.errors import ERROR
 from podberth.cli.pause import pause, resume
 from podberth.cli.render.terminal import notice
 from podberth.cli.status import status
 from podberth.cli.uninstall import uninstall
+from podberth.errors import PodberthError
 
 _SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 120}
 
@@ -25,18 +26,10 @@ app = typer.Typer(
     no_args_is_help=True,
     context_settings=_SETTINGS,
 )
-app.command()(inspect.explain)
-app.command()(inspect.audit)
-app.command()(inspect.plan)
-app.command()(inspect.snapshot)
-app.command()(status)
-app.command()(pause)
-app.command()(resume)
-app.command()(operate.crds)
-app.command()(operate.run)
-app.command()(try_out.demo)
-app.command()(try_out.sandbox)
-app.command()(uninstall)
+_QUESTIONS = (inspect.explain, inspect.audit, inspect.plan, inspect.snapshot)
+_OPERATIONS = (status, pause, resume, operate.crds, operate.run, try_out.demo, try_out.sandbox, uninstall)
+for _command in (*_QUESTIONS, *_OPERATIONS):
+    app.command()(_command)
 
 
 def _print_version(asked: bool) -> None:
@@ -112,7 +105,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         _dispatch(name, sys.argv[1:])
-    except CommandError as error:
+    except PodberthError as error:
         for line in f"error: {error}".split("\n"):
             notice(line)
         sys.exit(ERROR)

@@ -1,6 +1,7 @@
 """`crds` and `run`."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
@@ -8,7 +9,7 @@ from urllib.parse import urlsplit
 import typer
 
 from podberth.cli.errors import CommandError
-from podberth.cli.options import OwnNamespace, connects
+from podberth.cli.options import OwnNamespace, connects, duration_option, listed
 from podberth.kube.flags import ConnectionFlags
 from podberth.model.names import OWN_NAMESPACE, OWNER_GROUPS
 
@@ -71,7 +72,7 @@ def run(
         ),
     ] = None,
     certificate_lifetime: Annotated[
-        str, typer.Option(metavar="DURATION", help="Of its own certificates, renewed with a third left.")
+        str, duration_option("Of its own certificates, renewed with a third left.")
     ] = "2160h",
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Decide and report, but place, label and evict nothing.")
@@ -79,9 +80,7 @@ def run(
     max_evictions_per_minute: Annotated[
         int, typer.Option(min=0, metavar="N", help="For the whole cluster; usable as a burst.")
     ] = 60,
-    keep_moves: Annotated[
-        str, typer.Option(metavar="DURATION", help="How long the PodMove of a finished move is kept.")
-    ] = "24h",
+    keep_moves: Annotated[str, duration_option("How long the PodMove of a finished move is kept.")] = "24h",
     steer_namespaces: Annotated[
         str | None, typer.Option(metavar="A,B", help="Steer DaemonSets of these namespaces only, instead of all.")
     ] = None,
@@ -92,11 +91,9 @@ def run(
     owner_groups: Annotated[
         str, typer.Option(metavar="A,B", help="The API groups through which owner chains are followed.")
     ] = ",".join(OWNER_GROUPS),
-    lease_duration: Annotated[
-        str, typer.Option(metavar="DURATION", help="How long a silent leader keeps the Lease.")
-    ] = "15s",
+    lease_duration: Annotated[str, duration_option("How long a silent leader keeps the Lease.")] = "15s",
     watch_failure_limit: Annotated[
-        str, typer.Option(metavar="DURATION", help="/healthz fails once a watch has been down for this long.")
+        str, duration_option("/healthz fails once a watch has been down for this long.")
     ] = "5m",
     log_level: Annotated[
         Literal["debug", "info", "warning", "error"], typer.Option(help="The least level to log.")
@@ -113,57 +110,45 @@ def run(
 
     from podberth.decisions.steer.opt_in import Limits
     from podberth.kube.config import connection_from
-    from podberth.kube.errors import KubeError
     from podberth.operator.replica import run_operator
     from podberth.operator.runtime.logs import configure_logging
-    from podberth.operator.runtime.settings import Address, Settings
-    from podberth.operator.webhook.server import ListenError
+    from podberth.operator.runtime.settings import Settings
 
     check_name("--namespace", namespace)
     if webhook_service:
         check_name("--webhook-service", webhook_service)
-    for name in _listed(steer_namespaces or ""):
+    steered = None if steer_namespaces is None else listed(steer_namespaces)
+    for name in steered or ():
         check_name("--steer-namespaces", name)
     if bool(webhook_url) == bool(webhook_service):
         raise CommandError("give either --webhook-url https://HOST:PORT (outside a cluster) or --webhook-service NAME")
     listen = _url_address(webhook_url) if webhook_url else ("", 9443)
     settings = Settings(
         namespace=namespace,
-        webhook_address=Address(*(_address("--webhook-address", webhook_address) if webhook_address else listen)),
+        webhook_address=_address("--webhook-address", webhook_address) if webhook_address else listen,
         webhook_url=webhook_url,
         webhook_service=webhook_service or "",
         webhook_retries=webhook_retries,
         own_deployment=own_deployment,
-        metrics_address=Address(*_address("--metrics-address", metrics_address)) if metrics_address else None,
+        metrics_address=_address("--metrics-address", metrics_address) if metrics_address else None,
         cert_dir=cert_dir,
         certificate_lifetime=duration_of("--certificate-lifetime", certificate_lifetime, least=15),
         dry_run=dry_run,
         max_evictions_per_minute=max_evictions_per_minute,
         keep_moves=duration_of("--keep-moves", keep_moves, least=0),
-        steering=Limits(
-            None if steer_namespaces is None else frozenset(_listed(steer_namespaces)),
-            max_steered,
-            max_steered_per_namespace,
-        ),
-        owner_groups=_listed(owner_groups),
+        steering=Limits(None if steered is None else frozenset(steered), max_steered, max_steered_per_namespace),
+        owner_groups=listed(owner_groups),
         lease_duration=duration_of("--lease-duration", lease_duration, least=1),
         shutdown_delay=0.0 if webhook_url else _IN_CLUSTER_SHUTDOWN_DELAY,
         watch_failure_limit=duration_of("--watch-failure-limit", watch_failure_limit, least=1),
     )
     configure_logging(log_level, as_json=log_format == "json")
-    try:
-        asyncio.run(run_operator(connection_from(connection_flags), settings))
-    except (KubeError, ListenError) as error:
-        raise CommandError(str(error)) from error
+    asyncio.run(run_operator(connection_from(connection_flags), settings))
 
 
 def check_name(flag: str, name: str) -> None:
     if not re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", name):
         raise CommandError(f'{flag}: "{name}" is not a name of up to 63 lower-case letters, digits and dashes')
-
-
-def _listed(text: str) -> tuple[str, ...]:
-    return tuple(filter(None, map(str.strip, text.split(","))))
 
 
 def duration_of(flag: str, text: str, least: int) -> float:
@@ -186,15 +171,9 @@ def _address(flag: str, text: str) -> tuple[str, int]:
 
 
 def _url_address(url: str) -> tuple[str, int]:
-    try:
+    with suppress(ValueError):
         parts = urlsplit(url)
-        if (
-            parts.scheme == "https"
-            and parts.hostname
-            and parts.port != 0
-            and not (parts.query or parts.fragment or parts.username)
-        ):
+        has_more = parts.query or parts.fragment or parts.username
+        if parts.scheme == "https" and parts.hostname and parts.port != 0 and not has_more:
             return parts.hostname, parts.port or 443
-    except ValueError:
-        pass
     raise CommandError(f'--webhook-url: "{url}" is not https://HOST:PORT')

@@ -2,26 +2,42 @@
 
 import functools
 import inspect
-from collections.abc import Callable
-from typing import Annotated, Any
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, NamedTuple
 
 import typer
 
 from podberth.kube.flags import ConnectionFlags
 from podberth.model.names import OWN_NAMESPACE
 
-OwnNamespace = Annotated[
-    str, typer.Option("--namespace", "-n", metavar="NAME", help="podberth's own namespace, for its Lease and Secret.")
-]
+
+class Origin(NamedTuple):
+    """Where a question's objects come from."""
+
+    snapshots: Sequence[str]
+    connection_flags: ConnectionFlags
+    namespace: str | None
+    owner_groups: tuple[str, ...]
+    recursive: bool = False
+
+
+def namespace_option(meaning: str) -> Any:
+    return typer.Option("--namespace", "-n", metavar="NAME", help=meaning)
+
+
+def duration_option(meaning: str, *names: str) -> Any:
+    return typer.Option(*names, metavar="DURATION", help=meaning)
+
+
+OwnNamespace = Annotated[str, namespace_option("podberth's own namespace, for its Lease and Secret.")]
 FoundNamespace = Annotated[
     str | None,
-    typer.Option(
-        "--namespace",
-        "-n",
-        metavar="NAME",
-        help=f"podberth's own namespace, if it is neither the one that its webhook names nor {OWN_NAMESPACE}.",
-    ),
+    namespace_option(f"podberth's own namespace, if it is neither the one that its webhook names nor {OWN_NAMESPACE}."),
 ]
+
+
+def listed(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, text.split(","))))
 
 
 def _parse_timeout(text: str) -> float:

@@ -2,18 +2,15 @@
 
 import math
 import time
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from podberth.cli.errors import CLEAN, FINDINGS, CommandError
+from podberth.cli.errors import FINDINGS, CommandError
 from podberth.cli.operate import duration_of
-from podberth.cli.options import FoundNamespace, connects
+from podberth.cli.options import FoundNamespace, connects, duration_option
 from podberth.cli.render.terminal import Screen, notice
 from podberth.kube.flags import ConnectionFlags
-
-if TYPE_CHECKING:
-    from podberth.kube.client import Client
 
 _LONGEST_SECONDS = 366 * 24 * 3600
 
@@ -22,9 +19,7 @@ _LONGEST_SECONDS = 366 * 24 * 3600
 def pause(
     connection_flags: ConnectionFlags,
     namespace: FoundNamespace = None,
-    duration: Annotated[
-        str | None, typer.Option("--for", metavar="DURATION", help="End the pause by itself after this long.")
-    ] = None,
+    duration: Annotated[str | None, duration_option("End the pause by itself after this long.", "--for")] = None,
 ) -> None:
     """Stop all moves and evictions in the cluster.
 
@@ -58,22 +53,12 @@ def resume(connection_flags: ConnectionFlags, namespace: FoundNamespace = None) 
 
 
 def _run(flags: ConnectionFlags, namespace: str | None, annotation: str | None) -> None:
-    from podberth.cli.sources.installation import with_installation
-
-    raise typer.Exit(with_installation(flags, namespace, lambda client, own: _set_pause(client, own, annotation)))
-
-
-async def _set_pause(client: "Client", namespace: str, annotation: str | None) -> int:
-    from podberth.cli.sources.installation import read_leader, read_lease
-    from podberth.kube import resources
-    from podberth.model import names
+    from podberth.cli.sources.installation import store_pause, with_installation
     from podberth.model.pause import parse_pause
 
-    await read_lease(client, namespace)  # On any other namespace, the annotation would stop nothing.
-    await client.patch(resources.NAMESPACES, "", namespace, {"metadata": {"annotations": {names.PAUSED: annotation}}})
+    leader = with_installation(flags, namespace, lambda client, own: store_pause(client, own, annotation))
     wanted = parse_pause(annotation)
     state = wanted.describe() if wanted else "not paused"
-    leader = await read_leader(client, namespace, lambda report: report.pause == annotation)
     if leader is None:
         Screen().line(f"Moves are {state}. No replica leads now; the next leader will know.")
     elif leader.report and leader.report.pause == annotation:
@@ -82,5 +67,4 @@ async def _set_pause(client: "Client", namespace: str, annotation: str | None) -
         advice = ". To be sure that nothing is evicted, set the chart's maxEvictionsPerMinute to 0" if wanted else ""
         unconfirmed = f"{leader.identity} has not confirmed it: see `podberth status`"
         notice(f"warning: stored that moves are {state}, but {unconfirmed}{advice}")
-        return FINDINGS
-    return CLEAN
+        raise typer.Exit(FINDINGS)

@@ -4,7 +4,6 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from podberth.cli.answers import DATA_FORMATS, checked_manifests, exit_status, state_gaps
 from podberth.cli.arguments import (
     parse_choices,
     parse_label,
@@ -15,12 +14,14 @@ from podberth.cli.arguments import (
     suggestion,
 )
 from podberth.cli.errors import CommandError
+from podberth.cli.options import Origin
+from podberth.cli.render.data import DATA_FORMATS
 from podberth.cli.render.markdown import plan_markdown
 from podberth.cli.render.plan_answer import plan_answer
-from podberth.cli.render.terminal import notice
+from podberth.cli.render.terminal import conclude, notice
 from podberth.cli.render.text import print_plan
-from podberth.cli.sources.manifests import as_changes
-from podberth.cli.sources.survey import Origin, survey
+from podberth.cli.sources.manifests import as_changes, read_manifests
+from podberth.cli.sources.survey import survey
 from podberth.inspection.gaps import find_gaps
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.plan.actions import Verb
@@ -56,7 +57,7 @@ def answer_plan(origin: Origin, flags: PlanFlags, output: str) -> int:
         )
     labels, taints = [*map(parse_label, flags.labels)], [*map(parse_taint, flags.taints)]
     fail_on = parse_choices(flags.fail_on, "--fail-on", [*Outcome, Verb.EVICT])
-    selector, manifests = parse_selector(flags.selector), checked_manifests(flags.files, origin)
+    selector, manifests = parse_selector(flags.selector), read_manifests(flags.files, origin)
     inventory, namespace = survey(origin)
     changes, cluster = as_changes(manifests, inventory, namespace), inventory.index()
     gaps = _gaps(inventory, cluster, changes)
@@ -81,8 +82,7 @@ def answer_plan(origin: Origin, flags: PlanFlags, output: str) -> int:
         print_plan(plan, partial=bool(gaps), wide=output == "wide")
     for note in notes:
         notice(f"note: {note}")
-    state_gaps(gaps)
-    return exit_status(_failures(plan, fail_on) if fail_on else plan.actions, gaps)
+    return conclude(_failures(plan, fail_on) if fail_on else plan.actions, gaps)
 
 
 def _failures(plan: Plan, fail_on: set[str]) -> list[object]:

@@ -5,17 +5,16 @@ import sys
 import threading
 from typing import Self
 
-from podberth.cli.render.terminal import notice, printable
+from podberth.cli.render.terminal import printable
 
 _QUIET_SECONDS = 0.5
 
 
 class Progress:
-    """Owns the thread that paints the line, and the notes that wait until it is gone."""
+    """Owns the thread that paints the line."""
 
     def __init__(self) -> None:
         self._text = ""
-        self._notes: list[str] = []
         self._done = threading.Event()
         self._painter = threading.Thread(target=self._paint, daemon=True)
 
@@ -28,12 +27,6 @@ class Progress:
         self._done.set()
         if self._painter.is_alive():
             self._painter.join()
-        for note in self._notes:
-            notice(f"note: {note}")
-
-    def note(self, text: str) -> None:
-        """It is printed at the end, on a line that nothing paints over."""
-        self._notes.append(text)
 
     def show(self, text: str) -> None:
         self._text = text

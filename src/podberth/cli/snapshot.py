@@ -4,18 +4,19 @@ import sys
 
 import msgspec
 
+from podberth.cli.options import Origin
 from podberth.cli.progress import Progress
 from podberth.cli.render.data import as_yaml
 from podberth.cli.render.terminal import notice
 from podberth.cli.sources.items import RESOURCES
 from podberth.cli.sources.live import read_cluster
 from podberth.cli.sources.snapshot_format import HEADER, VERSION, Header, cut_down
-from podberth.cli.sources.survey import Origin, empty_inventory
+from podberth.inspection.inventory import Inventory
 from podberth.kube.resources import Resource
 
 
 def take_snapshot(origin: Origin, output: str) -> None:
-    inventory = empty_inventory(origin.owner_groups)
+    inventory = Inventory(owner_groups=origin.owner_groups)
     items: list[bytes] = []
 
     def keep(resource: Resource, raw: msgspec.Raw) -> None:

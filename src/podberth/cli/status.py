@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from podberth.cli.errors import CLEAN, ERROR, FINDINGS
 from podberth.cli.options import FoundNamespace, connects
+from podberth.cli.render.terminal import conclude
 from podberth.kube.flags import ConnectionFlags
 
 
@@ -28,9 +28,8 @@ def status(
       podberth status
       podberth status -o json
     """
-    from podberth.cli.render.data import as_json, as_yaml
+    from podberth.cli.render.data import DATA_FORMATS
     from podberth.cli.render.status import print_status
-    from podberth.cli.render.terminal import notice
     from podberth.cli.sources.installation import with_installation
     from podberth.cli.sources.status import read_status
 
@@ -38,8 +37,5 @@ def status(
     if output == "text":
         print_status(found)
     else:
-        sys.stdout.write(as_json(found) if output == "json" else as_yaml(found))
-    sys.stdout.flush()
-    for gap in found.gaps:
-        notice(f"partial answer: {gap}")
-    raise typer.Exit(FINDINGS if found.problems else ERROR if found.gaps else CLEAN)
+        sys.stdout.write(DATA_FORMATS[output](found))
+    raise typer.Exit(conclude(found.problems, found.gaps))

@@ -6,16 +6,7 @@ from typing import Annotated
 
 import typer
 
-
-class SceneName(StrEnum):
-    ENFORCE = "enforce"
-    SURGE = "surge"
-    BALANCE = "balance"
-    POOL = "pool"
-    VOLUME = "volume"
-    STEER = "steer"
-
-
+SceneName = StrEnum("SceneName", "enforce surge balance pool volume steer")
 KubernetesVersion = Annotated[
     str | None,
     typer.Option(metavar="VERSION", help="The Kubernetes to fetch and run, such as 1.30, instead of the default."),

@@ -1,13 +1,14 @@
 """`uninstall`."""
 
 import sys
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from podberth.cli.errors import CommandError
 from podberth.cli.operate import check_name, duration_of
-from podberth.cli.options import OwnNamespace, connects
+from podberth.cli.options import OwnNamespace, connects, duration_option
 from podberth.kube.flags import ConnectionFlags
 from podberth.model.names import OWN_NAMESPACE
 
@@ -23,7 +24,7 @@ def uninstall(
     connection_flags: ConnectionFlags,
     namespace: OwnNamespace = OWN_NAMESPACE,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
-    timeout: Annotated[str, typer.Option(metavar="DURATION", help="Give up after this long without progress.")] = "1m",
+    timeout: Annotated[str, duration_option("Give up after this long without progress.")] = "1m",
 ) -> None:
     """Undo podberth's changes to the cluster.
 
@@ -37,34 +38,22 @@ def uninstall(
     import asyncio
 
     from podberth.kube.client import Client
-    from podberth.kube.config import Connection, connection_from
-    from podberth.kube.errors import KubeError
+    from podberth.kube.config import connection_from
     from podberth.operator.runtime.logs import configure_logging
     from podberth.operator.uninstall import Uninstaller
 
     check_name("--namespace", namespace)
     patience = duration_of("--timeout", timeout, least=1)
     configure_logging("warning", as_json=False)
+    connection, say = connection_from(connection_flags), partial(print, flush=True)
+    if not yes:
+        print(_QUESTION.format(server=connection.server), end="", file=sys.stderr, flush=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise CommandError("nothing was changed: answer y, or give --yes")
 
-    async def undo(connection: Connection) -> None:
+    async def undo() -> None:
         async with Client(connection) as client:
-            await Uninstaller(client, namespace, patience, _say).run()
+            await Uninstaller(client, namespace, patience, say).run()
 
-    try:
-        connection = connection_from(connection_flags)
-        if not yes:
-            _ask(connection.server)
-        asyncio.run(undo(connection))
-    except KubeError as error:
-        raise CommandError(str(error)) from error
-    _say("no surge, gate, template key, node label or webhook of podberth's is left")
-
-
-def _ask(server: str) -> None:
-    print(_QUESTION.format(server=server), end="", file=sys.stderr, flush=True)
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        raise CommandError("nothing was changed: answer y, or give --yes")
-
-
-def _say(text: str) -> None:
-    print(text, flush=True)
+    asyncio.run(undo())
+    say("no surge, gate, template key, node label or webhook of podberth's is left")

@@ -1,6 +1,6 @@
 """Adding rules to a pod's placement. Rules only narrow, and adding them a second time changes nothing."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -42,6 +42,12 @@ def cross_each(own: tuple[NodeTerm, ...], added: tuple[NodeTerm, ...], chosen: I
 def narrow(own: Terms, added: NodeTerm) -> Terms:
     """Add the same requirements to every term."""
     return (added,) if own is None else cross_each(own, (added,), [added] * len(own))
+
+
+def part_about(keys: Collection[str], terms: Terms) -> Terms:
+    """What these terms demand of the labels with these keys; None if one of them demands nothing."""
+    parts = [NodeTerm(tuple(r for r in term.match_expressions if r.key in keys)) for term in terms or ()]
+    return None if not parts or any(part.is_empty for part in parts) else tuple(dict.fromkeys(parts))
 
 
 def _extensions(term: NodeTerm, alternatives: tuple[NodeTerm, ...]) -> list[NodeTerm]:

@@ -14,7 +14,7 @@ import msgspec
 from yarl import URL
 
 from podberth.kube.config import Connection
-from podberth.kube.errors import ApiError, KubeError, TransportError, UpgradeRefusedError
+from podberth.kube.errors import ApiError, KubeError, TransportError, UpgradeRefusedError, ignoring
 from podberth.kube.listing import ListMetadata, ListSplitter
 from podberth.kube.resources import Resource
 from podberth.kube.transport import NETWORK_ERRORS, failure, new_session
@@ -215,12 +215,9 @@ class Client:
 
     async def get(self, resource: Resource, namespace: str, name: str, **options: Any) -> Json | None:
         """The object, or None if it does not exist."""
-        try:
+        with ignoring(404):
             return await self.json("GET", resource.path(namespace, name), **options)
-        except ApiError as error:
-            if error.status == 404:
-                return None
-            raise
+        return None
 
     async def create(self, resource: Resource, namespace: str, body: Json, **options: Any) -> Json:
         return await self.json("POST", resource.path(namespace), body=body, **options)

@@ -5,7 +5,7 @@ import logging
 import os
 import ssl
 import time
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from yarl import URL
 
@@ -24,8 +24,7 @@ _MIN_REFRESH_SECONDS = 5.0
 _RENEWAL_TIMEOUT_SECONDS = 180.0
 
 
-@dataclass(frozen=True)
-class Access:
+class Access(NamedTuple):
     """What a request needs of the credentials."""
 
     tls: ssl.SSLContext

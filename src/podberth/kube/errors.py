@@ -1,12 +1,16 @@
 """What can go wrong between podberth and an API server."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import msgspec
 
+from podberth.errors import PodberthError
 
-class KubeError(Exception):
-    """The base of this layer's errors. The text is fit to show to a user."""
+
+class KubeError(PodberthError):
+    """The base of this layer's errors."""
 
 
 class ConfigError(KubeError):
@@ -40,6 +44,16 @@ class ApiError(KubeError):
         seconds = retry_after or str((details.get("details") or {}).get("retryAfterSeconds"))
         self.retry_after = float(seconds) if seconds.isdecimal() else None
         super().__init__(f"{self.message} (HTTP {status})")
+
+
+@contextmanager
+def ignoring(*statuses: int) -> Iterator[None]:
+    """Leave the block quietly if the API server refuses with one of these."""
+    try:
+        yield
+    except ApiError as error:
+        if error.status not in statuses:
+            raise
 
 
 def _status_object(body: bytes) -> dict[str, Any]:

@@ -130,14 +130,13 @@ class EventRecorder:
             self._waiting.add(key, pending)
             await asyncio.sleep(pending.failures)
 
-    async def _write(self, key: _Key, repeats: int) -> None:
+    async def _write(self, key: _Key, count: int) -> None:
         subject = key.subject
         # The name follows from the content, so a repeat is folded across restarts too.
         digest = hashlib.sha256(repr(key).encode()).hexdigest()[:16]
         name = f"{subject.name[:200].rstrip('.-')}.{digest}"
         namespace = subject.namespace or "default"
         now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-        count = repeats
         body = {
             "metadata": {"name": name},
             "involvedObject": dict(zip(("apiVersion", "kind", "namespace", "name", "uid"), subject, strict=True)),

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 import structlog
 
 from podberth.kube.client import Client, Json
-from podberth.kube.errors import ApiError, FencedError, KubeError
+from podberth.kube.errors import ApiError, FencedError, KubeError, ignoring
 from podberth.kube.resources import LEASES
 
 log = structlog.get_logger()
@@ -61,7 +61,7 @@ class Elector:
 
     async def look(self) -> None:
         """Read the Lease for the first time. Whoever seizes it from then on dismisses this one."""
-        await self._keep_trying(self._try_read)
+        await self._keep_trying(self._read)
 
     async def acquire(self) -> None:
         await self._keep_trying(self._try_acquire)
@@ -77,14 +77,10 @@ class Elector:
                 await self._read()
                 await self._create_if_missing()
             term = self._lease.get("spec", {}).get("leaseDurationSeconds", self._duration) if self.holder else 0
-            try:
+            with ignoring(409):
                 await self._write(self.identity)
-            except ApiError as error:
-                if error.status != 409:
-                    raise
-                await self._read()
-            else:
                 return float(term)
+            await self._read()
 
     async def hold(self, annotations: Callable[[], dict[str, str]] = dict) -> None:
         """Renew the Lease, each time with these annotations, and return when it is lost."""
@@ -114,11 +110,12 @@ class Elector:
             if self.holder == self.identity:
                 await self._write("")
 
-    async def _keep_trying(self, attempt: Callable[[], Awaitable[bool]]) -> None:
+    async def _keep_trying(self, attempt: Callable[[], Awaitable[bool | None]]) -> None:
+        """Until the attempt neither fails nor returns False."""
         while True:
             pause = self._duration / 15
             try:
-                if await attempt():
+                if await attempt() is not False:
                     return
                 self._complaint = ""
             except KubeError as error:
@@ -127,10 +124,6 @@ class Elector:
                     self._complaint = str(error)
                     log.warning("cannot take part in the election; retrying", error=str(error))
             await asyncio.sleep(pause)
-
-    async def _try_read(self) -> bool:
-        await self._read()
-        return True
 
     async def _try_acquire(self) -> bool:
         await self._read()

@@ -1,6 +1,6 @@
 """Putting together what the leader knows of itself, for `podberth status`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import msgspec
 
@@ -18,6 +18,13 @@ def lease_annotations(
 ) -> dict[str, str]:
     pause = context.cluster.pause
     (gated,) = (sample.value for metric in metrics.HELD_PODS.collect() for sample in metric.samples)
+    problems = list(context.report.problems.values())
+    # Older clusters have no DeviceClass. Every cluster has the other kinds, so only RBAC can hide them.
+    if kinds := sorted(context.cluster.unreadable & OPTIONAL_KINDS - {"DeviceClass"}):
+        problems.append(
+            f"podberth may not watch {', '.join(kinds)}, so it cannot check a replacement against them. "
+            "Apply the chart or the manifests, which grant the rights."
+        )
     report = LeaderReport(
         leader=identity,
         version=__version__,
@@ -32,16 +39,7 @@ def lease_annotations(
         ],
         gated_pods=int(gated),
         held=by_reason(context.report.held),
-        problems=[*context.report.problems.values(), *_missing_rights(context.cluster.unreadable)],
+        problems=problems,
         notes=list(context.report.notes.values()),
     )
     return {ANNOTATION: msgspec.json.encode(report).decode()}
-
-
-def _missing_rights(unreadable: set[str]) -> Iterator[str]:
-    # Older clusters have no DeviceClass. Every cluster has the other kinds, so only RBAC can hide them.
-    if kinds := sorted(unreadable & OPTIONAL_KINDS - {"DeviceClass"}):
-        yield (
-            f"podberth may not watch {', '.join(kinds)}, so it cannot check a replacement against them. "
-            "Apply the chart or the manifests, which grant the rights."
-        )

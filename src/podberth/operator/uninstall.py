@@ -2,8 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 
 import msgspec
 from msgspec.structs import replace
@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from podberth.decisions.steer.opt_in import steer_key
 from podberth.decisions.steer.template import Template, unsteered_template
 from podberth.kube import resources
-from podberth.kube.client import FIELD_MANAGER, METADATA_ONLY_LIST, Client, Json
-from podberth.kube.errors import ApiError, KubeError
+from podberth.kube.client import FIELD_MANAGER, METADATA_ONLY_LIST, STRATEGIC_PATCH, Client, Json
+from podberth.kube.errors import ApiError, KubeError, ignoring
 from podberth.kube.lease import Elector
 from podberth.model import names
 from podberth.model.decoding import decode_daemon_set
@@ -28,7 +28,6 @@ IDENTITY = "podberth-uninstall"
 _LEASE_SECONDS = 15.0
 _UNLOAD_SECONDS = 1.0  # For every API server to stop calling the webhooks.
 _PASS_PAUSE_SECONDS = 0.25
-_STRATEGIC_PATCH = "application/strategic-merge-patch+json"
 _OWN_ANNOTATIONS = (names.STEER_KEY, names.STEER_TOLERATIONS)
 
 
@@ -125,9 +124,15 @@ class Uninstaller:
             self._progress_at = time.monotonic()
             self._say(what)
 
-    def _failed(self, what: str, error: Exception) -> None:
-        if not (isinstance(error, ApiError) and error.status == 404):
-            self._left.append(f"{what}: {error}")
+    @contextmanager
+    def _attempt(self, done: str, otherwise: str) -> Iterator[None]:
+        """One object's refusal must not stop the others, and one that is gone needs nothing."""
+        try:
+            with ignoring(404):
+                yield
+                self._done(done)
+        except (ApiError, UninstallError, ValueError) as error:
+            self._left.append(f"{otherwise}: {error}")
 
     async def _end_moves(self) -> None:
         """It lists every pod, and nothing starts another move, so one success is enough."""
@@ -148,11 +153,8 @@ class Uninstaller:
             if {"name": names.GATE} in pod["spec"].get("schedulingGates", ()):
                 namespace, name = pod["metadata"]["namespace"], pod["metadata"]["name"]
                 path = resources.PODS.path(namespace, name)
-                try:
-                    await self._client.request("PATCH", path, body=patch, content_type=_STRATEGIC_PATCH)
-                    self._done(f"released pod {namespace}/{name}")
-                except ApiError as error:
-                    self._failed(f"pod {namespace}/{name} is still held", error)
+                with self._attempt(f"released pod {namespace}/{name}", f"pod {namespace}/{name} is still held"):
+                    await self._client.request("PATCH", path, body=patch, content_type=STRATEGIC_PATCH)
 
     async def _restore_templates(self) -> dict[str, str]:
         """Returns the keys whose labels some DaemonSet may still depend on, each with the reason."""
@@ -163,11 +165,8 @@ class Uninstaller:
             keys = _steering_keys(body["spec"]["template"]["spec"].get("nodeSelector"))
             if keys or any(key in metadata.get("annotations", ()) for key in _OWN_ANNOTATIONS):
                 needed |= dict.fromkeys(keys, f"{name} selects it")
-                try:
+                with self._attempt(f"restored the template of {name}", f"{name} is still steered"):
                     await self._restore_template(body)
-                    self._done(f"restored the template of {name}")
-                except (ApiError, UninstallError, ValueError) as error:
-                    self._failed(f"{name} is still steered", error)
             if body.get("status", {}).get("observedGeneration", 0) < metadata["generation"]:
                 reason = f"the DaemonSet controller has not yet seen the template of {name}"
                 needed.setdefault(steer_key(metadata["namespace"], metadata["name"]), reason)
@@ -205,11 +204,9 @@ class Uninstaller:
             if key in needed:
                 self._left.append(f"label {key} stays, as {needed[key]}")
                 continue
-            try:
+            removed = f"removed label {key} from {counted(len(nodes), 'node')}"
+            with self._attempt(removed, f"label {key} may still be on {some(nodes)}"):
                 await write_labels(self._client, key, nodes, present=False)
-                self._done(f"removed label {key} from {counted(len(nodes), 'node')}")
-            except ApiError as error:
-                self._failed(f"label {key} may still be on {some(nodes)}", error)
 
 
 def _is_declared(configuration: Json) -> bool:

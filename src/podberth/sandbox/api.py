@@ -2,7 +2,7 @@
 
 import builtins
 import ssl
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlencode
 
@@ -11,7 +11,7 @@ import urllib3
 
 from podberth.kube import resources
 from podberth.kube.client import APPLY_PATCH, JSON, JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH, Json
-from podberth.kube.errors import ApiError, TransportError
+from podberth.kube.errors import ApiError, TransportError, ignoring
 from podberth.kube.resources import Resource, group_path
 from podberth.sandbox.errors import SandboxError
 
@@ -83,12 +83,9 @@ class Api:
 
     def find(self, target: Target, name: str = "", *, namespace: str = "") -> Json | None:
         """Like `get`, but None if there is no such object."""
-        try:
+        with ignoring(404):
             return self.get(target, name, namespace=namespace)
-        except ApiError as error:
-            if error.status != 404:
-                raise
-            return None
+        return None
 
     def list(self, kind: str, labels: Selector = None, *, namespace: str = "", fields: str = "") -> builtins.list[Json]:
         """The namespace "*" means all."""
@@ -100,42 +97,17 @@ class Api:
         return [{"apiVersion": resource.api_version, "kind": resource.kind, **item} for item in items or ()]
 
     def patch(
-        self,
-        target: Target,
-        name: str | Json | builtins.list[Json],
-        patch: Json | builtins.list[Json] | None = None,
-        *,
-        namespace: str = "",
-        subresource: str = "",
-        strategic: bool = False,
+        self, target: Json, patch: Json | builtins.list[Json], *, subresource: str = "", strategic: bool = False
     ) -> Json:
-        """`patch(object, change)` or `patch(kind, name, change)`. A list is a JSON patch, a dict a merge patch."""
-        if not isinstance(name, str):
-            patch = name
-            name = ""
+        """A list is a JSON patch, a dict a merge patch."""
         media = JSON_PATCH if isinstance(patch, list) else STRATEGIC_PATCH if strategic else MERGE_PATCH
-        path = self.path(target, name, namespace=namespace, subresource=subresource)
-        return self._object("PATCH", path, patch, None, media)
-
-    def update(self, target: Json, change: Callable[[Json], object]) -> Json:
-        """Read the object, let `change` edit it in place, and write it; again if someone else wrote in between."""
-        while True:
-            current = self.get(target)
-            change(current)
-            try:
-                return self.replace(current)
-            except ApiError as error:
-                if error.reason != "Conflict":
-                    raise
+        return self._object("PATCH", self.path(target, subresource=subresource), patch, None, media)
 
     def delete(self, target: Target, name: str = "", *, namespace: str = "", grace: int | None = None) -> None:
         """As with kubectl, dependents follow in the background. An object that is already gone is no error."""
         options = {"propagationPolicy": "Background", "gracePeriodSeconds": grace}
-        try:
+        with ignoring(404):
             self.request("DELETE", self.path(target, name, namespace=namespace), options)
-        except ApiError as error:
-            if error.status != 404:
-                raise
 
     def path(self, target: Target, name: str = "", *, namespace: str = "", subresource: str = "") -> str:
         resource, own_namespace, own_name = self._locate(target)

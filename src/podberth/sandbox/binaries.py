@@ -27,14 +27,6 @@ class Binaries:
             raise SandboxError(f"{self.folder} has no program named {program}")
         return path
 
-    @property
-    def kubectl(self) -> Path:
-        return self.path("kubectl")
-
-    @property
-    def helm(self) -> Path:
-        return self.path("helm")
-
 
 def cache_folder() -> Path:
     default = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"

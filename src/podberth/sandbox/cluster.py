@@ -1,13 +1,14 @@
 """What an administrator or a storage driver would do to a cluster, in one call each."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
 from podberth.kube.client import Json
-from podberth.kube.errors import ApiError
+from podberth.kube.errors import ApiError, ignoring
 from podberth.sandbox import objects
 from podberth.sandbox.api import ALL_NAMESPACES, Api, Selector
+from podberth.sandbox.errors import SandboxError
 from podberth.sandbox.waiting import wait_for
 
 CORDON_TAINT = "node.kubernetes.io/unschedulable:NoSchedule"
@@ -35,10 +36,7 @@ def is_terminating(body: Json) -> bool:
 
 
 class Cluster(Api):
-    """A node or pod can be given as an object or by name.
-
-    Nothing monitors the nodes, so `cordon` also sets the taint that would follow.
-    """
+    """A node or pod can be given as an object or by name."""
 
     def add_namespace(self, name: str, labels: Mapping[str, str] | None = None) -> str:
         """Pods can be created in it at once."""
@@ -48,11 +46,8 @@ class Cluster(Api):
 
     def add_service_account(self, name: str, namespace: str = "") -> None:
         metadata = {"name": name, "namespace": namespace or self.namespace}
-        try:
+        with ignoring(409):
             self.create({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata})
-        except ApiError as error:
-            if error.status != 409:
-                raise
 
     def install_crds(self, definitions: Iterable[Json]) -> None:
         """Returns once their kinds are served."""
@@ -69,23 +64,6 @@ class Cluster(Api):
 
     def annotate(self, target: Json, annotations: Mapping[str, str | None]) -> Json:
         return self.patch(target, {"metadata": {"annotations": annotations}})
-
-    def taint(self, node: Json | str, *taints: str | Json) -> Json:
-        """Each is `KEY[=VALUE]:EFFECT`, and replaces one of the same key and effect."""
-        added = [objects.taint(taint) for taint in taints]
-        replaced = {(taint["key"], taint["effect"]) for taint in added}
-
-        def change(body: Json) -> None:
-            kept = [
-                taint for taint in body["spec"].get("taints", ()) if (taint["key"], taint["effect"]) not in replaced
-            ]
-            body["spec"]["taints"] = kept + added
-
-        return self.update(named("Node", node), change)
-
-    def cordon(self, node: Json | str) -> Json:
-        self.patch(named("Node", node), {"spec": {"unschedulable": True}})
-        return self.taint(node, CORDON_TAINT)
 
     def evict(self, pod: Json | str) -> None:
         pod = named("Pod", pod)
@@ -160,16 +138,14 @@ class Cluster(Api):
         return wait_for(reported, what, seconds)
 
     def _await_served(self, spec: Json) -> None:
+        kind = spec["names"]["kind"]
         version = next(version["name"] for version in spec["versions"] if version["served"])
 
-        def served() -> bool:
-            with suppress(ApiError):
-                listed: Sequence[Json] = self.request("GET", f"/apis/{spec['group']}/{version}")["resources"]
-                self.request("GET", f"/apis/{spec['group']}/{version}/{spec['names']['plural']}")
-                return any(entry["name"] == spec["names"]["plural"] for entry in listed)
-            return False
+        def served() -> Any:
+            with suppress(ApiError, SandboxError):
+                return self.request("GET", self.resource(kind, f"{spec['group']}/{version}").path())
 
-        wait_for(served, f"the kind {spec['names']['kind']} to be served")
+        wait_for(served, f"the kind {kind} to be served")
 
 
 def named(kind: str, target: Json | str) -> Json:

@@ -6,21 +6,27 @@ import sys
 from base64 import b64encode
 from collections.abc import Sequence
 from contextlib import ExitStack
-from itertools import count
 from pathlib import Path
 from typing import Self
 
 import yaml
 
 from podberth.kube.errors import KubeError
+from podberth.kube.key_pairs import issue_pair
 from podberth.sandbox import objects
 from podberth.sandbox.binaries import find_binaries
-from podberth.sandbox.certificates import Authority, signing_key
 from podberth.sandbox.cluster import Cluster
 from podberth.sandbox.processes import Process, ProcessGroup, free_port
 from podberth.sandbox.waiting import http_get
 
 _NOWHERE = {"sandbox.podberth.dev/no-node": "true"}
+_YEAR_SECONDS = 365 * 24 * 3600
+
+
+def operator_command(kubeconfig: Path, webhook_port: int, metrics_port: int) -> list[str]:
+    """The arguments with which Python runs podberth on loopback."""
+    addresses = ["--webhook-url", f"https://127.0.0.1:{webhook_port}", "--metrics-address", f"127.0.0.1:{metrics_port}"]
+    return ["-u", "-m", "podberth", "run", "--kubeconfig", str(kubeconfig), *addresses]
 
 
 class ControlPlane:
@@ -29,27 +35,12 @@ class ControlPlane:
     `version` and `binaries` are as in `find_binaries`. It owns the processes and `folder`, where the logs are too.
     """
 
-    def __init__(
-        self,
-        *,
-        version: str | None = None,
-        binaries: str | os.PathLike[str] | None = None,
-        scheduler: bool = True,
-        controller_manager: bool = True,
-        kubelets: bool = True,
-        api_server_flags: Sequence[str] = (),
-        start_seconds: float = 180,
-    ) -> None:
+    start_seconds = 180.0
+    clients: Sequence[str] = ("kube-scheduler", "kubelets", "kube-controller-manager")
+
+    def __init__(self, *, version: str | None = None, binaries: str | os.PathLike[str] | None = None) -> None:
         self.binaries = find_binaries(version, binaries)
-        self.api_server_flags = list(api_server_flags)
-        self._wanted = {
-            "kube-scheduler": scheduler,
-            "kube-controller-manager": controller_manager,
-            "kubelets": kubelets,
-        }
-        self._start_seconds = start_seconds
         self.components: dict[str, Process] = {}
-        self._serial = count(1)
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -58,7 +49,7 @@ class ControlPlane:
             self.port = free_port()
             self.server = f"https://127.0.0.1:{self.port}"
             self._write_credentials()
-            self.cluster = Cluster(self.server, self.authority.certificate, self.token)
+            self.cluster = Cluster(self.server, self.ca, self.token)
             stack.callback(self.cluster.close)
             self._start_etcd()
             self.start_api_server()
@@ -69,10 +60,23 @@ class ControlPlane:
         self._stack.close()
 
     def start_api_server(self) -> None:
-        self._start("kube-apiserver", self._api_server_flags()).wait_until(self._api_ready, self._start_seconds)
+        self._start("kube-apiserver", self._api_server_flags()).wait_until(self._api_ready, self.start_seconds)
         for namespace in ("default", "kube-system"):
             self.cluster.add_namespace(namespace)
-        self._start_clients()
+        if "kube-scheduler" in self.clients:
+            self._start_client("kube-scheduler")
+        if "kubelets" in self.clients:
+            command = [sys.executable, "-u", "-m", "podberth.sandbox.kubelets", str(self.kubeconfig)]
+            self.components["kubelets"] = self.processes.start("kubelets", command)
+        if "kube-controller-manager" in self.clients:
+            self._start_controller_manager()
+
+    def start_operator(self, *args: str) -> None:
+        """Returns once podberth is ready. It ends with the control plane."""
+        metrics_port = free_port()
+        command = [sys.executable, *operator_command(self.kubeconfig, free_port(), metrics_port), *args]
+        operator = self.components["podberth"] = self.processes.start(f"podberth-{metrics_port}", command)
+        operator.wait_until(lambda: http_get(f"http://127.0.0.1:{metrics_port}/readyz")[0] == 200, 90)
 
     def check(self) -> None:
         """Raise SandboxError, with the end of its log, if a component has ended."""
@@ -80,11 +84,8 @@ class ControlPlane:
             if not process.running:
                 process.wait_until(lambda: False, 0)
 
-    def _write_kubeconfig(self, token: str, server: str, namespace: str) -> Path:
-        cluster = {
-            "server": server,
-            "certificate-authority-data": b64encode(self.authority.certificate).decode(),
-        }
+    def _write_kubeconfig(self, name: str, token: str, server: str, namespace: str) -> Path:
+        cluster = {"server": server, "certificate-authority-data": b64encode(self.ca).decode()}
         config = {
             "apiVersion": "v1",
             "kind": "Config",
@@ -95,36 +96,24 @@ class ControlPlane:
                 {"name": "sandbox", "context": {"cluster": "sandbox", "user": "sandbox", "namespace": namespace}}
             ],
         }
-        number = next(self._serial)
-        path = self.folder / ("kubeconfig" if number == 1 else f"kubeconfig-{number}")
+        path = self.folder / name
         path.touch(0o600)
         path.write_text(yaml.safe_dump(config))
         return path
 
-    def environment(self, kubeconfig: Path | None = None) -> dict[str, str]:
-        """This process's environment, changed so that kubectl and helm see only the sandbox and write only into it."""
-        inherited = {key: value for key, value in os.environ.items() if not key.startswith(("HELM_", "KUBE"))}
-        return inherited | {
-            "KUBECONFIG": str(kubeconfig or self.kubeconfig),
-            "KUBECACHEDIR": str(self.folder / "kubectl-cache"),
-            "KUBERC": "off",
-            **{f"HELM_{kind}_HOME": str(self.folder / "helm" / kind.lower()) for kind in ("CACHE", "CONFIG", "DATA")},
-        }
+    def _certificates(self) -> tuple[bytes, bytes, bytes]:
+        """What clients must trust, the API server's certificate, and its key."""
+        pair = issue_pair("127.0.0.1", _YEAR_SECONDS)
+        return pair.authority, pair.certificate, pair.key
 
     def _write_credentials(self) -> None:
-        self.authority = Authority()
         self.token = secrets.token_hex(16)
-        certificate, key = self.authority.issue("kube-apiserver")
-        files = {
-            "ca.crt": self.authority.certificate,
-            "server.crt": certificate,
-            "server.key": key,
-            "accounts.key": signing_key(),
-            "tokens.csv": f"{self.token},admin,admin,system:masters\n".encode(),
-        }
+        self.ca, certificate, key = self._certificates()
+        admin = f"{self.token},admin,admin,system:masters\n".encode()
+        files = {"ca.crt": self.ca, "server.crt": certificate, "server.key": key, "tokens.csv": admin}
         for name, content in files.items():
             (self.folder / name).write_bytes(content)
-        self.kubeconfig = self._write_kubeconfig(self.token, self.server, "default")
+        self.kubeconfig = self._write_kubeconfig("kubeconfig", self.token, self.server, "default")
 
     def _start(self, name: str, flags: Sequence[str], env: dict[str, str] | None = None) -> Process:
         self.components[name] = self.processes.start(name, [self.binaries.path(name), *flags], env)
@@ -148,7 +137,7 @@ class ControlPlane:
         # etcd 3.4 runs on arm64 only when told to.
         arm = {"ETCD_UNSUPPORTED_ARCH": "arm64"} if os.uname().machine in ("aarch64", "arm64") else {}
         etcd = self._start("etcd", [*flags, *more_flags], arm)
-        etcd.wait_until(lambda: http_get(f"{client}/health")[0] == 200, self._start_seconds)
+        etcd.wait_until(lambda: http_get(f"{client}/health")[0] == 200, self.start_seconds)
 
     def _api_server_flags(self) -> list[str]:
         return [
@@ -161,16 +150,14 @@ class ControlPlane:
             f"--cert-dir={self.folder}",
             f"--tls-cert-file={self.folder / 'server.crt'}",
             f"--tls-private-key-file={self.folder / 'server.key'}",
-            f"--client-ca-file={self.folder / 'ca.crt'}",
             f"--token-auth-file={self.folder / 'tokens.csv'}",
             "--authorization-mode=RBAC",
             "--service-account-issuer=https://kubernetes.default.svc",
-            f"--service-account-key-file={self.folder / 'accounts.key'}",
-            f"--service-account-signing-key-file={self.folder / 'accounts.key'}",
+            f"--service-account-key-file={self.folder / 'server.crt'}",
+            f"--service-account-signing-key-file={self.folder / 'server.key'}",
             # Nothing would lift the not-ready taint that it puts on new nodes.
             "--disable-admission-plugins=TaintNodesByCondition",
             "--allow-privileged",
-            *self.api_server_flags,
         ]
 
     def _api_ready(self) -> bool:
@@ -179,27 +166,9 @@ class ControlPlane:
         except KubeError:
             return False
 
-    def _start_clients(self) -> None:
-        common = [
-            f"--kubeconfig={self.kubeconfig}",
-            "--leader-elect=false",
-            "--secure-port=0",
-            "--kube-api-qps=1000",
-            "--kube-api-burst=2000",
-        ]
-        if self._wanted["kube-scheduler"]:
-            self._start("kube-scheduler", common)
-        if self._wanted["kubelets"]:
-            command = [sys.executable, "-u", "-m", "podberth.sandbox.kubelets", str(self.kubeconfig)]
-            self.components["kubelets"] = self.processes.start("kubelets", command)
-        if self._wanted["kube-controller-manager"]:
-            flags = [
-                *self._controller_flags(),
-                f"--root-ca-file={self.folder / 'ca.crt'}",
-                f"--flex-volume-plugin-dir={self.folder / 'flex-volumes'}",
-                "--pvclaimbinder-sync-period=2s",
-            ]
-            self._await_controllers(self._start("kube-controller-manager", [*common, *flags]))
+    def _start_client(self, name: str, *flags: str) -> Process:
+        common = ["--leader-elect=false", "--secure-port=0", "--kube-api-qps=1000", "--kube-api-burst=2000"]
+        return self._start(name, [f"--kubeconfig={self.kubeconfig}", *common, *flags])
 
     def _controller_flags(self) -> list[str]:
         """Nodes send no heartbeats, so nothing may watch for them; but NoExecute taints must still evict."""
@@ -210,8 +179,16 @@ class ControlPlane:
         waits = ("monitor-period=1000h", "monitor-grace-period=9000h", "startup-grace-period=9000h")
         return [controllers, *(f"--node-{wait}" for wait in waits)]
 
-    def _await_controllers(self, manager: Process) -> None:
+    def _start_controller_manager(self) -> None:
+        """Returns once its controllers run."""
+        manager = self._start_client(
+            "kube-controller-manager",
+            *self._controller_flags(),
+            f"--root-ca-file={self.folder / 'ca.crt'}",
+            f"--flex-volume-plugin-dir={self.folder / 'flex-volumes'}",
+            "--pvclaimbinder-sync-period=2s",
+        )
         probe = self.cluster.apply(objects.daemon_set("sandbox-probe", namespace="kube-system", nodeSelector=_NOWHERE))
-        manager.wait_until(lambda: self.cluster.get(probe)["status"].get("observedGeneration"), self._start_seconds)
+        manager.wait_until(lambda: self.cluster.get(probe)["status"].get("observedGeneration"), self.start_seconds)
         self.cluster.delete(probe)
         self.check()

@@ -1,5 +1,7 @@
 """What can go wrong with the sandbox itself."""
 
+from podberth.errors import PodberthError
 
-class SandboxError(Exception):
-    """The text is fit to show to a user."""
+
+class SandboxError(PodberthError):
+    """A program is missing, has ended, or has not done what was waited for."""

@@ -17,8 +17,8 @@ import structlog
 
 from podberth.kube.client import STRATEGIC_PATCH, Client, Json
 from podberth.kube.config import find_connection
-from podberth.kube.errors import ApiError
-from podberth.kube.informer import Informer
+from podberth.kube.errors import ignoring
+from podberth.kube.informer import Informer, JsonStore
 from podberth.kube.resources import NODES, PODS
 from podberth.kube.workqueue import WorkQueue
 from podberth.sandbox import pod_status
@@ -98,10 +98,6 @@ class _Pod(msgspec.Struct, gc=False):
         return math.inf
 
 
-class _Node(msgspec.Struct, gc=False):
-    metadata: _Metadata
-
-
 @dataclass(slots=True)
 class _Due:
     pod: _Pod
@@ -109,37 +105,18 @@ class _Due:
     since: float = field(default_factory=time.monotonic)
 
 
-class _NodeNames:
-    """The node informer's store. It owns the names of the nodes that exist."""
-
-    def __init__(self) -> None:
-        self.names: set[str] = set()
-
-    def put(self, raw: msgspec.Raw) -> Key:
-        name = msgspec.json.decode(raw, type=_Node).metadata.name
-        self.names.add(name)
-        return "", name
-
-    def remove(self, namespace: str, name: str) -> None:
-        self.names.discard(name)
-
-    def keys(self) -> Iterable[Key]:
-        return [("", name) for name in self.names]
-
-
 class Kubelets:
     """Also the pod informer's store. It keeps only the pods that have a step ahead, so a large cluster is cheap."""
 
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._nodes = _NodeNames()
+        self._nodes = JsonStore()
         self._due: dict[Key, _Due] = {}
         self._queue: WorkQueue[Key] = WorkQueue("kubelets", self._advance, workers=8, max_backoff=2)
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as group:
-            informers = [Informer(self._client, NODES, self._nodes), Informer(self._client, PODS, self)]
-            for informer in informers:
+            for informer in (Informer(self._client, NODES, self._nodes), Informer(self._client, PODS, self)):
                 group.create_task(informer.run())
                 await informer.synced.wait()
             group.create_task(self._queue.run())
@@ -165,17 +142,14 @@ class Kubelets:
         if not (due := self._due.get(key)):
             return
         wait = due.since + due.pod.delay(due.step) - time.monotonic()
-        if due.step == pod_status.START_AFTER and due.pod.spec.node_name not in self._nodes.names:
+        if due.step == pod_status.START_AFTER and ("", due.pod.spec.node_name) not in self._nodes.objects:
             wait = max(wait, 0.2)
         if wait > 0:
             if wait < math.inf:
                 self._queue.add_after(key, wait)
             return
-        try:
+        with ignoring(404, 409):  # The watch brings the newer state.
             await self._take_step(due.pod, due.step)
-        except ApiError as error:
-            if error.status not in (404, 409):  # The watch brings the newer state.
-                raise
 
     async def _take_step(self, pod: _Pod, step: str) -> None:
         containers = msgspec.to_builtins(pod.spec.containers)

@@ -14,7 +14,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from types import FrameType
-from typing import Self
+from typing import NamedTuple, Self
 
 from podberth.sandbox.errors import SandboxError
 
@@ -49,11 +49,10 @@ def free_port() -> int:
             return port
 
 
-class Process:
-    """Owns one child process and its log file."""
-
-    def __init__(self, name: str, popen: subprocess.Popen[bytes], log_file: Path) -> None:
-        self.name, self.popen, self.log_file = name, popen, log_file
+class Process(NamedTuple):
+    name: str
+    popen: subprocess.Popen[bytes]
+    log_file: Path
 
     @property
     def running(self) -> bool:

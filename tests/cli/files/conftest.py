@@ -1,6 +1,7 @@
 import pytest
 
-from podberth.cli.files import InputError, read_file
+from podberth.cli.files import InputError
+from podberth.cli.files.reader import read_file
 
 
 @pytest.fixture

@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from podberth.cli.files import InputError, expand, read_file
+from podberth.cli.files import InputError, expand
+from podberth.cli.files.reader import read_file
 
 A = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a", "labels": {"team": "Zoë 🚢"}}}
 B = {"apiVersion": "x.example/v1", "kind": "AllowList", "metadata": {"name": "b"}}
@@ -144,6 +145,6 @@ def test_a_folder_gives_its_own_manifests_in_order(tmp_path):
 
 
 def test_json_is_read_without_a_yaml_library():
-    code = "import sys; from podberth.cli.files import read_file; list(read_file('-')); print(*sys.modules)"
+    code = "import sys; from podberth.cli.files.reader import read_file; list(read_file('-')); print(*sys.modules)"
     run = subprocess.run([sys.executable, "-c", code], input=json.dumps(A), text=True, capture_output=True, check=True)
     assert {"msgspec", "yaml"} & set(run.stdout.split()) == {"msgspec"}

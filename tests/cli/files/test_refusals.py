@@ -3,7 +3,9 @@ import json
 
 import pytest
 
-from podberth.cli.files import EmptyInputError, InputError, read_file, reader, yaml_values
+from podberth.cli.files import InputError, reader, yaml_values
+from podberth.cli.files.document import EmptyInputError
+from podberth.cli.files.reader import read_file
 
 POD = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: a\n"
 DUMP = 'apiVersion: v1\nitems:\n- kind: Pod\n  note: "a b"\n- kind: Pod\n  spec:\n    x: 1\nkind: List\n'

@@ -65,7 +65,9 @@ def whoami(user_info):
 
 @pytest.fixture
 def kubectl(plane):
-    return lambda path, *args: plane.run([plane.binaries.kubectl, *map(str, args)], kubeconfig=path, check=False)
+    return lambda path, *args: plane.run(
+        [plane.binaries.path("kubectl"), *map(str, args)], kubeconfig=path, check=False
+    )
 
 
 @pytest.fixture

@@ -27,7 +27,7 @@ def test_the_first_file_to_set_something_wins_as_in_kubectl(plane, write, whoami
         "default",
     )
     assert whoami(find_connection(files[2])) == "shadowed"
-    assert ":first\n" in plane.run([plane.binaries.kubectl, "auth", "whoami"], kubeconfig=listed).stdout
+    assert ":first\n" in plane.run([plane.binaries.path("kubectl"), "auth", "whoami"], kubeconfig=listed).stdout
 
 
 def test_a_client_certificate_by_relative_path_in_the_home_folder(plane, write, whoami):

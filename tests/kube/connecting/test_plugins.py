@@ -64,7 +64,10 @@ def test_a_plugin_is_told_what_kubectl_tells_it_and_may_give_a_certificate(
 def test_a_plugin_can_show_a_code_and_ask_a_question(plane, write, plugin, calls, mode, heard):
     script = 'echo "Your code?" >&2; read code; echo "Heard [$code]" >&2'
     path = write(plugin({"token": plane.token}, script, interactiveMode=mode))
-    for command in ([plane.binaries.kubectl, "get", "--raw=/version"], [sys.executable, "-m", "podberth", "snapshot"]):
+    for command in (
+        [plane.binaries.path("kubectl"), "get", "--raw=/version"],
+        [sys.executable, "-m", "podberth", "snapshot"],
+    ):
         keyboard, terminal = pty.openpty()
         os.write(keyboard, b"1234\n")
         run = subprocess.run(command, stdin=terminal, capture_output=True, text=True, env=plane.environment(path))

@@ -5,9 +5,9 @@ from base64 import b64decode
 
 import pytest
 
-from podberth.operator.webhook.key_pairs import issue_pair, load_pair
-from podberth.sandbox.certificates import Authority
+from podberth.kube.key_pairs import issue_pair, load_pair
 from tests.harness import consistently, eventually
+from tests.harness.certificates import Authority
 from tests.operator.scene import CONFIGURATION
 from tests.operator.service import is_placed, no_request_missed, place_everything
 

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 
 import urllib3
 
+from podberth.kube.key_pairs import issue_pair
 from podberth.model import names
-from podberth.operator.webhook.key_pairs import issue_pair
 from tests.harness import build, eventually
 from tests.operator.service import is_placed, place_everything
 

@@ -1,12 +1,13 @@
 """A few nodes and podberth, left up for kubectl."""
 
 import shlex
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
 
 from podberth.cli.demo.picture import node_table
-from podberth.cli.demo.session import Session, new_console, open_session
+from podberth.cli.demo.session import new_console, open_session
 from podberth.model.names import PLATFORM_LABELS
 from podberth.sandbox.objects import ZONE
 
@@ -25,24 +26,19 @@ _SHOWN_LABELS = (_OS, _ARCH, ZONE, "rack", "disk", "pool")
 def run_playground(version: str | None, binaries: Path | None) -> None:
     """Returns after Ctrl-C. Only the shell lines go to stdout."""
     notices = new_console(stderr=True)
-    with open_session(version, binaries) as session, suppress(KeyboardInterrupt):
-        cluster = session.plane.cluster
+    with open_session(version, binaries) as (plane, running), suppress(KeyboardInterrupt):
         for name, (labels, taints) in _NODES.items():
-            cluster.add_node(name, labels, taints=taints)
-        notices.print(f"podberth is running on Kubernetes {session.version}, with simulated nodes:")
-        notices.print(node_table(cluster.list("Node"), _SHOWN_LABELS))
+            plane.cluster.add_node(name, labels, taints=taints)
+        notices.print(f"podberth is running on Kubernetes {running}, with simulated nodes:")
+        notices.print(node_table(plane.cluster.list("Node"), _SHOWN_LABELS))
         notices.print("To point kubectl and podberth at it, run this in another terminal:\n")
-        print("\n".join(_shell_lines(session)), flush=True)
-        notices.print(f"\npodberth's log is {session.operator.log_file}", soft_wrap=True)
+        print(f"export KUBECONFIG={shlex.quote(str(plane.kubeconfig))}")
+        print(f"export KUBECACHEDIR={shlex.quote(str(plane.folder / 'kubectl-cache'))}")
+        if (plane.binaries.folder / "kubectl").exists():
+            print(f'export PATH="$PATH":{shlex.quote(str(plane.binaries.folder))}')
+        sys.stdout.flush()
+        notices.print(f"\npodberth's log is {plane.components['podberth'].log_file}", soft_wrap=True)
         notices.print("Ctrl-C removes the cluster.")
         while True:
-            session.check()
+            plane.check()
             time.sleep(0.5)
-
-
-def _shell_lines(session: Session) -> list[str]:
-    environment, folder = session.plane.environment(), session.plane.binaries.folder
-    lines = [f"export {name}={shlex.quote(environment[name])}" for name in ("KUBECONFIG", "KUBECACHEDIR")]
-    if (folder / "kubectl").exists():
-        lines.append(f'export PATH="$PATH":{shlex.quote(str(folder))}')
-    return lines

@@ -15,7 +15,7 @@ from podberth.kube.errors import ApiError
 from podberth.kube.resources import PODS
 from podberth.model import names
 from podberth.sandbox import objects
-from podberth.sandbox.cluster import Cluster, is_ready, is_terminating, name_of, node_of
+from podberth.sandbox.cluster import CORDON_TAINT, Cluster, is_ready, is_terminating, name_of, named, node_of
 from podberth.sandbox.waiting import wait_for
 
 _LABEL_WIDTH = 10
@@ -63,7 +63,10 @@ class Stage:
 
     def drain(self, node: str) -> None:
         """As kubectl does it: cordon, and retry each eviction that a budget refuses."""
-        self.cluster.cordon(node)
+        # Nothing monitors the nodes here, so the taint that would follow is set too.
+        self.cluster.patch(
+            named("Node", node), {"spec": {"unschedulable": True, "taints": [objects.taint(CORDON_TAINT)]}}
+        )
 
         def emptied() -> bool:
             pods = [pod for pod in self.cluster.pods() if node_of(pod) == node]

@@ -16,9 +16,9 @@ _MAX_WIDTH = 100
 def run_tour(scene_names: Sequence[str], version: str | None, binaries: Path | None) -> None:
     console = new_console()
     console.width = min(console.width, _MAX_WIDTH)
-    with open_session(version, binaries) as session:
+    with open_session(version, binaries) as (plane, running):
         opening = (
-            f"podberth is running on Kubernetes {session.version}: a real API server, scheduler and controller "
+            f"podberth is running on Kubernetes {running}: a real API server, scheduler and controller "
             "manager, with simulated nodes. In the tables, + marks a new pod and - one that is gone."
         )
         print_wrapped(console, Text(opening, "dim"))
@@ -26,7 +26,7 @@ def run_tour(scene_names: Sequence[str], version: str | None, binaries: Path | N
             scene = SCENES[name]
             console.line()
             console.rule(Text.assemble((f"{name}: ", "bold cyan"), (scene.title, "bold")), align="left", style="cyan")
-            stage = Stage(session.plane.cluster, console, scene.namespace, scene.label_keys)
+            stage = Stage(plane.cluster, console, scene.namespace, scene.label_keys)
             scene.play(stage)
             stage.clear()
     console.line()

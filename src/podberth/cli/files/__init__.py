@@ -4,18 +4,8 @@
 `item_errors` explains an item that then fails to decode.
 """
 
-from podberth.cli.files.document import Document, EmptyInputError, InputError, kind_error
+from podberth.cli.files.document import Document, InputError, kind_error
 from podberth.cli.files.folders import FolderReader, expand
 from podberth.cli.files.item_errors import decode_error
-from podberth.cli.files.reader import read_file
 
-__all__ = [
-    "Document",
-    "EmptyInputError",
-    "FolderReader",
-    "InputError",
-    "decode_error",
-    "expand",
-    "kind_error",
-    "read_file",
-]
+__all__ = ["Document", "FolderReader", "InputError", "decode_error", "expand", "kind_error"]

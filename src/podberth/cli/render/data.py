@@ -30,3 +30,6 @@ def as_json(value: Any) -> str:
 def as_yaml(value: Any) -> str:
     plain = msgspec.json.decode(msgspec.json.encode(value))
     return str(yaml.dump(plain, Dumper=_Dumper, sort_keys=False, width=2**30))
+
+
+DATA_FORMATS = {"json": as_json, "yaml": as_yaml}

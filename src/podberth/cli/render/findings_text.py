@@ -4,105 +4,99 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from podberth.cli.render.terminal import PARTIAL, Screen, Style, workload_title
+from podberth.cli.render.terminal import PARTIAL, Screen, Style
 from podberth.inspection.audit.findings import Finding, Fix
 from podberth.inspection.explain.explanation import Explanation, NodeVerdict, Reason
 from podberth.model.messages import counted, some
 
-_MOST_GROUPS = 8
+
+def print_explanations(screen: Screen, explanations: Sequence[Explanation]) -> None:
+    for position, explanation in enumerate(explanations):
+        if position:
+            screen.line()
+        _explanation(screen, explanation)
 
 
-class FindingsText:
-    """Owns the screen that explanations and findings are printed on."""
+def print_audit(screen: Screen, summary: str, findings: Sequence[Finding]) -> None:
+    screen.line(summary, Style.BOLD)
+    for (namespace, workload), group in groupby(findings, lambda finding: (finding.namespace, finding.workload)):
+        kind, _, name = workload.partition("/")
+        screen.heading(f"{kind} {namespace}/{name}" if namespace else f"{kind} {name}")
+        _findings(screen, list(group))
 
-    def __init__(self, *, wide: bool) -> None:
-        self._screen = Screen(wide=wide)
-        self._most_groups = self._screen.most_alike if wide else _MOST_GROUPS
 
-    def explanations(self, explanations: Sequence[Explanation]) -> None:
-        for position, explanation in enumerate(explanations):
-            if position:
-                self._screen.line()
-            self._explanation(explanation)
+def _explanation(screen: Screen, explanation: Explanation) -> None:
+    screen.line(explanation.summary, Style.BOLD)
+    if explanation.policies:
+        screen.heading("Policies")
+        width = max(len(policy.state) for policy in explanation.policies) + 2
+        for policy in explanation.policies:
+            name = f"{policy.namespace}/{policy.name}" if policy.namespace else policy.name
+            style = Style.GOOD if policy.state in ("Applied", "Enforces") else Style.WARNING
+            screen.entry(f"  {policy.state:<{width}}", style, f"{name} {policy.effect}")
+    if explanation.added or explanation.notes:
+        screen.heading("Placement")
+        for addition in explanation.added:
+            screen.entry(f"  {'Added':<19}", Style.GOOD, addition)
+        for note in explanation.notes:
+            screen.entry(f"  {note.reason:<17}  ", Style.BAD if note.warning else Style.WARNING, f"it {note.message}")
+    if explanation.matches:
+        screen.heading("Matches")
+        screen.alike("  ", Style.PLAIN, explanation.matches, screen.most_groups)
+    _nodes(screen, explanation.nodes)
+    if explanation.unchecked:
+        screen.heading("Not checked")
+        screen.alike("  ", Style.PLAIN, explanation.unchecked)
+    if rest := [finding for finding in explanation.findings if finding.message not in explanation.summary]:
+        screen.heading("Findings")
+        _findings(screen, rest)
+    if explanation.fix:
+        screen.heading("Smallest change")
+        _fixes(screen, explanation.fixes, "  fix  ")
 
-    def audit(self, summary: str, findings: Sequence[Finding]) -> None:
-        self._screen.line(summary, Style.BOLD)
-        for (namespace, workload), group in groupby(findings, lambda finding: (finding.namespace, finding.workload)):
-            self._screen.heading(workload_title(namespace, workload))
-            self._findings(list(group))
 
-    def _explanation(self, explanation: Explanation) -> None:
-        screen = self._screen
-        screen.line(explanation.summary, Style.BOLD)
-        if explanation.policies:
-            screen.heading("Policies")
-            width = max(len(policy.state) for policy in explanation.policies) + 2
-            for policy in explanation.policies:
-                name = f"{policy.namespace}/{policy.name}" if policy.namespace else policy.name
-                style = Style.GOOD if policy.state in ("Applied", "Enforces") else Style.WARNING
-                screen.entry(f"  {policy.state:<{width}}", style, f"{name} {policy.effect}")
-        if explanation.added or explanation.notes:
-            screen.heading("Placement")
-            for addition in explanation.added:
-                screen.entry(f"  {'Added':<19}", Style.GOOD, addition)
-            for note in explanation.notes:
-                screen.entry(
-                    f"  {note.reason:<17}  ", Style.BAD if note.warning else Style.WARNING, f"it {note.message}"
-                )
-        if explanation.matches:
-            screen.heading("Matches")
-            screen.alike("  ", Style.PLAIN, explanation.matches, self._most_groups)
-        self._nodes(explanation.nodes)
-        if explanation.unchecked:
-            screen.heading("Not checked")
-            screen.alike("  ", Style.PLAIN, explanation.unchecked)
-        if rest := [finding for finding in explanation.findings if finding.message not in explanation.summary]:
-            screen.heading("Findings")
-            self._findings(rest)
-        if explanation.fix:
-            screen.heading("Smallest change")
-            self._fixes(explanation.fixes, "  fix  ")
+def _nodes(screen: Screen, verdicts: Sequence[NodeVerdict]) -> None:
+    groups: dict[tuple[bool, tuple[Reason, ...]], list[str]] = {}
+    for verdict in verdicts:
+        groups.setdefault((verdict.fits, tuple(verdict.reasons or verdict.warnings)), []).append(verdict.name)
+    # Those that fit, then the near misses, which are the ones that somebody can do something about.
+    ranked = sorted(groups.items(), key=lambda g: (not g[0][0], len(g[0][1]), -len(g[1]), g[1][0]))
+    width = len(str(len(verdicts)))
+    if verdicts:
+        screen.heading("Nodes")
+    for (fits, reasons), names in ranked[: screen.most_groups]:
+        label = f"  {len(names):>{width}} {'fit' if fits else 'out'}  "
+        style = Style.BAD if not fits else Style.WARNING if reasons else Style.GOOD
+        screen.entry(label, style, some(names, screen.most_alike + 1))
+        for reason in reasons:
+            screen.entry(" " * len(label), Style.PLAIN, f"{'but ' if fits else ''}{reason.message}", Style.DIM)
+    if rest := ranked[screen.most_groups :]:
+        rules: Counter[str] = Counter()
+        for (_, reasons), names in rest:
+            rules.update(dict.fromkeys((reason.rule for reason in reasons), len(names)))
+        tally = ", ".join(f"{rule} {count}" for rule, count in rules.most_common())
+        label = f"  {sum(len(names) for _, names in rest):>{width}} more "
+        screen.entry(label, Style.BAD, f"in {counted(len(rest), 'group')} ({tally}); -o wide lists them")
 
-    def _nodes(self, verdicts: Sequence[NodeVerdict]) -> None:
-        groups: dict[tuple[bool, tuple[Reason, ...]], list[str]] = {}
-        for verdict in verdicts:
-            groups.setdefault((verdict.fits, tuple(verdict.reasons or verdict.warnings)), []).append(verdict.name)
-        # Those that fit, then the near misses, which are the ones that somebody can do something about.
-        ranked = sorted(groups.items(), key=lambda g: (not g[0][0], len(g[0][1]), -len(g[1]), g[1][0]))
-        screen, width = self._screen, len(str(len(verdicts)))
-        if verdicts:
-            screen.heading("Nodes")
-        for (fits, reasons), names in ranked[: self._most_groups]:
-            label = f"  {len(names):>{width}} {'fit' if fits else 'out'}  "
-            style = Style.BAD if not fits else Style.WARNING if reasons else Style.GOOD
-            screen.entry(label, style, some(names, screen.most_alike + 1))
-            for reason in reasons:
-                screen.entry(" " * len(label), Style.PLAIN, f"{'but ' if fits else ''}{reason.message}", Style.DIM)
-        if rest := ranked[self._most_groups :]:
-            rules: Counter[str] = Counter()
-            for (_, reasons), names in rest:
-                rules.update(dict.fromkeys((reason.rule for reason in reasons), len(names)))
-            tally = ", ".join(f"{rule} {count}" for rule, count in rules.most_common())
-            label = f"  {sum(len(names) for _, names in rest):>{width}} more "
-            screen.entry(label, Style.BAD, f"in {counted(len(rest), 'group')} ({tally}); -o wide lists them")
 
-    def _findings(self, findings: Sequence[Finding]) -> None:
-        for (_, rule), group in groupby(findings, lambda finding: (finding.reason, finding.rule)):
-            alike = list(group)
-            self._screen.alike(f"  {rule:<17}", Style.BAD, [finding.message for finding in alike])
-            shown = alike[: self._screen.most_alike]
-            self._fixes((fix for finding in shown for fix in finding.fixes), f"{'    fix':<19}")
+def _findings(screen: Screen, findings: Sequence[Finding]) -> None:
+    for (_, rule), group in groupby(findings, lambda finding: (finding.reason, finding.rule)):
+        alike = list(group)
+        screen.alike(f"  {rule:<17}", Style.BAD, [finding.message for finding in alike])
+        shown = alike[: screen.most_alike]
+        _fixes(screen, (fix for finding in shown for fix in finding.fixes), f"{'    fix':<19}")
 
-    def _fixes(self, fixes: Iterable[Fix], label: str) -> None:
-        """Advice that several findings share is given once, with the commands of all of them."""
-        commands: dict[str, dict[str, None]] = {}
-        for fix in fixes:
-            commands.setdefault(fix.text, {}).update(dict.fromkeys(fix.commands))
-        for text, lines in commands.items():
-            self._screen.entry(label, Style.GOOD, f"{text}:" if lines else text)
-            for command in lines:
-                self._screen.command(len(label) + 2, command)
-            label = label.replace("fix", "or ")
+
+def _fixes(screen: Screen, fixes: Iterable[Fix], label: str) -> None:
+    """Advice that several findings share is given once, with the commands of all of them."""
+    commands: dict[str, dict[str, None]] = {}
+    for fix in fixes:
+        commands.setdefault(fix.text, {}).update(dict.fromkeys(fix.commands))
+    for text, lines in commands.items():
+        screen.entry(label, Style.GOOD, f"{text}:" if lines else text)
+        for command in lines:
+            screen.command(len(label) + 2, command)
+        label = label.replace("fix", "or ")
 
 
 def audit_summary(findings: Sequence[Finding], pods: int, nodes: int, scope: str, *, partial: bool) -> str:

@@ -1,10 +1,9 @@
 """A plan as Markdown, for the comment on a pull request."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
-from podberth.cli.render.plan_answer import plan_summary
+from podberth.cli.render.plan_answer import outcome_cells, plan_summary
 from podberth.cli.render.terminal import printable
 from podberth.inspection.plan.planner import Plan
 from podberth.inspection.plan.verdict import Outcome
@@ -21,7 +20,8 @@ def plan_markdown(plan: Plan, gaps: Sequence[str]) -> str:
     if gaps:
         parts.append(_table(["Not covered"], ([gap] for gap in gaps), len(gaps), _GAPS_LENGTH))
     if plan.domains:
-        parts.append(_table(["Without", "Nodes", *Outcome], _domain_rows(plan), len(plan.domains), _DOMAINS_LENGTH))
+        rows = ([domain.label, str(len(domain.nodes)), *outcome_cells(domain).values()] for domain in plan.domains)
+        parts.append(_table(["Without", "Nodes", *Outcome], rows, len(plan.domains), _DOMAINS_LENGTH))
     if plan.workloads:
         rows = ([verdict.outcome, str(verdict.workload), verdict.message] for verdict in plan.workloads)
         parts.append(_table(["Outcome", "Workload", "Why"], rows, len(plan.workloads), _WORKLOADS_LENGTH))
@@ -30,12 +30,6 @@ def plan_markdown(plan: Plan, gaps: Sequence[str]) -> str:
         table = _table(["Action", "How", "What happens"], rows, len(actions), _ACTIONS_LENGTH)
         parts.append(f"<details><summary>{counted(len(actions), 'action')}</summary>\n\n{table}\n\n</details>")
     return "\n\n".join(parts) + "\n"
-
-
-def _domain_rows(plan: Plan) -> Iterator[list[str]]:
-    for domain in plan.domains:
-        counts = Counter(verdict.outcome for verdict in domain.workloads)
-        yield [domain.label, str(len(domain.nodes)), *(str(counts[outcome] or "-") for outcome in Outcome)]
 
 
 def _table(header: list[str], rows: Iterable[list[str]], count: int, length: int) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from podberth.cli.render.terminal import PARTIAL
-from podberth.inspection.plan.actions import Action, Verb
-from podberth.inspection.plan.planner import Plan
+from podberth.inspection.plan.actions import Verb
+from podberth.inspection.plan.planner import Domain, Plan
 from podberth.inspection.plan.verdict import Outcome, Verdict
 from podberth.model.messages import counted
 
@@ -19,18 +19,21 @@ def outcomes_sentence(workloads: Sequence[Verdict]) -> str:
     return f"{counted(len(workloads), 'workload')} {'are' if workloads[1:] else 'is'} affected: {tally}."
 
 
-def actions_sentence(actions: Sequence[Action]) -> str:
-    if not actions:
-        return "Nothing would be placed differently or moved."
-    counts = Counter(action.action for action in actions)
-    tally = ", ".join(f"{counts[verb]} {verb}" for verb in Verb if counts[verb])
-    return f"{counted(len(actions), 'action')}: {tally}."
+def outcome_cells(domain: Domain) -> dict[Outcome, str]:
+    counts = Counter(verdict.outcome for verdict in domain.workloads)
+    return {outcome: str(counts[outcome] or "-") for outcome in Outcome}
 
 
 def plan_summary(plan: Plan, *, partial: bool) -> str:
-    opening = f"{outcomes_sentence(plan.workloads)} " if plan.workloads or plan.actions else ""
-    closing = "Nothing would move today." if plan.workloads and not plan.actions else actions_sentence(plan.actions)
-    return (PARTIAL if partial else "") + opening + closing
+    if plan.actions:
+        counts = Counter(action.action for action in plan.actions)
+        tally = ", ".join(f"{counts[verb]} {verb}" for verb in Verb if counts[verb])
+        summary = f"{outcomes_sentence(plan.workloads)} {counted(len(plan.actions), 'action')}: {tally}."
+    elif plan.workloads:
+        summary = f"{outcomes_sentence(plan.workloads)} Nothing would move today."
+    else:
+        summary = "Nothing would be placed differently or moved."
+    return (PARTIAL if partial else "") + summary
 
 
 def plan_answer(plan: Plan, gaps: Sequence[str]) -> dict[str, Any]:

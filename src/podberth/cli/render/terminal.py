@@ -7,8 +7,11 @@ import textwrap
 from collections.abc import Sequence
 from enum import StrEnum
 
+from podberth.cli.errors import CLEAN, ERROR, FINDINGS
+
 PARTIAL = "Partial answer. "
 _MOST_ALIKE = 3
+_MOST_GROUPS = 8
 
 
 class Style(StrEnum):
@@ -28,9 +31,12 @@ def notice(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
-def workload_title(namespace: str, workload: str) -> str:
-    kind, _, name = workload.partition("/")
-    return f"{kind} {namespace}/{name}" if namespace else f"{kind} {name}"
+def conclude(found: Sequence[object], gaps: Sequence[str]) -> int:
+    """State the gaps, and return the exit status. Finding nothing in a part of the cluster must not pass for clean."""
+    sys.stdout.flush()
+    for gap in gaps:
+        notice(f"partial answer: {gap}")
+    return FINDINGS if found else ERROR if gaps else CLEAN
 
 
 class Screen:
@@ -38,6 +44,7 @@ class Screen:
 
     def __init__(self, *, wide: bool = False) -> None:
         self.most_alike = 2**31 if wide else _MOST_ALIKE
+        self.most_groups = 2**31 if wide else _MOST_GROUPS
         terminal = sys.stdout.isatty()
         self._colour = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         self._width = shutil.get_terminal_size().columns if terminal else 0

@@ -1,9 +1,8 @@
 """The text form of a plan: the conclusion first, and then the workloads, worst first."""
 
-from collections import Counter
 from itertools import groupby
 
-from podberth.cli.render.plan_answer import plan_summary
+from podberth.cli.render.plan_answer import outcome_cells, plan_summary
 from podberth.cli.render.terminal import Screen, Style
 from podberth.inspection.plan.actions import Action, Verb
 from podberth.inspection.plan.planner import Domain, Plan
@@ -43,8 +42,7 @@ def _print_domains(screen: Screen, domains: list[Domain]) -> None:
     width = max(len(domain.label) for domain in domains)
     screen.heading(f"{'Without':<{width}}  Nodes  {'  '.join(Outcome)}")
     for domain in domains:
-        counts = Counter(verdict.outcome for verdict in domain.workloads)
-        cells = "  ".join(f"{counts[outcome] or '-':>{len(outcome)}}" for outcome in Outcome)
+        cells = "  ".join(cell.rjust(len(outcome)) for outcome, cell in outcome_cells(domain).items())
         screen.line(f"{domain.label:<{width}}  {len(domain.nodes):>5}  {cells}")
 
 

@@ -13,7 +13,7 @@ from podberth.cli.operate import check_name
 from podberth.kube import resources
 from podberth.kube.client import Client, Json
 from podberth.kube.config import connection_from
-from podberth.kube.errors import ApiError, KubeError
+from podberth.kube.errors import ApiError
 from podberth.kube.flags import ConnectionFlags
 from podberth.model import names
 from podberth.model.wire import Timestamp, seconds
@@ -42,10 +42,7 @@ def with_installation(flags: ConnectionFlags, namespace: str | None, job: Callab
         async with Client(connection_from(flags), patient=True) as client:
             return await job(client, namespace or await find_own_namespace(client))
 
-    try:
-        return asyncio.run(run())
-    except KubeError as error:
-        raise CommandError(str(error)) from error
+    return asyncio.run(run())
 
 
 async def find_own_namespace(client: Client) -> str:
@@ -81,6 +78,13 @@ async def read_leader(
         await asyncio.sleep(_POLL_SECONDS)
         lease = await read_lease(client, namespace)
     return None
+
+
+async def store_pause(client: Client, namespace: str, annotation: str | None) -> Leader | None:
+    """Returns the leader, once it has had time to confirm it."""
+    await read_lease(client, namespace)  # On any other namespace, the annotation would stop nothing.
+    await client.patch(resources.NAMESPACES, "", namespace, {"metadata": {"annotations": {names.PAUSED: annotation}}})
+    return await read_leader(client, namespace, lambda report: report.pause == annotation)
 
 
 def _report_of(identity: str, lease: Json) -> LeaderReport | None:

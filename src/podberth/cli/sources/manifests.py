@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
+from podberth.cli.errors import CommandError
 from podberth.cli.files import Document, FolderReader, expand
+from podberth.cli.options import Origin
 from podberth.cli.render.terminal import notice
 from podberth.cli.sources.items import (
     completed,
@@ -18,6 +21,7 @@ from podberth.cli.sources.items import (
 )
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.plan.changes import Changes
+from podberth.model.messages import some
 from podberth.model.policy import Policy
 
 
@@ -27,40 +31,38 @@ class Manifest(NamedTuple):
     position: int
 
 
-class Manifests(NamedTuple):
-    known: list[Manifest]
-    other_kinds: set[str]
-
-
-def read_manifests(paths: Sequence[str], recursive: bool = False) -> Manifests:
+def read_manifests(paths: Sequence[str], origin: Origin) -> list[Manifest]:
     """Checks them all, so that a mistake shows before a large cluster is read."""
-    manifests, reader = Manifests([], set()), FolderReader(paths)
+    if [*paths, *origin.snapshots].count("-") > 1:
+        raise CommandError("standard input (-) can be read only once: give the other input as a file")
+    known, other_kinds, reader = [], set(), FolderReader(paths)
     # Empty files are not worth a word: Helm leaves them in a folder, for templates that are switched off.
-    for path in expand(paths, recursive):
-        for document in reader.read(path):
-            for index in range(len(document.items)):
-                _check(document, index, manifests)
+    for document in chain.from_iterable(map(reader.read, expand(paths, origin.recursive))):
+        for index in range(len(document.items)):
+            api_version, kind = type_of(document, index)
+            if is_known(api_version, kind):
+                with located(document, index):
+                    item, _ = decode_item(kind, completed(kind, document.items[index], "default"))
+                if isinstance(item, Policy):
+                    refuse_invalid(item, document, index)
+                known.append(Manifest(kind, document, index))
+            else:
+                refuse_mistyped_kind(api_version, kind, document, index)
+                other_kinds.add(kind)
     for note in reader.notes():
         notice(f"note: {note}")
-    return manifests
+    others = some(sorted(other_kinds), 8)
+    if paths and not known:
+        found = f", only {others}" if others else ""
+        raise CommandError(f"{', '.join(paths)} holds no pod, workload, policy or node{found}")
+    if others:
+        notice(f"note: passing over kinds that podberth does not judge: {others}")
+    return known
 
 
-def _check(document: Document, index: int, manifests: Manifests) -> None:
-    api_version, kind = type_of(document, index)
-    if is_known(api_version, kind):
-        with located(document, index):
-            item, _ = decode_item(kind, completed(kind, document.items[index], "default"))
-        if isinstance(item, Policy):
-            refuse_invalid(item, document, index)
-        manifests.known.append(Manifest(kind, document, index))
-        return
-    refuse_mistyped_kind(api_version, kind, document, index)
-    manifests.other_kinds.add(kind)
-
-
-def as_changes(manifests: Manifests, inventory: Inventory, namespace: str) -> Changes:
+def as_changes(manifests: Sequence[Manifest], inventory: Inventory, namespace: str) -> Changes:
     changes = Changes()
-    for kind, document, index in manifests.known:
+    for kind, document, index in manifests:
         with located(document, index):
             raw = completed(kind, document.items[index], namespace, partial(_identity, inventory, kind))
             item, workload = decode_item(kind, raw)

@@ -9,6 +9,7 @@ import msgspec
 from podberth import __version__
 from podberth.cli.files import Document, FolderReader, InputError
 from podberth.cli.progress import Progress
+from podberth.cli.render.terminal import notice
 from podberth.cli.sources.bundles import dump_notes, snapshot_files
 from podberth.cli.sources.items import (
     add_item,
@@ -26,24 +27,25 @@ from podberth.model.messages import some
 from podberth.model.policy import Policy
 
 
-def read_snapshots(paths: Sequence[str], recursive: bool, inventory: Inventory, progress: Progress) -> str:
+def read_snapshots(paths: Sequence[str], recursive: bool, inventory: Inventory) -> str:
     """Returns the namespace of the context that a snapshot was taken in, if it says."""
     headers: list[Header] = []
     reader, lists = FolderReader(paths), Counter[str]()
     files = [file for given in paths for file in snapshot_files(given, recursive, inventory.gaps)]
-    for path in dict.fromkeys(files):
-        name = "<stdin>" if path == "-" else path
-        progress.show(f"reading {name}")
-        for document in reader.read(path):
-            lists[document.item_kind] += 1
-            if HEADER in document.header:
-                headers.append(_header(name, document.header[HEADER]))
-            metadata = document.header.get("metadata")
-            if isinstance(metadata, dict) and metadata.get("continue"):
-                inventory.gaps.append(f"{name} is one page of a longer list (it has metadata.continue)")
-            _add_items(document, inventory)
+    with Progress() as progress:
+        for path in dict.fromkeys(files):
+            name = "<stdin>" if path == "-" else path
+            progress.show(f"reading {name}")
+            for document in reader.read(path):
+                lists[document.item_kind] += 1
+                if HEADER in document.header:
+                    headers.append(_header(name, document.header[HEADER]))
+                metadata = document.header.get("metadata")
+                if isinstance(metadata, dict) and metadata.get("continue"):
+                    inventory.gaps.append(f"{name} is one page of a longer list (it has metadata.continue)")
+                _add_items(document, inventory)
     for note in reader.notes() + dump_notes(lists):
-        progress.note(note)
+        notice(f"note: {note}")
     if reader.empty:
         inventory.gaps.append(f"there is nothing in {some(reader.empty)}: the command that wrote it may have failed")
     for header in headers:

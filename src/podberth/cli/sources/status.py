@@ -35,12 +35,12 @@ class PauseStatus(Published):
     message: str
 
 
-class UnreadyPolicy(Published):
+class UnreadyPolicy(Published, kw_only=True):
     kind: str
-    namespace: str
+    namespace: str = ""
     name: str
-    reason: str
-    message: str
+    reason: str = ""
+    message: str = ""
 
 
 class LastMove(Published):
@@ -82,8 +82,7 @@ async def read_status(client: Client, namespace: str) -> Status:
     _note_leader(status, await read_leader(client, namespace))
     await _read_pause(status, client)
     for resource in (resources.CLUSTER_POLICIES, resources.POLICIES):
-        for policy in await _list(status, client, resource):
-            _note_policy(status, resource, policy)
+        await _read_policies(status, client, resource)
     if count := len(status.policies_not_ready):
         status.problems.append(f"{count} {'policy is' if count == 1 else 'policies are'} not Ready.")
     await _read_moves(status, client)
@@ -172,30 +171,21 @@ def _last_move(move: PodMove) -> LastMove:
     )
 
 
-async def _list(status: Status, client: Client, resource: Resource) -> list[Json]:
+async def _read_policies(status: Status, client: Client, resource: Resource) -> None:
     try:
-        return await client.list(resource, paged=True)
+        policies = await client.list(resource, paged=True)
     except ApiError as error:
         if error.status == 404:
             status.problems.append(f"The CRD {resource.plural}.{resource.group} is missing; {_INSTALL_CRDS}")
         else:
             status.gaps.append(f"{resource.plural} cannot be listed: {error}")
-        return []
-
-
-def _note_policy(status: Status, resource: Resource, policy: Json) -> None:
-    status.policies += 1
-    conditions = policy.get("status", {}).get("conditions") or ()
-    ready: Json = next((condition for condition in conditions if condition["type"] == "Ready"), {})
-    metadata = policy["metadata"]
-    if ready.get("observedGeneration") != metadata["generation"]:
-        ready = {"reason": "Pending", "message": "no leader has reported on this version of it yet"}
-    if ready.get("status") != "True":
-        unready = UnreadyPolicy(
-            kind=resource.kind,
-            namespace=metadata.get("namespace", ""),
-            name=metadata["name"],
-            reason=ready.get("reason", ""),
-            message=ready.get("message", ""),
-        )
-        status.policies_not_ready.append(unready)
+        return
+    status.policies += len(policies)
+    for policy in policies:
+        conditions, metadata = policy.get("status", {}).get("conditions") or (), policy["metadata"]
+        ready: Json = next((condition for condition in conditions if condition["type"] == "Ready"), {})
+        if ready.get("observedGeneration") != metadata["generation"]:
+            ready = {"reason": "Pending", "message": "no leader has reported on this version of it yet"}
+        if ready.get("status") != "True":
+            # A condition has its reason and message under these names, and the metadata its namespace and name.
+            status.policies_not_ready.append(msgspec.convert(metadata | ready | {"kind": resource.kind}, UnreadyPolicy))

@@ -1,38 +1,24 @@
 """From a command's flags to the inventory that it answers from."""
 
 import gc
-from collections.abc import Sequence
-from typing import NamedTuple
 
 from podberth.cli.errors import CommandError
+from podberth.cli.options import Origin
 from podberth.cli.progress import Progress
 from podberth.cli.sources.saved import read_snapshots
 from podberth.inspection.inventory import Inventory
-from podberth.kube.flags import ConnectionFlags
-
-
-class Origin(NamedTuple):
-    snapshots: Sequence[str]
-    connection_flags: ConnectionFlags
-    namespace: str | None
-    owner_groups: str
-    recursive: bool = False
-
-
-def empty_inventory(owner_groups: str) -> Inventory:
-    return Inventory(owner_groups=tuple(filter(None, map(str.strip, owner_groups.split(",")))))
 
 
 def survey(origin: Origin) -> tuple[Inventory, str]:
     """With the namespace in effect: that of -n, or else of the context."""
     gc.disable()  # Millions of objects are made and all are kept, so looking for garbage among them is pure cost.
-    inventory = empty_inventory(origin.owner_groups)
-    with Progress() as progress:
-        if not origin.snapshots:
-            from podberth.cli.sources.live import read_cluster
+    inventory = Inventory(owner_groups=origin.owner_groups)
+    if not origin.snapshots:
+        from podberth.cli.sources.live import read_cluster
 
+        with Progress() as progress:
             return inventory, read_cluster(origin.connection_flags, origin.namespace, inventory, progress)
-        recorded = read_snapshots(origin.snapshots, origin.recursive, inventory, progress)
+    recorded = read_snapshots(origin.snapshots, origin.recursive, inventory)
     if not inventory.knows_all("Node"):
         raise CommandError(
             f"there are no nodes in {', '.join(origin.snapshots)}, and nothing can be said without them: "

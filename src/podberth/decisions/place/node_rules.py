@@ -13,6 +13,7 @@ from podberth.decisions.merge import (
     cross_each,
     extended,
     narrow,
+    part_about,
     preferred_node_terms,
     with_node_affinity,
     with_tolerations,
@@ -114,7 +115,9 @@ class _NodeRuleMerge:
                 if key in names.PLATFORM_LABELS or not yields:
                     pool &= nodes.labelled(key, rules.node_selector[key])
                     decided.add(key)
-            pool &= nodes.with_terms(_platform_part(rules.node_terms) if yields else rules.node_terms)
+            pool &= nodes.with_terms(
+                part_about(names.PLATFORM_LABELS, rules.node_terms) if yields else rules.node_terms
+            )
         return pool
 
     def _is_out_of_reach(self, source: _Source) -> bool:
@@ -149,7 +152,7 @@ class _NodeRuleMerge:
     def _kept_terms(self, source: _Source, may_yield: bool) -> Terms:
         terms = source.rules.node_terms
         if terms and may_yield and not self._suits(self._nodes.with_terms(terms)):
-            platform = _platform_part(terms)
+            platform = part_about(names.PLATFORM_LABELS, terms)
             if platform == terms or not self._rule_stays(source, describe_terms(terms), platform=False):
                 if platform and not self._suits(self._nodes.with_terms(platform)):
                     self._rule_stays(source, describe_terms(platform), platform=True)
@@ -237,9 +240,3 @@ class _NodeRuleMerge:
             elif tie.rule != Rule.NODE_NAME:
                 message = f"should run on {tie.node}, as {tie.why}, but does not tolerate its taint {taint}"
                 self._notes.append(Note(Rule.TAINTS, CONFLICT, message, warning=True))
-
-
-def _platform_part(terms: Terms) -> Terms:
-    """What these terms demand of the operating system and architecture; None if one of them demands nothing."""
-    parts = [NodeTerm(tuple(r for r in t.match_expressions if r.key in names.PLATFORM_LABELS)) for t in terms or ()]
-    return None if not parts or any(part.is_empty for part in parts) else tuple(dict.fromkeys(parts))

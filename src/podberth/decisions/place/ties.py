@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from podberth.decisions.limits import MAX_RULE_BYTES, RULE_BYTES_LIMIT, json_size, limit_note
 from podberth.decisions.matching import peer_selector
-from podberth.decisions.merge import preferred_node_terms, with_node_affinity, with_tolerations
+from podberth.decisions.merge import part_about, preferred_node_terms, with_node_affinity, with_tolerations
 from podberth.model import names
 from podberth.model.messages import Note, Rule, some
 from podberth.model.objects import Pod
 from podberth.model.policy import Follow, Peer, Place, Policy
 from podberth.model.rules import NodeTerm, Placement, Requirement
+from podberth.model.workloads import kind_of
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import check_fit, selector_exclusions
 from podberth.scheduling.node_index import NodeSet
@@ -223,7 +224,7 @@ def _repel(pod: Pod, other: Pod, cluster: Cluster) -> bool:
 
 def is_long_running(pod: Pod) -> bool:
     """Whether a controller keeps it running, as with the application that a backup Job only visits."""
-    return pod.shared.controller is not None and not pod.shared.controller.is_a("batch", "Job")
+    return pod.shared.controller is not None and not kind_of(pod.shared.controller).runs_to_completion
 
 
 def release_order(pod: Pod) -> tuple[bool, float, str]:
@@ -283,12 +284,8 @@ def _follow(pod: Pod, policy: Policy, peer: Follow, placing: Placing, cluster: C
     elif not domain & found.reachable:
         found.conflict(Rule.FOLLOW, f"cannot follow {target} to {node.name}: its volumes cannot be reached there")
     elif key == names.HOSTNAME:
-        _tie(
-            pod,
-            Tie(node.name, Rule.FOLLOW, f"it follows {target}", (target,), needs_pin=True, optional=True),
-            cluster,
-            found,
-        )
+        tie = Tie(node.name, Rule.FOLLOW, f"it follows {target}", (target,), needs_pin=True, optional=True)
+        _tie(pod, tie, cluster, found)
     elif objector := _rules_out(key, domain, pod, placing, cluster):
         found.conflict(Rule.FOLLOW, f"cannot follow {target} to {key}={node.labels[key]}: {objector} rules that out")
     else:
@@ -299,8 +296,7 @@ def _follow(pod: Pod, policy: Policy, peer: Follow, placing: Placing, cluster: C
 def _rules_out(key: str, domain: NodeSet, pod: Pod, placing: Placing, cluster: Cluster) -> str:
     """Say whose rule on this label excludes the domain. Other labels do not count, since a pool may grow there."""
     for whose, rules in (("its own spec", pod.shared.placement), *((f"policy {p}", place) for p, place in placing)):
-        parts = [NodeTerm(tuple(r for r in term.match_expressions if r.key == key)) for term in rules.node_terms or ()]
-        allowed = cluster.nodes.with_terms(parts if parts and not any(part.is_empty for part in parts) else None)
+        allowed = cluster.nodes.with_terms(part_about((key,), rules.node_terms))
         if key in rules.node_selector:
             allowed &= cluster.nodes.labelled(key, rules.node_selector[key])
         if not allowed & domain:

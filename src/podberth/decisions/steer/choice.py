@@ -41,7 +41,13 @@ def choose(
     """`timers` come from the last Choice. `claimed` has other DaemonSets' choices, whose labels may be on their way."""
     nodes, rules = cluster.nodes, steering.rules
     labelled, running = labelled_nodes(steering.key, cluster), daemon_nodes(steering.daemon_set, cluster)
-    delays = _Delays(timers, now, steering.remove_after, cluster)
+    ticking: Timers = {}
+
+    def still_within_delay(state: str, in_state: NodeSet) -> NodeSet:
+        """Of the nodes that are in this state now, those that have not been for the whole of `remove-after`."""
+        entered = {(state, name): timers.get((state, name), now) for name in nodes.names(in_state)}
+        ticking.update(entered)
+        return nodes.set_of(name for (_, name), since in entered.items() if since + steering.remove_after > now)
 
     # As for the DaemonSet controller, a NoSchedule taint keeps a new daemon out, but not one that is there.
     settled = running & ~nodes.untolerated(rules.tolerations, ("NoExecute",))
@@ -56,7 +62,7 @@ def choose(
     if terms := rules.affinity_terms:
         query = Query(terms, steering.daemon_set.namespace, opt_ins.ignored[steering.key])
         near = beside(cluster, terms, cluster.pods.presence(query).nodes)
-        lingering = delays.still_within_delay("alone", labelled & eligible & wanted & ~near)
+        lingering = still_within_delay("alone", labelled & eligible & wanted & ~near)
         unwanted.append(Exclusion(Rule.POD_AFFINITY, f"has no {describe_affinity(terms)}", ~near & ~lingering))
         wanted &= near
 
@@ -65,7 +71,7 @@ def choose(
     # Many charts keep their pods apart by hostname, which a DaemonSet does anyway.
     keys = [key for key in exclusive_keys(steering, cluster) if key != names.HOSTNAME or not nodes.is_unique(key)]
     if keys:
-        overdue = labelled & nodes.unready & ~delays.still_within_delay("unready", labelled & nodes.unready)
+        overdue = labelled & nodes.unready & ~still_within_delay("unready", labelled & nodes.unready)
         covering &= ~nodes.unready | labelled & ~overdue
         candidates = chosen
         chosen, waiting = _one_per_domain(steering, keys, candidates, labelled, overdue, running, cluster)
@@ -77,7 +83,8 @@ def choose(
         ]
     exclusions = [e._replace(nodes=out) for e in unfit + unwanted if (out := e.nodes & nodes.all)]
     bare = _uncovered_domains(keys or [term.topology_key for term in terms], wanted, covering, cluster)
-    return Choice(chosen, exclusions, bare, delays.timers, delays.next_deadline, waiting)
+    deadlines = (deadline for since in ticking.values() if (deadline := since + steering.remove_after) > now)
+    return Choice(chosen, exclusions, bare, ticking, min(deadlines, default=None), waiting)
 
 
 def labelled_nodes(key: str, cluster: Cluster) -> NodeSet:
@@ -104,25 +111,6 @@ def would_strand(daemon_set: DaemonSet, choice: Choice, cluster: Cluster) -> boo
 
 def is_daemon_of(pod: Pod, daemon_set: DaemonSet) -> bool:
     return pod.shared.controller is not None and pod.shared.controller.uid == daemon_set.uid
-
-
-class _Delays:
-    """Owns the `remove-after` timers of one choice, and the next time at which one ends."""
-
-    def __init__(self, timers: Timers, now: float, delay: float, cluster: Cluster) -> None:
-        self.timers: Timers = {}
-        self.next_deadline: float | None = None
-        self._earlier, self._now, self._delay, self._nodes = timers, now, delay, cluster.nodes
-
-    def still_within_delay(self, state: str, nodes: NodeSet) -> NodeSet:
-        """Of the nodes that are in this state now, those that have not been for the whole delay."""
-        within = 0
-        for name in self._nodes.names(nodes):
-            since = self.timers[state, name] = self._earlier.get((state, name), self._now)
-            if (deadline := since + self._delay) > self._now:
-                within |= self._nodes.bit(name)
-                self.next_deadline = min(deadline, self.next_deadline or deadline)
-        return within
 
 
 def _anti_affinity_exclusions(
@@ -172,15 +160,12 @@ def _one_per_domain(
     for key in keys if vacant else ():
         busy |= nodes.widen((running | labelled) & ready & ~chosen, key)
     if starters := vacant & ready & ~busy:
-        fitting = check_fit(with_admission_defaults(_daemon_pod(steering), cluster), cluster, starters).nodes
+        daemon = steering.daemon_set.template.with_placement(without_required_pod_rules(steering.rules))
+        fitting = check_fit(with_admission_defaults(daemon, cluster), cluster, starters).nodes
         for tier in (fitting & ~nodes.cordoned, fitting, starters & ~nodes.cordoned, starters):
             fill(tier)
     fill(overdue)  # An unready node is better than none, because it may come back.
     return chosen, vacant & ready
-
-
-def _daemon_pod(steering: Steering) -> Pod:
-    return steering.daemon_set.template.with_placement(without_required_pod_rules(steering.rules))
 
 
 def _uncovered_domains(keys: list[str], wanted: NodeSet, covering: NodeSet, cluster: Cluster) -> list[str]:

@@ -27,12 +27,8 @@ def choice_notes(steering: Steering, choice: Choice, cluster: Cluster, *, dry_ru
     else:
         yield Note(Rule.STEERING, "Steered", f"is steered to {chosen}")
     if choice.uncovered_domains:
-        yield Note(
-            Rule.STEERING,
-            "NoEligibleNode",
-            f"has no eligible node in {some(choice.uncovered_domains, 10)}",
-            warning=True,
-        )
+        message = f"has no eligible node in {some(choice.uncovered_domains, 10)}"
+        yield Note(Rule.STEERING, "NoEligibleNode", message, warning=True)
     yield from _missed_pod_notes(steering, cluster)
     yield from _pending_pod_notes(steering, cluster)
 

@@ -31,15 +31,14 @@ class PlacementEvents:
     def _on_pod(self, old: Pod | None, new: Pod | None) -> None:
         if new is None:
             return
-        is_new = old is None or old.uid != new.uid
-        if new.shared.annotations.notes and (
-            old is None or is_new or old.shared.annotations.notes != new.shared.annotations.notes
-        ):
-            told = () if old is None or is_new else recorded_notes(old)
+        if old and old.uid != new.uid:
+            old = None  # Another pod has taken its name.
+        if new.shared.annotations.notes != (old.shared.annotations.notes if old else ""):
+            told = recorded_notes(old) if old else ()
             for note in recorded_notes(new):
                 if note not in told:
                     self._context.tell(new, note)
-        if is_new and self._cluster.policies.candidates(new):
+        if old is None and self._cluster.policies.candidates(new):
             self._queue.add((new.namespace, new.name))
 
     async def _report_new_pod(self, key: Key) -> None:

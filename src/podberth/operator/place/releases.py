@@ -12,7 +12,7 @@ from podberth.decisions.place.ties import is_long_running, release_order
 from podberth.decisions.place.traces import recorded_notes
 from podberth.kube import resources
 from podberth.kube.client import STRATEGIC_PATCH, Json
-from podberth.kube.errors import ApiError
+from podberth.kube.errors import ApiError, ignoring
 from podberth.kube.workqueue import Pacer
 from podberth.model import names
 from podberth.model.messages import Note, Rule
@@ -177,18 +177,15 @@ class Releases:
 
     async def _write(self, pod: Pod, patch: Json, result: str) -> bool:
         """Returns False if the pod has changed or gone in the meantime."""
-        path, written = resources.PODS.path(pod.namespace, pod.name), True
-        try:
+        path, written = resources.PODS.path(pod.namespace, pod.name), False
+        with ignoring(404, 409):
             await self._context.client.request("PATCH", path, body=patch, content_type=STRATEGIC_PATCH)
-        except ApiError as error:
-            if error.status not in (404, 409):
-                raise
-            self._queue.add_after(pod.namespace, _RETRY_SECONDS)
-            written = False
-        else:
+            written = True
             metrics.RELEASES.labels(result).inc()
             node = patch["metadata"].get("annotations", {}).get(names.PINNED_TO) or ""
             log.info("released", pod=str(pod), result=result, node=node)
+        if not written:
+            self._queue.add_after(pod.namespace, _RETRY_SECONDS)
         await self._context.cache.until(
             lambda: self._cluster.pods.get(pod.namespace, pod.name) is not pod, _ECHO_SECONDS
         )

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from podberth.decisions.steer.opt_in import Limits
@@ -11,10 +10,7 @@ NAME = "podberth"
 """Of the Deployment, the Lease and the webhook configuration."""
 SECRET_NAME = "podberth-webhook-tls"
 
-
-class Address(NamedTuple):
-    host: str
-    port: int
+Address = tuple[str, int]  # A host, which is empty for all, and a port.
 
 
 @dataclass(frozen=True)
@@ -40,6 +36,4 @@ class Settings:
     @property
     def webhook_host(self) -> str:
         """The name that the API server checks the certificate against."""
-        return (
-            self.webhook_url and urlsplit(self.webhook_url).hostname
-        ) or f"{self.webhook_service}.{self.namespace}.svc"
+        return urlsplit(self.webhook_url or "").hostname or f"{self.webhook_service}.{self.namespace}.svc"

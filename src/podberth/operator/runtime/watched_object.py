@@ -55,10 +55,7 @@ class WatchedObject(Notifier):
             metadata = {"name": name, "labels": {names.APP_LABEL: names.APP_NAME}}
             body = {"metadata": metadata | ({"namespace": namespace} if namespace else {}), **fields}
             written = await client.apply(self._resource, body)
-        await self._catch_up(written)
-
-    async def _catch_up(self, written: Json) -> None:
-        """Wait for the watch to show a write, or the next reconcile would repeat it."""
+        # Wait for the watch to show the write, or the next reconcile would repeat it.
         version, changed = written["metadata"]["resourceVersion"], asyncio.Event()
         with self.notifying(changed.set), suppress(TimeoutError):
             async with asyncio.timeout(_CATCH_UP_SECONDS):

@@ -19,7 +19,7 @@ from podberth.decisions.steer.steering_pass import Decision, SteeringPass
 from podberth.decisions.steer.template import Template, current_template, unsteered_template
 from podberth.kube import resources
 from podberth.kube.client import MERGE_PATCH, METADATA_ONLY_LIST
-from podberth.kube.errors import ApiError, KubeError
+from podberth.kube.errors import ApiError, KubeError, ignoring
 from podberth.kube.workqueue import run_together
 from podberth.model import names
 from podberth.model.constraints import RuntimeClass
@@ -236,14 +236,12 @@ class SteeringController:
             "metadata": {"resourceVersion": daemon_set.version, "annotations": {names.STEER_KEY: wanted.key or None}}
         }
         path = resources.DAEMON_SETS.path(daemon_set.namespace, daemon_set.name)
-        try:
+        with ignoring(404, 409):  # The watch brings the newer state.
             reply = await self._context.client.request("PATCH", path, body=patch, content_type=MERGE_PATCH)
-        except ApiError as error:
-            if error.status in (404, 409):
-                return  # The watch brings the newer state.
-            raise
-        if current_template(decode_daemon_set(reply.body)) != wanted:
-            raise TemplateNotChanged("the webhook did not change the template; check that the API server can call it")
-        log.info("template changed", daemonset=str(daemon_set), steered=bool(wanted.key))
-        key = (daemon_set.namespace, daemon_set.name)
-        await self._context.cache.until(lambda: self._cluster.daemon_sets.get(key) is not daemon_set, _ECHO_SECONDS)
+            if current_template(decode_daemon_set(reply.body)) != wanted:
+                raise TemplateNotChanged(
+                    "the webhook did not change the template; check that the API server can call it"
+                )
+            log.info("template changed", daemonset=str(daemon_set), steered=bool(wanted.key))
+            key = (daemon_set.namespace, daemon_set.name)
+            await self._context.cache.until(lambda: self._cluster.daemon_sets.get(key) is not daemon_set, _ECHO_SECONDS)

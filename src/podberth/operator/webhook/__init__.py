@@ -1,5 +1,5 @@
 """The admission webhook, its certificate and its registration.
 
-`server` reads an `admission_request`, which `admission` or `admit_daemons` answers. `certificates` rotates `key_pairs`.
+`server` reads an `admission_request`, which `admission` or `admit_daemons` answers. `certificates` rotates its keys.
 On the leader, `registration` writes and probes the `configuration`, whose `selections` come from the policies.
 """

@@ -22,9 +22,8 @@ async def admit_daemon_set(request: Request, cache: Cache, settings: Settings) -
     elif old is None:
         return []
     template = _template(new, old, cache, settings.steering)
-    present = annotations_of(request)
     operations = placement_operations("/spec/template/spec", new.template.shared.placement, template.placement)
-    return operations + annotation_operations(present, template_annotations(template))
+    return operations + annotation_operations(annotations_of(request), template_annotations(template))
 
 
 def _template(new: DaemonSet, old: DaemonSet | None, cache: Cache, limits: Limits) -> Template:

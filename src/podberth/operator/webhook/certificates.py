@@ -13,11 +13,11 @@ from pathlib import Path
 
 import structlog
 
+from podberth.kube.key_pairs import KeyPair, issue_pair, load_pair
 from podberth.operator.runtime import metrics
 from podberth.operator.runtime.context import Context
 from podberth.operator.runtime.settings import SECRET_NAME
 from podberth.operator.runtime.watched_object import Notifier, WatchedObject
-from podberth.operator.webhook.key_pairs import KeyPair, issue_pair, load_pair
 
 log = structlog.get_logger()
 
@@ -99,18 +99,15 @@ class Certificates(Notifier):
     def _switch(self) -> None:
         if not self.offered or self.serving == (newest := self.offered[0]):
             return
-        if not self.is_trusted(self.serving):
+        if not (self.serving and self.is_trusted(self.serving)):
             # There is nothing to lose. The older one is trusted for longer, if it is at all.
             self._serve(next(filter(self.is_trusted, reversed(self.offered)), newest))
         elif not self.is_trusted(newest):
             self._trusted_since = None
         elif not self._trusted_since or self._trusted_since[0] != newest:
             self._trusted_since = newest, time.monotonic()
-        elif time.monotonic() - self._trusted_since[1] >= min(_SETTLE_SECONDS, self._life_left()):
+        elif time.monotonic() - self._trusted_since[1] >= min(_SETTLE_SECONDS, self.serving.expires - time.time()):
             self._serve(newest)
-
-    def _life_left(self) -> float:
-        return self.serving.expires - time.time() if self.serving else 0.0
 
     def _serve(self, pair: KeyPair) -> None:
         if pair.expires < time.time() and self.offered[0].expires > pair.expires:

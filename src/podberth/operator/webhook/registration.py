@@ -9,7 +9,7 @@ import structlog
 
 from podberth.decisions.changes import policy_changed
 from podberth.kube.client import MERGE_PATCH, Json
-from podberth.kube.errors import ApiError, KubeError
+from podberth.kube.errors import ApiError, KubeError, ignoring
 from podberth.model.policy import Policy
 from podberth.operator.runtime import metrics
 from podberth.operator.runtime.context import Context, resource_of
@@ -129,19 +129,13 @@ class Registration:
         policy = min(self._context.cluster.policies, key=lambda each: (bool(each.problems), each.order), default=None)
         if policy is None:
             return True  # There is nothing to try it on, and nothing to place.
-        try:
+        status = resource_of(policy).path(policy.namespace, policy.name, "status")
+        with ignoring(404):
             reply = await self._context.client.request(
-                "PATCH",
-                resource_of(policy).path(policy.namespace, policy.name, "status"),
-                body={},
-                content_type=MERGE_PATCH,
-                params={"dryRun": "All"},
+                "PATCH", status, body={}, content_type=MERGE_PATCH, params={"dryRun": "All"}
             )
-        except ApiError as error:
-            if error.status == 404:
-                return False
-            raise
-        return any(path in warning for warning in reply.warnings)
+            return any(path in warning for warning in reply.warnings)
+        return False
 
     def _report(self, problem: str) -> None:
         if problem and problem != self.problem:

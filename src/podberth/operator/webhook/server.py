@@ -5,12 +5,14 @@ import ssl
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 
 import msgspec
 import prometheus_client
 import structlog
 from aiohttp import web
 
+from podberth.errors import PodberthError
 from podberth.kube.client import Json
 from podberth.model.wire import Wire
 from podberth.operator.runtime import metrics
@@ -25,10 +27,6 @@ MAX_REQUEST_BYTES = 8 * 2**20  # An update carries two objects, of up to 3 MiB e
 _LARGE_REQUEST_BYTES = 128 * 1024
 _DRAIN_SECONDS = 5.0
 _COUNTED_KINDS = ("Pod", "DaemonSet")
-
-
-class ListenError(Exception):
-    """An address cannot be listened on."""
 
 
 class _Review(Wire):
@@ -120,21 +118,18 @@ def _refusal(status: int, message: str) -> web.Response:
 def health_application(unhealthy: Callable[[], str], unready: Callable[[], str]) -> web.Application:
     """Each function returns what is wrong, or nothing."""
 
-    def check(problem: str) -> web.Response:
+    async def check(find_problem: Callable[[], str], _: web.Request) -> web.Response:
+        problem = find_problem()
         return web.Response(status=503 if problem else 200, text=(problem or "ok") + "\n")
-
-    async def healthz(_: web.Request) -> web.Response:
-        return check(unhealthy())
-
-    async def readyz(_: web.Request) -> web.Response:
-        return check(unready())
 
     async def scrape(_: web.Request) -> web.Response:
         headers = {"Content-Type": "text/plain; version=0.0.4; charset=utf-8"}
         return web.Response(body=prometheus_client.generate_latest(), headers=headers)
 
     application = web.Application()
-    application.add_routes([web.get("/healthz", healthz), web.get("/readyz", readyz), web.get("/metrics", scrape)])
+    application.router.add_get("/healthz", partial(check, unhealthy))
+    application.router.add_get("/readyz", partial(check, unready))
+    application.router.add_get("/metrics", scrape)
     return application
 
 
@@ -143,13 +138,14 @@ async def serving(
     application: web.Application, address: Address, tls: ssl.SSLContext | None = None
 ) -> AsyncIterator[None]:
     """Requests under way are finished before this ends."""
+    host, port = address
     runner = web.AppRunner(application, access_log=None, shutdown_timeout=_DRAIN_SECONDS, auto_decompress=False)
     await runner.setup()
     try:
         try:
-            await web.TCPSite(runner, address.host or None, address.port, ssl_context=tls, backlog=1024).start()
+            await web.TCPSite(runner, host or None, port, ssl_context=tls, backlog=1024).start()
         except OSError as error:
-            raise ListenError(f"cannot listen on {address.host}:{address.port}: {error.strerror or error}") from error
+            raise PodberthError(f"cannot listen on {host}:{port}: {error.strerror or error}") from error
         yield
     finally:
         await runner.cleanup()

@@ -10,10 +10,6 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import NameOID
 
 
-def signing_key() -> bytes:
-    return _pem(ec.generate_private_key(ec.SECP256R1()))
-
-
 class Authority:
     """Owns the key that signs the control plane's certificates."""
 
