@@ -6,28 +6,19 @@ import pytest
 from msgspec import inspect
 
 from podberth.cli.sources.snapshot_format import cut_down
-from podberth.model import constraints, decoding, pods
+from podberth.model import pods
+from podberth.model.decoding import DECODERS
+from podberth.model.wire import FieldDecoder
 from podberth.model.workloads import cron_job, spec
 
 SHAPES = {
     "Pod": pods._Pod,
-    "Node": decoding._Node,
-    "PersistentVolumeClaim": decoding._Claim,
-    "PersistentVolume": decoding._Volume,
-    "CSINode": decoding._CsiNode,
-    "CSIDriver": constraints._CsiDriver,
-    "DeviceClass": constraints._DeviceClass,
-    "RuntimeClass": constraints._RuntimeClass,
-    "LimitRange": constraints._LimitRange,
-    "ResourceQuota": constraints._ResourceQuota,
-    "PriorityClass": decoding._PriorityClass,
-    "PodDisruptionBudget": decoding._Budget,
-    "DaemonSet": decoding._DaemonSet,
+    **{kind: decoder.shape for kind, decoder in DECODERS.items() if isinstance(decoder, FieldDecoder)},
     "StatefulSet": spec.WorkloadObject,
     "CronJob": cron_job._CronJob,
 }
 # Decoded through a shared type, and used for nothing.
-UNUSED = (".claimRef.", ".volumeClaimTemplates.metadata.", ".status.volumeName")
+UNUSED = (".claimRef.", ".volumeClaimTemplates.metadata.")
 
 
 def filled(shape):

@@ -3,13 +3,11 @@
 podberth works without the right to read them. Amounts are in thousandths of their unit.
 """
 
-from typing import NamedTuple
-
-from msgspec import field
+from typing import Annotated, NamedTuple
 
 from podberth.model.rules import Toleration
 from podberth.model.units import parse_quantity
-from podberth.model.wire import Metadata, Quantities, Source, Wire, decode
+from podberth.model.wire import FieldDecoder, Metadata, Quantities, Wire
 
 OPTIONAL_KINDS = frozenset({"CSIDriver", "DeviceClass", "LimitRange", "PodMove", "ResourceQuota", "RuntimeClass"})
 
@@ -17,14 +15,14 @@ Amounts = dict[str, int]
 
 
 class CsiDriver(NamedTuple):
-    name: str
-    attach_required: bool
-    must_be_on_node: bool  # `preventPodSchedulingIfMissing`
+    name: Annotated[str, "metadata.name"]
+    must_be_on_node: Annotated[bool, "spec.preventPodSchedulingIfMissing"]
+    attach_required: Annotated[bool, "spec.attachRequired"] = True
 
 
 class DeviceClass(NamedTuple):
-    name: str
-    extended_resource: str  # The resource that its devices serve on nodes that do not list it; empty if none.
+    name: Annotated[str, "metadata.name"]
+    extended_resource: Annotated[str, "spec.extendedResourceName"]  # Its devices serve this on nodes that lack it.
 
 
 class RuntimeClass(NamedTuple):
@@ -72,54 +70,14 @@ def amounts(quantities: Quantities) -> Amounts:
     return {resource: parse_quantity(quantity) for resource, quantity in quantities.items()}
 
 
-class _CsiDriverSpec(Wire):
-    attach_required: bool = True
-    prevent_pod_scheduling_if_missing: bool = False
-
-
-class _CsiDriver(Wire):
-    metadata: Metadata
-    spec: _CsiDriverSpec = field(default_factory=_CsiDriverSpec)
-
-
-def decode_csi_driver(raw: Source) -> CsiDriver:
-    wire = decode(raw, _CsiDriver)
-    return CsiDriver(wire.metadata.name, wire.spec.attach_required, wire.spec.prevent_pod_scheduling_if_missing)
-
-
-class _DeviceClassSpec(Wire):
-    extended_resource_name: str = ""
-
-
-class _DeviceClass(Wire):
-    metadata: Metadata
-    spec: _DeviceClassSpec = field(default_factory=_DeviceClassSpec)
-
-
-def decode_device_class(raw: Source) -> DeviceClass:
-    wire = decode(raw, _DeviceClass)
-    return DeviceClass(wire.metadata.name, wire.spec.extended_resource_name)
-
-
-class _Scheduling(Wire):
-    node_selector: dict[str, str] = {}
-    tolerations: tuple[Toleration, ...] = ()
-
-
-class _Overhead(Wire):
-    pod_fixed: Quantities = {}
-
-
-class _RuntimeClass(Wire):
-    metadata: Metadata
-    scheduling: _Scheduling = field(default_factory=_Scheduling)
-    overhead: _Overhead = field(default_factory=_Overhead)
-
-
-def decode_runtime_class(raw: Source) -> RuntimeClass:
-    wire = decode(raw, _RuntimeClass)
-    scheduling, overhead = wire.scheduling, amounts(wire.overhead.pod_fixed)
-    return RuntimeClass(wire.metadata.name, scheduling.node_selector, scheduling.tolerations, overhead)
+@FieldDecoder
+def decode_runtime_class(
+    metadata: Metadata,
+    node_selector: Annotated[dict[str, str], "scheduling.nodeSelector"],
+    tolerations: Annotated[tuple[Toleration, ...], "scheduling.tolerations"],
+    overhead: Annotated[Quantities, "overhead.podFixed"],
+) -> RuntimeClass:
+    return RuntimeClass(metadata.name, node_selector, tolerations, amounts(overhead))
 
 
 class _Limit(Wire):
@@ -131,18 +89,9 @@ class _Limit(Wire):
     max_limit_request_ratio: Quantities = {}
 
 
-class _LimitRangeSpec(Wire):
-    limits: tuple[_Limit, ...] = ()
-
-
-class _LimitRange(Wire):
-    metadata: Metadata
-    spec: _LimitRangeSpec = field(default_factory=_LimitRangeSpec)
-
-
-def decode_limit_range(raw: Source) -> LimitRange:
-    wire = decode(raw, _LimitRange)
-    return LimitRange(wire.metadata.namespace, wire.metadata.name, tuple(map(_limit, wire.spec.limits)))
+@FieldDecoder
+def decode_limit_range(metadata: Metadata, limits: Annotated[tuple[_Limit, ...], "spec.limits"]) -> LimitRange:
+    return LimitRange(metadata.namespace, metadata.name, tuple(map(_limit, limits)))
 
 
 def _limit(wire: _Limit) -> Limit:
@@ -153,28 +102,13 @@ def _limit(wire: _Limit) -> Limit:
     return Limit(wire.type, amounts(wire.min), amounts(wire.max), default_limits, default_requests, ratio)
 
 
-class _ScopeSelector(Wire):
-    match_expressions: tuple[Scope, ...] = ()
-
-
-class _QuotaSpec(Wire):
-    hard: Quantities = {}
-    scopes: tuple[str, ...] = ()
-    scope_selector: _ScopeSelector = field(default_factory=_ScopeSelector)
-
-
-class _QuotaStatus(Wire):
-    used: Quantities = {}
-
-
-class _ResourceQuota(Wire):
-    metadata: Metadata
-    spec: _QuotaSpec = field(default_factory=_QuotaSpec)
-    status: _QuotaStatus = field(default_factory=_QuotaStatus)
-
-
-def decode_resource_quota(raw: Source) -> ResourceQuota:
-    wire = decode(raw, _ResourceQuota)
-    metadata, spec = wire.metadata, wire.spec
-    scopes = (*map(Scope, spec.scopes), *spec.scope_selector.match_expressions)
-    return ResourceQuota(metadata.namespace, metadata.name, amounts(spec.hard), amounts(wire.status.used), scopes)
+@FieldDecoder
+def decode_resource_quota(
+    metadata: Metadata,
+    hard: Annotated[Quantities, "spec.hard"],
+    used: Annotated[Quantities, "status.used"],
+    named: Annotated[tuple[str, ...], "spec.scopes"],
+    selected: Annotated[tuple[Scope, ...], "spec.scopeSelector.matchExpressions"],
+) -> ResourceQuota:
+    scopes = (*map(Scope, named), *selected)
+    return ResourceQuota(metadata.namespace, metadata.name, amounts(hard), amounts(used), scopes)

@@ -1,7 +1,7 @@
 """JSON to the model, for every kind that the index holds. Pods have a module of their own."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import field
@@ -29,6 +29,7 @@ from podberth.model.units import IntOrPercent, parse_quantity, scheduler_units
 from podberth.model.validation import policy_problems
 from podberth.model.wire import (
     Condition,
+    FieldDecoder,
     Metadata,
     Quantities,
     Source,
@@ -55,111 +56,60 @@ class _Metadata(Metadata):
     labels: dict[str, str] = {}
 
 
-class _Object(Wire):
-    metadata: _Metadata
-
-
-class _NodeSpec(Wire):
-    taints: tuple[Taint, ...] = ()
-    unschedulable: bool = False
-
-
-class _NodeStatus(Wire):
-    allocatable: Quantities = {}
-    capacity: Quantities = {}
-    conditions: tuple[Condition, ...] = ()
-
-
-class _NodeMetadata(_Metadata):
-    annotations: EnforceAnnotation = EnforceAnnotation()
-
-
-class _Node(Wire):
-    metadata: _NodeMetadata
-    spec: _NodeSpec = field(default_factory=_NodeSpec)
-    status: _NodeStatus = field(default_factory=_NodeStatus)
-
-
-def decode_node(raw: Source) -> Node:
-    wire = decode(raw, _Node)
-    allocatable = wire.status.allocatable or wire.status.capacity
-    return Node(
-        name=wire.metadata.name,
-        version=wire.metadata.resource_version,
-        labels=interned(wire.metadata.labels),
-        taints=wire.spec.taints,
-        cordoned=wire.spec.unschedulable,
-        ready=all(condition.status == "True" for condition in wire.status.conditions if condition.type == "Ready"),
-        allocatable={name: scheduler_units(name, parse_quantity(amount)) for name, amount in allocatable.items()},
-        never_enforce=wire.metadata.annotations.never,
-    )
-
-
-class _NamespaceMarks(EnforceAnnotation, frozen=True):
+class _Marks(EnforceAnnotation, frozen=True):
     paused: str | None = field(default=None, name=names.PAUSED)
 
 
-class _NamespaceMetadata(_Metadata):
-    annotations: _NamespaceMarks = field(default_factory=_NamespaceMarks)
+class _MarkedMetadata(_Metadata):
+    annotations: _Marks = _Marks()
 
 
-class _Namespace(Wire):
-    metadata: _NamespaceMetadata
+@FieldDecoder
+def decode_node(
+    metadata: _MarkedMetadata,
+    taints: Annotated[tuple[Taint, ...], "spec.taints"],
+    cordoned: Annotated[bool, "spec.unschedulable"],
+    allocatable: Annotated[Quantities, "status.allocatable"],
+    capacity: Annotated[Quantities, "status.capacity"],
+    conditions: Annotated[tuple[Condition, ...], "status.conditions"],
+) -> Node:
+    ready = all(condition.status == "True" for condition in conditions if condition.type == "Ready")
+    room = {name: scheduler_units(name, parse_quantity(amount)) for name, amount in (allocatable or capacity).items()}
+    labels, never = interned(metadata.labels), metadata.annotations.never
+    return Node(metadata.name, metadata.resource_version, labels, taints, cordoned, ready, room, never)
 
 
-def decode_namespace(raw: Source) -> Namespace:
-    metadata = decode(raw, _Namespace).metadata
+@FieldDecoder
+def decode_namespace(metadata: _MarkedMetadata) -> Namespace:
     labels = metadata.labels | {names.NAMESPACE_NAME: metadata.name}
     return Namespace(metadata.name, labels, metadata.annotations.paused, metadata.annotations.never)
 
 
-class _ClaimFields(Wire):
-    access_modes: tuple[str, ...] = ()
-    volume_name: str = ""
-
-
-class _Claim(_Object):
-    spec: _ClaimFields = field(default_factory=_ClaimFields)
-    status: _ClaimFields = field(default_factory=_ClaimFields)
-
-
-def decode_claim(raw: Source) -> Claim:
-    wire = decode(raw, _Claim)
+@FieldDecoder
+def decode_claim(
+    metadata: _Metadata,
+    volume: Annotated[str, "spec.volumeName"],
+    asked: Annotated[tuple[str, ...], "spec.accessModes"],
+    offered: Annotated[tuple[str, ...], "status.accessModes"],
+) -> Claim:
     # Attaching goes by what the volume offers, but the scheduler's ReadWriteOncePod goes by what was asked.
-    asked = wire.spec.access_modes
-    modes = asked if "ReadWriteOncePod" in asked else wire.status.access_modes or asked
-    metadata = wire.metadata
-    return Claim(metadata.namespace, metadata.name, wire.spec.volume_name, modes, bool(metadata.deletion_timestamp))
+    modes = asked if "ReadWriteOncePod" in asked else offered or asked
+    return Claim(metadata.namespace, metadata.name, volume, modes, bool(metadata.deletion_timestamp))
 
 
-class _VolumeAffinity(Wire):
-    required: NodeTerms | None = None
-
-
-class _Csi(Wire):
-    driver: str = ""
-
-
-class _VolumeSpec(Wire):
-    node_affinity: _VolumeAffinity = field(default_factory=_VolumeAffinity)
-    csi: _Csi = field(default_factory=_Csi)
-    claim_ref: Metadata = field(default_factory=Metadata)
-    nfs: Wire | None = None
-    cephfs: Wire | None = None
-    host_path: Wire | None = None
-
-
-class _Volume(_Object):
-    spec: _VolumeSpec = field(default_factory=_VolumeSpec)
-
-
-def decode_volume(raw: Source) -> Volume:
-    wire = decode(raw, _Volume)
-    required = wire.spec.node_affinity.required
-    zones = {key: value for key, value in wire.metadata.labels.items() if key in ZONE_LABELS}
-    terms, claim = required.node_selector_terms if required else None, wire.spec.claim_ref
-    mounted_only = bool(wire.spec.nfs or wire.spec.cephfs or wire.spec.host_path)
-    return Volume(wire.metadata.name, terms, zones, wire.spec.csi.driver, (claim.namespace, claim.name), mounted_only)
+@FieldDecoder
+def decode_volume(
+    metadata: _Metadata,
+    required: Annotated[NodeTerms | None, "spec.nodeAffinity.required"],
+    driver: Annotated[str, "spec.csi.driver"],
+    claim: Annotated[Metadata, "spec.claimRef"],
+    nfs: Annotated[Wire | None, "spec.nfs"],
+    cephfs: Annotated[Wire | None, "spec.cephfs"],
+    host_path: Annotated[Wire | None, "spec.hostPath"],
+) -> Volume:
+    zones = {key: value for key, value in metadata.labels.items() if key in ZONE_LABELS}
+    terms = required.node_selector_terms if required else None
+    return Volume(metadata.name, terms, zones, driver, (claim.namespace, claim.name), bool(nfs or cephfs or host_path))
 
 
 class _Count(Wire):
@@ -171,88 +121,40 @@ class _Driver(Wire):
     allocatable: _Count = field(default_factory=_Count)
 
 
-class _CsiNodeSpec(Wire):
-    drivers: tuple[_Driver, ...] | None = None
-
-
-class _CsiNode(_Object):
-    spec: _CsiNodeSpec = field(default_factory=_CsiNodeSpec)
-
-
-def decode_attach_limits(raw: Source) -> AttachLimits:
-    wire = decode(raw, _CsiNode)
-    counts = {driver.name: driver.allocatable.count for driver in wire.spec.drivers or ()}
+@FieldDecoder
+def decode_csi_node(metadata: _Metadata, drivers: Annotated[list[_Driver] | None, "spec.drivers"]) -> AttachLimits:
+    counts = {driver.name: driver.allocatable.count for driver in drivers or ()}
     limits = {name: count for name, count in counts.items() if count is not None}
-    return AttachLimits(wire.metadata.name, limits, tuple(counts))
+    return AttachLimits(metadata.name, limits, tuple(counts))
 
 
-class _PriorityClass(_Object):
-    value: int = 0
-    global_default: bool = False
-
-
-def decode_priority_class(raw: Source) -> PriorityClass:
-    wire = decode(raw, _PriorityClass)
-    return PriorityClass(wire.metadata.name, wire.value, wire.global_default)
-
-
-class _BudgetSpec(Wire):
-    selector: LabelSelector | None = None
-    unhealthy_pod_eviction_policy: str = ""
-    min_available: IntOrPercent | None = None
-    max_unavailable: IntOrPercent | None = None
-
-
-class _BudgetStatus(Wire):
-    disruptions_allowed: int | None = None
-    current_healthy: int = 0
-    desired_healthy: int = 0
-
-
-class _Budget(_Object):
-    spec: _BudgetSpec = field(default_factory=_BudgetSpec)
-    status: _BudgetStatus = field(default_factory=_BudgetStatus)
-
-
-def decode_budget(raw: Source) -> Budget:
-    wire = decode(raw, _Budget)
-    return Budget(
-        wire.metadata.namespace,
-        wire.metadata.name,
-        wire.spec.selector,
-        allowed=wire.status.disruptions_allowed or 0,
-        healthy_enough=wire.status.current_healthy >= wire.status.desired_healthy > 0,
-        always_allow_unready=wire.spec.unhealthy_pod_eviction_policy == "AlwaysAllow",
-        min_available=wire.spec.min_available,
-        max_unavailable=wire.spec.max_unavailable,
-        counted=wire.status.disruptions_allowed is not None,
-        healthy=wire.status.current_healthy,
-        desired=wire.status.desired_healthy,
-    )
+@FieldDecoder
+def decode_budget(
+    metadata: _Metadata,
+    selector: Annotated[LabelSelector | None, "spec.selector"],
+    unhealthy_pods: Annotated[str, "spec.unhealthyPodEvictionPolicy"],
+    min_available: Annotated[IntOrPercent | None, "spec.minAvailable"],
+    max_unavailable: Annotated[IntOrPercent | None, "spec.maxUnavailable"],
+    allowed: Annotated[int | None, "status.disruptionsAllowed"],
+    healthy: Annotated[int, "status.currentHealthy"],
+    desired: Annotated[int, "status.desiredHealthy"],
+) -> Budget:
+    spec = selector, min_available, max_unavailable, unhealthy_pods == "AlwaysAllow"
+    status = allowed or 0, healthy, desired, healthy >= desired > 0
+    return Budget(metadata.namespace, metadata.name, *spec, *status, counted=allowed is not None)
 
 
 class _DaemonSetMetadata(Metadata):
     annotations: SteerAnnotations = SteerAnnotations()
 
 
-class _DaemonSetSpec(Wire):
-    selector: LabelSelector = LabelSelector()
-    template: dict[str, Any] = {}
-
-
-class _DaemonSetStatus(Wire):
-    observed_generation: int = 0
-
-
-class _DaemonSet(Wire):
-    metadata: _DaemonSetMetadata
-    spec: _DaemonSetSpec = field(default_factory=_DaemonSetSpec)
-    status: _DaemonSetStatus = field(default_factory=_DaemonSetStatus)
-
-
-def decode_daemon_set(raw: Source) -> DaemonSet:
-    wire = decode(raw, _DaemonSet)
-    metadata = wire.metadata
+@FieldDecoder
+def decode_daemon_set(
+    metadata: _DaemonSetMetadata,
+    selector: Annotated[LabelSelector, "spec.selector"],
+    template: Annotated[dict[str, Any], "spec.template"],
+    observed_generation: Annotated[int, "status.observedGeneration"],
+) -> DaemonSet:
     itself = OwnerRef("apps/v1", "DaemonSet", metadata.name, metadata.uid, controller=True)
     return DaemonSet(
         namespace=metadata.namespace,
@@ -261,11 +163,15 @@ def decode_daemon_set(raw: Source) -> DaemonSet:
         version=metadata.resource_version,
         created=seconds(metadata.creation_timestamp),
         annotations=metadata.annotations,
-        selector=wire.spec.selector,
-        template=pod_from_template(wire.spec.template, metadata.namespace, metadata.name, (itself,)),
-        observed=wire.status.observed_generation >= metadata.generation,
+        selector=selector,
+        template=pod_from_template(template, metadata.namespace, metadata.name, (itself,)),
+        observed=observed_generation >= metadata.generation,
         terminating=metadata.deletion_timestamp is not None,
     )
+
+
+class _Object(Wire):
+    metadata: _Metadata
 
 
 def decode_policy(raw: Source) -> Policy:
@@ -291,14 +197,14 @@ DECODERS: dict[str, Callable[[Source], Object]] = {
     "Namespace": decode_namespace,
     "PersistentVolumeClaim": decode_claim,
     "PersistentVolume": decode_volume,
-    "CSINode": decode_attach_limits,
-    "PriorityClass": decode_priority_class,
+    "CSINode": decode_csi_node,
+    "PriorityClass": FieldDecoder(PriorityClass),
     "PodDisruptionBudget": decode_budget,
     "DaemonSet": decode_daemon_set,
     "PlacementPolicy": decode_policy,
     "ClusterPlacementPolicy": decode_policy,
-    "CSIDriver": constraints.decode_csi_driver,
-    "DeviceClass": constraints.decode_device_class,
+    "CSIDriver": FieldDecoder(constraints.CsiDriver),
+    "DeviceClass": FieldDecoder(constraints.DeviceClass),
     "RuntimeClass": constraints.decode_runtime_class,
     "LimitRange": constraints.decode_limit_range,
     "ResourceQuota": constraints.decode_resource_quota,

@@ -1,7 +1,7 @@
 """The slices of Kubernetes objects that placement depends on. They are replaced whole, never changed."""
 
 from collections.abc import Collection, Hashable, Iterable
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -187,23 +187,23 @@ class AttachLimits(NamedTuple):
 
 
 class PriorityClass(NamedTuple):
-    name: str
-    value: int
-    global_default: bool
+    name: Annotated[str, "metadata.name"]
+    value: Annotated[int, "value"]
+    global_default: Annotated[bool, "globalDefault"]
 
 
 class Budget(NamedTuple):
     namespace: str
     name: str
     selector: LabelSelector | None
-    allowed: int
-    healthy_enough: bool
+    min_available: int | str | None
+    max_unavailable: int | str | None
     always_allow_unready: bool
-    min_available: int | str | None = None
-    max_unavailable: int | str | None = None
-    counted: bool = True  # Whether its controller has worked out `allowed` and `healthy_enough`.
-    healthy: int = 0
-    desired: int = 0
+    allowed: int
+    healthy: int
+    desired: int
+    healthy_enough: bool
+    counted: bool  # Whether its controller has worked out `allowed` and `healthy_enough`.
 
 
 class SteerAnnotations(Value, frozen=True):

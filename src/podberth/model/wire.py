@@ -1,11 +1,15 @@
 """What the decoders have in common. Every one of them raises ValueError for an object that it cannot read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
+from inspect import Parameter, signature
+from operator import attrgetter
 from sys import intern
-from typing import Any, Generic, TypeVar
+from types import NoneType
+from typing import Any, Generic, TypeVar, get_args, get_origin
 
 import msgspec
+from msgspec import field
 
 from podberth.model.objects import EnforceAnnotation, Labels, OwnerRef
 
@@ -37,7 +41,7 @@ class OwnedMetadata(Metadata):
 
 
 class Owned(Wire):
-    metadata: OwnedMetadata = msgspec.field(default_factory=OwnedMetadata)
+    metadata: OwnedMetadata = field(default_factory=OwnedMetadata)
 
 
 class Condition(Wire):
@@ -65,6 +69,38 @@ _decoders: dict[type, Decoder[Any]] = {}
 def decode(raw: Source, shape: type[T]) -> T:
     decoder: Decoder[T] = _decoders.get(shape) or _decoders.setdefault(shape, Decoder(shape))
     return decoder.decode(raw)
+
+
+class FieldDecoder(Generic[T]):
+    """Calls a function, or fills a NamedTuple, with those fields of an object that its parameters name.
+
+    Each has its path, as in `Annotated[str, "spec.csi.driver"]`, except that `metadata` is given whole. An absent field
+    takes the parameter's default, or else None or the empty value of its type.
+    """
+
+    def __init__(self, build: Callable[..., T]) -> None:
+        parameters = signature(build).parameters
+        paths = {name if name == "metadata" else p.annotation.__metadata__[-1]: p for name, p in parameters.items()}
+        metadata = parameters["metadata"].annotation if "metadata" in parameters else Metadata
+        body = _nested({path: each for path, each in paths.items() if not path.startswith("metadata")})
+        self.shape = msgspec.defstruct("Object", [("metadata", metadata), *body], gc=False)
+        self._build, self._getters = build, [attrgetter(path) for path in paths]
+
+    def __call__(self, raw: Source) -> T:
+        wire = decode(raw, self.shape)
+        return self._build(*[get(wire) for get in self._getters])
+
+
+def _nested(paths: dict[str, Parameter]) -> Iterator[tuple[str, Any, Any]]:
+    """The fields of a Struct that has these paths, each with its type and default."""
+    for name in dict.fromkeys(path.partition(".")[0] for path in paths):
+        if leaf := paths.get(name):
+            shape = get_args(leaf.annotation)[0]
+        else:
+            below = {path.partition(".")[2]: each for path, each in paths.items() if path.startswith(f"{name}.")}
+            shape = msgspec.defstruct(name, _nested(below), gc=False)
+        empty = NoneType if NoneType in get_args(shape) else get_origin(shape) or shape
+        yield name, shape, leaf.default if leaf and leaf.default is not leaf.empty else field(default_factory=empty)
 
 
 def without_nulls(value: Any, label_maps: tuple[str, ...] = ()) -> Any:

@@ -1,7 +1,7 @@
 """A workload of any kind, as far as it decides which pods are made and how one is replaced."""
 
 from hashlib import blake2b
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from msgspec import Raw, Struct
 
@@ -9,7 +9,7 @@ from podberth.model.objects import OwnerRef, Pod
 from podberth.model.owners import Owner, owner_from
 from podberth.model.pods import pod_from_template
 from podberth.model.rules import LabelSelector
-from podberth.model.wire import Source, Wire, decode, seconds
+from podberth.model.wire import FieldDecoder, Source, seconds
 from podberth.model.workloads import KINDS
 from podberth.model.workloads.kind import WorkloadKind
 from podberth.model.workloads.spec import Strategy
@@ -64,12 +64,9 @@ class Workload(Struct, eq=False, gc=False):
         return KINDS[self.kind]
 
 
-class _RawSpec(Wire):
-    template: Raw
-
-
-class _RawWorkload(Wire):
-    spec: _RawSpec
+@FieldDecoder
+def _digest_of_template(template: Annotated[Raw, "spec.template"]) -> str:
+    return blake2b(template, digest_size=8).hexdigest()
 
 
 def decode_workload(raw: Source, kind: str) -> Workload:
@@ -85,7 +82,6 @@ def decode_workload(raw: Source, kind: str) -> Workload:
         "metadata": {"labels": labels, "annotations": spec.template.metadata.annotations},
         "spec": spec.template.spec,
     }
-    raw_template = decode(raw, _RawWorkload).spec.template if traits.keeps_replicas else b""
     replicas, rolls = traits.replicas(spec), traits.rolls_out and spec.update_strategy.type == "RollingUpdate"
     partition = spec.update_strategy.rolling_update.partition if rolls else 0
     failures = (c.message or c.reason for c in status.conditions if (c.type, c.status) == ("ReplicaFailure", "True"))
@@ -100,7 +96,7 @@ def decode_workload(raw: Source, kind: str) -> Workload:
         go_between=go_between,
         selector=spec.selector,
         template=pod_from_template(template, metadata.namespace, metadata.name, (controller,)),
-        template_digest=blake2b(raw_template, digest_size=8).hexdigest(),
+        template_digest=_digest_of_template(raw) if traits.keeps_replicas else "",
         claim_templates=tuple(claim.metadata.name for claim in spec.volume_claim_templates),
         replicas=1 if replicas is None else replicas,
         states_replicas=replicas is not None,
