@@ -5,7 +5,7 @@ import pytest
 from podberth.model.rules import Toleration
 from podberth.scheduling.admission import with_admission_defaults
 from podberth.scheduling.fit import unchecked
-from podberth.scheduling.quota import admission_objection, quota_objection, with_pod_counted
+from podberth.scheduling.quota import admission_objection, with_pod_counted
 from tests.harness import ApiError, build, eventually
 from tests.harness.index import decoded, index
 
@@ -110,11 +110,11 @@ def test_a_pod_that_will_be_gone_frees_its_share(status):
     old, new = (build.pod(name, requests={"cpu": "800m"}) for name in ("old", "new"))
     cluster = index(quota({"requests.cpu": "1"}) | {"status": status}, old)
     objection = "ResourceQuota q would refuse it: it needs 800m of requests.cpu, and 200m of 1 is left"
-    assert quota_objection(decoded(new), cluster) == objection
-    assert quota_objection(decoded(new), cluster, replacing=decoded(old)) is None
+    assert admission_objection(decoded(new), cluster) == objection
+    assert admission_objection(decoded(new), cluster, replacing=decoded(old)) is None
 
     cluster.put(with_pod_counted(cluster.quotas["default", "q"], cluster.pods.remove("default", "old"), -1))
-    assert quota_objection(decoded(new), cluster) is None
+    assert admission_objection(decoded(new), cluster) is None
 
 
 def test_a_runtime_class_that_cannot_be_read_is_unchecked_and_refuses_nothing():

@@ -8,11 +8,10 @@ from podberth.decisions.place.placement import PlacementResult, Stage, as_placed
 from podberth.model.messages import Exclusion, counted
 from podberth.model.objects import Pod
 from podberth.scheduling.cluster import Cluster
-from podberth.scheduling.fit import Fit, check_fit, remaining, summarise
+from podberth.scheduling.fit import NAMED_REASONS, Fit, check_fit, commonest, remaining, summarise
 from podberth.scheduling.volumes import attach_exclusions
 
 _NAMED_NODES = 3
-_NAMED_OBSTACLES = 4
 
 
 class PodFit(NamedTuple):
@@ -55,22 +54,21 @@ def describe_room(pod_fit: PodFit, cluster: Cluster) -> str:
     if not nodes.all:
         return "fits nowhere, as the cluster has no nodes"
     if not pod_fit.scheduler.nodes:
-        return f"fits on no node ({summarise(pod_fit.scheduler.exclusions, nodes.all, _NAMED_OBSTACLES)})"
+        return f"fits on no node ({summarise(pod_fit.scheduler.exclusions, nodes.all)})"
     room = f"fits on {pod_fit.scheduler.nodes.bit_count()} of {counted(len(nodes), 'node')}"
     if pod_fit.usable == pod_fit.scheduler.nodes:
         return f"{room} ({name_nodes(pod_fit.usable, cluster)})"
     starts = f"only on {name_nodes(pod_fit.usable, cluster)}" if pod_fit.usable else "on none of them"
-    why = summarise(pod_fit.unattachable, pod_fit.scheduler.nodes, _NAMED_OBSTACLES)
+    why = summarise(pod_fit.unattachable, pod_fit.scheduler.nodes)
     return f"{room}, but would start {starts} ({why})"
 
 
 def described_obstacles(pod_fit: PodFit, cluster: Cluster) -> set[str]:
-    """Those that `describe_room` names: it counts each node under its first obstacle, and keeps the commonest."""
-    among, counts = pod_fit.scheduler.nodes or cluster.nodes.all, []
-    for obstacle in pod_fit.unattachable if pod_fit.scheduler.nodes else pod_fit.scheduler.exclusions:
-        counts.append((-(obstacle.nodes & among).bit_count(), obstacle.message))
-        among &= ~obstacle.nodes
-    return {message for count, message in sorted(counts)[:_NAMED_OBSTACLES] if count}
+    """Those that `describe_room` names."""
+    obstacles = pod_fit.unattachable if pod_fit.scheduler.nodes else pod_fit.scheduler.exclusions
+    return {
+        message for _, message in commonest(obstacles, pod_fit.scheduler.nodes or cluster.nodes.all)[:NAMED_REASONS]
+    }
 
 
 def name_nodes(nodes: int, cluster: Cluster) -> str:

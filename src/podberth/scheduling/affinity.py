@@ -9,7 +9,7 @@ from podberth.model.messages import Exclusion, Rule
 from podberth.model.objects import Pod
 from podberth.model.rules import PodTerm
 from podberth.scheduling.cluster import Cluster
-from podberth.scheduling.node_index import NodeSet
+from podberth.scheduling.node_index import NodeSet, union
 from podberth.scheduling.pod_index import PodIndex, Presence, Query
 from podberth.scheduling.pod_terms import all_pick
 from podberth.scheduling.selectors import selects
@@ -71,9 +71,7 @@ def affinity_exclusions(pod: Pod, cluster: Cluster, absent: Pod | None) -> Itera
         allowed = affinity_allows(pod, terms, cluster, absent)
         yield Exclusion(Rule.POD_AFFINITY, f"has no {describe_affinity(terms)}", nodes.all & ~allowed)
     for term in placement.anti_affinity_terms:
-        taken = 0
-        for pods in _counted(cluster):
-            taken |= occupied(pods, cluster, Query((term,), pod.namespace), absent)
+        taken = union(occupied(pods, cluster, Query((term,), pod.namespace), absent) for pods in _counted(cluster))
         message = f"has a {describe_affinity((term,))}"
         yield Exclusion(Rule.POD_ANTI_AFFINITY, message, nodes.widen(taken, term.topology_key))
     for pods in _counted(cluster):

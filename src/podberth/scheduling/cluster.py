@@ -1,23 +1,14 @@
 """Everything that decisions read. The operator fills it from watches, the command line from lists or files."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any, TypeVar
 
 from podberth.model.constraints import CsiDriver, DeviceClass, LimitRange, ResourceQuota, RuntimeClass
 from podberth.model.decoding import Object
 from podberth.model.moves import PodMove
 from podberth.model.names import OWN_NAMESPACE
-from podberth.model.objects import (
-    AttachLimits,
-    Budget,
-    Claim,
-    DaemonSet,
-    Namespace,
-    Node,
-    Pod,
-    PriorityClass,
-    Volume,
-)
+from podberth.model.objects import AttachLimits, Budget, Claim, DaemonSet, Namespace, Node, Pod, PriorityClass, Volume
 from podberth.model.pause import Pause, parse_pause
 from podberth.model.policy import Policy
 from podberth.scheduling.node_index import NodeIndex, NodeSet
@@ -44,37 +35,23 @@ class Cluster:
         """Replacements that are not bound yet, on the nodes that they count on, with the uid of the pod that leaves."""
         self.policies = PolicyIndex()
         self.owners = owners or OwnerIndex()
-        self.claims: dict[tuple[str, str], Claim] = {}
-        self.volumes: dict[tuple[str, str], Volume] = {}
-        self.attach_limits: dict[tuple[str, str], AttachLimits] = {}
-        self.priority_classes: dict[tuple[str, str], PriorityClass] = {}
-        self.budgets: dict[tuple[str, str], Budget] = {}
+        self._tables: dict[type, dict[tuple[str, str], Any]] = defaultdict(dict)
+        self.claims: dict[tuple[str, str], Claim] = self._tables[Claim]
+        self.volumes: dict[tuple[str, str], Volume] = self._tables[Volume]
+        self.attach_limits: dict[tuple[str, str], AttachLimits] = self._tables[AttachLimits]
+        self.priority_classes: dict[tuple[str, str], PriorityClass] = self._tables[PriorityClass]
+        self.budgets: dict[tuple[str, str], Budget] = self._tables[Budget]
         self.budget_selectors: SelectorIndex[tuple[str, str]] = SelectorIndex()
-        self.daemon_sets: dict[tuple[str, str], DaemonSet] = {}
-        self.csi_drivers: dict[tuple[str, str], CsiDriver] = {}
-        self.device_classes: dict[tuple[str, str], DeviceClass] = {}
-        self.runtime_classes: dict[tuple[str, str], RuntimeClass] = {}
-        self.limit_ranges: dict[tuple[str, str], LimitRange] = {}
-        self.quotas: dict[tuple[str, str], ResourceQuota] = {}
-        self.pod_moves: dict[tuple[str, str], PodMove] = {}
+        self.daemon_sets: dict[tuple[str, str], DaemonSet] = self._tables[DaemonSet]
+        self.csi_drivers: dict[tuple[str, str], CsiDriver] = self._tables[CsiDriver]
+        self.device_classes: dict[tuple[str, str], DeviceClass] = self._tables[DeviceClass]
+        self.runtime_classes: dict[tuple[str, str], RuntimeClass] = self._tables[RuntimeClass]
+        self.quotas: dict[tuple[str, str], ResourceQuota] = self._tables[ResourceQuota]
+        self.pod_moves: dict[tuple[str, str], PodMove] = self._tables[PodMove]
         self._names: dict[tuple[type, str], set[str]] = {}  # Of the LimitRanges and quotas, by namespace.
         self.unreadable: set[str] = set()
         """The optional kinds that could not be read. Their tables are empty, which does not show that none exist."""
-        self.room = Room(self.nodes, self._occupants, self._attachments, self._attach_limits)
-        self._tables: dict[type, dict[tuple[str, str], Any]] = {
-            Claim: self.claims,
-            Volume: self.volumes,
-            AttachLimits: self.attach_limits,
-            PriorityClass: self.priority_classes,
-            Budget: self.budgets,
-            DaemonSet: self.daemon_sets,
-            CsiDriver: self.csi_drivers,
-            DeviceClass: self.device_classes,
-            RuntimeClass: self.runtime_classes,
-            LimitRange: self.limit_ranges,
-            ResourceQuota: self.quotas,
-            PodMove: self.pod_moves,
-        }
+        self.room = Room(self.nodes, (self.pods, self.reserved), self.attachments, self.attach_limits)
 
     def put(self, new: Object) -> Object | None:
         """Add or replace an object; returns what was replaced."""
@@ -146,6 +123,11 @@ class Cluster:
         claim = self.claims.get((namespace, claim_name))
         return self.volumes.get(("", claim.volume)) if claim else None
 
+    def attachments(self, pod: Pod) -> dict[str, Volume]:
+        """Its volumes that count towards a CSI driver's limit on a node, by claim."""
+        volumes = ((claim, self.volume_of(pod.namespace, claim)) for claim in pod.claims)
+        return {claim: volume for claim, volume in volumes if volume and volume.driver}
+
     def _put_namespace(self, name: str, new: Namespace | None) -> Namespace | None:
         labels, never = self.namespaces.pop(name, None), name in self.never_enforce_namespaces
         self.never_enforce_namespaces.discard(name)
@@ -174,17 +156,6 @@ class Cluster:
                         self.room.forget(user.node)
             elif isinstance(changed, Volume) and changed.driver and old != new:
                 self.room.forget_all()
-
-    def _occupants(self, node: str) -> Iterable[Pod]:
-        return (*self.pods.on_node(node), *self.reserved.on_node(node))
-
-    def _attachments(self, pod: Pod) -> Iterable[Volume]:
-        volumes = (self.volume_of(pod.namespace, claim) for claim in pod.claims)
-        return [volume for volume in volumes if volume and volume.driver]
-
-    def _attach_limits(self, node: str) -> dict[str, int]:
-        limits = self.attach_limits.get(("", node))
-        return limits.by_driver if limits else {}
 
 
 def key_of(item: Object) -> tuple[str, str]:

@@ -5,6 +5,7 @@ A pod that is in the index is judged as if it were not, and gates are ignored.
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from podberth.model.messages import Exclusion, Rule, counted
@@ -19,6 +20,7 @@ from podberth.scheduling.spread import spread_exclusions
 from podberth.scheduling.taints import BLOCKING_EFFECTS, CORDON, tolerates
 from podberth.scheduling.volumes import holders, unchecked_volumes, volume_exclusions
 
+NAMED_REASONS = 4
 _FIRST_BATCH = 8
 _DEVICE_CLASS_RESOURCE = "deviceclass.resource.kubernetes.io/"
 
@@ -43,9 +45,7 @@ def find_node(pod: Pod, cluster: Cluster, among: NodeSet) -> tuple[str | None, l
     absent = cluster.pods.get(pod.namespace, pod.name)
     exclusions = list(_rule_exclusions(pod, cluster, absent))
     candidates = remaining(among, exclusions)
-    few = cluster.nodes.set_of(
-        name for name, _ in zip(cluster.nodes.names(candidates), range(_FIRST_BATCH), strict=False)
-    )
+    few = cluster.nodes.set_of(islice(cluster.nodes.names(candidates), _FIRST_BATCH))
     for batch in (few, candidates):
         lacking = list(_room_exclusions(pod, cluster, absent, batch))
         if fitting := remaining(batch, lacking):
@@ -73,14 +73,19 @@ def remaining(nodes: NodeSet, exclusions: list[Exclusion]) -> NodeSet:
     return nodes
 
 
-def summarise(exclusions: list[Exclusion], among: NodeSet, most: int = 4) -> str:
-    """Counts each node under its first reason: "3 nodes: lacks label disk=ssd; 1 node: is cordoned"."""
+def commonest(exclusions: list[Exclusion], among: NodeSet) -> list[tuple[int, str]]:
+    """Counts each node under its first reason. The message that most nodes have comes first."""
     groups = []
     for exclusion in exclusions:
         if nodes := exclusion.nodes & among:
             groups.append((nodes.bit_count(), exclusion.message))
             among &= ~nodes
-    groups.sort(key=lambda group: (-group[0], group[1]))
+    return sorted(groups, key=lambda group: (-group[0], group[1]))
+
+
+def summarise(exclusions: list[Exclusion], among: NodeSet, most: int = NAMED_REASONS) -> str:
+    """As in "3 nodes: lacks label disk=ssd; 1 node: is cordoned"."""
+    groups = commonest(exclusions, among)
     parts = [f"{counted(count, 'node')}: {message}" for count, message in groups[:most]]
     if rest := sum(count for count, _ in groups[most:]):
         parts.append(f"{counted(rest, 'node')}: other reasons")
@@ -128,11 +133,7 @@ def _rule_exclusions(pod: Pod, cluster: Cluster, absent: Pod | None) -> Iterator
 
 def _room_exclusions(pod: Pod, cluster: Cluster, absent: Pod | None, among: NodeSet) -> Iterator[Exclusion]:
     nodes = cluster.nodes
-    drivers = {
-        claim: ATTACHMENTS + volume.driver
-        for claim in pod.claims
-        if (volume := cluster.volume_of(pod.namespace, claim)) and volume.driver
-    }
+    drivers = {claim: ATTACHMENTS + volume.driver for claim, volume in cluster.attachments(pod).items()}
     # The remembered sums do not serve the pod's own node, nor one that has some of its volumes attached already.
     attached = {claim: {holder.node for holder in holders(pod, claim, cluster)} for claim in drivers}
     special = among & nodes.set_of(set().union([absent.node] if absent else [], *attached.values()))

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import reduce
+from operator import or_
 from typing import TypeVar
 
 from podberth.model.objects import Node
@@ -115,12 +117,7 @@ class NodeIndex:
         return nodes
 
     def with_terms(self, terms: Iterable[NodeTerm] | None) -> NodeSet:
-        if terms is None:
-            return self.all
-        nodes = 0
-        for term in terms:
-            nodes |= self._with_term(term)
-        return nodes
+        return self.all if terms is None else union(map(self._with_term, terms))
 
     def selected_by(self, placement: Placement) -> NodeSet:
         """The nodes that pass both the nodeSelector and the required node affinity."""
@@ -150,17 +147,13 @@ class NodeIndex:
         if not all(map(_LABEL_VALUE.fullmatch, values)):
             return 0  # Older API servers store such a value, "-1" for one, and the scheduler then skips its term.
         if operator in ("Gt", "Lt"):
-            limit = _integer(values[0]) if len(values) == 1 else None
-            sign = 1 if operator == "Gt" else -1
-            numbers = () if limit is None else ((value, _integer(value), limit) for value in domains)
-            values = tuple(
-                value for value, number, bound in numbers if number is not None and (number - bound) * sign > 0
-            )
+            if len(values) != 1 or (limit := _integer(values[0])) is None:
+                return 0
+            beyond = range(limit + 1, 2**63) if operator == "Gt" else range(limit)
+            values = tuple(value for value in domains if (number := _integer(value)) is not None and number in beyond)
         elif operator not in ("In", "NotIn"):
             return 0
-        nodes = 0
-        for value in values:
-            nodes |= domains.get(value, 0)
+        nodes = union(domains.get(value, 0) for value in values)
         return self.all & ~nodes if operator == "NotIn" else nodes
 
     def _flip(self, old: Node | None, new: Node | None, bit: NodeSet) -> None:
@@ -175,11 +168,11 @@ class NodeIndex:
         if before.ready != after.ready:
             self.unready ^= bit
         for taint in set(before.taints) ^ set(after.taints):
-            _toggle(self.by_taint, taint, bit)
+            toggle(self.by_taint, taint, bit)
         for key in before.labels.keys() ^ after.labels.keys():
-            _toggle(self.by_key, key, bit)
+            toggle(self.by_key, key, bit)
         for key, value in before.labels.items() ^ after.labels.items():
-            _toggle(self._by_label.setdefault(key, {}), value, bit)
+            toggle(self._by_label.setdefault(key, {}), value, bit)
             if not self._by_label[key]:
                 del self._by_label[key]
 
@@ -187,7 +180,24 @@ class NodeIndex:
 _ABSENT = Node("", "", {}, (), cordoned=False, ready=True, allocatable={})
 
 
-def _toggle(sets: dict[K, NodeSet], key: K, bit: NodeSet) -> None:
+def union(sets: Iterable[NodeSet]) -> NodeSet:
+    return reduce(or_, sets, 0)
+
+
+def by_weight(among: NodeSet, weighted: Iterable[tuple[int, NodeSet]]) -> dict[int, NodeSet]:
+    """Groups these nodes by the sum of the weights of the sets that hold them."""
+    groups = {0: among}
+    for weight, nodes in weighted:
+        split: dict[int, NodeSet] = {}
+        for total, group in groups.items():
+            for new_total, part in ((total + weight, group & nodes), (total, group & ~nodes)):
+                if part:
+                    split[new_total] = split.get(new_total, 0) | part
+        groups = split
+    return groups
+
+
+def toggle(sets: dict[K, NodeSet], key: K, bit: NodeSet) -> None:
     if nodes := sets.get(key, 0) ^ bit:
         sets[key] = nodes
     else:

@@ -1,4 +1,4 @@
-"""Whether a LimitRange or a ResourceQuota would refuse a new pod. Amounts are in thousandths of their unit."""
+"""Whether built-in admission would refuse a new pod. Amounts are in thousandths of their unit."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -17,21 +17,16 @@ _STANDARD = (*_COMPUTE, "ephemeral-storage")
 
 
 def admission_objection(
-    pod: Pod, cluster: Cluster, replacing: Pod | None = None, promised: Sequence[Pod] = ()
+    pod: Pod, cluster: Cluster, replacing: Pod | None = None, promised: Sequence[Pod] = (), *, with_quotas: bool = True
 ) -> str | None:
-    """Why built-in admission would refuse this new pod, for any reason that podberth can see."""
-    return class_objection(pod, cluster) or quota_objection(pod, cluster, replacing, promised)
-
-
-def quota_objection(
-    pod: Pod, cluster: Cluster, replacing: Pod | None = None, promised: Sequence[Pod] = ()
-) -> str | None:
-    """Why a LimitRange or a ResourceQuota would refuse this new pod.
+    """Why built-in admission would refuse this new pod, for any reason that podberth can see.
 
     `replacing` will be gone by then, and the `promised` pods will have been created.
     """
+    if objection := class_objection(pod, cluster):
+        return objection
     limits = list(limits_in(pod.namespace, cluster))
-    quotas = cluster.in_namespace(ResourceQuota, pod.namespace)
+    quotas = cluster.in_namespace(ResourceQuota, pod.namespace) if with_quotas else []
     if not (limits or quotas):
         return None
     pod = with_admission_defaults(pod, cluster)

@@ -1,9 +1,11 @@
 """What is left on each node. Worked out on demand and kept current as the node's pods change."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from itertools import chain
 
-from podberth.model.objects import Pod, Volume
+from podberth.model.objects import AttachLimits, Pod, Volume
 from podberth.scheduling.node_index import NodeIndex, NodeSet
+from podberth.scheduling.pod_index import PodIndex
 
 ATTACHMENTS = "attachments/"
 """Prefixed to a CSI driver's name, it makes the resource that counts that driver's volumes on a node."""
@@ -50,9 +52,9 @@ class Room:
     def __init__(
         self,
         nodes: NodeIndex,
-        occupants: Callable[[str], Iterable[Pod]],
-        attachments: Callable[[Pod], Iterable[Volume]],
-        attach_limits: Callable[[str], dict[str, int]],
+        occupants: tuple[PodIndex, ...],
+        attachments: Callable[[Pod], dict[str, Volume]],
+        attach_limits: dict[tuple[str, str], AttachLimits],
     ) -> None:
         self.in_use = False
         self._nodes, self._occupants = nodes, occupants
@@ -93,13 +95,14 @@ class Room:
         """Negative where the node is overcommitted."""
         free = dict(self._nodes.by_name[node].allocatable)
         attached: dict[str, str] = {}
-        for pod in self._occupants(node):
+        for pod in chain.from_iterable(pods.on_node(node) for pods in self._occupants):
             if pod is not absent:
                 for resource, amount in pod.shared.requests.items():
                     free[resource] = free.get(resource, 0) - amount
                 if pod.claims:
-                    attached.update((volume.name, volume.driver) for volume in self._attachments(pod))
-        for driver, limit in self._attach_limits(node).items():
+                    attached.update((volume.name, volume.driver) for volume in self._attachments(pod).values())
+        limits = self._attach_limits.get(("", node))
+        for driver, limit in limits.by_driver.items() if limits else ():
             free[ATTACHMENTS + driver] = limit - sum(used == driver for used in attached.values())
         return free
 

@@ -7,36 +7,26 @@ from podberth.model.messages import Exclusion, Rule
 from podberth.model.objects import Claim, Pod, Volume
 from podberth.model.rules import NodeTerm
 from podberth.scheduling.cluster import Cluster
-from podberth.scheduling.node_index import NodeIndex, NodeSet
+from podberth.scheduling.node_index import NodeIndex, NodeSet, union
 
 
 def reach(volume: Volume, nodes: NodeIndex) -> NodeSet:
     """The nodes that pass the volume's node affinity and zone labels."""
-    reachable = nodes.all
-    if volume.node_terms is not None:
-        reachable = 0
-        for term in volume.node_terms:
-            # The scheduler shows these terms the node's labels only, so a requirement on its name always holds.
-            by_labels = NodeTerm(term.match_expressions)
-            reachable |= nodes.all if term.match_fields and by_labels.is_empty else nodes.with_terms((by_labels,))
-    if volume.zone_labels:
-        zoned = 0
-        for key in ZONE_LABELS:
-            zoned |= nodes.by_key.get(key, 0)
-        for key, value in volume.zone_labels.items():
-            zones = [zone.strip() for zone in value.split("__")]
-            if all(zones):  # The scheduler skips a label that it cannot parse.
-                reachable &= ~zoned | _in_zones(key, zones, nodes)
+    reachable = nodes.all if volume.node_terms is None else union(_meeting(term, nodes) for term in volume.node_terms)
+    for key, value in volume.zone_labels.items():
+        zones = [zone.strip() for zone in value.split("__")]
+        if all(zones):  # The scheduler skips a label that it cannot parse.
+            inside = union(nodes.labelled(key, zone) for zone in zones)
+            if stand_in := ZONE_LABELS[key]:
+                inside |= union(nodes.labelled(stand_in, zone) for zone in zones) & ~nodes.by_key.get(key, 0)
+            reachable &= inside | ~union(nodes.by_key.get(label, 0) for label in ZONE_LABELS)
     return reachable
 
 
-def _in_zones(key: str, zones: list[str], nodes: NodeIndex) -> NodeSet:
-    inside = 0
-    for zone in zones:
-        inside |= nodes.labelled(key, zone)
-        if stand_in := ZONE_LABELS[key]:
-            inside |= nodes.labelled(stand_in, zone) & ~nodes.by_key.get(key, 0)
-    return inside
+def _meeting(term: NodeTerm, nodes: NodeIndex) -> NodeSet:
+    """The scheduler shows a volume's terms the node's labels only, so a requirement on its name always holds."""
+    by_labels = NodeTerm(term.match_expressions)
+    return nodes.all if term.match_fields and by_labels.is_empty else nodes.with_terms((by_labels,))
 
 
 def other_users(pod: Pod, claim: str, cluster: Cluster) -> list[Pod]:

@@ -1,6 +1,6 @@
 """How workloads are spread, and the moves that would mend their spread or preferences."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,7 +11,7 @@ from podberth.decisions.enforce.candidates import best_proposals, workload_candi
 from podberth.decisions.enforce.directives import directive_for
 from podberth.decisions.enforce.reasons import reasons
 from podberth.decisions.matching import match_policies
-from podberth.inspection.audit.findings import Finding, Fix, new_finding
+from podberth.inspection.audit.findings import Finding, Fix, object_finding, pod_finding
 from podberth.inspection.enforcement import Enforcement
 from podberth.inspection.workloads import workload_of
 from podberth.model.objects import Pod
@@ -62,7 +62,7 @@ def balance_findings(
     finally:
         for pod in moved.values():
             cluster.put(pod)
-    return findings or _beyond_mending(replicas, unenforced_too)
+    return findings or list(_beyond_mending(replicas, unenforced_too))
 
 
 def _next_move(
@@ -79,20 +79,17 @@ def _next_move(
         return None
     target, _ = find_node(replace(replicas.model, name="(new)"), cluster, wanted)
     outlook = f"move {len(moved) + 1} would take it to {target}" if target else "no better node has room for it"
-    details = (breach.rule, UNBALANCED, f"{pod} runs on {pod.node}, but {breach.message}; {outlook}.", [Fix(advice)])
-    workload = workload_of(pod, cluster).reference
-    return new_finding("Pod", pod.namespace, pod.name, *details, workload=workload, nodes=[pod.node]), pod, target
+    message = f"runs on {pod.node}, but {breach.message}; {outlook}"
+    return pod_finding(pod, cluster, breach.rule, UNBALANCED, message, Fix(advice)), pod, target
 
 
-def _beyond_mending(replicas: Replicas, unenforced_too: bool) -> list[Finding]:
-    findings, cluster = [], replicas.cluster
+def _beyond_mending(replicas: Replicas, unenforced_too: bool) -> Iterator[Finding]:
     for reason in reasons(for_workloads=True):
         for problem, fixes in reason.beyond_mending(replicas):
-            model, workload = replicas.model, workload_of(replicas.model, cluster)
+            model, cluster = replicas.model, replicas.cluster
             if unenforced_too or directive_for(reason.rule, model, match_policies(model, cluster).policies):
-                details = (reason.rule, UNBALANCED, f"{workload} {problem}.", [Fix(text) for text in fixes])
-                findings.append(new_finding(workload.kind, workload.namespace, workload.name, *details))
-    return findings
+                workload = workload_of(model, cluster)
+                yield object_finding(workload, reason.rule, UNBALANCED, f"{workload} {problem}.", [*map(Fix, fixes)])
 
 
 def _spread(layout: Layout, tally: Tally) -> WorkloadSpread:

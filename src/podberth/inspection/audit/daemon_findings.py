@@ -7,12 +7,14 @@ from podberth.decisions.steer.choice import Choice, daemon_nodes, exclusive_keys
 from podberth.decisions.steer.notes import choice_notes, keyless_notes
 from podberth.decisions.steer.opt_in import Steering, has_key, steer_key
 from podberth.decisions.steer.steering_pass import Decision, SteeringPass, stock_choice
-from podberth.inspection.audit.findings import Finding, Fix, kubectl, new_finding
+from podberth.inspection.audit.findings import Finding, Fix, kubectl, object_finding
 from podberth.inspection.pod_fit import name_nodes
 from podberth.model import names
 from podberth.model.messages import Note, Rule, counted
 from podberth.model.objects import DaemonSet, Pod
+from podberth.model.workloads.workload import WorkloadKey
 from podberth.scheduling.cluster import Cluster
+from podberth.scheduling.node_index import union
 
 _FIXES_BY_REASON = {
     "InvalidAnnotation": "correct the annotation",
@@ -35,8 +37,8 @@ class _Problem(NamedTuple):
 
 
 def daemon_set_findings(daemon_set: DaemonSet, steering_pass: SteeringPass, cluster: Cluster) -> Iterator[Finding]:
-    namespace, name = daemon_set.namespace, daemon_set.name
-    notes = steering_pass.opt_ins.notes.get(steer_key(namespace, name), ())
+    subject = WorkloadKey("DaemonSet", daemon_set.namespace, daemon_set.name)
+    notes = steering_pass.opt_ins.notes.get(steer_key(subject.namespace, subject.name), ())
     problems = [_from_note(note) for note in notes if note.warning]
     decision = steering_pass.decide(daemon_set)
     if decision.steering:
@@ -44,8 +46,7 @@ def daemon_set_findings(daemon_set: DaemonSet, steering_pass: SteeringPass, clus
     else:
         problems += _unsteered_problems(daemon_set, cluster)
     for reason, message, fixes, nodes, rule in problems:
-        message = f"DaemonSet {daemon_set} {message}."
-        yield new_finding("DaemonSet", namespace, name, rule, reason, message, fixes, nodes=cluster.nodes.names(nodes))
+        yield object_finding(subject, rule, reason, f"{subject} {message}.", fixes, cluster.nodes.names(nodes))
 
 
 def _from_note(note: Note, nodes: int = 0) -> _Problem:
@@ -62,9 +63,8 @@ def _steered_problems(steering: Steering, decision: Decision, cluster: Cluster) 
     if not has_key(daemon_set):
         if not decision.postponed:
             misplaced = daemon_nodes(daemon_set, cluster) & ~choice.nodes
-            yield _Problem(
-                "NotSteeredYet", "has opted in to steering, but its template lacks the key", check, misplaced
-            )
+            message = "has opted in to steering, but its template lacks the key"
+            yield _Problem("NotSteeredYet", message, check, misplaced)
     elif wrong := choice.nodes ^ labelled_nodes(steering.key, cluster):
         message = f"has a steering label that is out of date on {name_nodes(wrong, cluster)}"
         yield _Problem("LabelsOutOfDate", message, check, wrong)
@@ -72,24 +72,20 @@ def _steered_problems(steering: Steering, decision: Decision, cluster: Cluster) 
 
 def _nodes_of_note(note: Note, steering: Steering, choice: Choice, cluster: Cluster) -> int:
     """A note is written for an Event, so it names only the first few of its nodes."""
-    daemon_set, nodes, found = steering.daemon_set, cluster.nodes, 0
+    daemon_set, nodes = steering.daemon_set, cluster.nodes
     match note.reason:
         case "SteeringHeld":
-            found = daemon_nodes(daemon_set, cluster)
+            return daemon_nodes(daemon_set, cluster)
         case "TopologyKeyMissing":
-            for key in exclusive_keys(steering, cluster):
-                found |= choice.nodes & ~nodes.by_key.get(key, 0)
+            return union(choice.nodes & ~nodes.by_key.get(key, 0) for key in exclusive_keys(steering, cluster))
         case "DaemonKeptAffinity":
-            for pod in _daemons(daemon_set, cluster):
-                placement = pod.shared.placement
-                has_terms = placement.affinity_terms or placement.anti_affinity_terms
-                if has_terms and steering.key in placement.node_selector:
-                    found |= nodes.bit(pod.node)
+            placed = ((pod.node, pod.shared.placement) for pod in _daemons(daemon_set, cluster))
+            with_terms = ((node, each) for node, each in placed if each.affinity_terms or each.anti_affinity_terms)
+            return nodes.set_of(node for node, each in with_terms if steering.key in each.node_selector)
         case "DaemonDoesNotFit" | "RolloutBlocked":
-            for pod in _daemons(daemon_set, cluster):
-                if not pod.node:
-                    found |= nodes.with_terms(pod.shared.placement.node_terms) & labelled_nodes(steering.key, cluster)
-    return found
+            pins = (pod.shared.placement.node_terms for pod in _daemons(daemon_set, cluster) if not pod.node)
+            return union(map(nodes.with_terms, pins)) & labelled_nodes(steering.key, cluster)
+    return 0
 
 
 def _daemons(daemon_set: DaemonSet, cluster: Cluster) -> Iterator[Pod]:

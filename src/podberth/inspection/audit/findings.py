@@ -5,6 +5,11 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
+from podberth.inspection.workloads import workload_of
+from podberth.model.objects import Pod
+from podberth.model.workloads.workload import WorkloadKey
+from podberth.scheduling.cluster import Cluster
+
 
 class Fix(Struct, frozen=True, gc=False):
     """One complete way to mend a finding."""
@@ -17,7 +22,7 @@ class Fix(Struct, frozen=True, gc=False):
 
 
 class Finding(Struct, frozen=True, rename="camel", gc=False):
-    """Make one with `new_finding`."""
+    """Make one with `pod_finding` or `object_finding`."""
 
     kind: str
     namespace: str
@@ -36,23 +41,18 @@ class Finding(Struct, frozen=True, rename="camel", gc=False):
         return self.namespace, self.workload, self.reason, self.rule, self.name, self.message
 
 
-def new_finding(
-    kind: str,
-    namespace: str,
-    name: str,
-    rule: str,
-    reason: str,
-    message: str,
-    fixes: Sequence[Fix],
-    *,
-    workload: str = "",
-    nodes: Iterable[str] = (),
+def object_finding(
+    subject: WorkloadKey, rule: str, reason: str, message: str, fixes: Sequence[Fix], nodes: Iterable[str] = ()
 ) -> Finding:
-    """Without a `workload`, the object is its own."""
-    nodes = tuple(sorted(nodes))
-    node = nodes[0] if kind == "Pod" and nodes else ""
-    workload = workload or f"{kind}/{name}"
-    return Finding(kind, namespace, name, rule, reason, message, in_one_line(fixes), workload, node, nodes, (*fixes,))
+    """On anything but a pod. Such an object is its own workload."""
+    fix = in_one_line(fixes)
+    return Finding(*subject, rule, reason, message, fix, subject.reference, "", tuple(sorted(nodes)), tuple(fixes))
+
+
+def pod_finding(pod: Pod, cluster: Cluster, rule: str, reason: str, message: str, *fixes: Fix) -> Finding:
+    """The message completes "The pod ..."."""
+    where = workload_of(pod, cluster).reference, pod.node, (pod.node,) if pod.node else ()
+    return Finding("Pod", pod.namespace, pod.name, rule, reason, f"{pod} {message}.", in_one_line(fixes), *where, fixes)
 
 
 def in_one_line(fixes: Iterable[Fix]) -> str:

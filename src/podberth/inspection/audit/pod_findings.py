@@ -7,27 +7,30 @@ from msgspec.structs import replace
 from podberth.decisions.enforce.balance.workload import ControllerKey, controller_key
 from podberth.decisions.enforce.candidates import candidate_for, find_breaches, has_workload_rules, suspect_nodes
 from podberth.decisions.enforce.directives import opt_in_of
+from podberth.decisions.enforce.progress import is_overdue
 from podberth.decisions.matching import Matched, match_policies
 from podberth.decisions.place.traces import missed_note, missed_policies, recorded_notes
 from podberth.inspection.audit.advice.misplaced import MisplacedPods
 from podberth.inspection.audit.advice.node_changes import NodeChanges
 from podberth.inspection.audit.advice.stuck import Remedy, smallest_change
 from podberth.inspection.audit.balance import balance_findings
-from podberth.inspection.audit.findings import Finding, Fix, kubectl, new_finding
-from podberth.inspection.audit.move_history import overdue_move
+from podberth.inspection.audit.findings import Finding, Fix, kubectl, pod_finding
 from podberth.inspection.enforcement import Enforcement
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.pod_fit import PodFit, describe_room, described_obstacles, fit_of
-from podberth.inspection.workloads import workload_of
 from podberth.model import names
 from podberth.model.messages import Rule, some
+from podberth.model.moves import hand_over_of
 from podberth.model.objects import Pod
 from podberth.model.reasons import FAULT_RULES
 from podberth.model.units import format_duration
+from podberth.model.wire import seconds
+from podberth.model.workloads import kind_of
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.volumes import attach_exclusions, volume_exclusions
 
 _SCHEDULING_SECONDS = 60.0  # A younger pod that fits somewhere is just on its way.
+_GIVE_BACK = f'{{"metadata":{{"ownerReferences":null,"annotations":{{"{names.HANDED_OVER}":null}}}}}}'
 
 
 class PodAuditor:
@@ -60,7 +63,7 @@ class PodAuditor:
                 fix = "correct the annotation in the pod's template"
                 yield self._finding(pod, Rule.ANNOTATION, "InvalidAnnotation", f"is never evicted: {problem}", Fix(fix))
             if pod.shared.annotations.handed_over:
-                yield from overdue_move(pod, cluster, self._now)
+                yield from self._overdue_move(pod)
             if not pod.node:
                 yield from self._unbound(pod)
             elif pod.claims or suspect & bit(pod.node):
@@ -75,6 +78,15 @@ class PodAuditor:
     def remedy(self, pod_fit: PodFit) -> Remedy | None:
         """None for a pod that fits somewhere."""
         return None if pod_fit.usable else smallest_change(pod_fit, self._cluster, self._node_changes)
+
+    def _overdue_move(self, pod: Pod) -> Iterator[Finding]:
+        if (hand_over := hand_over_of(pod)) and is_overdue(seconds(hand_over.deadline), self._now):
+            holder = kind_of(pod.shared.controller).name
+            message = f"was handed to its {holder} for a move that is overdue, and takes no part in rollouts"
+            patch = kubectl("patch", "pod", "-n", pod.namespace, pod.name, "--type", "merge", "-p", _GIVE_BACK)
+            finish = Fix("get the operator running, which finishes or undoes the move", ("podberth status",))
+            undo = Fix(f"if no operator will run, let ReplicaSet {hand_over.replica_set} adopt it again", (patch,))
+            yield self._finding(pod, Rule.HELD, "MoveOverdue", message, finish, undo)
 
     def _bound(self, pod: Pod, matched: Matched) -> Iterator[Finding]:
         cluster = self._cluster
@@ -142,6 +154,4 @@ class PodAuditor:
         return self._finding(pod, Rule.HELD, "Held", message, Fix(fix))
 
     def _finding(self, pod: Pod, rule: str, reason: str, message: str, *fixes: Fix) -> Finding:
-        workload = workload_of(pod, self._cluster).reference
-        message, nodes = f"{pod} {message}.", [pod.node] if pod.node else []
-        return new_finding("Pod", pod.namespace, pod.name, rule, reason, message, fixes, workload=workload, nodes=nodes)
+        return pod_finding(pod, self._cluster, rule, reason, message, *fixes)

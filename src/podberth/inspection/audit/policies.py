@@ -3,18 +3,12 @@
 from collections.abc import Iterator
 
 from podberth.decisions.matching import applies, selected_pods, steering_policies
-from podberth.inspection.audit.findings import Finding, Fix, new_finding
+from podberth.inspection.audit.findings import Finding, Fix, object_finding
 from podberth.inspection.inventory import Inventory
 from podberth.model.messages import Rule
-from podberth.model.objects import Pod
 from podberth.model.policy import Policy
-from podberth.model.workloads.workload import Workload
+from podberth.model.workloads.workload import Workload, WorkloadKey
 from podberth.scheduling.cluster import Cluster
-
-
-def candidates(policy: Policy, cluster: Cluster) -> Iterator[tuple[Pod, bool | None]]:
-    """The pods that its selector picks, each with whether it applies."""
-    return ((pod, applies(policy, pod, cluster)) for pod in selected_pods(policy, cluster))
 
 
 def matched_workloads(policy: Policy, inventory: Inventory, cluster: Cluster) -> Iterator[Workload]:
@@ -29,13 +23,13 @@ def matched_workloads(policy: Policy, inventory: Inventory, cluster: Cluster) ->
 
 def policy_findings(policy: Policy, inventory: Inventory, cluster: Cluster) -> Iterator[Finding]:
     def finding(reason: str, message: str, fix: str) -> Finding:
-        message = f"{policy.kind} {policy} {message}."
-        return new_finding(policy.kind, policy.namespace, policy.name, Rule.POLICY, reason, message, [Fix(fix)])
+        subject = WorkloadKey(policy.kind, policy.namespace, policy.name)
+        return object_finding(subject, Rule.POLICY, reason, f"{policy.kind} {policy} {message}.", [Fix(fix)])
 
     if policy.problems:
         yield finding("Invalid", f"does nothing, as it is invalid: {'; '.join(policy.problems)}", "correct the policy")
         return
-    no_pod = all(verdict is False for _, verdict in candidates(policy, cluster))
+    no_pod = all(applies(policy, pod, cluster) is False for pod in selected_pods(policy, cluster))
     if no_pod and not any(matched_workloads(policy, inventory, cluster)):
         fix = "check `match` against the pods' labels and owners, unless its pods exist only now and then"
         yield finding("MatchesNothing", "matches no pod and no workload", fix)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from podberth.decisions.enforce.candidates import candidate_for, has_workload_rules, policies_at_fault
-from podberth.decisions.matching import Matched, match_policies, steering_policies
+from podberth.decisions.matching import Matched, applies, match_policies, selected_pods, steering_policies
 from podberth.decisions.place.placement import Stage, describe_additions, original_placement, place, resubmitted
 from podberth.decisions.place.traces import dry_run_note, recorded_notes
 from podberth.decisions.steer.choice import daemon_nodes
@@ -17,9 +17,8 @@ from podberth.inspection.audit.balance import UNBALANCED
 from podberth.inspection.audit.cluster_audit import in_order
 from podberth.inspection.audit.daemon_findings import daemon_set_findings
 from podberth.inspection.audit.findings import Finding, Fix, in_one_line
-from podberth.inspection.audit.move_history import last_moves
 from podberth.inspection.audit.pod_findings import PodAuditor
-from podberth.inspection.audit.policies import candidates, matched_workloads, policy_findings
+from podberth.inspection.audit.policies import matched_workloads, policy_findings
 from podberth.inspection.enforcement import Enforcement
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.pod_fit import PodFit, describe_room, fit_of, name_nodes
@@ -28,9 +27,12 @@ from podberth.model.messages import Exclusion, Note, Rule, counted
 from podberth.model.objects import DaemonSet, Pod
 from podberth.model.policy import Policy
 from podberth.model.rules import Placement
+from podberth.model.wire import rfc3339
 from podberth.model.workloads.workload import Workload
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import check_fit, remaining, selector_exclusions, summarise
+
+_MOVES_SHOWN = 3
 
 
 class Reason(Struct, frozen=True, gc=False):
@@ -83,7 +85,7 @@ def explain_pod(pod: Pod, inventory: Inventory, cluster: Cluster, auditor: PodAu
         explanation.summary = f"{pod} {_as_new(pod_fit, cluster)}."
         return explanation
     explanation.findings = in_order(auditor.findings([pod]))
-    explanation.notes += last_moves(pod.uid, cluster)
+    explanation.notes += _last_moves(pod.uid, cluster)
     explanation.ok, room = not explanation.findings, describe_room(pod_fit, cluster)
     if explanation.findings:
         first = min(
@@ -129,7 +131,7 @@ def explain_workload(
         explanation.ok = explanation.ok or (bool(bound) and not edited)
     explanation.kind, explanation.name = workload.kind, workload.name
     explanation.findings = in_order(auditor.findings(pods))
-    explanation.notes = list(dict.fromkeys([*explanation.notes, *last_moves(workload.uid, cluster)]))
+    explanation.notes = list(dict.fromkeys([*explanation.notes, *_last_moves(workload.uid, cluster)]))
     explanation.ok = explanation.ok and not explanation.findings
     if broken := {finding.name for finding in explanation.findings if finding.node}:
         explanation.summary += f" Something is wrong with {len(broken)} of its running pods."
@@ -137,7 +139,7 @@ def explain_workload(
 
 
 def explain_policy(policy: Policy, inventory: Inventory, cluster: Cluster, auditor: PodAuditor) -> Explanation:
-    pods = [pod for pod, verdict in candidates(policy, cluster) if verdict and not pod.finished]
+    pods = [pod for pod in selected_pods(policy, cluster) if applies(policy, pod, cluster) and not pod.finished]
     counts = Counter(workload_of(pod, cluster) for pod in pods)
     for workload in matched_workloads(policy, inventory, cluster):
         counts[workload_of(workload.template, cluster)] += 0
@@ -216,6 +218,19 @@ def _explain_daemon_set(
     )
 
 
+def _last_moves(uid: str, cluster: Cluster) -> list[Note]:
+    """Of the pod or workload with this uid, the oldest first."""
+    notes = []
+    for move in sorted(cluster.pod_moves.values(), key=lambda move: (move.created, move.name)):
+        spec, status = move.spec, move.status
+        if uid in (spec.pod_uid, status.replacement_uid, spec.workload.uid if spec.workload else ""):
+            way = f"from {spec.from_node or 'no node'}" + (f" to {status.to}" if status.to else "")
+            causes = "; ".join(filter(None, (spec.reason, status.message)))
+            message = f"had a move at {rfc3339(move.created)}, of {spec.pod} {way}: {causes}"
+            notes.append(Note(spec.rule or Rule.HELD, f"Move{status.phase}", message))
+    return notes[-_MOVES_SHOWN:]
+
+
 def _as_new(pod_fit: PodFit, cluster: Cluster) -> str:
     room = describe_room(pod_fit, cluster)
     return f"would be held: {pod_fit.waits_for}. Released unpinned, it {room}" if pod_fit.waits_for else room
@@ -225,9 +240,7 @@ def _from_fit(pod: Pod, pod_fit: PodFit, cluster: Cluster, auditor: PodAuditor) 
     outcome, matched = pod_fit.outcome, pod_fit.matched
     notes = [*recorded_notes(pod), *(outcome.notes if outcome else ())]
     notes += filter(None, [dry_run_note(pod_fit.pod, matched, cluster)])
-    applied = pod.shared.annotations.placed_by.split(",") + [
-        str(policy) for policy in (outcome.policies if outcome else ())
-    ]
+    applied = [*pod.shared.annotations.placed_by.split(","), *map(str, outcome.policies if outcome else ())]
     policies = []
     for policy in matched.policies:
         submitted = resubmitted(pod)

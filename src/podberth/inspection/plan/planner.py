@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.plan.actions import Action
 from podberth.inspection.plan.changes import Changes, NodeFailures, selected_nodes
-from podberth.inspection.plan.simulation.steps import Simulation, StepResult
+from podberth.inspection.plan.simulation.steps import Simulation
 from podberth.inspection.plan.verdict import Verdict, worst_of_each
 from podberth.model.rules import LabelSelector
 from podberth.model.workloads.workload import WorkloadKey
@@ -39,10 +39,6 @@ class Plan:
     domains: list[Domain] = field(default_factory=list)
 
 
-def plan(inventory: Inventory, changes: Changes) -> Plan:
-    return Planner(inventory, inventory.index()).play(changes)
-
-
 class Planner:
     """Tries any number of changes on one index, and leaves it as it was.
 
@@ -65,9 +61,8 @@ class Planner:
             first = simulation.change(changes, last=not failures)
             lost = selected_nodes(failures.lost, self._cluster.nodes)
             drained = selected_nodes(failures.drained, self._cluster.nodes)
-            nodes += (
-                NodeChange(name, change) for change, each in (("lost", lost), ("drained", drained)) for name in each
-            )
+            nodes += (NodeChange(name, "lost") for name in lost)
+            nodes += (NodeChange(name, "drained") for name in drained)
             verdicts, actions, domains = list(first.verdicts), list(first.actions), []
             for label, members in failures.domains(self._cluster.nodes) or ([("", [])] if failures else []):
                 gone = dict.fromkeys(lost + members)
@@ -76,9 +71,11 @@ class Planner:
                 if label:
                     worst = worst_of_each((*first.verdicts, *step.verdicts))
                     domains.append(Domain(label, members, [each for each in worst if is_wanted(each.workload)]))
-                    step = _in_domain(step, label)
-                verdicts += step.verdicts
-                actions += step.actions
+                    verdicts += (replace(each, message=f"Without {label}: {each.message}") for each in step.verdicts)
+                    actions += (replace(action, domain=label) for action in step.actions)
+                else:
+                    verdicts += step.verdicts
+                    actions += step.actions
         workloads = [verdict for verdict in worst_of_each(verdicts) if is_wanted(verdict.workload)]
         if selector:
             actions = [action for action in actions if is_wanted(action.workload_key)]
@@ -102,8 +99,3 @@ class Planner:
         yield from (NodeChange(name, "labelled") for name, _, _ in changes.labels)
         yield from (NodeChange(name, "tainted") for name, _, _ in changes.taints)
         yield from (NodeChange(name, "removed") for name in changes.removed_nodes)
-
-
-def _in_domain(step: StepResult, label: str) -> StepResult:
-    verdicts = [replace(verdict, message=f"Without {label}: {verdict.message}") for verdict in step.verdicts]
-    return step._replace(verdicts=verdicts, actions=[replace(action, domain=label) for action in step.actions])

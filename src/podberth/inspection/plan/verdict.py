@@ -1,6 +1,6 @@
 """What a change means for a workload. The fields of `Verdict` are the public JSON of `plan`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from enum import StrEnum
 
 from msgspec import Struct
@@ -40,21 +40,6 @@ class Verdict(Struct, frozen=True, gc=False):
     @property
     def order(self) -> tuple[int, str, str, str]:
         return _RANKS[self.outcome], self.namespace, self.kind, self.name
-
-
-class Verdicts:
-    """Owns the verdicts of one run of the simulation, in the order in which `worst_of_each` prefers them."""
-
-    def __init__(self) -> None:
-        self._verdicts: list[Verdict] = []
-        self._fallback_verdicts: list[Verdict] = []
-
-    def __iter__(self) -> Iterator[Verdict]:
-        return iter(self._verdicts + self._fallback_verdicts)
-
-    def add(self, verdict: Verdict, *, fallback: bool = False) -> None:
-        """A `fallback` yields to any other verdict of the same outcome."""
-        (self._fallback_verdicts if fallback else self._verdicts).append(verdict)
 
 
 def worst_of_each(verdicts: Iterable[Verdict]) -> list[Verdict]:

@@ -1,6 +1,7 @@
 """Advice that changes a node. Each change is played through `plan` first, and given only if it harms no other pod."""
 
-from collections.abc import Collection
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from shlex import join
 from typing import NamedTuple
@@ -69,10 +70,14 @@ class NodeChanges:
         is_reserved = any(each.key and covers(each, taint) for each in tolerations)
         return not (is_reserved or names_a_device(taint.key, taint.value))
 
-    def after(self, change: NodeChange) -> Node:
+    @contextmanager
+    def tried(self, change: NodeChange) -> Iterator[None]:
+        """The index has the changed node meanwhile."""
+        unchanged = self._cluster.nodes.by_name[change.node]
         (node,) = written_objects(self._inventory, change.for_plan).values()
-        assert isinstance(node, Node)
-        return node
+        self._cluster.put(node)
+        yield
+        self._cluster.put(unchanged)
 
     def fix(self, text: str, change: NodeChange) -> Fix | None:
         """None if the change would do harm. One that cannot be played here comes with the way to play it instead."""
@@ -110,16 +115,12 @@ class NodeChanges:
 
     def _breaks_a_rule_on_the_node(self, change: NodeChange) -> bool:
         """A plan does not show this for a pod that nothing would move."""
-        cluster = self._cluster
-        before = {pod: set(self._breaches(pod)) for pod in cluster.pods.on_node(change.node)}
-        unchanged = cluster.nodes.by_name[change.node]
-        cluster.put(self.after(change))
-        after = {pod: set(self._breaches(pod)) for pod in before}
-        cluster.put(unchanged)
-        return any(after[pod] - breaches for pod, breaches in before.items())
+        before = {pod: self._breaches(pod) for pod in self._cluster.pods.on_node(change.node)}
+        with self.tried(change):
+            return any(self._breaches(pod) - breaches for pod, breaches in before.items())
 
-    def _breaches(self, pod: Pod) -> Collection[Breach]:
-        return find_breaches(pod, FAULT_RULES, match_policies(pod, self._cluster), self._cluster)
+    def _breaches(self, pod: Pod) -> set[Breach]:
+        return set(find_breaches(pod, FAULT_RULES, match_policies(pod, self._cluster), self._cluster))
 
     @property
     def _may_play_again(self) -> bool:

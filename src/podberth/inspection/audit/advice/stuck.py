@@ -14,8 +14,8 @@ from podberth.inspection.pod_fit import PodFit
 from podberth.model.messages import Exclusion, Rule, counted
 from podberth.model.objects import Node, Pod
 from podberth.scheduling.cluster import Cluster
-from podberth.scheduling.fit import check_fit, remaining
-from podberth.scheduling.node_index import NodeSet
+from podberth.scheduling.fit import check_fit
+from podberth.scheduling.node_index import NodeSet, by_weight
 
 # Labels say what the pod is for, so almost any trouble on a node that has them weighs less than a missing one.
 _EFFORT = {
@@ -77,14 +77,8 @@ def _after_corrections(
 
 def _nearest_miss(pod_fit: PodFit, cluster: Cluster, changes: NodeChanges) -> tuple[Node, list[Exclusion]]:
     nodes, placement = cluster.nodes, pod_fit.pod.shared.placement
-    by_effort = {0: _pinned_to(pod_fit.pod, cluster) or nodes.all}
-    for obstacle in pod_fit.obstacles:
-        dearer: dict[int, NodeSet] = {}
-        for effort, group in by_effort.items():
-            for extra, part in (0, group & ~obstacle.nodes), (_effort(obstacle), group & obstacle.nodes):
-                if part:
-                    dearer[effort + extra] = dearer.get(effort + extra, 0) | part
-        by_effort = dearer
+    efforts = ((_effort(obstacle), obstacle.nodes) for obstacle in pod_fit.obstacles)
+    by_effort = by_weight(_pinned_to(pod_fit.pod, cluster) or nodes.all, efforts)
     nearest = by_effort[min(by_effort)]
     # Among equals, one that can be helped comes first.
     for each in requirements(placement):
@@ -130,10 +124,7 @@ def _as_fix(
         return Fix(text)
     change = reduce(NodeChange.joined, parts)
     # A new label can bring the node into a domain where the pod is not welcome.
-    here, unchanged = cluster.nodes.bit(change.node), cluster.nodes.by_name[change.node]
-    cluster.put(changes.after(change))
-    obstacles, rules = check_fit(pod, cluster, here).exclusions, {each.rule for each in known}
-    cluster.put(unchanged)
-    return (
-        changes.fix(text, change) if remaining(here, [each for each in obstacles if each.rule not in rules]) else None
-    )
+    here, rules = cluster.nodes.bit(change.node), {each.rule for each in known}
+    with changes.tried(change):
+        obstacles = check_fit(pod, cluster, here).exclusions
+    return changes.fix(text, change) if all(each.rule in rules for each in obstacles) else None

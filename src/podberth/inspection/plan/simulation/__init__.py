@@ -8,7 +8,7 @@
     rollouts      what controllers do with manifests
     operator      what podberth does; daemons is its steering
     risks         why the real cluster might differ; packing and room_bound rule out a worse order of scheduling
-    replacements  pods that stay for now, and whose next replacement would fit nowhere
+    bystanders    workloads whose pods stay for now, and whose next pod would fare otherwise; next_pods words that
     verdicts      turns the record into an outcome for each workload
 
 Time is left out: delays have passed, and a new pod that fits somewhere becomes Ready.

@@ -1,28 +1,41 @@
 """Workloads that a change can strand or place differently, although none of their pods has to go today."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from podberth.decisions.enforce.candidates import has_workload_rules
 from podberth.decisions.matching import match_policies
+from podberth.decisions.place.placement import PlacementResult, Stage, describe_additions, place, resubmitted
 from podberth.decisions.place.ties import YIELDED
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.plan.actions import Action
 from podberth.inspection.plan.changes import Changes
-from podberth.inspection.plan.placements import Sample, admitted, placed_differently, sample_pods
-from podberth.inspection.plan.simulation.play import Play
-from podberth.inspection.plan.simulation.replacements import unreplaceable, verdict_on_next_pod
+from podberth.inspection.plan.simulation.disruptions import is_displaceable
+from podberth.inspection.plan.simulation.next_pods import placement_action, verdict_on_next_pod
+from podberth.inspection.plan.simulation.packing import pool_of
+from podberth.inspection.plan.simulation.play import ALL_AT_ONCE, Play
 from podberth.inspection.plan.simulation.risks import what_is_unchecked
 from podberth.inspection.plan.simulation.world import World
 from podberth.inspection.plan.verdict import Outcome, Verdict
 from podberth.inspection.pod_fit import PodFit, fit_of
-from podberth.inspection.workloads import next_pod
+from podberth.inspection.workloads import next_pod, workload_of
 from podberth.model.constraints import LimitRange, ResourceQuota
-from podberth.model.objects import Pod, SharedPodSpec
+from podberth.model.objects import Pod, SharedPodSpec, one_of_each
 from podberth.model.workloads import is_handed_over, kind_named
 from podberth.model.workloads.workload import Workload, WorkloadKey
 from podberth.scheduling.admission import with_admission_defaults
+from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.node_index import NodeSet
+from podberth.scheduling.quota import admission_objection
+
+
+class Sample(NamedTuple):
+    """A pod that may be created, and what admission makes of it before the change."""
+
+    workload: WorkloadKey
+    pod: Pod
+    admitted: PlacementResult
 
 
 class Exposed:
@@ -32,34 +45,38 @@ class Exposed:
         self._world, self._cluster = world, world.cluster
         self._pods, self._samples = pods, samples
         self._cron_jobs = [each for each in cron_jobs if self._next_run(each).outcome != Outcome.STRANDED]
-        self._were_unreplaceable = unreplaceable(world, pods).keys()
+        self._were_unreplaceable = _unreplaceable(world, pods).keys()
         self._placed_differently: dict[WorkloadKey, tuple[Action, PodFit]] = {}
 
     def compare_admission(self, but: Collection[WorkloadKey] = ()) -> None:
         """Leaves out these workloads, whose manifests make new pods at once."""
-        samples = [sample for sample in self._samples if sample.workload not in but]
+        cluster, found = self._cluster, self._placed_differently
         self._cron_jobs = [each for each in self._cron_jobs if each.key not in but]
-        self._placed_differently = placed_differently(samples, self._cluster, self._world.now)
+        for workload, pod, old in self._samples:
+            if workload in found or workload in but:
+                continue
+            new = _admitted(pod, cluster)
+            if (old.placement, old.waits_for) != (new.placement, new.waits_for):
+                dropped, fit = describe_additions(new.placement, old.placement), fit_of(pod, cluster, self._world.now)
+                subject = f"Created again, {pod}" if workload.kind == "Pod" else f"The next pod of {workload}"
+                found[workload] = placement_action(workload, subject, pod, fit, cluster, dropped), fit
 
-    def judge(self, play: Play, also: Iterable[Pod] = ()) -> None:
-        """Once nothing moves any more."""
+    def judge(self, play: Play, also: Iterable[Pod] = ()) -> Iterator[Verdict]:
+        """Once nothing moves any more. The `place` actions go into the play."""
         world, different = self._world, self._placed_differently
         pods = (*self._pods, *also, *(pod for workload in different for pod in world.replicas(workload)))
-        staying = (
-            pod for pod in pods if self._cluster.pods.get(pod.namespace, pod.name) is pod and not is_handed_over(pod)
-        )
-        for workload, verdict in unreplaceable(world, (p for p in staying if p not in play.scheduler.created)).items():
+        staying = (pod for pod in pods if self._cluster.pods.get(pod.namespace, pod.name) is pod)
+        settled = (pod for pod in staying if not (is_handed_over(pod) or pod in play.scheduler.created))
+        for workload, verdict in _unreplaceable(world, settled).items():
             if workload in different or workload not in self._were_unreplaceable:
-                play.verdicts.add(verdict, fallback=True)
-        for verdict in map(self._next_run, self._cron_jobs):
-            if verdict.outcome == Outcome.STRANDED:
-                play.verdicts.add(verdict, fallback=True)
+                yield verdict
+        yield from (verdict for verdict in map(self._next_run, self._cron_jobs) if verdict.outcome == Outcome.STRANDED)
         for workload, (action, fit) in different.items():
             play.workload_actions[workload] = action
             if kind_named(workload.kind).is_periodic:
-                play.verdicts.add(verdict_on_next_pod(workload, fit, self._cluster), fallback=True)
+                yield verdict_on_next_pod(workload, fit, self._cluster)
             elif workload.kind != "Pod" and (pod := next(iter(world.replicas(workload)), None)):
-                play.verdicts.add(self._verdict_on_placement(workload, play.replacement(pod, pod.name)), fallback=True)
+                yield self._verdict_on_placement(workload, play.replacement(pod, pod.name))
 
     def _next_run(self, cron_job: Workload) -> Verdict:
         pod = with_admission_defaults(next_pod(cron_job, self._cluster), self._cluster)
@@ -73,7 +90,7 @@ class Exposed:
             return Verdict.on(workload, Outcome.UNKNOWN, f"Its next pod {doubt}")
         message = "Its pods are placed differently when they are next replaced"
         for pod in (pod for pod in self._world.replicas(workload) if pod.claims):
-            for note in admitted(self._world.enforcement.replacement(pod), self._cluster).notes:
+            for note in _admitted(self._world.enforcement.replacement(pod), self._cluster).notes:
                 if note.reason == YIELDED:
                     return Verdict.on(workload, Outcome.MOVES, f"{message}, but {pod} {note.message}")
         return Verdict.on(workload, Outcome.MOVES, message)
@@ -104,13 +121,19 @@ class Bystanders:
     def exposed_to_failure(self, changes: Changes, touched: list[str]) -> Exposed:
         """In the cluster as these changes have left it."""
         cron_jobs = self._cron_jobs | {each.key: each for each in changes.workloads if each.traits.is_periodic}
-        samples = [sample._replace(admitted=admitted(sample.pod, self._cluster)) for sample in self._tied]
+        samples = [sample._replace(admitted=_admitted(sample.pod, self._cluster)) for sample in self._tied]
         return Exposed(self._world, self._counting_on(touched), list(cron_jobs.values()), samples)
 
     @cached_property
     def _samples(self) -> list[Sample]:
-        cluster = self._cluster
-        return [Sample(key, pod, admitted(pod, cluster)) for key, pod in sample_pods(self._inventory, cluster)]
+        """A pod of every kind that may be created: each template's, then those of existing pods."""
+        cluster, workloads = self._cluster, self._inventory.workloads
+        pods = [next_pod(each, cluster) for _, each in sorted(workloads.items()) if not each.traits.runs_daemons]
+        unlike = one_of_each(pod for pod in cluster.pods if not pod.shared.is_daemon)
+        for pod in sorted(unlike, key=lambda pod: (pod.namespace, pod.name)):
+            if pod.node and (pod.claims or workload_of(pod, cluster) not in workloads):
+                pods.append(resubmitted(pod))
+        return [Sample(workload_of(pod, cluster), pod, _admitted(pod, cluster)) for pod in pods]
 
     def _is_tied(self, sample: Sample) -> bool:
         """Whether a change to nodes alone can alter what admission makes of it."""
@@ -137,3 +160,45 @@ class Bystanders:
         pods, nodes = self._cluster.pods, self._cluster.nodes.set_of(touched)
         exposed = (pod for pod, suitable in self._misplaced if suitable & nodes)
         return [pod for pod in exposed if pods.get(pod.namespace, pod.name) is pod]
+
+
+def _admitted(pod: Pod, cluster: Cluster) -> PlacementResult:
+    return place(pod, match_policies(pod, cluster).placing, cluster, Stage.AFRESH)
+
+
+def _unreplaceable(world: World, pods: Iterable[Pod]) -> dict[WorkloadKey, Verdict]:
+    """Replaces together those of these pods that could not start again where they are, and takes that back."""
+    play, nodes = Play(world), world.cluster.nodes
+    homes: dict[Hashable, NodeSet] = {}
+    leaving = []
+    for pod in sorted(set(pods), key=lambda pod: (pod.namespace, pod.name)):
+        if pod.node and pod.shared.controller and is_displaceable(pod):
+            if (key := pod.replica_key) not in homes:
+                homes[key] = _nodes_to_restart_on(play, pod)
+            if not homes[key] & nodes.bit(pod.node):
+                leaving.append(pod)
+    found: dict[WorkloadKey, Verdict] = {}
+    if leaving:
+        with world.trial():
+            departures = [play.delete_pod(pod, ALL_AT_ONCE) for pod in leaving]
+            play.start_replacements(departures)
+        for departure in departures:
+            if (start := departure.start) and not start.node:
+                outcome = Outcome.UNKNOWN if start.gated else Outcome.STRANDED
+                message = f"{departure.pod} stays on {departure.pod.node}, but its next replacement {start.problem}"
+                found.setdefault(departure.workload, Verdict.on(departure.workload, outcome, message))
+    return found
+
+
+def _nodes_to_restart_on(play: Play, pod: Pod) -> NodeSet:
+    """The nodes on which such a pod, if it runs there, would leave the very place that its replacement needs."""
+    fit = fit_of(play.replacement(pod, pod.name), play.cluster, play.world.now)
+    if fit.waits_for or _pod_rules(fit.pod) != _pod_rules(pod) or admission_objection(fit.pod, play.cluster, pod):
+        return 0
+    return pool_of(fit, play.cluster)
+
+
+def _pod_rules(pod: Pod) -> Hashable:
+    """Only their number, as the API server rewrites the terms of a pod that it stores."""
+    placement = pod.shared.placement
+    return len(placement.affinity_terms), len(placement.anti_affinity_terms), len(placement.topology_spread_constraints)

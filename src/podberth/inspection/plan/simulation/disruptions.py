@@ -1,7 +1,7 @@
 """What Kubernetes itself and `kubectl drain` do to the pods of a node."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from msgspec.structs import replace
 
@@ -72,18 +72,19 @@ def lose_nodes(play: Play, names: list[str]) -> list[Departure]:
     return departures
 
 
-def recount_budget(play: Play, budget: Budget) -> None:
-    """Work out what it allows, as its controller would. That needs its spec, which an old snapshot lacks."""
-    pods = play.covered_by(budget)
-    if budget.max_unavailable is not None:
-        desired = max(len(pods) - scaled(budget.max_unavailable, len(pods), math.ceil), 0)
-    elif budget.min_available is not None:
-        desired = scaled(budget.min_available, len(pods), math.ceil)
-    else:
-        return
-    healthy = sum(pod.ready for pod in pods)
-    budget = budget._replace(healthy=healthy, desired=desired, counted=True)
-    play.world.put(budget._replace(allowed=max(healthy - desired, 0), healthy_enough=healthy >= desired > 0))
+def recount_budgets(play: Play, keys: Iterable[tuple[str, str]]) -> None:
+    """Work out what each allows, as its controller would. That needs its spec, which an old snapshot lacks."""
+    for budget in map(play.cluster.budgets.__getitem__, keys):
+        pods = play.covered_by(budget)
+        if budget.max_unavailable is not None:
+            desired = max(len(pods) - scaled(budget.max_unavailable, len(pods), math.ceil), 0)
+        elif budget.min_available is not None:
+            desired = scaled(budget.min_available, len(pods), math.ceil)
+        else:
+            continue
+        healthy = sum(pod.ready for pod in pods)
+        budget = budget._replace(healthy=healthy, desired=desired, counted=True)
+        play.world.put(budget._replace(allowed=max(healthy - desired, 0), healthy_enough=healthy >= desired > 0))
 
 
 class Drain:
@@ -93,7 +94,6 @@ class Drain:
         self._play = play
         self._held: dict[Pod, str] = {}
         self._by_budget: dict[Budget, list[Pod]] = {}
-        self.departures: list[Departure] = []
         allowed = []
         for pod in (pod for name in names for pod in _pods_on(play, name) if is_displaceable(pod)):
             if objection := budget_objection(pod, play.cluster):
@@ -102,10 +102,10 @@ class Drain:
                 allowed.append((pod, play.pace_of_evictions(pod)))
             for budget in covering_budgets(pod, play.cluster) if pod.ready else ():
                 self._by_budget.setdefault(budget, []).append(pod)
-        for pod, pace in allowed:
-            self.departures.append(
-                play.delete_pod(pod, pace, "Drained", f"{pod} is evicted from {pod.node} by the drain")
-            )
+        self.departures = [
+            play.delete_pod(pod, pace, "Drained", f"{pod} is evicted from {pod.node} by the drain")
+            for pod, pace in allowed
+        ]
 
     def stop_at_spent_budgets(self) -> None:
         """Once the replacements are known: each that cannot start uses up a disruption for good."""
@@ -132,16 +132,15 @@ class Drain:
                 operators = play.pod_actions.get((pod.namespace, pod.name))
                 why_no_surge = f" {operators.message}" if operators and operators.reason != "DisruptionBudget" else ""
                 play.record(Verb.HOLD, pod, pod.node, "DisruptionBudget", f"{message}.{why_no_surge}")
-                play.conclude(play.world.workload_of(pod), Outcome.BLOCKED, message)
+                workload = play.world.workload_of(pod)
+                play.conclude(workload, Outcome.BLOCKED, message)
                 if not pod.shared.controller:
-                    play.conclude(
-                        play.world.workload_of(pod), Outcome.LOST, f"{message}, and nothing would recreate it"
-                    )
+                    play.conclude(workload, Outcome.LOST, f"{message}, and nothing would recreate it")
 
-    def conclude_shared_budgets(self) -> None:
-        """Under one budget, a workload's fate depends on that of the others. Call it last."""
+    def shared_budget_verdicts(self, others: list[Verdict]) -> Iterator[Verdict]:
+        """Under one budget, a workload's fate depends on that of the others."""
         play = self._play
-        doubtful = {verdict.workload for verdict in play.verdicts if verdict.outcome not in _SAFE_OR_DOWN}
+        doubtful = {verdict.workload for verdict in others if verdict.outcome not in _SAFE_OR_DOWN}
         for budget, pods in self._by_budget.items():
             workloads = list(dict.fromkeys(map(play.world.workload_of, pods)))
             if len(workloads) < 2 or len(pods) <= budget.allowed:
@@ -154,9 +153,7 @@ class Drain:
                 message = f"Under its shared disruption budget {budget.name}, one surge lets the drain evict any pod"
             else:
                 continue
-            for workload in workloads:
-                if workload != other:
-                    play.verdicts.add(Verdict.on(workload, Outcome.UNKNOWN, message), fallback=True)
+            yield from (Verdict.on(workload, Outcome.UNKNOWN, message) for workload in workloads if workload != other)
 
 
 def _pods_on(play: Play, node: str) -> list[Pod]:

@@ -24,7 +24,7 @@ from podberth.model.rules import PodTerm, Spread
 from podberth.scheduling.affinity import occupied
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import remaining
-from podberth.scheduling.node_index import NodeSet
+from podberth.scheduling.node_index import NodeSet, union
 from podberth.scheduling.pod_index import PodIndex, Query
 from podberth.scheduling.room import ATTACHMENTS
 from podberth.scheduling.selectors import narrowed
@@ -105,8 +105,7 @@ class Packing:
         fit = fit_of(batch.starts[0].pod, cluster, self._world.now)
         exclusions, pool = fit.scheduler.exclusions, pool_of(fit, cluster)
         possible = remaining(pool, [each for each in exclusions if each.rule not in RULES_MET_BY_OTHER_PODS])
-        volumes = (cluster.volume_of(fit.pod.namespace, claim) for claim in fit.pod.claims)
-        attachments = Counter(ATTACHMENTS + volume.driver for volume in volumes if volume and volume.driver)
+        attachments = Counter(ATTACHMENTS + volume.driver for volume in cluster.attachments(fit.pod).values())
         return Contender(batch, fit, pool, possible, tuple(sorted((fit.pod.shared.requests | attachments).items())))
 
     def _prove(self, contender: Contender) -> bool:
@@ -125,9 +124,7 @@ class Packing:
         keys = {term.topology_key for term in terms}
         if len(keys) > 1 or not all(anchor is contender or self.is_sure(anchor) for anchor in anchors):
             return False
-        landing, key = 0, keys.pop()
-        for anchor in anchors:
-            landing |= anchor.possible
+        landing, key = union(anchor.possible for anchor in anchors), keys.pop()
         if landing & ~self._nodes.by_key.get(key, 0) and anchors != [contender]:
             return False
         return self._has_room_in_each_domain(contender, key, landing, contender.possible, [])

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from podberth.inspection.plan.actions import Action, Verb
 from podberth.inspection.plan.simulation.scheduler import Scheduler, Start
 from podberth.inspection.plan.simulation.world import World
-from podberth.inspection.plan.verdict import Outcome, Verdict, Verdicts
+from podberth.inspection.plan.verdict import Outcome, Verdict
 from podberth.inspection.workloads import successor
 from podberth.model.moves import Method
 from podberth.model.objects import Budget, Pod
@@ -66,7 +66,7 @@ class Play:
         self.departures: dict[Pod, Departure] = {}
         self.pod_actions: dict[tuple[str, str], Action] = {}  # On the pods that do not leave.
         self.workload_actions: dict[WorkloadKey, Action] = {}
-        self.verdicts = Verdicts()
+        self.verdicts: list[Verdict] = []
         self.new_templates: dict[WorkloadKey, Workload] = {}
         self.ready_before: dict[WorkloadKey, int] = {}
         self.vacated: NodeSet = 0
@@ -153,7 +153,7 @@ class Play:
         self.pod_actions[pod.namespace, pod.name] = action
 
     def conclude(self, workload: WorkloadKey, outcome: Outcome, message: str) -> None:
-        self.verdicts.add(Verdict.on(workload, outcome, message))
+        self.verdicts.append(Verdict.on(workload, outcome, message))
 
     def _count_in_budgets(self, pod: Pod, change: int) -> None:
         for budget in covering_budgets(pod, self.cluster):

@@ -9,7 +9,6 @@ from podberth.inspection.plan.simulation.world import World
 from podberth.inspection.plan.verdict import Outcome
 from podberth.inspection.pod_fit import PodFit, name_nodes
 from podberth.model import names
-from podberth.model.constraints import ResourceQuota
 from podberth.model.messages import Rule, some
 from podberth.model.objects import Pod
 from podberth.scheduling.fit import remaining, summarise
@@ -28,7 +27,9 @@ class SchedulingRisks:
         self._play, self._cluster = play, play.cluster
         self._packing = Packing(play.world, play.scheduler.batches)
         refused = (each.fit.pod for each in play.scheduler.batches if each.fit and any(s.refused for s in each.starts))
-        self._over_quota = {pod.namespace for pod in refused if _is_admitted_without_quotas(pod, play.world)}
+        self._over_quota = {
+            pod.namespace for pod in refused if not admission_objection(pod, play.cluster, with_quotas=False)
+        }
         paced = Counter((each.workload, each.pace) for each in play.departures.values())
         self._going_in_turns = {workload for (workload, pace), count in paced.items() if count > pace.at_once}
         self._preemptors: dict[tuple[int, NodeSet], Batch] = {}
@@ -98,13 +99,6 @@ class SchedulingRisks:
         return [
             pod for pod in self._cluster.pods.on_node(node) if pod.shared.priority < priority and not pod.terminating
         ]
-
-
-def _is_admitted_without_quotas(pod: Pod, world: World) -> bool:
-    with world.trial():
-        for quota in list(world.cluster.in_namespace(ResourceQuota, pod.namespace)):
-            world.remove(quota)
-        return not admission_objection(pod, world.cluster)
 
 
 def what_is_unchecked(fit: PodFit, submitted: Pod) -> str:

@@ -1,12 +1,12 @@
 """What controllers do with manifests: create pods, scale, and roll a changed template out."""
 
 from itertools import islice
+from operator import attrgetter
 
 from msgspec.structs import replace
 
-from podberth.inspection.plan.placements import placement_action
+from podberth.inspection.plan.simulation.next_pods import placement_action, verdict_on_next_pod
 from podberth.inspection.plan.simulation.play import Pace, Play
-from podberth.inspection.plan.simulation.replacements import verdict_on_next_pod
 from podberth.inspection.plan.simulation.scheduler import Start
 from podberth.inspection.plan.verdict import Outcome
 from podberth.inspection.pod_fit import fit_of
@@ -17,17 +17,19 @@ from podberth.model.workloads.workload import Workload, WorkloadKey
 from podberth.scheduling.admission import with_admission_defaults
 
 Manifest = tuple[Workload, Workload | None]
-"""A workload as the manifest has it, and as the cluster has it."""
+"""A workload `as_applied`, and as the cluster has it."""
+_NEEDS = attrgetter("shared.placement", "shared.annotations", "shared.requests", "shared.host_ports", "claims", "node")
 
 
 def makes_new_pods(new: Workload, old: Workload | None) -> bool:
-    return old is None or _wanted(new, old) > old.replicas or _has_new_template(new, old)
+    return old is None or new.replicas > old.replicas or _has_new_template(new, old)
 
 
 def as_applied(new: Workload, old: Workload | None) -> Workload:
     """Whether it forbids moves is taken from the cluster, and not from the manifest."""
     as_owner = new.as_owner._replace(never_enforce=bool(old and old.as_owner.never_enforce))
-    return replace(new, replicas=_wanted(new, old), as_owner=as_owner)
+    replicas = old.replicas if old and not new.states_replicas else new.replicas
+    return replace(new, replicas=replicas, as_owner=as_owner)
 
 
 def prepare(play: Play, workloads: list[Manifest]) -> None:
@@ -40,9 +42,9 @@ def prepare(play: Play, workloads: list[Manifest]) -> None:
 
 def apply_manifests(play: Play, pods: list[Pod], workloads: list[Manifest]) -> None:
     cluster = play.cluster
-    waiting: list[tuple[Pod, Manifest | None]] = [
+    waiting: list[tuple[Pod, Workload | None]] = [
         *((pod, None) for pod in pods if not cluster.pods.get(pod.namespace, pod.name)),
-        *((next_pod(new, cluster), (new, old)) for new, old in workloads if makes_new_pods(new, old)),
+        *((next_pod(new, cluster), new) for new, old in workloads if makes_new_pods(new, old)),
     ]
     # What cannot start yet goes last, since it may need a pod that a later manifest makes.
     postponed = []
@@ -56,28 +58,14 @@ def apply_manifests(play: Play, pods: list[Pod], workloads: list[Manifest]) -> N
         _create(play, pod, manifest)
 
 
-def _wanted(new: Workload, old: Workload | None) -> int:
-    return old.replicas if old and not new.states_replicas else new.replicas
-
-
 def _has_new_template(new: Workload, old: Workload) -> bool:
     """In a way that bears on placement. The API server adds labels to a Job's template."""
-
-    def needs(pod: Pod) -> tuple[object, ...]:
-        return (
-            pod.shared.placement,
-            pod.shared.annotations,
-            pod.shared.requests,
-            pod.shared.host_ports,
-            pod.claims,
-            pod.node,
-        )
-
-    return needs(new.template) != needs(old.template) or not new.template.labels.items() <= old.template.labels.items()
+    has_new_labels = not new.template.labels.items() <= old.template.labels.items()
+    return has_new_labels or _NEEDS(new.template) != _NEEDS(old.template)
 
 
 def _scale_down(play: Play, new: Workload, old: Workload | None) -> None:
-    if not (old and new.traits.rolls_out and _wanted(new, old) < old.replicas):
+    if not (old and new.traits.rolls_out and new.replicas < old.replicas):
         return
     pods = sorted(play.world.replicas(new.key), key=new.traits.scale_down_order)
     for pod in pods[new.replicas :]:
@@ -87,9 +75,9 @@ def _scale_down(play: Play, new: Workload, old: Workload | None) -> None:
         play.conclude(new.key, Outcome.DOWN, "It is scaled to zero")
 
 
-def _create(play: Play, first: Pod, manifest: Manifest | None) -> None:
+def _create(play: Play, first: Pod, manifest: Workload | None) -> None:
     if manifest:
-        _roll_out(play, *manifest)
+        _roll_out(play, manifest)
         return
     workload, pod = WorkloadKey("Pod", first.namespace, first.name), with_admission_defaults(first, play.cluster)
     start, fit = Start(pod, workload), fit_of(pod, play.cluster, play.world.now)
@@ -100,8 +88,8 @@ def _create(play: Play, first: Pod, manifest: Manifest | None) -> None:
     play.workload_actions[workload] = replace(action, to=start.node)
 
 
-def _roll_out(play: Play, workload: Workload, old: Workload | None) -> None:
-    cluster, wanted = play.cluster, _wanted(workload, old)
+def _roll_out(play: Play, workload: Workload) -> None:
+    cluster, wanted = play.cluster, workload.replicas
     workload = replace(workload, template=with_admission_defaults(workload.template, cluster))
     existing = sorted(play.world.replicas(workload.key), key=lambda pod: pod.name)
     rolls = workload.key in play.new_templates
@@ -124,7 +112,7 @@ def _roll_out(play: Play, workload: Workload, old: Workload | None) -> None:
         sum(node.allocatable.get("pods", 0) for node in cluster.nodes.by_name.values()) if missing > 1000 else missing
     )
     added = [Start(pod, workload.key) for pod in islice(new_pods(workload, cluster), min(missing, slots + 1))]
-    starts = _replace_pods(play, workload, outgoing, wanted, added)
+    starts = _replace_pods(play, workload, outgoing, added)
     problem = next((start.problem for start in starts if not start.node), "")
     if problem and action.reason in ("Placed", "Restarted"):
         started = sum(bool(start.node) for start in starts)
@@ -132,12 +120,12 @@ def _roll_out(play: Play, workload: Workload, old: Workload | None) -> None:
         action = replace(action, message=f"{action.message} {counts}: the next {problem}.", reason="Stuck")
     play.workload_actions[workload.key] = action
     if not starts:
-        play.verdicts.add(verdict_on_next_pod(workload.key, fit, cluster))
+        play.verdicts.append(verdict_on_next_pod(workload.key, fit, cluster))
 
 
-def _replace_pods(play: Play, workload: Workload, outgoing: list[Pod], wanted: int, added: list[Start]) -> list[Start]:
+def _replace_pods(play: Play, workload: Workload, outgoing: list[Pod], added: list[Start]) -> list[Start]:
     """A rollout that may take no pod down needs room for all its new pods while the last old one still runs."""
-    pace = Pace("rollout", workload.traits.most_unavailable(workload.strategy, wanted))
+    pace = Pace("rollout", workload.traits.most_unavailable(workload.strategy, workload.replicas))
     departures = [play.delete_pod(pod, pace) for pod in outgoing]
     for departure in departures:
         departure.start = Start(successor(workload, departure.pod), workload.key, departure.pod)

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from podberth.model import names
 from podberth.model.objects import Pod
 from podberth.scheduling.cluster import Cluster
-from podberth.scheduling.node_index import NodeSet
+from podberth.scheduling.node_index import NodeSet, by_weight, toggle
 from podberth.scheduling.pod_index import Query
 
 _ZONE = "topology.kubernetes.io/zone"
@@ -38,17 +38,12 @@ class Emptiness:
         return next(self._cluster.nodes.names(among & -among))
 
     def _refresh(self) -> None:
-        by_score, nodes = self._by_score, self._cluster.nodes
         for name in self.changed:
             if filed := self._filed.pop(name, None):
-                by_score[filed[0]] ^= filed[1]
-                if not by_score[filed[0]]:
-                    del by_score[filed[0]]
-        for name in self.changed:
-            if bit := nodes.bit(name):
-                score = self._score(name)
-                self._filed[name] = score, bit
-                by_score[score] = by_score.get(score, 0) | bit
+                toggle(self._by_score, *filed)
+            if bit := self._cluster.nodes.bit(name):
+                self._filed[name] = self._score(name), bit
+                toggle(self._by_score, *self._filed[name])
         self.changed.clear()
 
     def _score(self, name: str) -> int:
@@ -92,16 +87,9 @@ class Siblings:
 
 def preference_tiers(pod: Pod, among: NodeSet, cluster: Cluster) -> list[NodeSet]:
     """These nodes, grouped from the most preferred to the least."""
-    by_weight = {0: among}
-    for weight, nodes in _preferences(pod, cluster):
-        split: dict[int, NodeSet] = {}
-        for total, group in by_weight.items():
-            for new_total, part in ((total + weight, group & nodes), (total, group & ~nodes)):
-                if part:
-                    split[new_total] = split.get(new_total, 0) | part
-        by_weight = split
+    groups = by_weight(among, _preferences(pod, cluster))
     avoided = cluster.nodes.untolerated(pod.shared.placement.tolerations, ("PreferNoSchedule",))
-    ranked = [by_weight[total] for total in sorted(by_weight, reverse=True)]
+    ranked = [groups[total] for total in sorted(groups, reverse=True)]
     return [tier for side in (~avoided, avoided) for group in ranked if (tier := group & side)]
 
 

@@ -1,6 +1,6 @@
 """The two steps of a plan, each played until nothing moves: first the changes, and then the drains and outages."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from podberth.decisions.enforce.dependents import TrackedWorkloads
@@ -33,7 +33,7 @@ class Rest(NamedTuple):
 
 
 class StepResult(NamedTuple):
-    verdicts: Iterable[Verdict]
+    verdicts: list[Verdict]  # Of two with the same outcome for a workload, the earlier one counts.
     actions: list[Action]
     rest: Rest
     play: Play | None = None
@@ -49,14 +49,11 @@ class Simulation:
         self._bystanders = Bystanders(inventory, self.world)
         with self.world.trial():
             play, daemons = Play(self.world), Daemons(self.world)
-            self._recount_budgets(play, self._uncounted_budgets)
+            disruptions.recount_budgets(play, self._uncounted_budgets)
             pending = SimulatedOperator(play, self._tracked, daemons).run(cluster.pods)
             self._anyway = _rest(Rest(set(), set(), set(), {}), play, play.actions(), pending, daemons)
-
-    @property
-    def pods_to_recheck(self) -> int:
+        self.pods_to_recheck = len(self._anyway.pods_to_recheck)
         """How many pods each play has to judge again: those that move or wait anyway."""
-        return len(self._anyway.pods_to_recheck)
 
     def change(self, changes: Changes, *, last: bool) -> StepResult:
         """Call it in a trial. Unless it is the `last` step, the index is left as the changes leave the cluster."""
@@ -71,11 +68,13 @@ class Simulation:
         daemons = Daemons(world)
         for item in written.values():
             world.put(item)
-        manifests = [
-            (new, self._inventory.workloads.get(new.key)) for new in changes.workloads if not new.traits.runs_daemons
-        ]
-        if changes.workloads or changes.pods:
-            self._admit_owners_and_claims(changes)
+        known = self._inventory.workloads
+        applied = [rollouts.as_applied(new, known.get(new.key)) for new in changes.workloads]
+        manifests = [(new, known.get(new.key)) for new in applied if not new.traits.runs_daemons]
+        if applied or changes.pods:
+            world.add_owners(applied)
+            for namespace, name in changed(self._inventory, changes).unread_claims() - cluster.claims.keys():
+                world.put(Claim(namespace, name, "", ()))
         play = Play(world)
         rollouts.prepare(play, manifests)
         departures = disruptions.remove_nodes(play, changes.removed_nodes)
@@ -86,16 +85,15 @@ class Simulation:
         rollouts.apply_manifests(play, changes.pods, manifests)
         budgets = [budget for new, _ in manifests for budget in covering_budgets(new.template, cluster)]
         budgets += (item for item in written.values() if isinstance(item, Budget))
-        self._recount_budgets(play, (*map(key_of, budgets), *self._uncounted_budgets))
+        disruptions.recount_budgets(play, (*map(key_of, budgets), *self._uncounted_budgets))
         pending = self._run_operator(play, daemons, self._anyway)
-        exposed.judge(play)
-        return self._conclude(play, pending, daemons, self._anyway, last=last)
+        return self._conclude(play, pending, daemons, self._anyway, list(exposed.judge(play)), last=last)
 
     def fail(self, changes: Changes, first: StepResult, lost: list[str], drained: list[str]) -> StepResult:
         """Call it in a trial of its own."""
         world, cluster, touched = self.world, self._cluster, lost + drained
         play, daemons = Play(world), Daemons(world)
-        self._recount_budgets(play, self._uncounted_budgets if first.play is None else ())
+        disruptions.recount_budgets(play, self._uncounted_budgets if first.play is None else ())
         if first.play:
             conclude_shared_fate(play, first.play, cluster.nodes.set_of(touched))
         exposed = self._bystanders.exposed_to_failure(changes, touched)
@@ -108,26 +106,17 @@ class Simulation:
         exposed.compare_admission()
         pending = self._run_operator(play, daemons, first.rest)
         drain.finish()
-        exposed.judge(play, also=[pod for name in drained for pod in cluster.pods.on_node(name)])
-        step = self._conclude(play, pending, daemons, first.rest, last=True)
-        drain.conclude_shared_budgets()
-        return step
+        bystanders = list(exposed.judge(play, also=[pod for name in drained for pod in cluster.pods.on_node(name)]))
+        step = self._conclude(play, pending, daemons, first.rest, bystanders, last=True)
+        return step._replace(verdicts=[*step.verdicts, *drain.shared_budget_verdicts(step.verdicts)])
 
     def _run_operator(self, play: Play, daemons: Daemons, before: Rest) -> list[Start]:
         waiting = filter(None, (self._cluster.pods.get(*key) for key in before.pods_to_recheck))
         return SimulatedOperator(play, self._tracked, daemons).run(waiting)
 
-    def _admit_owners_and_claims(self, changes: Changes) -> None:
-        future, known = changed(self._inventory, changes), self._inventory.workloads
-        self.world.add_owners(rollouts.as_applied(new, known.get(new.key)) for new in changes.workloads)
-        for namespace, name in future.unread_claims() - self._cluster.claims.keys():
-            self.world.put(Claim(namespace, name, "", ()))
-
-    def _recount_budgets(self, play: Play, keys: Iterable[tuple[str, str]]) -> None:
-        for key in keys:
-            disruptions.recount_budget(play, self._cluster.budgets[key])
-
-    def _conclude(self, play: Play, pending: list[Start], daemons: Daemons, before: Rest, *, last: bool) -> StepResult:
+    def _conclude(
+        self, play: Play, pending: list[Start], daemons: Daemons, before: Rest, bystanders: list[Verdict], *, last: bool
+    ) -> StepResult:
         every_action = play.actions()
         actions = [action for action in every_action if action.identity not in before.actions]
         conclude_holds(play, actions)
@@ -143,10 +132,12 @@ class Simulation:
         daemons.conclude(play, before.daemons)
         if last:
             conclude_pods(play, departures, unchanged)
-            return StepResult(play.verdicts, actions, before)
+            return StepResult(play.verdicts + bystanders, actions, before)
         with self.world.trial():
             conclude_pods(play, departures, unchanged)
-        return StepResult(play.verdicts, actions, _rest(before, play, every_action, pending, daemons), play)
+        return StepResult(
+            play.verdicts + bystanders, actions, _rest(before, play, every_action, pending, daemons), play
+        )
 
 
 def _key(pod: Pod) -> PodKey:
