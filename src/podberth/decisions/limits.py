@@ -22,12 +22,6 @@ RULE_BYTES_LIMIT = f"the limit of {MAX_RULE_BYTES // 1024} KiB"
 CROSSING_LIMIT = f"crossed with the other terms, it would exceed {RULE_BYTES_LIMIT} or {MAX_TERMS} terms"
 
 
-class LimitNote(Note, frozen=True):
-    """A note that names the policy which met a limit."""
-
-    policy: str = ""
-
-
 def json_size(value: object) -> int:
     return len(msgspec.json.encode(value))
 
@@ -60,8 +54,8 @@ def within_limits(policies: Sequence[Policy]) -> tuple[list[Policy], list[Note]]
 
 def limit_note(policy: Policy, what: str, why: str) -> Note:
     message = f"does not get {what} (policy {policy}): {why}"
-    return LimitNote(Rule.POLICY, LIMIT_EXCEEDED, message, warning=True, policy=str(policy))
+    return Note(Rule.POLICY, LIMIT_EXCEEDED, message, warning=True, policy=str(policy))
 
 
 def limit_met_by(policy: Policy, notes: Sequence[Note]) -> Note | None:
-    return next((note for note in notes if isinstance(note, LimitNote) and note.policy == str(policy)), None)
+    return next((note for note in notes if note.policy == str(policy)), None)

@@ -33,13 +33,34 @@ def successor(workload: Workload, old: Pod) -> Pod:
     return replace(pod, claims=pod.claims + kept)
 
 
-def pods_of(workload: Workload, cluster: Cluster) -> list[Pod]:
-    """Those that are not finished."""
-    return [
-        pod
-        for pod in cluster.pods.in_namespace(workload.namespace)
-        if not pod.finished and any(owner.uid == workload.uid for owner in cluster.owners.ancestry(pod).owners)
-    ]
+class WorkloadPods:
+    """Finds a workload's pods. It owns the controllers below each workload, for the namespaces asked about."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._filed: dict[str, set[str]] = {}
+        self._controllers: dict[WorkloadKey, list[str]] = {}
+
+    def of(self, workload: WorkloadKey) -> list[Pod]:
+        """Those that are not finished."""
+        pods, namespace = self._cluster.pods, workload.namespace
+        if workload.kind == "Pod":
+            return [pod for pod in [pods.get(namespace, workload.name)] if pod and not pod.finished]
+        if namespace not in self._filed:
+            self._filed[namespace] = set()
+            for pod in pods.in_namespace(namespace):
+                self.note(pod)
+        return [pod for uid in self._controllers.get(workload, ()) for pod in pods.controlled_by(namespace, uid)]
+
+    def note(self, pod: Pod) -> None:
+        """For each pod that is added to the index later."""
+        filed, controller = self._filed.get(pod.namespace), pod.shared.controller
+        if controller and filed is not None and controller.uid not in filed:
+            filed.add(controller.uid)
+            for owner in self._cluster.owners.ancestry(pod).owners:
+                self._controllers.setdefault(WorkloadKey(owner.kind, pod.namespace, owner.name), []).append(
+                    controller.uid
+                )
 
 
 def workload_of(pod: Pod, cluster: Cluster) -> WorkloadKey:

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from podberth.model.objects import Pod
+from podberth.model.rules import Taint
 
 
 class Rule(StrEnum):
@@ -46,6 +47,8 @@ class Breach(NamedTuple):
     rule: str
     message: str
     peers: tuple[Pod, ...] = ()
+    of_node_labels: bool = False  # Labelling its node would mend it too, and so would lifting the taint.
+    taint: Taint | None = None
 
 
 class Note(Struct, frozen=True, gc=False):
@@ -55,6 +58,7 @@ class Note(Struct, frozen=True, gc=False):
     reason: str
     message: str
     warning: bool = False
+    policy: str | UnsetType = UNSET  # The one that met a limit, if that is what the note is about.
 
 
 def some(items: Iterable[object], most: int = 3) -> str:

@@ -10,7 +10,7 @@ from podberth.decisions.matching import applies, named_daemon_sets, selected_pod
 from podberth.decisions.place.traces import limit_met
 from podberth.decisions.steer.opt_in import opt_in_annotation, steering_under
 from podberth.kube.client import Json
-from podberth.kube.errors import ApiError
+from podberth.kube.errors import ignoring
 from podberth.kube.workqueue import Pacer, run_together
 from podberth.model.messages import Note
 from podberth.model.objects import Namespace, Pod, PriorityClass
@@ -137,11 +137,8 @@ class Status:
         }
         if any(policy.status.get(field) != value for field, value in status.items()):
             patch = {"metadata": {"uid": policy.uid}, "status": status}
-            try:
+            with ignoring(404, 409):
                 await self._context.client.patch(resource_of(policy), policy.namespace, policy.name, patch, "status")
-            except ApiError as error:
-                if error.status not in (404, 409):
-                    raise
             await self._context.cache.until(lambda: self._cluster.policies.by_key.get(key) is not policy, 1)
 
     def _readiness(self, policy: Policy, count: _Count) -> tuple[bool, str, str] | None:

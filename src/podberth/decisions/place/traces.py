@@ -10,7 +10,6 @@ from podberth.decisions.limits import (
     LIMIT_EXCEEDED,
     MAX_POLICIES,
     POLICY_LIMIT,
-    LimitNote,
     limit_met_by,
     limit_note,
     within_limits,
@@ -68,17 +67,17 @@ def trace(pod: Pod, outcome: PlacementResult) -> dict[str, str]:
 
 def recorded_notes(pod: Pod) -> tuple[Note, ...]:
     try:
-        notes = msgspec.json.decode(pod.shared.annotations.notes or "[]", type=tuple[LimitNote, ...])
+        notes = msgspec.json.decode(pod.shared.annotations.notes or "[]", type=tuple[Note, ...])
     except (ValueError, RecursionError):
         return ()
     # Anyone can write an annotation, and must not get podberth to announce an eviction with it.
     return tuple(_as_written(note) for note in notes[:_MAX_NOTES] if note.reason in _REASONS)
 
 
-def _as_written(note: LimitNote) -> Note:
+def _as_written(note: Note) -> Note:
     if note.reason == LIMIT_EXCEEDED and not note.policy and (named := _POLICY_IN_OLD_NOTE.search(note.message)):
         return replace(note, policy=named[1])
-    return note if note.policy else Note(note.rule, note.reason, note.message, note.warning)
+    return note
 
 
 def limit_met(pod: Pod, policy: Policy) -> Note | None:

@@ -22,7 +22,7 @@ from podberth.model import names
 from podberth.model.messages import Rule, some
 from podberth.model.moves import hand_over_of
 from podberth.model.objects import Pod
-from podberth.model.reasons import FAULT_RULES
+from podberth.model.reasons import FAULT_RULES, URGENCIES
 from podberth.model.units import format_duration
 from podberth.model.wire import seconds
 from podberth.model.workloads import kind_of
@@ -54,8 +54,10 @@ class PodAuditor:
                 continue
             if (key := pod.replica_key) != last:
                 last, matched = key, match_policies(pod, cluster)
-                problem = opt_in_of(pod, matched.policies).problem
-                suspect = suspect_nodes(pod, FAULT_RULES, matched, cluster) & cluster.nodes.all
+                directives, problem, _ = opt_in_of(pod, matched.policies)
+                # What somebody has just asked for, as by a cordon, is no finding.
+                rules = FAULT_RULES.union(rule for each in directives for rule in each.rules if URGENCIES[rule].delayed)
+                suspect = suspect_nodes(pod, rules, matched, cluster) & cluster.nodes.all
                 as_a_whole = pod.shared.controller and (self._balance or has_workload_rules(matched))
                 asked_about = balanced.setdefault(controller_key(pod), set()) if as_a_whole else set()
             asked_about.add(pod.name)
@@ -67,7 +69,7 @@ class PodAuditor:
             if not pod.node:
                 yield from self._unbound(pod)
             elif pod.claims or suspect & bit(pod.node):
-                yield from self._bound(pod, matched)
+                yield from self._bound(pod, rules, matched)
             if matched.policies and missed_policies(pod, matched) and (note := missed_note(pod, matched, cluster)):
                 fix = "replace the pod while the operator runs: policies are applied when a pod is created"
                 yield self._finding(pod, note.rule, note.reason, note.message, Fix(fix))
@@ -88,11 +90,11 @@ class PodAuditor:
             undo = Fix(f"if no operator will run, let ReplicaSet {hand_over.replica_set} adopt it again", (patch,))
             yield self._finding(pod, Rule.HELD, "MoveOverdue", message, finish, undo)
 
-    def _bound(self, pod: Pod, matched: Matched) -> Iterator[Finding]:
+    def _bound(self, pod: Pod, rules: frozenset[str], matched: Matched) -> Iterator[Finding]:
         cluster = self._cluster
         if pod.shared.is_daemon or pod.shared.annotations.mirror is not None:
             return
-        for breach in find_breaches(pod, FAULT_RULES, matched, cluster):
+        for breach in find_breaches(pod, rules, matched, cluster):
             message = f"{'runs' if pod.running else 'is'} on {pod.node}, but {breach.message}"
             yield self._finding(pod, breach.rule, "RuleBroken", message, *self._misplaced.fixes(pod, breach))
         here = cluster.nodes.bit(pod.node) if pod.claims else 0
@@ -119,7 +121,7 @@ class PodAuditor:
             yield self._gated(pod, pod_fit)
         elif candidate := candidate_for(pod, cluster, pod_fit.matched):
             fix = f"let the operator evict it after {format_duration(candidate.directive.after)}, or delete it now"
-            yield self._finding(pod, Rule.POLICY, "WrongPin", f"is Pending: it {candidate}", Fix(fix))
+            yield self._finding(pod, candidate.rule, "WrongPin", f"is Pending: it {candidate}", Fix(fix))
         elif remedy:
             conflicts = "".join(f"; it {note.message}" for note in recorded_notes(pod) if note.warning)
             message = f"is Pending: it {describe_room(pod_fit, cluster)}{conflicts}"

@@ -22,7 +22,7 @@ from podberth.inspection.audit.policies import matched_workloads, policy_finding
 from podberth.inspection.enforcement import Enforcement
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.pod_fit import PodFit, describe_room, fit_of, name_nodes
-from podberth.inspection.workloads import next_pod, pods_of, workload_of
+from podberth.inspection.workloads import WorkloadPods, next_pod, workload_of
 from podberth.model.messages import Exclusion, Note, Rule, counted
 from podberth.model.objects import DaemonSet, Pod
 from podberth.model.policy import Policy
@@ -114,7 +114,7 @@ def explain_workload(
     """Through its first pod that has no node, or else through one more pod. An `edited` one always by its template."""
     if workload.traits.runs_daemons:
         return _explain_daemon_set(cluster.daemon_sets[workload.namespace, workload.name], workload, cluster, auditor)
-    pods = [pod for pod in pods_of(workload, cluster) if not pod.terminating]
+    pods = [pod for pod in WorkloadPods(cluster).of(workload.key) if not pod.terminating]
     bound = cluster.nodes.set_of(pod.node for pod in pods)
     running = sum(bool(pod.node) for pod in pods)
     where = f"{workload.key} has {counted(running, 'pod')} on {name_nodes(bound, cluster)}" if bound else ""
@@ -198,7 +198,7 @@ def _explain_daemon_set(
         verb = "is not steered, and fits on"
     where = name_nodes(nodes, cluster) if nodes else summarise(exclusions, cluster.nodes.all)
     summary = f"{workload.key} {verb} {nodes.bit_count()} of {counted(len(cluster.nodes), 'node')} ({where})"
-    pods = auditor.findings(pods_of(workload, cluster))
+    pods = auditor.findings(WorkloadPods(cluster).of(workload.key))
     findings = in_order([*daemon_set_findings(daemon_set, steering_pass, cluster), *pods])
     policies = [
         _matched(policy, "Applied", describe_additions(Placement(), policy.spec.place or Placement()))

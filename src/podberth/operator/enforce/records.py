@@ -7,7 +7,7 @@ import structlog
 
 from podberth.decisions.enforce.move import Move
 from podberth.kube.client import METADATA_ONLY, Client
-from podberth.kube.errors import ApiError
+from podberth.kube.errors import ApiError, ignoring
 from podberth.kube.resources import POD_MOVES
 from podberth.model.moves import PodMove
 from podberth.operator.runtime.context import Context, Key
@@ -78,7 +78,9 @@ class Records:
             if error.status != 404:
                 raise
             if not (self.problem or self._context.settings.dry_run):
-                await self._post_again(move.record)
+                # Its namespace may be terminating. The pod's own annotation is enough to undo its surge.
+                with ignoring(400, 403, 404, 409, 422):
+                    await self._post(move.record)
 
     def _on_change(self, old: PodMove | None, new: PodMove | None) -> None:
         self._note_access()
@@ -95,7 +97,9 @@ class Records:
 
     async def _reconcile(self, key: Key) -> None:
         if key in self._unwanted:
-            await self._delete(key)
+            if not self._context.settings.dry_run:
+                with ignoring(404):
+                    await self._client.request("DELETE", POD_MOVES.path(*key))
             self._unwanted.discard(key)
         elif move := self._moves.get(key):
             await self.save(move)
@@ -109,22 +113,6 @@ class Records:
         body = {"apiVersion": POD_MOVES.api_version, "kind": POD_MOVES.kind, "metadata": {"name": record.name}}
         content = {"spec": record.spec, "status": record.status}
         await self._client.create(POD_MOVES, record.namespace, {**body, **content}, accept=METADATA_ONLY)
-
-    async def _post_again(self, record: PodMove) -> None:
-        try:
-            await self._post(record)
-        except ApiError as error:
-            # Its namespace may be terminating. The pod's own annotation is enough to undo its surge.
-            if error.status not in (400, 403, 404, 409, 422):
-                raise
-
-    async def _delete(self, key: Key) -> None:
-        try:
-            if not self._context.settings.dry_run:
-                await self._client.request("DELETE", POD_MOVES.path(*key))
-        except ApiError as error:
-            if error.status != 404:
-                raise
 
     def _note_access(self) -> None:
         problem = _UNAVAILABLE.get(self._watched.informer.refused_with, "")

@@ -13,7 +13,7 @@ from podberth.decisions.enforce.move import PROMPT_SECONDS, Move
 from podberth.decisions.enforce.progress import Write, next_step, recovered_move
 from podberth.kube import resources
 from podberth.kube.client import Client
-from podberth.kube.errors import ApiError, KubeError
+from podberth.kube.errors import ApiError, KubeError, ignoring
 from podberth.model.moves import Phase, PodMove, decode_pod_move, hand_over_of
 from podberth.model.objects import Pod
 from podberth.model.pods import decode_pod
@@ -37,11 +37,8 @@ async def undo_all(client: Client) -> list[Move]:
             if (record := decode_pod_move(raw)).is_open:
                 records.append(record)
 
-    try:
+    with ignoring(404):  # The CRDs may have been deleted first.
         await client.list_each(resources.POD_MOVES, take, paged=True)
-    except ApiError as error:
-        if error.status != 404:  # The CRDs may have been deleted first.
-            raise
     namespaces = {record.namespace for record in records} | {pod.namespace for pod in await _pods(client, "")}
     return [move for name in sorted(namespaces) for move in await _undo_in(name, client, records)]
 
@@ -83,11 +80,8 @@ async def _take_step(move: Move, client: Client, cluster: Cluster, ledger: Ledge
     elif pod and step.write == Write.EVICT:
         await request_eviction(client, pod)
     elif not move.record.is_open:
-        try:
+        with ignoring(404):
             await save_status(client, move.record)
-        except ApiError as error:
-            if error.status != 404:
-                raise
         ledger.close(move)
 
 

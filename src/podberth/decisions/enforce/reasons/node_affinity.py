@@ -14,7 +14,7 @@ from podberth.scheduling.node_index import NodeSet
 class NodeAffinity(Reason):
     def breaches(self, bound: BoundPod) -> Iterator[Breach]:
         if unmet := unmet_terms(bound.placement.node_terms, bound):
-            yield Breach(self.rule, unmet)
+            yield Breach(self.rule, unmet, of_node_labels=True)
 
     def suspect_nodes(self, pod: Pod, matched: Matched, cluster: Cluster) -> NodeSet:
         return ~cluster.nodes.with_terms(pod.shared.placement.node_terms)

@@ -13,7 +13,7 @@ from podberth.scheduling.node_index import NodeSet
 class NodeSelector(Reason):
     def breaches(self, bound: BoundPod) -> Iterator[Breach]:
         if unmet := unmet_selector(bound.placement.node_selector, bound.node):
-            yield Breach(self.rule, unmet)
+            yield Breach(self.rule, unmet, of_node_labels=True)
 
     def suspect_nodes(self, pod: Pod, matched: Matched, cluster: Cluster) -> NodeSet:
         return ~cluster.nodes.selected_by(pod.shared.placement)

@@ -19,7 +19,7 @@ class Taints(Reason):
         for taint in bound.node.taints:
             counts = taint.effect == "NoSchedule" and not taint.key.startswith(_NODE_STATE_TAINTS)
             if counts and not tolerates(bound.placement.tolerations, taint):
-                yield Breach(self.rule, f"does not tolerate taint {taint}")
+                yield Breach(self.rule, f"does not tolerate taint {taint}", taint=taint)
 
     def suspect_nodes(self, pod: Pod, matched: Matched, cluster: Cluster) -> NodeSet:
         return cluster.nodes.untolerated(pod.shared.placement.tolerations)

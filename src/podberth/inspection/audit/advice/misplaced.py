@@ -4,12 +4,12 @@ from collections.abc import Hashable, Iterator
 
 from podberth.inspection.audit.advice.node_changes import NodeChange, NodeChanges
 from podberth.inspection.audit.advice.ownership import marks_a_state, reserves_for_the_system
-from podberth.inspection.audit.advice.steps import unmet_requirements, untolerated
+from podberth.inspection.audit.advice.steps import unmet_requirements
 from podberth.inspection.audit.advice.stuck import smallest_change
 from podberth.inspection.audit.findings import Fix, kubectl
 from podberth.inspection.enforcement import Enforcement
 from podberth.inspection.pod_fit import fit_of
-from podberth.model.messages import Breach, Rule
+from podberth.model.messages import Breach
 from podberth.model.objects import Pod
 from podberth.model.workloads import kind_of
 from podberth.scheduling.budgets import budget_objection
@@ -74,17 +74,15 @@ class MisplacedPods:
     def _ways_to_stay(self, pod: Pod, breach: Breach) -> Iterator[Fix | None]:
         changes, nodes = self._changes, self._cluster.nodes
         node = nodes.by_name[pod.node]
-        if breach.rule in (Rule.NODE_SELECTOR, Rule.NODE_AFFINITY):
+        if breach.of_node_labels:
             # The scheduler put the pod here, so the node had these labels once.
             unmet = unmet_requirements(pod, node, nodes)
             labels = tuple((each.key, each.values[0]) for each in unmet if each.operator == "In" and each.values)
             may_label = all(changes.may_get_label(*label) & nodes.bit(node.name) for label in labels)
             if labels and len(labels) == len(unmet) and may_label:
                 yield changes.fix("if the node lost its label by mistake, put it back", NodeChange(node.name, labels))
-        elif breach.rule == Rule.TAINTS:
-            for taint in untolerated(pod, node):
-                if taint.effect == "NoSchedule" and not (marks_a_state(taint) or reserves_for_the_system(taint)):
-                    yield Fix(f"if the pod belongs there, let it tolerate {taint}")
-                    if changes.may_lift(taint, node):
-                        change = NodeChange(node.name, lifted_taints=(taint,))
-                        yield changes.fix("if the node no longer needs the taint, remove it", change)
+        elif (taint := breach.taint) and not (marks_a_state(taint) or reserves_for_the_system(taint)):
+            yield Fix(f"if the pod belongs there, let it tolerate {taint}")
+            if changes.may_lift(taint, node):
+                change = NodeChange(node.name, lifted_taints=(taint,))
+                yield changes.fix("if the node no longer needs the taint, remove it", change)

@@ -11,5 +11,5 @@
     bystanders    workloads whose pods stay for now, and whose next pod would fare otherwise; next_pods words that
     verdicts      turns the record into an outcome for each workload
 
-Time is left out: delays have passed, and a new pod that fits somewhere becomes Ready.
+Delays have passed, and a new pod that fits somewhere becomes Ready at once. Only a move has a clock of its own.
 """

@@ -1,13 +1,13 @@
 """The index as a simulation changes it. Every change made in a trial is undone when the trial ends."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 
 from podberth.decisions.enforce.dependents import Change
 from podberth.inspection.enforcement import Enforcement
 from podberth.inspection.plan.simulation.scoring import Emptiness
-from podberth.inspection.workloads import workload_of
+from podberth.inspection.workloads import WorkloadPods, workload_of
 from podberth.model.decoding import Object
 from podberth.model.objects import Node, Pod
 from podberth.model.workloads.workload import Workload, WorkloadKey
@@ -17,7 +17,7 @@ _Key = tuple[type[Object], str, str]
 
 
 class World:
-    """Owns the original of each object that a trial has changed, and the current replicas of each workload."""
+    """Owns the original of each object that a trial has changed, and the changes that nobody has taken yet."""
 
     def __init__(self, cluster: Cluster, now: float) -> None:
         self.cluster, self.now = cluster, now
@@ -28,7 +28,7 @@ class World:
         self._originals: dict[_Key, Object | None] = {}
         self._changes: list[Change] = []
         self._workloads: dict[str, WorkloadKey] = {}  # By the uid of a controller.
-        self._replicas: dict[str, dict[WorkloadKey, dict[str, Pod]]] = {}  # For the namespaces that were asked about.
+        self._pods = WorkloadPods(cluster)
 
     @contextmanager
     def trial(self) -> Iterator[None]:
@@ -70,13 +70,9 @@ class World:
             workload = self._workloads[controller.uid] = workload_of(pod, self.cluster)
         return workload
 
-    def replicas(self, workload: WorkloadKey) -> Collection[Pod]:
+    def replicas(self, workload: WorkloadKey) -> list[Pod]:
         """Its pods that are neither finished nor terminating."""
-        if workload.namespace not in self._replicas:
-            self._replicas[workload.namespace] = {}
-            for pod in self.cluster.pods.in_namespace(workload.namespace):
-                self._file(None, pod)
-        return self._replicas[workload.namespace].get(workload, {}).values()
+        return [pod for pod in self._pods.of(workload) if not pod.terminating]
 
     def ready_count(self, workload: WorkloadKey) -> int:
         return sum(replica.ready for replica in self.replicas(workload))
@@ -92,14 +88,6 @@ class World:
         for version in (old, new):
             if isinstance(version, Pod):
                 self.emptiness.changed.add(version.node)
+                self._pods.note(version)
             elif isinstance(version, Node):
                 self.emptiness.changed.add(version.name)
-        either = new or old
-        if isinstance(either, Pod) and either.namespace in self._replicas:
-            self._file(old, new)  # type: ignore[arg-type]
-
-    def _file(self, old: Pod | None, new: Pod | None) -> None:
-        if old:
-            self._replicas[old.namespace].get(self.workload_of(old), {}).pop(old.name, None)
-        if new and not (new.finished or new.terminating):
-            self._replicas[new.namespace].setdefault(self.workload_of(new), {})[new.name] = new
