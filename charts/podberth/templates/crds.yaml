@@ -1914,7 +1914,7 @@ spec:
                 properties:
                   after:
                     description: How long a pod waits before it moves, counted from when it first could. Keep it longer than relabelling a pool takes. The pod's podberth.dev/enforce-after
-                      annotation overrides it, and Drain does not wait.
+                      annotation overrides it, and Cordon and Drain do not wait.
                     type: string
                     maxLength: 32
                     default: 30s
@@ -1933,8 +1933,8 @@ spec:
                     default: IfReplaceable
                   rules:
                     description: The rules to enforce. The first four are the pod's own required rules. Policy is what the policies would require of the pod today,
-                      and Taints is an untolerated NoSchedule taint other than Kubernetes' own. Drain (a cordoned node), TopologySpread (beyond maxSkew) and Preferences
-                      (preferred affinity) move a pod only by a surge.
+                      and Taints is an untolerated NoSchedule taint (see ignoreTaints). Cordon and Drain (a cordoned node) move a pod only by a surge. So do TopologySpread
+                      (beyond maxSkew) and Preferences (preferred affinity), unless method is Evict.
                     type: array
                     items:
                       type: string
@@ -1945,12 +1945,13 @@ spec:
                       - PodAntiAffinity
                       - Taints
                       - Policy
+                      - Cordon
                       - Drain
                       - TopologySpread
                       - Preferences
                       maxLength: 63
                     minItems: 1
-                    maxItems: 9
+                    maxItems: 10
                     x-kubernetes-list-type: set
                     default:
                     - NodeSelector
@@ -1977,24 +1978,39 @@ spec:
                     - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                       message: must be a duration such as 30s, 1m30s or 1.5h (units ms, s, m and h), or 0
                   scaleUp:
-                    description: For a required rule or Drain, surge although no node has room, so that an autoscaler adds one.
+                    description: For a required rule, Cordon or Drain, surge although no node has room, so that an autoscaler adds one.
                     type: boolean
                     default: false
                   protect:
                     description: 'Pods that stay, unless their own podberth.dev/enforce annotation says otherwise. A list replaces the default. DoNotDisrupt holds
                       a pod with karpenter.sh/do-not-disrupt, cluster-autoscaler.kubernetes.io/safe-to-evict: "false" or descheduler.alpha.kubernetes.io/prefer-no-eviction.
-                      LocalData holds one with a hostPath or an emptyDir on disk, Claims one with a PersistentVolumeClaim, and Critical one with a system-*-critical
-                      priority class. Default: ["DoNotDisrupt"]'
+                      LocalData holds one with a writable hostPath, or with an emptyDir on disk that is not scratch space. LastReplica holds one with no Ready sibling
+                      that method Auto would evict first, Claims one with a PersistentVolumeClaim, and Critical one with a system-*-critical priority class. Default:
+                      ["DoNotDisrupt", "LocalData", "LastReplica"]'
                     type: array
                     items:
                       type: string
                       enum:
                       - DoNotDisrupt
                       - LocalData
+                      - LastReplica
                       - Claims
                       - Critical
                       maxLength: 63
-                    maxItems: 4
+                    maxItems: 5
+                    x-kubernetes-list-type: set
+                  ignoreTaints:
+                    description: 'Keys of taints that the rule Taints passes over; example.com/* stands for every key with that prefix. They add to the built-in ones:
+                      those of Kubernetes, of autoscalers, and of network and storage agents that are starting.'
+                    type: array
+                    items:
+                      type: string
+                      maxLength: 317
+                      x-kubernetes-validations:
+                      - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?|[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/[*])$')
+                          && (self == '' || self.indexOf('/') <= 253)
+                        message: must be a taint's key without its value or effect, or a prefix such as example.com/*
+                    maxItems: 32
                     x-kubernetes-list-type: set
                   windows:
                     description: Moves start only inside one of these maintenance windows. Without any, they start at any time.
@@ -4019,7 +4035,7 @@ spec:
                 properties:
                   after:
                     description: How long a pod waits before it moves, counted from when it first could. Keep it longer than relabelling a pool takes. The pod's podberth.dev/enforce-after
-                      annotation overrides it, and Drain does not wait.
+                      annotation overrides it, and Cordon and Drain do not wait.
                     type: string
                     maxLength: 32
                     default: 30s
@@ -4038,8 +4054,8 @@ spec:
                     default: IfReplaceable
                   rules:
                     description: The rules to enforce. The first four are the pod's own required rules. Policy is what the policies would require of the pod today,
-                      and Taints is an untolerated NoSchedule taint other than Kubernetes' own. Drain (a cordoned node), TopologySpread (beyond maxSkew) and Preferences
-                      (preferred affinity) move a pod only by a surge.
+                      and Taints is an untolerated NoSchedule taint (see ignoreTaints). Cordon and Drain (a cordoned node) move a pod only by a surge. So do TopologySpread
+                      (beyond maxSkew) and Preferences (preferred affinity), unless method is Evict.
                     type: array
                     items:
                       type: string
@@ -4050,12 +4066,13 @@ spec:
                       - PodAntiAffinity
                       - Taints
                       - Policy
+                      - Cordon
                       - Drain
                       - TopologySpread
                       - Preferences
                       maxLength: 63
                     minItems: 1
-                    maxItems: 9
+                    maxItems: 10
                     x-kubernetes-list-type: set
                     default:
                     - NodeSelector
@@ -4082,24 +4099,39 @@ spec:
                     - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                       message: must be a duration such as 30s, 1m30s or 1.5h (units ms, s, m and h), or 0
                   scaleUp:
-                    description: For a required rule or Drain, surge although no node has room, so that an autoscaler adds one.
+                    description: For a required rule, Cordon or Drain, surge although no node has room, so that an autoscaler adds one.
                     type: boolean
                     default: false
                   protect:
                     description: 'Pods that stay, unless their own podberth.dev/enforce annotation says otherwise. A list replaces the default. DoNotDisrupt holds
                       a pod with karpenter.sh/do-not-disrupt, cluster-autoscaler.kubernetes.io/safe-to-evict: "false" or descheduler.alpha.kubernetes.io/prefer-no-eviction.
-                      LocalData holds one with a hostPath or an emptyDir on disk, Claims one with a PersistentVolumeClaim, and Critical one with a system-*-critical
-                      priority class. Default: ["DoNotDisrupt"]'
+                      LocalData holds one with a writable hostPath, or with an emptyDir on disk that is not scratch space. LastReplica holds one with no Ready sibling
+                      that method Auto would evict first, Claims one with a PersistentVolumeClaim, and Critical one with a system-*-critical priority class. Default:
+                      ["DoNotDisrupt", "LocalData", "LastReplica"]'
                     type: array
                     items:
                       type: string
                       enum:
                       - DoNotDisrupt
                       - LocalData
+                      - LastReplica
                       - Claims
                       - Critical
                       maxLength: 63
-                    maxItems: 4
+                    maxItems: 5
+                    x-kubernetes-list-type: set
+                  ignoreTaints:
+                    description: 'Keys of taints that the rule Taints passes over; example.com/* stands for every key with that prefix. They add to the built-in ones:
+                      those of Kubernetes, of autoscalers, and of network and storage agents that are starting.'
+                    type: array
+                    items:
+                      type: string
+                      maxLength: 317
+                      x-kubernetes-validations:
+                      - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?|[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/[*])$')
+                          && (self == '' || self.indexOf('/') <= 253)
+                        message: must be a taint's key without its value or effect, or a prefix such as example.com/*
+                    maxItems: 32
                     x-kubernetes-list-type: set
                   windows:
                     description: Moves start only inside one of these maintenance windows. Without any, they start at any time.

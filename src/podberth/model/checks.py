@@ -22,6 +22,12 @@ LABEL_KEY = Syntax(
 )
 LABEL_VALUE = Syntax(f"a label value: empty, or {_LABEL_NAME_MEANING}", f"({_LABEL_NAME})?", 63, use_cel=False)
 TAINT_KEY = Syntax(f"empty or {LABEL_KEY.meaning}", f"({LABEL_KEY.pattern})?", max_length=317, max_prefix=253)
+TAINT_KEYS = Syntax(
+    "a taint's key without its value or effect, or a prefix such as example.com/*",
+    f"({_SUBDOMAIN}/)?{_LABEL_NAME}|{_SUBDOMAIN}/[*]",
+    max_length=317,
+    max_prefix=253,
+)
 OBJECT_NAME = Syntax("a name of at most 253 lower-case letters, digits, '-' or '.'", _SUBDOMAIN, 253)
 NAMESPACE = Syntax("a namespace name: at most 63 lower-case letters, digits or '-'", _DNS_LABEL, 63, use_cel=False)
 API_GROUP = Syntax(

@@ -87,6 +87,7 @@ class SharedPodSpec(Struct, frozen=True, eq=False, weakref=True):
     runtime_class: str
     has_deadline: bool
     runs_to_completion: bool
+    never_preempts: bool
     local_data: bool  # It has a hostPath, or an emptyDir on disk.
 
 
@@ -107,6 +108,7 @@ class Pod(Struct, eq=False, gc=False):
     ready: bool = False
     terminating: bool = False
     started: float = 0.0  # Kept only where a do-not-disrupt annotation may count from it.
+    ready_since: float = 0.0  # 0 if it is not Ready, or if its status gives no time.
 
     def __str__(self) -> str:
         return f"{self.namespace}/{self.name}"

@@ -79,6 +79,7 @@ class _Spec(Wire):
     topology_spread_constraints: Raw = _NULL
     priority_class_name: str = ""
     priority: int = 0
+    preemption_policy: str = ""
     scheduler_name: str = ""
     resource_claims: tuple[_Named, ...] = ()
     containers: tuple[_Container, ...] = ()
@@ -100,10 +101,14 @@ class _ContainerStatus(Wire):
     allocated_resources: Raw = _NULL
 
 
+class _Condition(Condition):
+    last_transition_time: Timestamp = None
+
+
 class _Status(Wire):
     phase: str = ""
     start_time: Timestamp = None
-    conditions: tuple[Condition, ...] = ()
+    conditions: tuple[_Condition, ...] = ()
     container_statuses: tuple[_ContainerStatus, ...] = ()
     init_container_statuses: tuple[_ContainerStatus, ...] = ()
     resources: Raw = _NULL
@@ -153,9 +158,11 @@ def decode_pod(raw: Source) -> Pod:
             inline_disk = True
         elif volume.host_path or (volume.empty_dir and not volume.empty_dir.medium):
             local_data = True
+    ready_since = 0.0
     for condition in status.conditions:
         if condition.type == "Ready":
             ready = condition.status == "True"
+            ready_since = seconds(condition.last_transition_time) if ready else 0.0
         elif condition.reason == "Infeasible" and condition.type == "PodResizePending":
             infeasible = True
 
@@ -192,6 +199,7 @@ def decode_pod(raw: Source) -> Pod:
         ready,
         metadata.deletion_timestamp is not None,
         0.0 if metadata.annotations.do_not_disrupt is None else seconds(status.start_time),
+        ready_since,
     )
 
 
@@ -259,6 +267,7 @@ def _build_shared(
         runtime_class=intern(spec.runtime_class_name),
         has_deadline=spec.active_deadline_seconds is not None,
         runs_to_completion=spec.restart_policy in ("Never", "OnFailure"),
+        never_preempts=spec.preemption_policy == "Never",
         local_data=local_data,
     )
 

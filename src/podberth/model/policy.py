@@ -13,11 +13,12 @@ from podberth.model.wire import Timestamp
 Count = Annotated[int, Limits(format="int64", minimum=0)]
 Duration = Annotated[str, checks.DURATION]
 Day = Literal["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
-Protection = Literal["DoNotDisrupt", "LocalData", "Claims", "Critical"]
+Protection = Literal["DoNotDisrupt", "LocalData", "LastReplica", "Claims", "Critical"]
 
 DAYS: tuple[Day, ...] = get_args(Day)
 DEFAULT_AFTER = "30s"
 DEFAULT_WAIT = "2m"
+DEFAULT_PROTECT: tuple[Protection, ...] = ("DoNotDisrupt", "LocalData", "LastReplica")
 
 
 class OwnerMatch(Value, frozen=True):
@@ -95,27 +96,32 @@ _Enforceable = Annotated[str, one_of(*URGENCIES)]
 class Enforce(Value, frozen=True):
     after: Duration = DEFAULT_AFTER
     """How long a pod waits before it moves, counted from when it first could. Keep it longer than relabelling a pool
-    takes. The pod's podberth.dev/enforce-after annotation overrides it, and Drain does not wait."""
+    takes. The pod's podberth.dev/enforce-after annotation overrides it, and Cordon and Drain do not wait."""
     evict: Literal["IfReplaceable", "Always"] = "IfReplaceable"
     """IfReplaceable moves only a pod that a controller will replace and that fits another node. Always evicts a pod
     that breaks a required rule even with nowhere to go, whatever method and protect say: a bare pod is lost, and a
     Job loses a retry. The pod's podberth.dev/enforce annotation overrides it."""
     rules: Annotated[tuple[_Enforceable, ...], Limits(minItems=1, maxItems=len(URGENCIES), unique=True)] = DEFAULT_RULES
     """The rules to enforce. The first four are the pod's own required rules. Policy is what the policies would
-    require of the pod today, and Taints is an untolerated NoSchedule taint other than Kubernetes' own. Drain (a
-    cordoned node), TopologySpread (beyond maxSkew) and Preferences (preferred affinity) move a pod only by a surge."""
+    require of the pod today, and Taints is an untolerated NoSchedule taint (see ignoreTaints). Cordon and Drain
+    (a cordoned node) move a pod only by a surge. So do TopologySpread (beyond maxSkew) and Preferences (preferred
+    affinity), unless method is Evict."""
     method: Literal["Auto", "Surge", "Evict"] = "Auto"
     """Surge starts the replacement first, which only a Deployment allows, and holds any other pod. Evict removes the
     pod first. Auto surges where it can, and otherwise evicts for a required rule."""
     timeout: Duration = "10m"
     """How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays."""
     scale_up: bool = False
-    """For a required rule or Drain, surge although no node has room, so that an autoscaler adds one."""
-    protect: Annotated[tuple[Protection, ...], Limits(maxItems=4, unique=True), UNSTORED] = ("DoNotDisrupt",)
+    """For a required rule, Cordon or Drain, surge although no node has room, so that an autoscaler adds one."""
+    protect: Annotated[tuple[Protection, ...], Limits(maxItems=5, unique=True), UNSTORED] = DEFAULT_PROTECT
     """Pods that stay, unless their own podberth.dev/enforce annotation says otherwise. A list replaces the default.
     DoNotDisrupt holds a pod with karpenter.sh/do-not-disrupt, cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
-    or descheduler.alpha.kubernetes.io/prefer-no-eviction. LocalData holds one with a hostPath or an emptyDir on disk,
-    Claims one with a PersistentVolumeClaim, and Critical one with a system-*-critical priority class."""
+    or descheduler.alpha.kubernetes.io/prefer-no-eviction. LocalData holds one with a writable hostPath, or with an
+    emptyDir on disk that is not scratch space. LastReplica holds one with no Ready sibling that method Auto would evict
+    first, Claims one with a PersistentVolumeClaim, and Critical one with a system-*-critical priority class."""
+    ignore_taints: Annotated[tuple[Annotated[str, checks.TAINT_KEYS], ...], Limits(maxItems=32, unique=True)] = ()
+    """Keys of taints that the rule Taints passes over; example.com/* stands for every key with that prefix. They add to
+    the built-in ones: those of Kubernetes, of autoscalers, and of network and storage agents that are starting."""
     windows: Annotated[tuple[Window, ...], Limits(maxItems=16)] = ()
     """Moves start only inside one of these maintenance windows. Without any, they start at any time."""
 

@@ -34,6 +34,7 @@ URGENCIES = {
     "PodAntiAffinity": REQUIRED,
     "Taints": REQUIRED,
     "Policy": REQUIRED,
+    "Cordon": REQUIRED._replace(evicts_first_under=(), delayed=False),
     "Drain": REQUIRED._replace(evicts_first_under=(), delayed=False),
     "TopologySpread": OPTIONAL,
     "Preferences": OPTIONAL,

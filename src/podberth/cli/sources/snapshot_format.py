@@ -51,7 +51,7 @@ _POD_SPEC: dict[str, Any] = _whole(
     "nodeName nodeSelector affinity tolerations topologySpreadConstraints priorityClassName priority schedulerName "
     "schedulingGates resources overhead hostNetwork"
 ) | {
-    **_whole("runtimeClassName activeDeadlineSeconds hostUsers restartPolicy"),
+    **_whole("runtimeClassName activeDeadlineSeconds hostUsers restartPolicy preemptionPolicy"),
     "schedulingGroup": {},
     "workloadRef": {},
     "containers": _CONTAINERS,
@@ -80,7 +80,7 @@ _KEPT: dict[str, dict[str, Any]] = {
         "spec": _POD_SPEC,
         "status": {
             "phase": Any,
-            "conditions": _CONDITIONS,
+            "conditions": [_whole("type status reason lastTransitionTime")],
             **_whole("resources allocatedResources startTime"),
             "extendedResourceClaimStatus": {},
             "containerStatuses": _CONTAINER_STATUSES,

@@ -25,7 +25,8 @@ def marked_never(pod: Pod, cluster: Cluster) -> str:
 
 def protection(pod: Pod, protect: tuple[str, ...], now: float) -> str:
     """The first of these protections that applies, in words; empty if none does."""
-    reasons = ((name, _PROTECTIONS[name](pod, now)) for name in protect)
+    # LastReplica depends on how the pod would move, so it is a gate of its own.
+    reasons = ((name, _PROTECTIONS[name](pod, now)) for name in protect if name != "LastReplica")
     return next((f"{reason}, and its policy protects {name}" for name, reason in reasons if reason), "")
 
 

@@ -1,19 +1,7 @@
-"""The pod's node is cordoned."""
+"""The pod's node is being drained, which a cordon announces."""
 
-from collections.abc import Iterator
-
-from podberth.decisions.enforce.reasons.reason import BoundPod, Reason
-from podberth.decisions.matching import Matched
-from podberth.model.messages import Breach
-from podberth.model.objects import Pod
-from podberth.scheduling.cluster import Cluster
-from podberth.scheduling.node_index import NodeSet
+from podberth.decisions.enforce.reasons.cordon import Cordon
 
 
-class Drain(Reason):
-    def breaches(self, bound: BoundPod) -> Iterator[Breach]:
-        if bound.node.cordoned:
-            yield Breach(self.rule, "runs on a cordoned node")
-
-    def suspect_nodes(self, pod: Pod, matched: Matched, cluster: Cluster) -> NodeSet:
-        return cluster.nodes.cordoned
+class Drain(Cordon):
+    pass
