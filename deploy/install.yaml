@@ -103,6 +103,14 @@ rules:
   - list
   - watch
 - apiGroups:
+  - autoscaling
+  resources:
+  - horizontalpodautoscalers
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
   - apps
   resources:
   - daemonsets
@@ -2219,7 +2227,7 @@ spec:
                     - Policy
                   method:
                     description: Surge starts the replacement first, which only a Deployment allows, and holds any other pod. Evict removes the pod first. Auto surges
-                      where it can, and otherwise evicts for a required rule.
+                      where it can, and otherwise evicts for a required rule. Evict is refused if the only rules are Cordon and Drain.
                     type: string
                     enum:
                     - Auto
@@ -2228,7 +2236,8 @@ spec:
                     maxLength: 63
                     default: Auto
                   timeout:
-                    description: How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays.
+                    description: How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays. Zero is refused if pods
+                      can move only by a surge.
                     type: string
                     maxLength: 32
                     default: 10m
@@ -2322,6 +2331,19 @@ spec:
                           - rule: self != 'Local' && timestamp('2000-01-01T00:00:00Z').getHours(self) >= 0
                             message: must be a time zone of the IANA database, such as Europe/Zurich or UTC
                     maxItems: 16
+                x-kubernetes-validations:
+                - rule: self.method != 'Evict' || !self.rules.all(r, r in ['Cordon', 'Drain', 'TopologySpread', 'Preferences']) || (oldSelf.hasValue() && self ==
+                    oldSelf.value())
+                  optionalOldSelf: true
+                  message: must not be Evict when every rule moves pods only by a surge (Cordon, Drain, TopologySpread, Preferences), since nothing could move; use
+                    Auto
+                  fieldPath: .method
+                - rule: self.timeout.matches('[1-9]') || self.method == 'Evict' || ((self.method == 'Auto' || self.evict == 'Always') && self.rules.exists(r, r in
+                    ['NodeAffinity', 'NodeSelector', 'PodAffinity', 'PodAntiAffinity', 'Policy', 'Taints'])) || (oldSelf.hasValue() && self == oldSelf.value())
+                  optionalOldSelf: true
+                  message: must be more than zero when pods can move only by a surge, since each would be undone at once; allow the time that a pod needs to become
+                    Ready
+                  fieldPath: .timeout
             x-kubernetes-validations:
             - rule: has(self.place) || has(self.enforce)
               message: needs place or enforce
@@ -2370,7 +2392,7 @@ spec:
                     reason:
                       description: The cause, as one CamelCase word. A policy that is Ready is Active or DryRun. One that is not has WebhookUnavailable (the API server
                         cannot call the webhook), OwnerUnreadable (add the owner's group and resource to the chart's ownerGroups), PriorityClassNotFound (the rest
-                        applies) or Invalid (it does nothing).
+                        applies), CannotMove (no move can succeed under its enforce, and the rest applies) or Invalid (it does nothing).
                       type: string
                     message:
                       description: The cause and the way out, in a sentence.
@@ -4349,7 +4371,7 @@ spec:
                     - Policy
                   method:
                     description: Surge starts the replacement first, which only a Deployment allows, and holds any other pod. Evict removes the pod first. Auto surges
-                      where it can, and otherwise evicts for a required rule.
+                      where it can, and otherwise evicts for a required rule. Evict is refused if the only rules are Cordon and Drain.
                     type: string
                     enum:
                     - Auto
@@ -4358,7 +4380,8 @@ spec:
                     maxLength: 63
                     default: Auto
                   timeout:
-                    description: How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays.
+                    description: How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays. Zero is refused if pods
+                      can move only by a surge.
                     type: string
                     maxLength: 32
                     default: 10m
@@ -4452,6 +4475,19 @@ spec:
                           - rule: self != 'Local' && timestamp('2000-01-01T00:00:00Z').getHours(self) >= 0
                             message: must be a time zone of the IANA database, such as Europe/Zurich or UTC
                     maxItems: 16
+                x-kubernetes-validations:
+                - rule: self.method != 'Evict' || !self.rules.all(r, r in ['Cordon', 'Drain', 'TopologySpread', 'Preferences']) || (oldSelf.hasValue() && self ==
+                    oldSelf.value())
+                  optionalOldSelf: true
+                  message: must not be Evict when every rule moves pods only by a surge (Cordon, Drain, TopologySpread, Preferences), since nothing could move; use
+                    Auto
+                  fieldPath: .method
+                - rule: self.timeout.matches('[1-9]') || self.method == 'Evict' || ((self.method == 'Auto' || self.evict == 'Always') && self.rules.exists(r, r in
+                    ['NodeAffinity', 'NodeSelector', 'PodAffinity', 'PodAntiAffinity', 'Policy', 'Taints'])) || (oldSelf.hasValue() && self == oldSelf.value())
+                  optionalOldSelf: true
+                  message: must be more than zero when pods can move only by a surge, since each would be undone at once; allow the time that a pod needs to become
+                    Ready
+                  fieldPath: .timeout
             x-kubernetes-validations:
             - rule: has(self.place) || has(self.enforce)
               message: needs place or enforce
@@ -4500,7 +4536,7 @@ spec:
                     reason:
                       description: The cause, as one CamelCase word. A policy that is Ready is Active or DryRun. One that is not has WebhookUnavailable (the API server
                         cannot call the webhook), OwnerUnreadable (add the owner's group and resource to the chart's ownerGroups), PriorityClassNotFound (the rest
-                        applies) or Invalid (it does nothing).
+                        applies), CannotMove (no move can succeed under its enforce, and the rest applies) or Invalid (it does nothing).
                       type: string
                     message:
                       description: The cause and the way out, in a sentence.

@@ -6,13 +6,14 @@ import pytest
 from msgspec import inspect
 
 from podberth.cli.sources.snapshot_format import cut_down
-from podberth.model import pods
+from podberth.model import autoscalers, pods
 from podberth.model.decoding import DECODERS
 from podberth.model.wire import FieldDecoder
 from podberth.model.workloads import cron_job, spec
 
 SHAPES = {
     "Pod": pods._Pod,
+    "HorizontalPodAutoscaler": autoscalers._Autoscaler,
     **{kind: decoder.shape for kind, decoder in DECODERS.items() if isinstance(decoder, FieldDecoder)},
     "StatefulSet": spec.WorkloadObject,
     "CronJob": cron_job._CronJob,

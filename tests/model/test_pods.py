@@ -180,3 +180,17 @@ def test_a_template_makes_a_pod_of_its_owner():
     pod = pod_from_template({"metadata": None, "spec": {"nodeSelector": {"a": "b"}}}, "ops", "agent", (owner,))
     assert (str(pod), pod.shared.controller, pod.shared.is_daemon) == ("ops/agent", owner, True)
     assert pod.shared.placement.node_selector == {"a": "b"}
+
+
+@pytest.mark.parametrize(
+    ("status", "time", "expected"),
+    [("True", "2026-01-01T00:00:05Z", 1767225605), ("True", None, 0), ("False", "2026-01-01T00:00:05Z", 0)],
+)
+def test_a_pod_knows_since_when_it_is_ready(status, time, expected):
+    conditions = [{"type": "Ready", "status": status, "lastTransitionTime": time}]
+    assert decoded(build.pod("p") | {"status": {"conditions": conditions}}).ready_since == expected
+
+
+@pytest.mark.parametrize("policy", ["Never", "PreemptLowerPriority", None])
+def test_a_pod_knows_whether_it_may_preempt(policy):
+    assert decoded(build.pod("p", preemptionPolicy=policy)).shared.never_preempts == (policy == "Never")

@@ -39,6 +39,10 @@ rules:
   - apiGroups: [storage.k8s.io]
     resources: [csidrivers]
     verbs: [get, list, watch]
+  # An optional move is held if its extra pod would make one of these scale up for good.
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
+    verbs: [get, list, watch]
   # The owners of pods.
   {{- range $group, $resources := .Values.ownerGroups }}
   {{- if $resources }}

@@ -4,9 +4,11 @@ A webhook that makes a pod invalid gets it refused whatever its failurePolicy, s
 supported Kubernetes version accepts in a pod.
 """
 
+import re
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from podberth.model.reasons import DEFAULT_RULES, FAULT_RULES, URGENCIES
 from podberth.model.schema import Check, Syntax
 
 _DNS_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
@@ -161,6 +163,37 @@ NOT_EVERY_POD = Check(
 )
 PLACE_OR_ENFORCE = Check(
     "needs place or enforce", "has(self.place) || has(self.enforce)", lambda it: "place" in it or "enforce" in it
+)
+
+_SURGE_ONLY = [rule for rule, urgency in URGENCIES.items() if "Evict" not in urgency.evicts_first_under]
+
+
+def _can_evict_first(enforce: dict[str, Any]) -> bool:
+    method, rules = enforce.get("method", "Auto"), enforce.get("rules", DEFAULT_RULES)
+    # Under Evict the other check has the say.
+    return method == "Evict" or (
+        (method == "Auto" or enforce.get("evict") == "Always") and not FAULT_RULES.isdisjoint(rules)
+    )
+
+
+CAN_MOVE = (
+    Check(
+        f"must not be Evict when every rule moves pods only by a surge ({', '.join(_SURGE_ONLY)}), "
+        "since nothing could move; use Auto",
+        f"self.method != 'Evict' || !self.rules.all(r, r in {_SURGE_ONLY})",
+        lambda it: it.get("method") != "Evict" or not set(it.get("rules", DEFAULT_RULES)).issubset(_SURGE_ONLY),
+        "method",
+        spares_stored=True,
+    ),
+    Check(
+        "must be more than zero when pods can move only by a surge, since each would be undone at once; "
+        "allow the time that a pod needs to become Ready",
+        "self.timeout.matches('[1-9]') || self.method == 'Evict' || "
+        f"((self.method == 'Auto' || self.evict == 'Always') && self.rules.exists(r, r in {sorted(FAULT_RULES)}))",
+        lambda it: "timeout" not in it or re.search("[1-9]", it["timeout"]) or _can_evict_first(it),
+        "timeout",
+        spares_stored=True,
+    ),
 )
 
 

@@ -9,7 +9,9 @@ from podberth.model.rules import Toleration
 from podberth.model.units import parse_quantity
 from podberth.model.wire import FieldDecoder, Metadata, Quantities, Wire
 
-OPTIONAL_KINDS = frozenset({"CSIDriver", "DeviceClass", "LimitRange", "PodMove", "ResourceQuota", "RuntimeClass"})
+OPTIONAL_KINDS = frozenset(
+    {"CSIDriver", "DeviceClass", "HorizontalPodAutoscaler", "LimitRange", "PodMove", "ResourceQuota", "RuntimeClass"}
+)
 
 Amounts = dict[str, int]
 

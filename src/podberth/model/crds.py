@@ -5,7 +5,7 @@ from typing import Any
 
 from podberth.model.moves import PodMoveResource
 from podberth.model.policy import ClusterPlacementPolicy, PlacementPolicy
-from podberth.model.schema import Schema, description_of, schema_of
+from podberth.model.schema import Check, Schema, description_of, schema_of
 
 GROUP = "podberth.dev"
 VERSION = "v1alpha1"
@@ -91,6 +91,13 @@ def _definition(
     }
 
 
+def _rule(check: Check) -> Json:
+    if not check.spares_stored:
+        return {"rule": check.cel}
+    # The API server's own leniency for unchanged values does not reach writes of the status in every version.
+    return {"rule": f"{check.cel} || (oldSelf.hasValue() && self == oldSelf.value())", "optionalOldSelf": True}
+
+
 def _openapi(schema: Schema) -> Json:
     description = description_of(*schema["source"]) if "source" in schema else ""
     rendered: Json = {"description": description} if description else {}
@@ -117,7 +124,7 @@ def _openapi(schema: Schema) -> Json:
             case "checks":
                 for check in value:
                     blamed = {"fieldPath": f".{check.blames}"} if check.blames else {}
-                    validations.append({"rule": check.cel, "message": check.message, **blamed})
+                    validations.append({**_rule(check), "message": check.message, **blamed})
             case "default" if "unstored" in schema:
                 rendered["description"] += f"{DEFAULT_IS}{json.dumps(value)}"
             case _ if keyword not in ("source", "unstored") and value != []:

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import field
 
 from podberth.model import constraints, names
+from podberth.model.autoscalers import Autoscaler, decode_autoscaler
 from podberth.model.moves import PodMove, decode_pod_move
 from podberth.model.objects import (
     AttachLimits,
@@ -41,7 +42,7 @@ from podberth.model.wire import (
 )
 
 _Required = Pod | Node | Namespace | Claim | Volume | AttachLimits | PriorityClass | Budget | DaemonSet | Policy
-Object = _Required | constraints.Constraint | PodMove
+Object = _Required | constraints.Constraint | Autoscaler | PodMove
 
 ZONE_LABELS = {
     "topology.kubernetes.io/zone": None,
@@ -178,7 +179,7 @@ def decode_policy(raw: Source) -> Policy:
     """A policy that is wrong still decodes, with its problems, so that its status can name them."""
     metadata = decode(raw, _Object).metadata
     body = msgspec.json.decode(raw, type=dict[str, Any])
-    problems = tuple(policy_problems(body))
+    problems = tuple(policy_problems(body, stored=True))
     return Policy(
         namespace="" if body.get("kind") == "ClusterPlacementPolicy" else metadata.namespace,
         name=metadata.name,
@@ -208,5 +209,6 @@ DECODERS: dict[str, Callable[[Source], Object]] = {
     "RuntimeClass": constraints.decode_runtime_class,
     "LimitRange": constraints.decode_limit_range,
     "ResourceQuota": constraints.decode_resource_quota,
+    "HorizontalPodAutoscaler": decode_autoscaler,
     "PodMove": decode_pod_move,
 }

@@ -57,6 +57,7 @@ class PodAnnotations(Value, frozen=True):
     do_not_disrupt: Unquoted = field(default=None, name=names.DO_NOT_DISRUPT)
     safe_to_evict: Unquoted = field(default=None, name=names.SAFE_TO_EVICT)
     prefer_no_eviction: Unquoted = field(default=None, name=names.PREFER_NO_EVICTION)
+    safe_to_evict_volumes: Unquoted = field(default=None, name=names.SAFE_TO_EVICT_VOLUMES)
 
 
 class EnforceAnnotation(Value, frozen=True):
@@ -68,6 +69,14 @@ class EnforceAnnotation(Value, frozen=True):
     def never(self) -> bool:
         """A mistyped value forbids them too."""
         return self.enforce is not None and str(self.enforce).strip().lower() not in ("ifreplaceable", "always", "true")
+
+
+class LocalVolume(NamedTuple):
+    """A writable hostPath, or an emptyDir on disk that is not scratch."""
+
+    name: str
+    is_host_path: bool
+    path: str  # Where it is mounted. Empty if that is not known.
 
 
 class SharedPodSpec(Struct, frozen=True, eq=False, weakref=True):
@@ -88,7 +97,7 @@ class SharedPodSpec(Struct, frozen=True, eq=False, weakref=True):
     has_deadline: bool
     runs_to_completion: bool
     never_preempts: bool
-    local_data: bool  # It has a hostPath, or an emptyDir on disk.
+    local_data: LocalVolume | None  # The first such volume.
 
 
 class Pod(Struct, eq=False, gc=False):

@@ -11,7 +11,8 @@ import msgspec
 from msgspec import Raw, field
 
 from podberth.model import names
-from podberth.model.objects import Labels, OwnerRef, Pod, PodAnnotations, SharedPodSpec
+from podberth.model.local_data import OnNode, first_with_data
+from podberth.model.objects import Labels, LocalVolume, OwnerRef, Pod, PodAnnotations, SharedPodSpec
 from podberth.model.requests import Allocation, decode_demands, host_ports, total_requests
 from podberth.model.rules import Affinity, HostPort, Placement, Spread, Toleration
 from podberth.model.wire import Condition, Decoder, Metadata, Source, Timestamp, Wire, blank_nulls, interned, seconds
@@ -65,6 +66,7 @@ class _Container(Wire):
     ports: Raw = _NULL
     restart_policy: str = ""
     restart_policy_rules: tuple[_RestartRule, ...] = ()
+    volume_mounts: Raw = _NULL
 
 
 class _Spec(Wire):
@@ -148,7 +150,8 @@ def decode_pod(raw: Source) -> Pod:
 
     claims: tuple[str, ...] = ()
     ephemeral: tuple[str, ...] = ()
-    inline_disk = local_data = ready = infeasible = False
+    on_node: tuple[OnNode, ...] = ()
+    inline_disk = ready = infeasible = False
     for volume in volumes:
         if volume.persistent_volume_claim:
             claims += (volume.persistent_volume_claim.claim_name,)
@@ -157,7 +160,13 @@ def decode_pod(raw: Source) -> Pod:
         elif volume.iscsi or volume.rbd or volume.gce_disk or volume.aws_disk or volume.azure_disk:
             inline_disk = True
         elif volume.host_path or (volume.empty_dir and not volume.empty_dir.medium):
-            local_data = True
+            on_node += (OnNode(volume.name, volume.host_path is not None),)
+    containers, local_data = spec.containers + spec.init_containers, None
+    if on_node:
+        mounts = ((container.name, container.volume_mounts) for container in containers)
+        local_data = first_with_data(on_node, mounts, metadata.annotations.safe_to_evict_volumes)
+    for container in containers:
+        container.volume_mounts = _NULL  # The token's volume has a random name, which would keep replicas from sharing.
     ready_since = 0.0
     for condition in status.conditions:
         if condition.type == "Ready":
@@ -223,7 +232,7 @@ def _build_shared(
     held: _Held,
     has_devices: bool,
     inline_disk: bool,
-    local_data: bool,
+    local_data: LocalVolume | None,
 ) -> SharedPodSpec:
     owners = _owners(bytes(raw_owners))
     controller = next((owner for owner in owners if owner.controller), None)

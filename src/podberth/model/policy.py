@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, get_args
 
-from msgspec import Struct
+from msgspec import Struct, to_builtins
 
 from podberth.model import checks, names
 from podberth.model.reasons import DEFAULT_RULES, URGENCIES
@@ -108,9 +108,11 @@ class Enforce(Value, frozen=True):
     affinity), unless method is Evict."""
     method: Literal["Auto", "Surge", "Evict"] = "Auto"
     """Surge starts the replacement first, which only a Deployment allows, and holds any other pod. Evict removes the
-    pod first. Auto surges where it can, and otherwise evicts for a required rule."""
+    pod first. Auto surges where it can, and otherwise evicts for a required rule. Evict is refused if the
+    only rules are Cordon and Drain."""
     timeout: Duration = "10m"
-    """How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays."""
+    """How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays.
+    Zero is refused if pods can move only by a surge."""
     scale_up: bool = False
     """For a required rule, Cordon or Drain, surge although no node has room, so that an autoscaler adds one."""
     protect: Annotated[tuple[Protection, ...], Limits(maxItems=5, unique=True), UNSTORED] = DEFAULT_PROTECT
@@ -124,6 +126,8 @@ class Enforce(Value, frozen=True):
     the built-in ones: those of Kubernetes, of autoscalers, and of network and storage agents that are starting."""
     windows: Annotated[tuple[Window, ...], Limits(maxItems=16)] = ()
     """Moves start only inside one of these maintenance windows. Without any, they start at any time."""
+
+    schema_checks = checks.CAN_MOVE
 
 
 class PolicySpec(Value, frozen=True):
@@ -155,7 +159,8 @@ class PolicyCondition(Value, frozen=True):
     reason: str = ""
     """The cause, as one CamelCase word. A policy that is Ready is Active or DryRun. One that is not has
     WebhookUnavailable (the API server cannot call the webhook), OwnerUnreadable (add the owner's group and resource to
-    the chart's ownerGroups), PriorityClassNotFound (the rest applies) or Invalid (it does nothing)."""
+    the chart's ownerGroups), PriorityClassNotFound (the rest applies), CannotMove (no move can succeed under its
+    enforce, and the rest applies) or Invalid (it does nothing)."""
     message: str = ""
     """The cause and the way out, in a sentence."""
     observed_generation: Count | None = None
@@ -221,6 +226,14 @@ class Policy(Struct, eq=False, gc=False):
     def directs(self) -> bool:
         """Whether it has a rule that only surges, and so relies on the webhook to direct replacements."""
         return self.spec.enforce is not None and not all(URGENCIES[r].is_fault for r in self.spec.enforce.rules)
+
+    @property
+    def futile_settings(self) -> tuple[str, ...]:
+        """Why none of its moves could succeed. Only a policy that an earlier release stored can be in effect so."""
+        enforce = to_builtins(self.spec.enforce or Enforce())
+        return tuple(
+            f"spec.enforce.{each.blames}: {each.message}" for each in checks.CAN_MOVE if not each.holds(enforce)
+        )
 
     @property
     def uses_owners(self) -> bool:

@@ -39,6 +39,7 @@ class Check:
     holds: Callable[[Any], object]
     blames: str = ""
     namespaced_only: bool = False
+    spares_stored: bool = False  # An earlier release accepted what it refuses, so that passes while it is unchanged.
 
 
 @dataclass(frozen=True)

@@ -28,9 +28,9 @@ class _Header(Value, frozen=True):
     metadata: _Names
 
 
-def policy_problems(policy: dict[str, Any]) -> list[str]:
+def policy_problems(policy: dict[str, Any], *, stored: bool = False) -> list[str]:
     """Everything wrong with a policy, each starting with the field's path. As in a cluster, a null field is absent."""
-    checker = _Checker()
+    checker = _Checker(stored)
     metadata = policy.get("metadata")
     if isinstance(metadata, dict):
         metadata = {"name": metadata.get("name"), "namespace": metadata.get("namespace") or None}
@@ -49,7 +49,8 @@ def policy_problems(policy: dict[str, Any]) -> list[str]:
 class _Checker:
     """Owns the problems found so far in one policy."""
 
-    def __init__(self) -> None:
+    def __init__(self, stored: bool) -> None:
+        self._stored = stored
         self.problems: list[str] = []
 
     def report(self, path: str, message: str) -> None:
@@ -68,7 +69,7 @@ class _Checker:
             value = self._check_items(schema, value, path)
         if len(self.problems) == known:
             for check in schema.get("checks", ()):
-                if not check.holds(value):
+                if not ((self._stored and check.spares_stored) or check.holds(value)):
                     self.report(_child(path, check.blames), check.message)
         return value
 

@@ -160,6 +160,8 @@ class Status:
         ):
             message = f'PriorityClass "{place.priority_class_name}" does not exist; the rest of the policy applies'
             return False, "PriorityClassNotFound", message
+        if futile := policy.futile_settings:
+            return False, "CannotMove", f"It can move nothing, and the rest of the policy applies. {futile[0]}"
         if self._context.settings.dry_run or not policy.active:
             return True, "DryRun", "The policy reports what it would do, and changes nothing"
         return True, "Active", "The policy is in effect"

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
+from podberth.model.autoscalers import Autoscaler
 from podberth.model.constraints import CsiDriver, DeviceClass, LimitRange, ResourceQuota, RuntimeClass
 from podberth.model.decoding import Object
 from podberth.model.moves import PodMove
@@ -19,7 +20,7 @@ from podberth.scheduling.policy_index import PolicyIndex
 from podberth.scheduling.room import Room
 from podberth.scheduling.selectors import SelectorIndex
 
-Limits = TypeVar("Limits", LimitRange, ResourceQuota)
+Limits = TypeVar("Limits", LimitRange, ResourceQuota, Autoscaler)
 
 
 class Cluster:
@@ -48,7 +49,7 @@ class Cluster:
         self.runtime_classes: dict[tuple[str, str], RuntimeClass] = self._tables[RuntimeClass]
         self.quotas: dict[tuple[str, str], ResourceQuota] = self._tables[ResourceQuota]
         self.pod_moves: dict[tuple[str, str], PodMove] = self._tables[PodMove]
-        self._names: dict[tuple[type, str], set[str]] = {}  # Of the LimitRanges and quotas, by namespace.
+        self._names: dict[tuple[type, str], set[str]] = {}  # Of the kinds of `in_namespace`, by namespace.
         self.unreadable: set[str] = set()
         """The optional kinds that could not be read. Their tables are empty, which does not show that none exist."""
         self.room = Room(self.nodes, (self.pods, self.reserved), self.attachments, self.attach_limits)
@@ -74,7 +75,7 @@ class Cluster:
             if isinstance(new, Budget):
                 self.budget_selectors.remove(key)
                 self.budget_selectors.add(key, (new.namespace,), new.selector)
-            elif isinstance(new, LimitRange | ResourceQuota):
+            elif isinstance(new, LimitRange | ResourceQuota | Autoscaler):
                 self._names.setdefault((type(new), new.namespace), set()).add(new.name)
         if self.room.in_use:
             self._recount(old, new)

@@ -151,7 +151,7 @@ PROTECTIONS = {
         "Surge",
     ),
     "Always outranks": ([], annotated(names.DO_NOT_DISRUPT, "true") | {"enforce": {"evict": "Always"}}, "Evict"),
-    "an emptyDir by default": ([], volume(emptyDir={}), "Surge"),
+    "an emptyDir by default": ([], volume(emptyDir={}), "Protected"),
     "an emptyDir": ([], volume(emptyDir={}) | protect("LocalData"), "Protected"),
     "an emptyDir in memory": ([], volume(emptyDir={"medium": "Memory"}) | protect("LocalData"), "Surge"),
     "a hostPath": ([], volume(hostPath={"path": "/x"}) | protect("LocalData"), "Protected"),

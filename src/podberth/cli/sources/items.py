@@ -37,6 +37,7 @@ RESOURCES = {
         resources.RUNTIME_CLASSES,
         resources.LIMIT_RANGES,
         resources.QUOTAS,
+        resources.AUTOSCALERS,
         resources.VOLUMES,
         resources.CLAIMS,
         resources.BUDGETS,
@@ -109,10 +110,11 @@ def item_error(document: Document, index: int, error: Exception) -> InputError:
     return InputError(f"{document.locate(index)}: {error}.")
 
 
-def refuse_invalid(policy: Policy, document: Document, index: int) -> None:
-    if policy.problems:
-        places = (document.locate(index, problem.partition(": ")[0]) for problem in policy.problems)
-        lines = (f"{place}: policy {policy.name}: {p}" for place, p in zip(places, policy.problems, strict=True))
+def refuse_invalid(policy: Policy, document: Document, index: int, *, stored: bool = False) -> None:
+    """That a `stored` policy can move nothing is a fact about its cluster, which `audit` reports."""
+    if problems := policy.problems or (() if stored else policy.futile_settings):
+        places = (document.locate(index, problem.partition(": ")[0]) for problem in problems)
+        lines = (f"{place}: policy {policy.name}: {p}" for place, p in zip(places, problems, strict=True))
         raise InputError("\n".join(lines))
 
 

@@ -89,4 +89,4 @@ def _add_items(document: Document, inventory: Inventory) -> None:
             raise item_error(document, index, error) from error
         # In podberth's own snapshot it is a fact about the cluster, which `audit` reports.
         if isinstance(item, Policy) and HEADER not in document.header:
-            refuse_invalid(item, document, index)
+            refuse_invalid(item, document, index, stored=item.generation > 0)

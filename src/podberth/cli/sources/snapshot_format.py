@@ -43,6 +43,7 @@ _METADATA |= {"annotations": _ANNOTATIONS | {PAUSED: Any}}
 _CONTAINERS = [
     _whole("name resources restartPolicy")
     | {"ports": [_whole("containerPort hostPort hostIP protocol")], "restartPolicyRules": [_whole("action")]}
+    | {"volumeMounts": [_whole("name mountPath readOnly")]}
 ]
 _PRESENCE_ONLY: dict[str, Any] = {
     name: {} for name in ("ephemeral", "gcePersistentDisk", "awsElasticBlockStore", "azureDisk", "iscsi", "rbd")
@@ -65,6 +66,11 @@ _POD_MAKER = _whole("replicas parallelism suspend selector strategy updateStrate
     "template": {"metadata": {"labels": Any, "annotations": _ANNOTATIONS}, "spec": _POD_SPEC},
     "volumeClaimTemplates": [{"metadata": _whole("name")}],
 }
+
+
+_AMOUNT = _whole("value averageValue averageUtilization")
+_METRIC = _whole("name container") | {"metric": _whole("name"), "target": _AMOUNT, "current": _AMOUNT}
+_METRICS = [dict.fromkeys(("resource", "containerResource", "pods", "object", "external"), _METRIC)]
 
 
 def _kept_of_workload(kind: WorkloadKind) -> dict[str, Any]:
@@ -103,6 +109,11 @@ _KEPT: dict[str, dict[str, Any]] = {
     "RuntimeClass": {"scheduling": _whole("nodeSelector tolerations"), "overhead": _whole("podFixed")},
     "LimitRange": {"spec": {"limits": [_whole("type min max default defaultRequest maxLimitRequestRatio")]}},
     "ResourceQuota": {"spec": _whole("hard scopes scopeSelector"), "status": _whole("used")},
+    "HorizontalPodAutoscaler": {
+        "spec": _whole("scaleTargetRef minReplicas maxReplicas")
+        | {"metrics": _METRICS, "behavior": dict.fromkeys(("scaleUp", "scaleDown"), _whole("selectPolicy tolerance"))},
+        "status": {"currentMetrics": _METRICS},
+    },
     "PriorityClass": _whole("value globalDefault"),
     "PodDisruptionBudget": {
         "spec": _whole("selector unhealthyPodEvictionPolicy minAvailable maxUnavailable"),

@@ -27,7 +27,11 @@ def protection(pod: Pod, protect: tuple[str, ...], now: float) -> str:
     """The first of these protections that applies, in words; empty if none does."""
     # LastReplica depends on how the pod would move, so it is a gate of its own.
     reasons = ((name, _PROTECTIONS[name](pod, now)) for name in protect if name != "LastReplica")
-    return next((f"{reason}, and its policy protects {name}" for name, reason in reasons if reason), "")
+    for name, reason in reasons:
+        if reason:
+            way_out = _way_out_of_local_data(pod) if name == "LocalData" else ""
+            return f"{reason}, and its policy protects {name}{way_out}"
+    return ""
 
 
 def do_not_disrupt_until(pod: Pod) -> float | None:
@@ -47,9 +51,25 @@ def _do_not_disrupt(pod: Pod, now: float) -> str:
     return "" if annotations.prefer_no_eviction is None else f"it has the annotation {names.PREFER_NO_EVICTION}"
 
 
+def _local_data(pod: Pod, _now: float) -> str:
+    if not (volume := pod.shared.local_data):
+        return ""
+    kind = "hostPath" if volume.is_host_path else "emptyDir"
+    if not volume.path:
+        return f'its {kind} "{volume.name}", whose mounts are not known, may hold data'
+    return f'its {kind} "{volume.name}" at {volume.path} may hold data'
+
+
+def _way_out_of_local_data(pod: Pod) -> str:
+    assert pod.shared.local_data
+    if pod.shared.local_data.is_host_path:
+        return f"; mount it readOnly, or annotate the pod {names.ENFORCE}: IfReplaceable"
+    return f"; if that may be lost, name the volume in the pod's annotation {names.SAFE_TO_EVICT_VOLUMES}"
+
+
 _PROTECTIONS: dict[str, Callable[[Pod, float], str]] = {
     "DoNotDisrupt": _do_not_disrupt,
-    "LocalData": lambda pod, _: "it has a hostPath or an emptyDir on disk" if pod.shared.local_data else "",
+    "LocalData": _local_data,
     "Claims": lambda pod, _: f'it uses claim "{pod.claims[0]}"' if pod.claims else "",
     "Critical": lambda pod, _: "it is critical" if pod.shared.placement.priority_class_name in _CRITICAL else "",
 }

@@ -33,6 +33,8 @@ def policy_findings(policy: Policy, inventory: Inventory, cluster: Cluster) -> I
     if no_pod and not any(matched_workloads(policy, inventory, cluster)):
         fix = "check `match` against the pods' labels and owners, unless its pods exist only now and then"
         yield finding("MatchesNothing", "matches no pod and no workload", fix)
+    for setting in policy.futile_settings:
+        yield finding("CannotMove", f"can move nothing: {setting}", "correct the policy")
     wanted = policy.spec.place and policy.spec.place.priority_class_name
     if wanted and inventory.knows_all("PriorityClass") and ("", wanted) not in cluster.priority_classes:
         message = f'names PriorityClass "{wanted}", which does not exist'

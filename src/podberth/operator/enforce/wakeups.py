@@ -6,13 +6,24 @@ from podberth.decisions.changes import node_changed, pod_changed, policy_changed
 from podberth.decisions.enforce.decision import Wake
 from podberth.decisions.enforce.ledger import Ledger
 from podberth.kube.workqueue import CpuShare, Pacer, WorkQueue
+from podberth.model.autoscalers import Autoscaler
 from podberth.model.constraints import LimitRange, ResourceQuota, RuntimeClass
 from podberth.model.objects import AttachLimits, Budget, Claim, Namespace, Node, OwnerRef, Pod, PriorityClass, Volume
 from podberth.model.pause import Pause
 from podberth.model.policy import Policy
 from podberth.operator.runtime.context import Context, Key
 
-_CHANGE_ROOM = (Namespace, Claim, Volume, AttachLimits, PriorityClass, ResourceQuota, LimitRange, RuntimeClass)
+_CHANGE_ROOM = (
+    Namespace,
+    Claim,
+    Volume,
+    AttachLimits,
+    PriorityClass,
+    ResourceQuota,
+    LimitRange,
+    RuntimeClass,
+    Autoscaler,
+)
 
 _Topic = tuple[Wake, str, str]
 """A kind of change, with the namespace and the workload that it concerns, if it is that narrow."""

@@ -16,6 +16,7 @@ from podberth.kube.client import Client
 from podberth.kube.informer import Informer, Store
 from podberth.kube.resources import Resource
 from podberth.model import constraints, objects
+from podberth.model.autoscalers import Autoscaler
 from podberth.model.decoding import DECODERS, Object
 from podberth.model.pause import Pause
 from podberth.model.policy import Policy
@@ -45,6 +46,7 @@ WATCHED: dict[Resource, type[Object]] = {
     resources.RUNTIME_CLASSES: constraints.RuntimeClass,
     resources.LIMIT_RANGES: constraints.LimitRange,
     resources.QUOTAS: constraints.ResourceQuota,
+    resources.AUTOSCALERS: Autoscaler,
 }
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from podberth.decisions.enforce.directives import directive_for
 from podberth.decisions.enforce.reasons.reason import BoundPod, Reason
 from podberth.decisions.matching import Matched
 from podberth.model.messages import Breach
@@ -10,16 +11,49 @@ from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.node_index import NodeSet
 from podberth.scheduling.taints import tolerates
 
-# A cordon or a node's own trouble is for drains and the node controller to act on.
-_NODE_STATE_TAINTS = "node.kubernetes.io/"
+_PASSED_OVER = frozenset(
+    {
+        # A cordon or a node's own trouble is for drains and the node controller to act on.
+        "node.kubernetes.io/*",
+        "node.cloudprovider.kubernetes.io/*",
+        # These keep new pods away while a node or an agent on it starts. They say nothing against running ones.
+        "*/agent-not-ready",  # Cilium, and the CSI drivers of EBS, EFS, FSx, Azure and others.
+        "cni.istio.io/not-ready",
+        "node.cluster.x-k8s.io/uninitialized",
+        "node.gardener.cloud/critical-components-not-ready",
+        "readiness.k8s.io/*",
+        "ignore-taint.cluster-autoscaler.kubernetes.io/*",
+        "startup-taint.cluster-autoscaler.kubernetes.io/*",
+        "status-taint.cluster-autoscaler.kubernetes.io/*",
+        # An autoscaler empties the node itself, or changes its mind. Cluster Autoscaler does so on seeing a surge.
+        "ToBeDeletedByClusterAutoscaler",
+        "DeletionCandidateOfClusterAutoscaler",
+        "karpenter.sh/disrupted",
+        "karpenter.sh/disruption",
+        "karpenter.sh/unregistered",
+    }
+)
 
 
 class Taints(Reason):
     def breaches(self, bound: BoundPod) -> Iterator[Breach]:
         for taint in bound.node.taints:
-            counts = taint.effect == "NoSchedule" and not taint.key.startswith(_NODE_STATE_TAINTS)
-            if counts and not tolerates(bound.placement.tolerations, taint):
-                yield Breach(self.rule, f"does not tolerate taint {taint}", taint=taint)
+            if taint.effect == "NoSchedule" and not tolerates(bound.placement.tolerations, taint):
+                patterns = _patterns_for(taint.key)
+                if _PASSED_OVER.isdisjoint(patterns) and patterns.isdisjoint(self._ignored(bound)):
+                    yield Breach(self.rule, f"does not tolerate taint {taint}", taint=taint)
 
     def suspect_nodes(self, pod: Pod, matched: Matched, cluster: Cluster) -> NodeSet:
         return cluster.nodes.untolerated(pod.shared.placement.tolerations)
+
+    def _ignored(self, bound: BoundPod) -> tuple[str, ...]:
+        """`audit` also asks about pods for which nobody enforces the rule. Each of their policies has a say then."""
+        policies = bound.matched.policies
+        if directive := directive_for(self.rule, bound.pod, policies):
+            return directive.settings.ignore_taints
+        return tuple(key for policy in policies if policy.spec.enforce for key in policy.spec.enforce.ignore_taints)
+
+
+def _patterns_for(key: str) -> set[str]:
+    prefix, _, name = key.rpartition("/")
+    return {key, f"{prefix}/*", f"*/{name}"} if prefix else {key}
