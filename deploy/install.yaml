@@ -181,6 +181,12 @@ rules:
 - apiGroups:
   - ''
   resources:
+  - pods
+  verbs:
+  - create
+- apiGroups:
+  - ''
+  resources:
   - pods/eviction
   verbs:
   - create
@@ -2332,11 +2338,9 @@ spec:
                             message: must be a time zone of the IANA database, such as Europe/Zurich or UTC
                     maxItems: 16
                 x-kubernetes-validations:
-                - rule: self.method != 'Evict' || !self.rules.all(r, r in ['Cordon', 'Drain', 'TopologySpread', 'Preferences']) || (oldSelf.hasValue() && self ==
-                    oldSelf.value())
+                - rule: self.method != 'Evict' || !self.rules.all(r, r in ['Cordon', 'Drain']) || (oldSelf.hasValue() && self == oldSelf.value())
                   optionalOldSelf: true
-                  message: must not be Evict when every rule moves pods only by a surge (Cordon, Drain, TopologySpread, Preferences), since nothing could move; use
-                    Auto
+                  message: must not be Evict when every rule moves pods only by a surge (Cordon, Drain), since nothing could move; use Auto
                   fieldPath: .method
                 - rule: self.timeout.matches('[1-9]') || self.method == 'Evict' || ((self.method == 'Auto' || self.evict == 'Always') && self.rules.exists(r, r in
                     ['NodeAffinity', 'NodeSelector', 'PodAffinity', 'PodAntiAffinity', 'Policy', 'Taints'])) || (oldSelf.hasValue() && self == oldSelf.value())
@@ -4476,11 +4480,9 @@ spec:
                             message: must be a time zone of the IANA database, such as Europe/Zurich or UTC
                     maxItems: 16
                 x-kubernetes-validations:
-                - rule: self.method != 'Evict' || !self.rules.all(r, r in ['Cordon', 'Drain', 'TopologySpread', 'Preferences']) || (oldSelf.hasValue() && self ==
-                    oldSelf.value())
+                - rule: self.method != 'Evict' || !self.rules.all(r, r in ['Cordon', 'Drain']) || (oldSelf.hasValue() && self == oldSelf.value())
                   optionalOldSelf: true
-                  message: must not be Evict when every rule moves pods only by a surge (Cordon, Drain, TopologySpread, Preferences), since nothing could move; use
-                    Auto
+                  message: must not be Evict when every rule moves pods only by a surge (Cordon, Drain), since nothing could move; use Auto
                   fieldPath: .method
                 - rule: self.timeout.matches('[1-9]') || self.method == 'Evict' || ((self.method == 'Auto' || self.evict == 'Always') && self.rules.exists(r, r in
                     ['NodeAffinity', 'NodeSelector', 'PodAffinity', 'PodAntiAffinity', 'Policy', 'Taints'])) || (oldSelf.hasValue() && self == oldSelf.value())
@@ -5088,6 +5090,38 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: podberth-pod-creation
+  labels:
+    app.kubernetes.io/name: podberth
+    app.kubernetes.io/instance: podberth
+    app.kubernetes.io/version: 0.2.0
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
+    resourceRules:
+    - apiGroups:
+      - ''
+      apiVersions:
+      - v1
+      operations:
+      - CREATE
+      resources:
+      - pods
+      scope: Namespaced
+  matchConditions:
+  - name: by-podberth
+    expression: request.userInfo.username == 'system:serviceaccount:podberth-system:podberth'
+  validations:
+  - message: podberth cannot create a pod, except in a dry run
+    reason: Forbidden
+    expression: request.?dryRun.orValue(false)
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: podberth-pods
   labels:
     app.kubernetes.io/name: podberth
@@ -5173,6 +5207,19 @@ metadata:
     app.kubernetes.io/version: 0.2.0
 spec:
   policyName: podberth-nodes
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: podberth-pod-creation
+  labels:
+    app.kubernetes.io/name: podberth
+    app.kubernetes.io/instance: podberth
+    app.kubernetes.io/version: 0.2.0
+spec:
+  policyName: podberth-pod-creation
   validationActions:
   - Deny
 ---

@@ -76,6 +76,14 @@
     - message: podberth may remove a pod only through the Eviction API
       expression: "false"
 {{- end }}
+{{- if .Values.admissionPolicy.pods }}
+---
+{{ include "podberth.confinement" (list . "podberth-pod-creation" "CREATE" "" "pods") }}
+  validations:
+    - message: podberth cannot create a pod, except in a dry run
+      reason: Forbidden
+      expression: request.?dryRun.orValue(false)
+{{- end }}
 {{- if .Values.admissionPolicy.daemonSets }}
 ---
 {{ include "podberth.confinement" (list . "podberth-daemonsets" "UPDATE" "apps" "daemonsets") }}

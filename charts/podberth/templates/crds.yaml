@@ -2066,11 +2066,9 @@ spec:
                             message: must be a time zone of the IANA database, such as Europe/Zurich or UTC
                     maxItems: 16
                 x-kubernetes-validations:
-                - rule: self.method != 'Evict' || !self.rules.all(r, r in ['Cordon', 'Drain', 'TopologySpread', 'Preferences']) || (oldSelf.hasValue() && self ==
-                    oldSelf.value())
+                - rule: self.method != 'Evict' || !self.rules.all(r, r in ['Cordon', 'Drain']) || (oldSelf.hasValue() && self == oldSelf.value())
                   optionalOldSelf: true
-                  message: must not be Evict when every rule moves pods only by a surge (Cordon, Drain, TopologySpread, Preferences), since nothing could move; use
-                    Auto
+                  message: must not be Evict when every rule moves pods only by a surge (Cordon, Drain), since nothing could move; use Auto
                   fieldPath: .method
                 - rule: self.timeout.matches('[1-9]') || self.method == 'Evict' || ((self.method == 'Auto' || self.evict == 'Always') && self.rules.exists(r, r in
                     ['NodeAffinity', 'NodeSelector', 'PodAffinity', 'PodAntiAffinity', 'Policy', 'Taints'])) || (oldSelf.hasValue() && self == oldSelf.value())
@@ -4201,11 +4199,9 @@ spec:
                             message: must be a time zone of the IANA database, such as Europe/Zurich or UTC
                     maxItems: 16
                 x-kubernetes-validations:
-                - rule: self.method != 'Evict' || !self.rules.all(r, r in ['Cordon', 'Drain', 'TopologySpread', 'Preferences']) || (oldSelf.hasValue() && self ==
-                    oldSelf.value())
+                - rule: self.method != 'Evict' || !self.rules.all(r, r in ['Cordon', 'Drain']) || (oldSelf.hasValue() && self == oldSelf.value())
                   optionalOldSelf: true
-                  message: must not be Evict when every rule moves pods only by a surge (Cordon, Drain, TopologySpread, Preferences), since nothing could move; use
-                    Auto
+                  message: must not be Evict when every rule moves pods only by a surge (Cordon, Drain), since nothing could move; use Auto
                   fieldPath: .method
                 - rule: self.timeout.matches('[1-9]') || self.method == 'Evict' || ((self.method == 'Auto' || self.evict == 'Always') && self.rules.exists(r, r in
                     ['NodeAffinity', 'NodeSelector', 'PodAffinity', 'PodAntiAffinity', 'Policy', 'Taints'])) || (oldSelf.hasValue() && self == oldSelf.value())

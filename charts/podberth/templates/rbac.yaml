@@ -74,6 +74,12 @@ rules:
   - apiGroups: [apps]
     resources: [daemonsets]
     verbs: [patch]
+  {{- if .Values.admissionPolicy.pods }}
+  # Trying a replacement on admission before a pod is evicted. An admission policy denies all but a dry run.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [create]
+  {{- end }}
   # Enforcing and reporting.
   - apiGroups: [""]
     resources: [pods/eviction]

@@ -6,10 +6,11 @@ from typing import NamedTuple
 from podberth.decisions.enforce.candidate import Candidate
 from podberth.decisions.enforce.candidates import candidate_for
 from podberth.decisions.enforce.decision import Conditions, Decision, Hold, describe
+from podberth.decisions.enforce.destination import find_room
 from podberth.decisions.enforce.evaluate import evaluate
 from podberth.decisions.enforce.ledger import Ledger
 from podberth.decisions.enforce.replacement import as_submitted
-from podberth.decisions.enforce.route import find_room, find_route
+from podberth.decisions.enforce.route import find_route
 from podberth.decisions.matching import match_policies
 from podberth.model.moves import Method
 from podberth.model.objects import Pod
@@ -58,7 +59,7 @@ class Enforcement:
         return self.judge_candidate(candidate) if candidate else None
 
     def judge_candidate(self, candidate: Candidate) -> Judgement:
-        return Judgement(candidate, evaluate(candidate, self._cluster, self.ledger, Conditions(), self._now))
+        return Judgement(*evaluate(candidate, self._cluster, self.ledger, Conditions(), self._now))
 
     def replacement(self, pod: Pod) -> Pod:
         """The pod that its controller would submit in its place."""

@@ -132,12 +132,12 @@ class HandOver(Value, frozen=True):
 
 
 def hand_over_of(pod: Pod) -> HandOver | None:
-    """None unless the pod belongs to its workload now. A copy of the annotation on any other pod means nothing."""
+    """None unless the pod belongs to its workload now. The owner reference decides that, and not the annotation."""
     annotation, controller = pod.shared.annotations.handed_over, pod.shared.controller
-    if annotation is None or controller is None or not kind_of(controller).can_surge:
+    template_hash = pod.labels.get("pod-template-hash", "")
+    if controller is None or not kind_of(controller).can_surge or (annotation is None and not template_hash):
         return None
     try:
-        return msgspec.json.decode(annotation, type=HandOver)
+        return msgspec.json.decode(annotation or "", type=HandOver)
     except (ValueError, RecursionError):
-        # Even with a damaged annotation the pod must not be forgotten, and Kubernetes names ReplicaSets like this.
-        return HandOver(f"{controller.name}-{pod.labels.get('pod-template-hash', '')}")
+        return HandOver(f"{controller.name}-{template_hash}")  # Kubernetes names ReplicaSets like this.

@@ -45,3 +45,6 @@ PREFER_NO_EVICTION = "descheduler.alpha.kubernetes.io/prefer-no-eviction"
 
 TOO_LARGE = "its rules, which are too large to keep"
 """In `SharedPodSpec.unchecked`, it marks the stand-in for a pod of a namespace that is past its limit."""
+
+REMOVAL_TAINTS = ("ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "karpenter.sh/disruption")
+"""With these an autoscaler marks a node that it is about to drain."""

@@ -13,6 +13,7 @@ class Urgency(NamedTuple):
     evicts_first_under: tuple[str, ...]  # The methods under which a pod that cannot surge is evicted first.
     delayed: bool = True  # Whether it waits for `after`. Otherwise somebody has just asked for the move.
     scales_up: bool = True  # Whether `scaleUp` lets it surge with no room.
+    spares_others: bool = False  # Whether the move must cost nobody anything, its own workload included.
 
     @property
     def is_fault(self) -> bool:
@@ -21,7 +22,7 @@ class Urgency(NamedTuple):
 
 
 REQUIRED = Urgency(2, ("Auto", "Evict"))
-OPTIONAL = Urgency(3, (), scales_up=False)
+OPTIONAL = Urgency(3, ("Evict",), scales_up=False, spares_others=True)
 
 DEFAULT_RULES = ("NodeSelector", "NodeAffinity", "PodAffinity", "PodAntiAffinity", "Policy")
 ENSURER_RULES = frozenset({"NodeSelector"})

@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from podberth.decisions.changes import policy_changed, versions
+from podberth.decisions.enforce.directives import rules_supplied_by_others
 from podberth.decisions.limits import LIMIT_EXCEEDED, limit_met_by
-from podberth.decisions.matching import applies, named_daemon_sets, selected_pods, steering_policies
+from podberth.decisions.matching import applies, match_policies, named_daemon_sets, selected_pods, steering_policies
 from podberth.decisions.place.traces import limit_met
 from podberth.decisions.steer.opt_in import opt_in_annotation, steering_under
 from podberth.kube.client import Json
@@ -21,6 +22,7 @@ from podberth.operator.webhook.registration import Registration
 
 _SETTLE_SECONDS = 0.5
 _RETRY_OWNERS_SECONDS = 10.0
+_OVERRIDDEN = "RulesOverridden"
 
 
 class _Count(NamedTuple):
@@ -28,6 +30,7 @@ class _Count(NamedTuple):
     matched: int
     owner_problem: str
     left_out: str  # What a limit kept from some pod or DaemonSet.
+    overridden: str  # Which of its rules another policy supplies for some pod.
 
 
 class Status:
@@ -60,10 +63,11 @@ class Status:
 
     def _on_policy(self, old: Policy | None, new: Policy | None) -> None:
         (self._counting if policy_changed(old, new) else self._writing).add(versions(old, new)[0].key)
-        # The policies that steer one DaemonSet share its limits.
+        # The policies that steer one DaemonSet share its limits, and those that enforce share the rules.
         named = {name for policy in versions(old, new) for name in named_daemon_sets(policy)}
-        for other in self._cluster.policies if named and policy_changed(old, new) else ():
-            if not named.isdisjoint(named_daemon_sets(other)):
+        enforces = any(policy.spec.enforce for policy in versions(old, new))
+        for other in self._cluster.policies if policy_changed(old, new) else ():
+            if not named.isdisjoint(named_daemon_sets(other)) or (enforces and other.spec.enforce):
                 self._recount_soon(other.key)
 
     def _on_namespace(self, _old: Namespace | None, _new: Namespace | None) -> None:
@@ -86,7 +90,7 @@ class Status:
             return
         started, pacer = time.monotonic(), Pacer()
         matched, problem, last, verdict = 0, "", None, None
-        left_out = self._left_out_of_steering(policy)
+        left_out, overridden = self._left_out_of_steering(policy), ""
         for pod in selected_pods(policy, self._cluster):
             if (
                 last is None
@@ -102,9 +106,14 @@ class Status:
                     problem = problem or self._context.owners.obstacle(pod) or f"{pod} has owners yet to be read"
                 if verdict and policy.spec.place and not left_out and (note := limit_met(pod, policy)):
                     left_out = f"{pod} {note.message}"
+                if verdict and policy.spec.enforce and not overridden:
+                    others = rules_supplied_by_others(policy, match_policies(pod, self._cluster).policies)
+                    overridden = others and f"For {pod}, {others}"
                 await pacer.breathe()
             matched += bool(verdict)
-        self._counts[key] = _Count((policy.uid, policy.generation), matched, problem, left_out[:1000])
+        self._counts[key] = _Count(
+            (policy.uid, policy.generation), matched, problem, left_out[:1000], overridden[:1000]
+        )
         # However many policies there are, counting takes a small share of the time.
         share = 10 * (time.monotonic() - started) * max(1, len(self._cluster.policies.by_key) // 10)
         self._pauses[key] = min(max(_SETTLE_SECONDS, share), 60)
@@ -133,7 +142,7 @@ class Status:
             "observedGeneration": policy.generation,
             "matchedPods": count.matched,
             "violations": self._checker.violations[key],
-            "conditions": _conditions(policy, *readiness, count.left_out),
+            "conditions": _conditions(policy, *readiness, count),
         }
         if any(policy.status.get(field) != value for field, value in status.items()):
             patch = {"metadata": {"uid": policy.uid}, "status": status}
@@ -164,19 +173,23 @@ class Status:
             return False, "CannotMove", f"It can move nothing, and the rest of the policy applies. {futile[0]}"
         if self._context.settings.dry_run or not policy.active:
             return True, "DryRun", "The policy reports what it would do, and changes nothing"
-        return True, "Active", "The policy is in effect"
+        partly = f", apart from the rules that {_OVERRIDDEN} names" if count.overridden else ""
+        return True, "Active", f"The policy is in effect{partly}"
 
 
 def _counted_by(pod: Pod) -> tuple[object, ...]:
     return pod.shared.owners, pod.shared.annotations.notes
 
 
-def _conditions(policy: Policy, ready: bool, reason: str, message: str, left_out: str) -> list[Json]:
+def _conditions(policy: Policy, ready: bool, reason: str, message: str, count: _Count) -> list[Json]:
     """A limit leaves Ready alone, because one namespace's pod could otherwise make a cluster policy unready."""
     ours = [_condition(policy, "Ready", ready, reason, message)]
-    ours += [_condition(policy, LIMIT_EXCEEDED, True, "RulesLeftOut", left_out)] if left_out else []
+    ours += [_condition(policy, LIMIT_EXCEEDED, True, "RulesLeftOut", count.left_out)] if count.left_out else []
+    ours += (
+        [_condition(policy, _OVERRIDDEN, True, "SuppliedByAnotherPolicy", count.overridden)] if count.overridden else []
+    )
     present: list[Json] = policy.status.get("conditions") or []
-    return ours + [other for other in present if other.get("type") not in ("Ready", LIMIT_EXCEEDED)]
+    return ours + [other for other in present if other.get("type") not in ("Ready", LIMIT_EXCEEDED, _OVERRIDDEN)]
 
 
 def _condition(policy: Policy, kind: str, holds: bool, reason: str, message: str) -> Json:

@@ -91,6 +91,7 @@ class PodIndex:
 
     def __init__(self, nodes: NodeIndex, namespace_labels: NamespaceLabels) -> None:
         self.count = 0
+        self.placeholders: dict[Pod, None] = {}  # The bound pods of negative priority.
         self._nodes, self._namespace_labels = nodes, namespace_labels
         self._namespaces: dict[str, _NamespacePods] = {}
         self._on_node: dict[str, list[Pod]] = {}
@@ -299,6 +300,8 @@ class PodIndex:
         if not pod.node:
             return
         self._on_node.setdefault(pod.node, []).append(pod)
+        if pod.shared.priority < 0:
+            self.placeholders[pod] = None
         for port in pod.shared.host_ports:
             self._by_port.setdefault((port.protocol, port.port), []).append(pod)
         if pod.shared.placement.affinity:
@@ -332,6 +335,7 @@ class PodIndex:
         if not pod.node:
             return
         _take_out(self._on_node, pod.node, pod)
+        self.placeholders.pop(pod, None)
         for port in pod.shared.host_ports:
             _take_out(self._by_port, (port.protocol, port.port), pod)
         for held in _held_terms(pod):

@@ -34,8 +34,9 @@ def orders(annotations, policies=(), **options):
         ({ENSURED: "false"}, [], []),
         (ENSURER | {ENFORCE: "IfReplaceable"}, [], [("IfReplaceable", 30, DEFAULTS, False)]),
         (ENSURER, [MILD], [("Always", 0, SELECTOR, False), ("IfReplaceable", 30, DEFAULTS, False)]),
-        ({}, [PLACING, STRICT, MILD], [("Always", 5, TAINTS, False)]),
-        ({}, [MILD, STRICT], [("IfReplaceable", 30, DEFAULTS, False)]),
+        ({}, [PLACING, STRICT, MILD], [("Always", 5, TAINTS, False), ("IfReplaceable", 30, DEFAULTS, False)]),
+        ({}, [MILD, STRICT], [("IfReplaceable", 30, DEFAULTS, False), ("Always", 5, TAINTS, False)]),
+        ({}, [DRY, STRICT], [("Always", 5, TAINTS, False), ("Always", 1, DEFAULTS, True)]),
         ({ENFORCE: "IfReplaceable"}, [STRICT], [("IfReplaceable", 5, TAINTS, False)]),
         ({AFTER: "0"}, [STRICT], [("Always", 0, TAINTS, False)]),
         ({}, [DRY], [("Always", 1, DEFAULTS, True)]),
@@ -45,7 +46,7 @@ def orders(annotations, policies=(), **options):
         ({ENFORCE: "False"}, [STRICT], []),
     ],
 )
-def test_annotations_override_single_fields_of_the_first_active_policy(annotations, policies, expected):
+def test_annotations_override_single_fields_of_the_first_active_policy_for_each_rule(annotations, policies, expected):
     found = orders(annotations, policies)
     assert [(d.mode, d.after, d.rules, d.dry_run) for d in found.directives] == expected
     assert not found.problem

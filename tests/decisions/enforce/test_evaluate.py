@@ -26,7 +26,7 @@ def rash(name="p", **options):
 
 def verdict_on(name, cluster, moves=None, now=EPOCH, **conditions):
     candidate = candidate_for(cluster.pods.get("default", name), cluster)
-    return evaluate(candidate, cluster, moves or Ledger(cluster), Conditions(**conditions), now)
+    return evaluate(candidate, cluster, moves or Ledger(cluster), Conditions(**conditions), now).decision
 
 
 NEAR_DB = build.pod_affinity({"app": "db"})
@@ -117,7 +117,7 @@ def foe(name, **options):
             [
                 foe("p", annotations={}),
                 foe("q", born=1, annotations={}),
-                build.policy("x", mode="DryRun", enforce={}),
+                build.policy("x", mode="DryRun", enforce={"protect": []}),
             ],
             ["PeerGoes", "DryRun"],
         ),
@@ -140,7 +140,7 @@ def clear_in_order(cluster, names):
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 2)), min_size=2, max_size=5), st.randoms())
 def test_of_pods_that_all_repel_each_other_the_most_senior_is_the_one_left(ranks, random):
-    cluster = index(A, *(build.node(f"n{i}") for i in range(5)))
+    cluster = index(A, *(build.node(f"n{i}") for i in range(10)))
     names = [put(cluster, foe(f"p{i}", priority=p, born=born)).name for i, (p, born) in enumerate(ranks)]
     senior = names[min(range(len(ranks)), key=lambda i: (-ranks[i][0], ranks[i][1]))]
     cleared = clear_in_order(cluster, random.sample(names, len(names)))

@@ -44,7 +44,7 @@ def test_room_is_reserved_until_the_replacement_is_bound_and_the_turn_lasts_unti
 
 
 def test_a_stateful_sets_replacement_is_the_pod_of_the_same_name():
-    world, member = World(0), {"of": "db", "kind": "StatefulSet"}
+    world, member = World(0, protect=[]), {"of": "db", "kind": "StatefulSet"}
     world.put("db-0", "a", **member)
     world.begin("db-0")
     world.put("db-5", "b", **member)

@@ -61,14 +61,16 @@ CASES = {
     "a shared claim": ([B, *claim("ReadWriteMany")], {"template": {"claims": ["data"]}}, "Surge"),
     "a ReadWriteOnce claim": ([B, *claim("ReadWriteOnce")], {"template": {"claims": ["data"]}}, "Evict"),
     "a ReadWriteOncePod claim": ([B, *claim("ReadWriteOncePod")], {"template": {"claims": ["data"]}}, "Evict"),
-    "an autoscaler drains the node": ([B, SCALED_DOWN], {}, "Evict"),
+    "an autoscaler drains the node": ([B, SCALED_DOWN], {}, "CannotSurge"),
     "the old pod repels the new": (
         ZONES,
         {"template": {"affinity": build.pod_anti_affinity({"app": "web"}, "zone")}},
         "Evict",
     ),
     "a quota with room": ([B, quota(pods="2")], {}, "Surge"),
-    "a full quota": ([B, quota(pods="1")], {}, "Evict"),
+    "a full quota": ([B, quota(pods="1")], {}, "CannotSurge"),
+    "a full quota, method Evict": ([B, quota(pods="1")], {"enforce": {"method": "Evict"}}, "Evict"),
+    "a timeout within minReadySeconds": ([B], {"deployment": {"spec": {"minReadySeconds": 600}}}, "CannotSurge"),
     "a quota of nothing": ([B, quota(pods="0")], {}, "NowhereToGo"),
     "a quota that demands requests": ([B, quota(cpu="9")], {}, "NowhereToGo"),
     "a budget that an extra pod satisfies": ([B, budget(1, 1)], {}, "Surge"),
@@ -109,7 +111,54 @@ CASES = {
 
 @pytest.mark.parametrize(("objects", "options", "expected"), CASES.values(), ids=CASES)
 def test_a_pod_surges_only_if_it_may_run_twice_and_there_is_room_for_both(objects, options, expected):
-    assert outcome(*objects, **options) == expected
+    assert outcome(*objects, **options | {"enforce": {"protect": []} | options.get("enforce", {})}) == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({}, "Surge"),
+        (RECREATE, "Protected"),
+        ({"no_surge": "forbidden"}, "Protected"),
+        (RECREATE | {"enforce": {"method": "Evict"}}, "Evict"),
+        (RECREATE | {"running": {"annotations": {names.ENFORCE: "IfReplaceable"}}}, "Evict"),
+    ],
+)
+def test_a_last_replica_is_evicted_first_only_if_someone_asks_for_that(options, expected):
+    assert outcome(B, **options) == expected
+
+
+def filler(priority, node="b", **options):
+    return pod(f"filler-{node}", node, of="", priority=priority, requests={"cpu": "16"}, **options)
+
+
+@pytest.mark.parametrize(
+    ("others", "own", "scale_up", "expected"),
+    [
+        ([filler(-10)], {}, False, "Surge"),
+        ([filler(-10)], {"preemptionPolicy": "Never"}, False, "NowhereToGo"),
+        ([filler(-10)], {"priority": -10}, False, "NowhereToGo"),
+        ([filler(0)], {"priority": 9}, False, "NowhereToGo"),
+        ([filler(0)], {"priority": 9}, True, "HarmsOthers"),
+        ([filler(0)], {"priority": 9, "preemptionPolicy": "Never"}, True, "Surge"),
+        ([filler(9)], {"priority": 9}, True, "Surge"),
+        ([filler(-10), build.node("c", SSD), filler(0, "c")], {"priority": 9}, False, "Surge"),
+        (
+            [
+                filler(-10, labels={"app": "spare"}),
+                build.disruption_budget("spare"),
+                build.node("c", SSD),
+                filler(0, "c"),
+            ],
+            {"priority": 9},
+            False,
+            "HarmsOthers",
+        ),
+    ],
+)
+def test_only_placeholders_count_as_room(others, own, scale_up, expected):
+    template = own | {"requests": {"cpu": "1"}}
+    assert outcome(B, *others, template=template, enforce={"scaleUp": scale_up}) == expected
 
 
 def annotated(key, value):
@@ -181,7 +230,7 @@ def test_never_counts_on_any_owner(owner):
 
 @pytest.mark.parametrize(("in_template", "expected"), [({}, "NotReplaceable"), ({"role": "master"}, None)])
 def test_a_policy_counts_only_if_it_would_match_the_replacement(in_template, expected):
-    policy = build.policy("p", {"role": "master"}, place={"nodeSelector": SSD}, enforce={})
+    policy = build.policy("p", {"role": "master"}, place={"nodeSelector": SSD}, enforce={"protect": []})
     cluster = index(A, B, policy, pod("db-0", of="db", kind="StatefulSet", labels={"app": "db", "role": "master"}))
     read(cluster, build.stateful_set("db", labels=in_template), "db")
     assert verdict_on("db-0", cluster).hold == expected

@@ -45,7 +45,7 @@ class World:
 
     def verdict(self, name):
         candidate = candidate_for(self.cluster.pods.get("default", name), self.cluster)
-        return evaluate(candidate, self.cluster, self.ledger, self.conditions, self.now)
+        return evaluate(candidate, self.cluster, self.ledger, self.conditions, self.now).decision
 
     def back_off(self, name):
         found = self.cluster.pods.get("default", name)

@@ -1,15 +1,12 @@
 """The leader is killed before and after each write of a move, and the next one finishes or undoes it."""
 
-import base64
-import json
 import signal
-import ssl
 import threading
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from podberth.model import names
-from tests.harness import READY_AFTER, ApiError, build, eventually
+from tests.harness import READY_AFTER, eventually
+from tests.harness.webhook import other_webhook
 from tests.operator.enforce.apps import NO_LIMIT, App, controller_kind
 from tests.operator.enforce.scenes import History
 
@@ -31,19 +28,14 @@ def name_of_write(request):
     return {("ReplicaSet", "Deployment"): "handover", ("Deployment", "ReplicaSet"): "giveback"}.get(kinds, "cost")
 
 
-class Trap(ThreadingHTTPServer):
+class Trap:
     """A validating webhook. For the app `KIND-WRITE-MOMENT` it holds that write until the leader is frozen."""
 
-    request_queue_size = 64
-
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), TrapHandler)
         self.caught, self.frozen = set(), threading.Event()
 
     def allows(self, request):
         app = "-".join(request["name"].split("-")[:3])
-        if app == "probe":
-            return False
         _, write, moment = app.split("-")
         if self.frozen.is_set() or request["dryRun"] or write != name_of_write(request):
             return True
@@ -52,62 +44,14 @@ class Trap(ThreadingHTTPServer):
         return moment == "after"
 
 
-class TrapHandler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        review = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        request = review.pop("request")
-        body = json.dumps(review | {"response": {"uid": request["uid"], "allowed": self.server.allows(request)}})
-        self.send_response(200)
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body.encode())
-
-    def log_message(self, *_):
-        pass
-
-
 @contextmanager
-def trap_for(cluster, user, folder):
-    authority, tls = cluster.plane.authority, ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    (folder / "tls.pem").write_bytes(b"".join(authority.issue("trap")))
-    tls.load_cert_chain(folder / "tls.pem")
-    with Trap() as trap:
-        trap.socket = tls.wrap_socket(trap.socket, server_side=True, do_handshake_on_connect=False)
-        threading.Thread(target=trap.serve_forever, daemon=True).start()
-        rule = {"apiGroups": ["*"], "apiVersions": ["*"], "operations": ["CREATE", "UPDATE"]}
-        webhook = {
-            "name": "trap.example.com",
-            "admissionReviewVersions": ["v1"],
-            "sideEffects": "None",
-            "timeoutSeconds": 30,
-            "clientConfig": {
-                "url": f"https://127.0.0.1:{trap.server_port}",
-                "caBundle": base64.b64encode(authority.certificate).decode(),
-            },
-            "rules": [rule | {"resources": ["pods", "pods/eviction", "podmoves"]}],
-            "namespaceSelector": {"matchLabels": {names.NAMESPACE_NAME: cluster.namespace}},
-            "matchConditions": [
-                {
-                    "name": "ours",
-                    "expression": f"request.userInfo.username == '{user}' || request.?name == optional.of('probe')",
-                }
-            ],
-        }
-        kind = {"apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingWebhookConfiguration"}
-        cluster.create(kind | {"metadata": {"name": "trap"}, "webhooks": [webhook]})
-
-        def is_set():
-            try:
-                cluster.create(build.pod("probe"), dry_run=True)
-            except ApiError as error:
-                return "denied the request" in str(error)
-
-        eventually(is_set)
+def trap_for(cluster, user):
+    trap = Trap()
+    with other_webhook(cluster, trap.allows, f"request.userInfo.username == '{user}'"):
         try:
             yield trap
         finally:
             trap.frozen.set()
-            trap.shutdown()
 
 
 def has_happened(app):
@@ -124,7 +68,7 @@ def has_happened(app):
     }[write]()
 
 
-def test_a_leader_is_killed_before_and_after_each_write(cluster, start_operator, identity, tmp_path):
+def test_a_leader_is_killed_before_and_after_each_write(cluster, start_operator, identity):
     slowly = {"annotations": {READY_AFTER: "300ms"}}
     options = {"surge": slowly, "undo": {}, "evict": slowly | {"replicas": 2, "enforce": {"method": "Evict"}}}
     apps = [
@@ -139,7 +83,7 @@ def test_a_leader_is_killed_before_and_after_each_write(cluster, start_operator,
         app.start()
     history = History(cluster)
 
-    with trap_for(cluster, identity.user, tmp_path) as trap:
+    with trap_for(cluster, identity.user) as trap:
         for app in undone:
             app.displace()
         for app in undone:

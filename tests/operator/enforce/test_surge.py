@@ -2,6 +2,7 @@
 
 import copy
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from podberth.model import names
 from tests.harness import READY_AFTER, build, consistently, eventually, name_of, node_of
@@ -71,14 +72,16 @@ def test_a_drain_passes_a_budget_of_one_and_scale_up_waits_for_a_new_node(cluste
 
 def test_what_may_not_run_twice_or_be_handed_over_is_evicted_first(cluster, operator):
     cluster.add_claim("data")
+    unprotected = partial(App, cluster, enforce={"protect": []})
     apps = [
-        App(cluster, "recreate", spec=RECREATE),
-        App(cluster, "nosurge", spec={"strategy": {"rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}}),
-        App(cluster, "claim", claims=["data"]),
-        App(cluster, "member", kind=build.stateful_set),
+        unprotected("recreate", spec=RECREATE),
+        unprotected("nosurge", spec={"strategy": {"rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}}),
+        unprotected("claim", claims=["data"]),
+        unprotected("member", kind=build.stateful_set),
         App(cluster, "asked", enforce={"method": "Evict"}),
-        App(cluster, "refused", labels={"frozen": "yes"}),
+        unprotected("refused", labels={"frozen": "yes"}),
     ]
+    database = App(cluster, "database", kind=build.stateful_set).start()
     insists = App(cluster, "insists", labels={"frozen": "yes"}, enforce={"method": "Surge"}).start()
     for app in apps:
         app.start()
@@ -86,15 +89,16 @@ def test_what_may_not_run_twice_or_be_handed_over_is_evicted_first(cluster, oper
     deny(cluster, "frozen", "UPDATE", "pods", frozen, lambda: cluster.annotate(insists.old[0], {"probe": None}))
     history = History(cluster)
 
-    for app in (*apps, insists):
+    for app in (*apps, insists, database):
         app.displace()
     assert "denied request: frozen" in held(cluster, operator, insists.old[0], "CannotSurge")
+    assert "protects LastReplica" in held(cluster, operator, database.old[0], "Protected")
     for app in apps:
         app.await_moved()
         assert [move["spec"]["method"] for move in app.moves()] == ["Evict"]
     assert apps[0].moves()[0]["spec"]["whyNotSurge"] == "Deployment recreate has the strategy Recreate"
     assert 'cannot start first: two nodes cannot share claim "data"' in told(cluster, apps[2].workload, "Evicted")
-    assert history.extremes() == {app.name: (0, 1) for app in apps} | {"insists": (1, 1)}
+    assert history.extremes() == {app.name: (0, 1) for app in apps} | {"insists": (1, 1), "database": (1, 1)}
 
 
 def test_without_the_podmove_crd_or_its_rights_it_holds_moves_and_says_why(cluster, start_operator, crds):

@@ -34,6 +34,18 @@ def test_a_minutes_worth_is_a_burst_shared_in_turn_and_no_more_is_saved_up():
     assert served(throttle) == "a" * 6
 
 
+def test_optional_moves_come_last():
+    throttle, _ = filled(9)
+    for namespace, name, rank in (
+        ("a", "optional", 3),
+        ("a", "required", 2),
+        ("b", "optional", 3),
+        ("c", "required", 2),
+    ):
+        throttle.add((namespace, name), rank)
+    assert [name for _, name in iter(throttle.take, None)] == ["required"] * 2 + ["optional"] * 2
+
+
 def test_a_limit_of_zero_serves_nobody():
     throttle, clock = filled(0, a=1)
     clock.now = 3600

@@ -16,9 +16,14 @@ class Candidate(NamedTuple):
     breaches: tuple[Breach, ...]  # The most urgent comes first.
     matched: Matched  # Its policies, with the one that gave the directive taken to be Active.
     wanted: NodeSet | None = None  # The only nodes that would be an improvement, if not every node that fits.
+    others: tuple["Candidate", ...] = ()  # The same pod under the rules that other policies supply.
 
     def __str__(self) -> str:
         return " and ".join(breach.message for breach in self.breaches)
+
+    @property
+    def with_others(self) -> tuple["Candidate", ...]:
+        return self, *self.others
 
     @property
     def rule(self) -> str:

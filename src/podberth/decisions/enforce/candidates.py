@@ -29,11 +29,27 @@ def candidate_for(pod: Pod, cluster: Cluster, matched: Matched | None = None) ->
     matched = matched or match_policies(pod, cluster)
     if not pod.node:
         return _stuck_for_ever(pod, matched, cluster)
+    found: list[Candidate] = []
     for directive in opt_in_of(pod, matched.policies).directives:
+        if found and directive.dry_run and not found[0].directive.dry_run:
+            break  # A dry run must not hide why a pod really stays.
         seen = as_seen_by(directive, matched)
-        if breaches := find_breaches(pod, directive.rules, seen, cluster):
-            return Candidate(pod, directive, breaches, seen)
-    return None
+        # The ensurer's annotation outranks a policy that lists the same rule.
+        rules = directive.rules - found[0].directive.rules if found else directive.rules
+        if breaches := find_breaches(pod, rules, seen, cluster):
+            found.append(Candidate(pod, directive, breaches, seen))
+    return found[0]._replace(others=tuple(found[1:])) if found else None
+
+
+def enforced_candidate(pod: Pod, cluster: Cluster, matched: Matched | None = None) -> Candidate | None:
+    """Without DryRun policies, which must change nothing about the moves of Active ones."""
+    candidate = candidate_for(pod, cluster, matched)
+    return None if candidate and candidate.directive.dry_run else candidate
+
+
+def first_of(own: Candidate | None, proposed: Candidate | None) -> Candidate | None:
+    """A pod's own breach comes before its workload's proposal, unless it is only a dry run."""
+    return proposed if not own or (proposed and own.directive.dry_run and not proposed.directive.dry_run) else own
 
 
 def find_breaches(pod: Pod, rules: frozenset[str], matched: Matched, cluster: Cluster) -> tuple[Breach, ...]:
@@ -89,9 +105,14 @@ def workload_candidates(replicas: Replicas, may_move: Callable[[Pod], bool] = la
         """A protection that runs out counts here, which only puts its pod last."""
         if not ((its := directive(rule, pod)) and pod.ready) or marked_never(pod, cluster):
             return False
-        return not (protection(pod, its.protect, 0) or candidate_for(pod, cluster, matched(pod)))
+        return not (protection(pod, its.protect, 0) or enforced_candidate(pod, cluster, matched(pod)))
 
-    chosen = best_proposals(replicas, lambda rule, pod: may_move(pod) and bool(directive(rule, pod)), is_free)
+    def is_opted_in(dry_run: bool, rule: str, pod: Pod) -> bool:
+        return may_move(pod) and (its := directive(rule, pod)) is not None and its.dry_run == dry_run
+
+    chosen = best_proposals(replicas, partial(is_opted_in, False), is_free)
+    if not chosen and any(not policy.active for policy in cluster.policies):
+        chosen = best_proposals(replicas, partial(is_opted_in, True), is_free)
     return [
         Candidate(pod, its, (breach,), as_seen_by(its, matched(pod)), wanted)
         for pod, breach, wanted, _ in chosen
@@ -114,7 +135,9 @@ def best_proposals(
 
 def policies_at_fault(pod: Pod, candidate: Candidate | None, matched: Matched, cluster: Cluster) -> set[Policy]:
     """The policies that enforce a rule which the pod breaks, or would place it elsewhere, enforced or not."""
-    at_fault = {candidate.directive.policy} if candidate and candidate.directive.policy else set()
+    at_fault = (
+        {each.directive.policy for each in candidate.with_others if each.directive.policy} if candidate else set()
+    )
     if any(policy.spec.place for policy in matched.policies):
         at_fault.update(policy for reason in reasons() for policy in reason.policies_broken_by(pod, matched, cluster))
     return at_fault

@@ -18,6 +18,7 @@ class Hold(StrEnum):
     NOT_REPLACEABLE = "NotReplaceable"
     PACED = "Paced"
     PEER_GOES = "PeerGoes"
+    HARMS_OTHERS = "HarmsOthers"
     NOWHERE_TO_GO = "NowhereToGo"
     CANNOT_SURGE = "CannotSurge"
     WEBHOOK_UNAVAILABLE = "WebhookUnavailable"
@@ -64,6 +65,7 @@ class Conditions(NamedTuple):
     rate_limit: str = ""
     cannot_record: str = ""
     stopped: str = ""  # Why every surge must be undone.
+    refusal: "Decision | None" = None  # The API server's last refusal, until it is worth asking again.
     delay: Delay | None = None
 
 

@@ -1,6 +1,6 @@
-"""Who asked for a pod's rules to be enforced, and how: its annotations, over its first policy with `enforce`."""
+"""Who asked for a pod's rules to be enforced, and how: its annotations, over the first policy for each rule."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
@@ -36,7 +36,7 @@ class Directive(NamedTuple):
 
 
 class OptIn(NamedTuple):
-    directives: tuple[Directive, ...] = ()  # The first that has a broken rule counts.
+    directives: tuple[Directive, ...] = ()  # Those of Active policies come first.
     problem: str = ""  # An annotation that cannot be read. There are no directives then.
     never: bool = False
 
@@ -47,15 +47,21 @@ _NOT_OPTED_IN = OptIn()
 
 
 def opt_in_of(pod: Pod, policies: Sequence[Policy]) -> OptIn:
-    """Only if no Active policy enforces, and no annotation does, a DryRun policy supplies a directive."""
+    """Each rule comes from the first Active policy that lists it, and failing that from a DryRun one."""
     if pod.shared.is_daemon or out_of_reach(pod):
         return _NOT_OPTED_IN
     annotations = pod.shared.annotations
-    enforcing = [policy for policy in policies if policy.spec.enforce]
-    policy = next((policy for policy in enforcing if policy.active), None)
-    if policy is None and enforcing and annotations.enforce is None:
-        policy = enforcing[0]
-    return _opt_in(annotations.enforce, annotations.enforce_after, annotations.ensurer, policy)
+    enforcing = tuple(policy for policy in policies if policy.spec.enforce)
+    return _opt_in(annotations.enforce, annotations.enforce_after, annotations.ensurer, enforcing)
+
+
+def rules_supplied_by_others(policy: Policy, policies: Sequence[Policy]) -> str:
+    """Which of its rules come from another of a pod's policies, in words. Empty if none does."""
+    listed = policy.spec.enforce.rules if policy.spec.enforce else ()
+    taken = ((other, [rule for rule in listed if rule in rules]) for other, rules in _suppliers(policies))
+    return "; ".join(
+        f"{other.kind} {other} supplies {', '.join(rules)}" for other, rules in taken if rules and other is not policy
+    )
 
 
 def directive_for(rule: str, pod: Pod, policies: Sequence[Policy]) -> Directive | None:
@@ -72,7 +78,7 @@ def has_annotations(annotations: PodAnnotations) -> bool:
 
 
 @lru_cache(maxsize=512)
-def _opt_in(enforce: str | None, after: str | None, ensurer: str | None, policy: Policy | None) -> OptIn:
+def _opt_in(enforce: str | None, after: str | None, ensurer: str | None, policies: tuple[Policy, ...]) -> OptIn:
     try:
         mode = _choice(names.ENFORCE, enforce, _MODES, "IfReplaceable, Always or Never")
         ensured = _choice(names.ENSURER, ensurer, _BOOLEANS, '"true" or "false"')
@@ -81,15 +87,27 @@ def _opt_in(enforce: str | None, after: str | None, ensurer: str | None, policy:
         return OptIn(problem=str(error), never=True)
     if mode == Mode.NEVER:
         return OptIn(never=True)
-    directives, block = [], (policy and policy.spec.enforce) or Enforce()
+    directives, active = [], [policy for policy in policies if policy.active]
+    suppliers: list[tuple[Policy | None, frozenset[str]]] = list(_suppliers(active if mode else policies))
+    if mode and not suppliers:
+        suppliers = [(None, frozenset(Enforce().rules))]
     if ensured and mode is None:
-        settings = Enforce(windows=block.windows if policy and policy.active else ())
-        directives.append(Directive(Mode.ALWAYS, delay or 0.0, ENSURER_RULES, None, settings))
-    if mode or policy:
+        first = next((policy.spec.enforce for policy in active), None) or Enforce()
+        directives.append(Directive(Mode.ALWAYS, delay or 0.0, ENSURER_RULES, None, Enforce(windows=first.windows)))
+    for policy, rules in suppliers:
+        block = (policy and policy.spec.enforce) or Enforce()
         wait = parse_duration(block.after) if delay is None else delay
         protect = () if mode else block.protect  # The pod's own annotation outranks the protections.
-        directives.append(Directive(mode or Mode(block.evict), wait, frozenset(block.rules), policy, block, protect))
+        directives.append(Directive(mode or Mode(block.evict), wait, rules, policy, block, protect))
     return OptIn(tuple(directives))
+
+
+def _suppliers(policies: Sequence[Policy]) -> Iterator[tuple[Policy, frozenset[str]]]:
+    taken: set[str] = set()
+    for policy in sorted(policies, key=lambda policy: not policy.active):
+        if policy.spec.enforce and (rules := frozenset(policy.spec.enforce.rules) - taken):
+            taken |= rules
+            yield policy, rules
 
 
 def _choice(annotation: str, value: str | None, choices: dict[str, T], allowed: str) -> T | None:

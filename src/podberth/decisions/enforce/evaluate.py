@@ -1,22 +1,39 @@
 """Whether a candidate may move now, and how. The operator and every command ask here, and nowhere else."""
 
+from typing import NamedTuple
+
 from podberth.decisions.enforce.candidate import Candidate
 from podberth.decisions.enforce.decision import Conditions, Decision
-from podberth.decisions.enforce.gates import GATES, Review
+from podberth.decisions.enforce.gates import GATES
+from podberth.decisions.enforce.gates.review import Review
 from podberth.decisions.enforce.ledger import Ledger
 from podberth.model.moves import Method
 from podberth.scheduling.cluster import Cluster
 
 
-def evaluate(candidate: Candidate, cluster: Cluster, ledger: Ledger, conditions: Conditions, now: float) -> Decision:
-    """The first gate that objects gives the hold."""
-    review = Review(candidate, cluster, ledger, conditions, now)
-    for gate in GATES:
+class Evaluation(NamedTuple):
+    candidate: Candidate  # Of a pod's several, the one that the decision is about.
+    decision: Decision
+
+
+def evaluate(candidate: Candidate, cluster: Cluster, ledger: Ledger, conditions: Conditions, now: float) -> Evaluation:
+    """Any of the pod's policies can move it. If none does, the one that comes furthest gives the hold."""
+    tried = [(each, *_pass_gates(Review(each, cluster, ledger, conditions, now))) for each in candidate.with_others]
+    chosen, _, decision = max(tried, key=lambda each: each[1])
+    for _, _, other in tried if decision.hold else ():
+        retry_at = min(filter(None, (decision.retry_at, other.retry_at)), default=None)
+        decision = decision._replace(wake=decision.wake | other.wake, retry_at=retry_at)
+    return Evaluation(chosen, decision)
+
+
+def _pass_gates(review: Review) -> tuple[int, Decision]:
+    """The first gate that objects gives the hold. Returns how many were passed, too."""
+    for passed, gate in enumerate(GATES):
         if objection := gate.check(review):
             decision = Decision(why=objection) if isinstance(objection, str) else objection
-            return decision._replace(hold=decision.hold or gate.hold, wake=decision.wake | gate.wake)
+            return passed, decision._replace(hold=decision.hold or gate.hold, wake=decision.wake | gate.wake)
     route = review.route
-    method, why = route.method or Method.EVICT, route.destination.why
-    if route.no_surge and cluster.owners.surging_workload(candidate.pod):
+    method, why, new = route.method or Method.EVICT, route.destination.why, route.destination.replacement
+    if route.no_surge and review.cluster.owners.surging_workload(review.pod):
         why += f", but cannot start first: {route.no_surge}"
-    return Decision(None, why, method, route.destination.replacement, route.direction, no_surge=route.no_surge)
+    return len(GATES), Decision(None, why, method, new, route.direction, no_surge=route.no_surge)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from podberth.decisions.enforce.move import PROMPT_SECONDS, Move
+from podberth.decisions.enforce.move import Move
 from podberth.model.moves import Phase
 from podberth.model.objects import Pod
-from podberth.model.reasons import OPTIONAL
+from podberth.model.reasons import URGENCIES, Urgency
 from podberth.model.wire import seconds
 from podberth.scheduling.cluster import Cluster
 
@@ -27,6 +27,10 @@ class BackOff(NamedTuple):
 class History(NamedTuple):
     moves: list[Move]  # Of one workload, the newest first.
 
+    def holding(self, urgency: Urgency) -> "History":
+        """A back-off holds only moves of its own urgency, and lesser ones."""
+        return History([move for move in self.moves if move.urgency.rank <= urgency.rank])
+
     def repeats(self, pod: Pod) -> int:
         """How many moves in a row led to this pod. A pod that people ask to move again and again is in no loop."""
         earlier = (move for move in self.moves if move.status.replacement_uid == pod.uid and move.urgency.delayed)
@@ -44,22 +48,19 @@ class History(NamedTuple):
         level = max(self.failures - _FREE_FAILURES, self.repeats(pod) - _FREE_REPEATS)
         return BackOff(self.moves[0].started + _pause(level)) if level > 0 else None
 
-    def continues_a_series(self, pod: Pod, noticed: float) -> bool:
-        """Whether the pod's turn came with the end of a move for the same imbalance, which has served the delay."""
-        last = next(iter(self.moves), None)
-        if not (last and last.urgency == OPTIONAL and last.status.mended):
-            return False
-        at_once = abs(noticed - seconds(last.status.finished_at)) < PROMPT_SECONDS
-        return at_once and pod.created <= last.record.created and pod.uid != last.status.replacement_uid
+    def optional_replacements(self, cluster: Cluster) -> Iterator[Pod]:
+        """The pods that optional moves have brought, and that are still there."""
+        return filter(None, (move.replacement(cluster) for move in self.moves if _was_optional(move)))
 
     def expired(self, cluster: Cluster, now: float, keep_seconds: float) -> Iterator[Move]:
         """The finished moves that are too old or too many, and that neither back-off nor the rate limit counts."""
-        counted = next(self._latest_failures(), None)
+        counted = [next(self.holding(urgency)._latest_failures(), None) for urgency in set(URGENCIES.values())]
         for position, move in enumerate(self.moves):
-            age = now - (seconds(move.status.finished_at) or move.started)
-            new = cluster.pods.get(move.record.namespace, move.status.replacement)
-            in_a_loop = move is counted or (move.spec.repeats and new and new.uid == move.status.replacement_uid)
-            if move.record.is_open or age < (_BACK_OFF_MEMORY_SECONDS if in_a_loop else RATE_LIMIT_SECONDS):
+            age, new = now - (seconds(move.status.finished_at) or move.started), move.replacement(cluster)
+            in_a_loop = move in counted or (move.spec.repeats and new)
+            # Without its record, a replacement that keeps crashing would no longer hold the next optional move.
+            unproven = new and _was_optional(move) and (not new.ready or new.ready_since > now - RATE_LIMIT_SECONDS)
+            if move.record.is_open or unproven or age < (_BACK_OFF_MEMORY_SECONDS if in_a_loop else RATE_LIMIT_SECONDS):
                 continue
             if age > keep_seconds or position >= KEPT_PER_WORKLOAD:
                 yield move
@@ -71,6 +72,10 @@ class History(NamedTuple):
                 return
             if move.status.mended is False:
                 yield move
+
+
+def _was_optional(move: Move) -> bool:
+    return move.urgency.spares_others and move.status.phase == Phase.SUCCEEDED
 
 
 def _pause(level: int) -> float:

@@ -23,7 +23,7 @@ class Move:
     newcomers: dict[str, str] = field(default_factory=dict)  # By name, the uids of the pods that may replace it.
     ready_changed_at: float = 0.0  # When a pod of its controller last became Ready.
     evicted: bool = False
-    refusal: str = ""  # Why the last attempt to evict the old pod failed.
+    refusal: str = ""  # Why the last attempt to hand over or evict the old pod failed.
     retry_at: float = 0.0
     given_back_at: float = 0.0
 
@@ -64,6 +64,11 @@ class Move:
         """The pods that its controller has made since it began, and that are still there."""
         pods = (cluster.pods.get(self.record.namespace, name) for name in self.newcomers)
         return [p for p in pods if p and p.uid == self.newcomers[p.name] and not (p.terminating or p.finished)]
+
+    def replacement(self, cluster: Cluster) -> Pod | None:
+        """The one that its record names, if that is still there."""
+        pod = cluster.pods.get(self.record.namespace, self.status.replacement)
+        return pod if pod and pod.uid == self.status.replacement_uid and not (pod.terminating or pod.finished) else None
 
     def owners(self, cluster: Cluster) -> list[OwnerRef]:
         """Those whose state its next step depends on."""

@@ -74,7 +74,7 @@ def describe_move(
         template_digest=owner.template_digest if owner else "",
         direction=decision.direction,
         repeats=history.repeats(pod),
-        failures=history.failures,
+        failures=history.holding(candidate.urgency).failures,
     )
 
 
@@ -179,6 +179,8 @@ class _State:
             if surplus and self.now < (patience := self.move.given_back_at + PROMPT_SECONDS):
                 return MoveStep(self.status, look_again_at=patience)
             return self.finish(Phase.UNDONE, self.status.message, self.status.mended)
+        if self.old and self.move.refusal:
+            return self.finish(Phase.UNDONE, f"the pod could not be handed over: {self.move.refusal}", mended=False)
         if self.old:
             return self.finish(Phase.UNDONE, "the pod was not handed over, or someone gave it another owner")
         if self.move.evicted or self.status.phase == Phase.EVICTING or self.is_replaced:
@@ -189,11 +191,12 @@ class _State:
         """The pod cannot be given back, so it is evicted, but not while its workload needs it."""
         others = self.cluster.pods.select(old.namespace, workload.selector) if workload else []
         ready = sum(pod.ready and not pod.terminating and pod is not old for pod in others)
-        if (workload and ready >= workload.replicas) or self.now >= self.move.deadline:
+        is_the_last = old.ready and not ready and workload and workload.uid not in self.cluster.owners.gone
+        if (workload and ready >= workload.replicas) or (self.now >= self.move.deadline and not is_the_last):
             self.status = replace(self.status, undoing=False)
             return self.evict("its ReplicaSet was deleted")
         waiting = replace(self.status, message="its ReplicaSet was deleted, and no other has its pods Ready yet")
-        return MoveStep(waiting, look_again_at=self.move.deadline)
+        return MoveStep(waiting, look_again_at=self.move.deadline if self.now < self.move.deadline else None)
 
     @property
     def is_replaced(self) -> bool:

@@ -16,7 +16,7 @@ from podberth.model.workloads.workload import Workload
 from podberth.scheduling.admission import with_admission_defaults
 from podberth.scheduling.cluster import Cluster
 
-_ADDED_BY_CONTROLLERS = (
+ADDED_BY_CONTROLLERS = (
     "pod-template-hash",
     REVISION_LABEL,
     "statefulset.kubernetes.io/pod-name",
@@ -62,7 +62,7 @@ def as_submitted(pod: Pod, cluster: Cluster) -> Pod:
     if owner is None or keeps_its_revision(pod, owner):
         return own
     template = owner.template
-    labels = Labels(template.labels | {key: pod.labels[key] for key in _ADDED_BY_CONTROLLERS if key in pod.labels})
+    labels = Labels(template.labels | {key: pod.labels[key] for key in ADDED_BY_CONTROLLERS if key in pod.labels})
     own = replace(own, labels=pod.labels if labels == pod.labels else labels, node=template.node)
     if _is_made_from(pod, own.shared.placement, owner):
         return replace(own, shared=_with_what_webhooks_add(template.shared, own.shared))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from podberth.decisions.enforce.balance.landing import best_to_remove, worsened_spread
-from podberth.decisions.enforce.candidates import candidate_for
+from podberth.decisions.enforce.candidates import enforced_candidate
 from podberth.decisions.enforce.decision import Conditions
 from podberth.decisions.enforce.directives import directive_for
 from podberth.decisions.enforce.move import Move, furthest
@@ -13,6 +13,7 @@ from podberth.decisions.enforce.protections import marked_never, protection
 from podberth.decisions.enforce.reasons import reason_for
 from podberth.decisions.enforce.reasons.reason import Surge
 from podberth.decisions.matching import match_policies
+from podberth.model import names
 from podberth.model.objects import Pod
 from podberth.scheduling.cluster import Cluster
 
@@ -26,16 +27,22 @@ def reason_to_stop(
     replica = as_replica(old, move)
     if why := conditions.stopped or marked_never(replica, cluster) or _workload_changed(move, old, cluster):
         return why
+    if old.shared.annotations.handed_over is None:
+        return f"someone removed the annotation {names.HANDED_OVER}"
     matched, reason = match_policies(replica, cluster), reason_for(move.spec.rule)
-    candidate = candidate_for(old, cluster, matched)
-    directive = candidate.directive if candidate else directive_for(move.spec.rule, old, matched.policies)
+    candidate, directive = (
+        enforced_candidate(old, cluster, matched),
+        directive_for(move.spec.rule, old, matched.policies),
+    )
+    if candidate:
+        directive = max(candidate.with_others, key=lambda each: move.spec.rule in each.rules).directive
+    elif directive and directive.dry_run:
+        return f"policy {directive.policy} is a dry run"
     surge = Surge(old, replica, newcomers, cluster)
     if not (directive and (candidate or (reason and not old.finished and reason.still_applies(surge)))):
         # A node that has vanished breaks no rule, but its pod is no longer worth keeping.
         vanished = old.node not in cluster.nodes.by_name and not old.finished
         return "" if vanished else "nothing calls for the move any more"
-    if directive.dry_run:
-        return f"policy {directive.policy} is a dry run"
     return protection(old, directive.protect, now)
 
 
@@ -45,14 +52,16 @@ def landed_wrong(move: Move, old: Pod | None, newcomers: Sequence[Pod], cluster:
     `old` is given for a surge, where the scheduler still counted it.
     """
     replacement = furthest(newcomers)
-    candidate = candidate_for(replacement, cluster) if replacement and replacement.node else None
+    candidate = enforced_candidate(replacement, cluster) if replacement and replacement.node else None
     if candidate and (old or candidate.urgency.is_fault):
         return f"its replacement {candidate.pod.name} landed on {candidate.pod.node}, where it {candidate}"
     bound = [pod for pod in newcomers if cluster.nodes.bit(pod.node)]
-    if not (old and bound and cluster.nodes.bit(old.node)):
+    if not (bound and cluster.nodes.bit(old.node if old else move.spec.from_node)):
         return ""
+    # Once the old pod has gone, a replica on its node stands in for it.
+    surged, old = old is not None, old or replace(bound[0], node=move.spec.from_node)
     surplus, reason = best_to_remove(old, bound, cluster), reason_for(move.spec.rule)
-    if key := worsened_spread(old, surplus, cluster):
+    if surged and (key := worsened_spread(old, surplus, cluster)):
         why = f"would leave the spread over {key} worse"
     else:
         why = reason.landing_objection(Surge(old, as_replica(old, move), bound, cluster)) if reason else ""
@@ -62,7 +71,7 @@ def landed_wrong(move: Move, old: Pod | None, newcomers: Sequence[Pod], cluster:
 def pod_to_remove(old: Pod, newcomers: Sequence[Pod], cluster: Cluster) -> Pod | None:
     """The pod that its ReplicaSet should drop when it gets the old one back. A scale-up leaves a choice."""
     bound = [pod for pod in newcomers if cluster.nodes.bit(pod.node)]
-    misplaced = [pod for pod in bound if candidate_for(pod, cluster)]
+    misplaced = [pod for pod in bound if enforced_candidate(pod, cluster)]
     return best_to_remove(old, misplaced or bound, cluster) if bound else furthest(newcomers)
 
 

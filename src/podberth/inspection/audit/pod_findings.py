@@ -25,7 +25,7 @@ from podberth.model.objects import Pod
 from podberth.model.reasons import FAULT_RULES, URGENCIES
 from podberth.model.units import format_duration
 from podberth.model.wire import seconds
-from podberth.model.workloads import kind_of
+from podberth.model.workloads import is_handed_over, kind_of
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.volumes import attach_exclusions, volume_exclusions
 
@@ -64,7 +64,7 @@ class PodAuditor:
             if problem:
                 fix = "correct the annotation in the pod's template"
                 yield self._finding(pod, Rule.ANNOTATION, "InvalidAnnotation", f"is never evicted: {problem}", Fix(fix))
-            if pod.shared.annotations.handed_over:
+            if is_handed_over(pod):
                 yield from self._overdue_move(pod)
             if not pod.node:
                 yield from self._unbound(pod)

@@ -1,11 +1,12 @@
 """Explain: where a pod or workload can run, why not elsewhere, and what a policy does. The structs are public JSON."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
 from podberth.decisions.enforce.candidates import candidate_for, has_workload_rules, policies_at_fault
+from podberth.decisions.enforce.directives import rules_supplied_by_others
 from podberth.decisions.matching import Matched, applies, match_policies, selected_pods, steering_policies
 from podberth.decisions.place.placement import Stage, describe_additions, original_placement, place, resubmitted
 from podberth.decisions.place.traces import dry_run_note, recorded_notes
@@ -24,7 +25,7 @@ from podberth.inspection.inventory import Inventory
 from podberth.inspection.pod_fit import PodFit, describe_room, fit_of, name_nodes
 from podberth.inspection.workloads import WorkloadPods, next_pod, workload_of
 from podberth.model.messages import Exclusion, Note, Rule, counted
-from podberth.model.objects import DaemonSet, Pod
+from podberth.model.objects import DaemonSet, Pod, one_of_each
 from podberth.model.policy import Policy
 from podberth.model.rules import Placement
 from podberth.model.wire import rfc3339
@@ -154,6 +155,8 @@ def explain_policy(policy: Policy, inventory: Inventory, cluster: Cluster, audit
     if exclusions:
         summary += f", and its node rules allow {allowed.bit_count()} of {counted(len(cluster.nodes), 'node')}"
     summary += f"; {counted(len(breaking), 'pod')} in breach." if breaking else "."
+    together = (match_policies(pod, cluster).policies for pod in one_of_each(pods))
+    beside = next((each for each in together if rules_supplied_by_others(policy, each)), ())
     return Explanation(
         policy.kind,
         policy.namespace,
@@ -161,7 +164,7 @@ def explain_policy(policy: Policy, inventory: Inventory, cluster: Cluster, audit
         own[0].message if own and not counts else summary,
         ok=not (own or breaking) and bool(allowed),
         nodes=_verdicts(allowed, exclusions, (), cluster),
-        policies=[_matched(policy, "Applied", describe_additions(Placement(), rules) + _ties(policy))],
+        policies=[_matched(policy, "Applied", describe_additions(Placement(), rules) + _ties(policy), beside)],
         findings=in_order([*own, *auditor.findings(breaking)]),
         matches=[f"{key} ({counted(counts[key], 'pod')})" for key in sorted(counts, key=lambda k: (k.namespace, k))],
     ).advise(own[0].fixes if own else ())
@@ -247,7 +250,9 @@ def _from_fit(pod: Pod, pod_fit: PodFit, cluster: Cluster, auditor: PodAuditor) 
         alone = place(submitted, (policy,), cluster, Stage.AFRESH)
         additions = describe_additions(submitted.shared.placement, alone.placement)
         additions += [f"a hold ({alone.waits_for})"] if alone.waits_for else []
-        policies.append(_matched(policy, "Applied" if str(policy) in applied else "NotApplied", additions))
+        policies.append(
+            _matched(policy, "Applied" if str(policy) in applied else "NotApplied", additions, matched.policies)
+        )
     for policy in matched.undecided:
         effect = "depends on an owner that was not read"
         policies.append(MatchedPolicy(policy.kind, policy.namespace, policy.name, "Undecided", effect))
@@ -265,10 +270,11 @@ def _from_fit(pod: Pod, pod_fit: PodFit, cluster: Cluster, auditor: PodAuditor) 
     ).advise(remedy.fixes if (remedy := auditor.remedy(pod_fit)) else ())
 
 
-def _matched(policy: Policy, state: str, additions: list[str]) -> MatchedPolicy:
+def _matched(policy: Policy, state: str, additions: list[str], beside: Sequence[Policy] = ()) -> MatchedPolicy:
     effects = [f"adds {', '.join(additions)}" if additions else "adds nothing here"] if policy.spec.place else []
     if enforce := policy.spec.enforce:
         effects.append(f"evicts {enforce.evict} after {enforce.after} for {', '.join(enforce.rules)}")
+        effects += [f"but {others}"] if (others := rules_supplied_by_others(policy, beside)) else []
     state = "DryRun" if not policy.active else state if policy.spec.place else "Enforces"
     return MatchedPolicy(policy.kind, policy.namespace, policy.name, state, "; ".join(effects))
 

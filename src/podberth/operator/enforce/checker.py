@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 
-from podberth.decisions.enforce.candidates import candidate_for, policies_at_fault
+from podberth.decisions.enforce.candidates import candidate_for, first_of, policies_at_fault
 from podberth.decisions.enforce.dependents import pods_affected_by
 from podberth.decisions.enforce.directives import has_annotations, opt_in_of
 from podberth.decisions.enforce.reasons.reason import Sweep
@@ -78,7 +78,7 @@ class Checker:
         concerned = matched.policies or has_annotations(pod.shared.annotations) or pod.shared.annotations.pinned_to
         candidate = candidate_for(pod, self._cluster, matched) if concerned else None
         proposed = self._proposer.note(pod, matched)
-        candidate = candidate or proposed
+        candidate = first_of(candidate, proposed)
         self._gatekeeper.report(pod, candidate)
         self._complain(key, pod, opt_in_of(pod, matched.policies).problem if concerned else "")
         if matched.policies or key in self._blame:

@@ -10,6 +10,7 @@ import structlog
 from podberth.decisions.changes import matters, versions
 from podberth.decisions.enforce.candidate import Candidate
 from podberth.decisions.enforce.decision import Conditions, Decision, Hold
+from podberth.decisions.enforce.evaluate import Evaluation
 from podberth.decisions.enforce.ledger import Ledger
 from podberth.decisions.enforce.move import PROMPT_SECONDS, Move
 from podberth.decisions.enforce.progress import MoveStep, Write, describe_move, new_move, next_step
@@ -22,6 +23,7 @@ from podberth.model.policy import Policy
 from podberth.operator.enforce import eviction_api, reports
 from podberth.operator.enforce.hand_over import give_back, hand_over
 from podberth.operator.enforce.records import Records
+from podberth.operator.enforce.trial_pod import try_replacement
 from podberth.operator.runtime.context import Context
 from podberth.operator.webhook.registration import Registration
 
@@ -33,17 +35,13 @@ _POLL_SECONDS = 1.0
 _MAX_POLL_SECONDS = 15.0
 _SEE_OWN_WRITE_SECONDS = 5.0
 _RESERVATION_SECONDS = 300.0
-
-
-class Cleared(NamedTuple):
-    candidate: Candidate
-    decision: Decision
+_STALE_SECONDS = 2.0  # After a request that took this long, as behind a slow webhook, the decision is taken again.
 
 
 class Clearance(NamedTuple):
-    cleared: Cleared
+    cleared: Evaluation
     proof_age: float  # How old a proof that the watches are current may be.
-    evaluate_again: Callable[[], Cleared | None]
+    evaluate_again: Callable[[], Evaluation | None]
     cancelled: Callable[[Exception | None], None]  # With no error if the decision has changed.
 
 
@@ -106,7 +104,8 @@ class Executor:
     async def _start(self, move: Move) -> None:
         clearance, failure = self._starting[move], None
         try:
-            if cleared := await self._validate(move, clearance):
+            cleared = await self._validate(move, clearance)
+            if cleared and (cleared := await self._record(move, clearance, cleared)):
                 await self._begin(move, *cleared)
                 self._steps.add(move)
                 return
@@ -118,35 +117,43 @@ class Executor:
         clearance.cancelled(failure)
         self._end(move)
 
-    async def _validate(self, move: Move, clearance: Clearance) -> Cleared | None:
+    async def _validate(self, move: Move, clearance: Clearance) -> Evaluation | None:
         """Confirm all that the decision rests on, and take it again. A stalled watch looks like a quiet cluster."""
-        candidate, before = clearance.cleared.candidate, move.spec
-        checks = [self._context.cache.confirm(clearance.proof_age)]
-        if before.method == Method.SURGE:
-            checks.append(self._try_hand_over(move, candidate))
-        if candidate.matched.placing or before.direction:
+        candidate, asked_at = clearance.cleared.candidate, self._clock()
+        checks = [self._context.cache.confirm(clearance.proof_age), self._try_admission(move, candidate)]
+        if candidate.matched.placing or move.spec.direction:
             checks.append(self._registration.verify())
         unread, *_ = await asyncio.gather(self.read_workload(candidate.pod, FRESH_SECONDS), *checks)
         if unread:
             raise KubeError(unread)
+        if self._clock() - asked_at > _STALE_SECONDS:
+            await self._context.cache.confirm()
         with self._ledger.without(move):
-            cleared = clearance.evaluate_again() if self._context.cache.live else None
-            if not cleared or (cleared.candidate.pod.uid, cleared.decision.method) != (before.pod_uid, before.method):
-                return None
-            describe_move(move, *cleared, self._cluster, self._ledger, self._clock())
+            if cleared := self._evaluate_again(move, clearance):
+                describe_move(move, *cleared, self._cluster, self._ledger, self._clock())
         return cleared
 
-    async def _begin(self, move: Move, candidate: Candidate, decision: Decision) -> None:
-        """Record a move and make its first write. If this raises, the pod is untouched."""
+    def _evaluate_again(self, move: Move, clearance: Clearance) -> Evaluation | None:
+        """None unless it is still the same pod, by the same method."""
+        cleared = clearance.evaluate_again() if self._context.cache.live else None
+        same = cleared and (cleared.candidate.pod.uid, cleared.decision.method) == (move.spec.pod_uid, move.spec.method)
+        return cleared if same else None
+
+    async def _record(self, move: Move, clearance: Clearance, cleared: Evaluation) -> Evaluation | None:
         move.begun = True
         try:
             await self._records.create(move)
         except ApiError as error:
-            raise RefusedError(
-                candidate, Decision(Hold.CANNOT_RECORD, f"its PodMove is refused: {error}"), error
-            ) from None
-        if self._clock() - move.started > _SEE_OWN_WRITE_SECONDS:
-            raise KubeError("recording the move took so long that the decision is out of date")
+            refusal = Decision(Hold.CANNOT_RECORD, f"its PodMove is refused: {error}")
+            raise RefusedError(cleared.candidate, refusal, error) from None
+        if self._clock() - move.started < _STALE_SECONDS:
+            return cleared
+        await self._context.cache.confirm()
+        with self._ledger.without(move):
+            return self._evaluate_again(move, clearance)
+
+    async def _begin(self, move: Move, candidate: Candidate, decision: Decision) -> None:
+        """Make the first write. If this raises, the pod is untouched."""
         try:
             if move.spec.method == Method.EVICT:
                 await self._evict(move, candidate.pod, decision.why)
@@ -156,13 +163,27 @@ class Executor:
         except KubeError as error:
             if move.spec.method == Method.EVICT or (isinstance(error, ApiError) and error.status < 500):
                 raise RefusedError(candidate, eviction_api.as_decision(error), error) from None
-            log.warning(
-                "a hand-over got no answer; the watch will show its outcome", pod=move.spec.pod, error=str(error)
-            )
+            move.refusal = str(error)
+            log.warning("a hand-over failed or got no answer; the watch will tell", pod=move.spec.pod, error=str(error))
 
-    async def _try_hand_over(self, move: Move, candidate: Candidate) -> None:
-        with suppress(ApiError):  # Whatever else goes wrong here shows again in the real write.
-            await self._hand_over(move, candidate, dry_run=True)
+    async def _try_admission(self, move: Move, candidate: Candidate) -> None:
+        """By a dry run. A surge shows by itself whether its replacement is let in, and costs nothing if it is not."""
+        try:
+            if move.spec.method == Method.SURGE:
+                await self._hand_over(move, candidate, dry_run=True)
+            elif candidate.needs_replacement:
+                await self._try_replacement(candidate)
+        except ApiError as error:
+            if (refusal := eviction_api.as_decision(error)).hold:
+                raise RefusedError(candidate, refusal, error) from None
+
+    async def _try_replacement(self, candidate: Candidate) -> None:
+        try:
+            await try_replacement(self._context.client, candidate.pod)
+        except ApiError as error:
+            if error.status != 404:
+                refusal = Decision(Hold.REFUSED, f"its replacement would be refused: {error}")
+                raise RefusedError(candidate, refusal, error) from None
 
     async def _hand_over(self, move: Move, candidate: Candidate, *, dry_run: bool = False) -> None:
         workload = self._cluster.owners.surging_workload(candidate.pod)
@@ -171,6 +192,7 @@ class Executor:
             await hand_over(self._context.client, candidate.pod, workload, move.record, dry_run=dry_run)
         except ApiError as error:
             if error.status in (400, 403, 422):
+                await self._try_replacement(candidate)
                 why = f"handing it to its {workload.kind} is refused: {error}"
                 raise RefusedError(candidate, Decision(no_surge=why), error) from None
             raise

@@ -6,9 +6,9 @@ from functools import partial
 import structlog
 
 from podberth.decisions.enforce.candidate import Candidate
-from podberth.decisions.enforce.candidates import candidate_for
+from podberth.decisions.enforce.candidates import candidate_for, first_of
 from podberth.decisions.enforce.decision import Conditions, Decision, Hold, Wake
-from podberth.decisions.enforce.evaluate import evaluate
+from podberth.decisions.enforce.evaluate import Evaluation, evaluate
 from podberth.decisions.enforce.ledger import Ledger
 from podberth.decisions.enforce.move import Move
 from podberth.kube.errors import KubeError
@@ -16,7 +16,7 @@ from podberth.kube.workqueue import Pacer, run_together
 from podberth.model.messages import counted
 from podberth.model.objects import Pod
 from podberth.operator.enforce import reports
-from podberth.operator.enforce.executor import FRESH_SECONDS, Clearance, Cleared, Executor, RefusedError
+from podberth.operator.enforce.executor import FRESH_SECONDS, Clearance, Executor, RefusedError
 from podberth.operator.enforce.pending import PendingMove
 from podberth.operator.enforce.proposer import Proposer
 from podberth.operator.enforce.records import Records
@@ -116,7 +116,7 @@ class Gatekeeper:
             self._throttle.spend(1)
             self._start(key, cleared)
         elif key in self._pending and pending.decision.hold == Hold.RATE_LIMITED:
-            self._throttle.add(key)
+            self._throttle.add(key, pending.rank)
 
     async def _hand_out_turns(self) -> None:
         pacer = Pacer()
@@ -130,12 +130,15 @@ class Gatekeeper:
                 self._cancelled(key, error)
             await pacer.breathe()
 
-    def _evaluate(self, key: Key, rate_limit: str = "") -> Cleared | None:
+    def _evaluate(self, key: Key, rate_limit: str = "") -> Evaluation | None:
         """Decide from the index as it is this instant. A hold is reported, and comes back as None."""
         pending, pod = self._pending.get(key), self._cluster.pods.get(*key)
         if not (pending and pod and pod.uid == pending.uid):
             return None
-        if not (candidate := self._note(pod, candidate_for(pod, self._cluster) or self._proposer.candidate(pod))):
+        candidate = candidate_for(pod, self._cluster)
+        if not candidate or candidate.directive.dry_run:
+            candidate = first_of(candidate, self._proposer.candidate(pod))
+        if not (candidate := self._note(pod, candidate)):
             return None
         now, registration = self._clock(), self._registration
         admitting = (p for p in candidate.matched.policies if p.spec.enforce or p in candidate.matched.placing)
@@ -147,11 +150,12 @@ class Gatekeeper:
             no_surge=pending.surge_refusal(now),
             rate_limit=rate_limit,
             cannot_record=self._records.problem,
+            refusal=pending.refusal(now),
             delay=pending.delay(now, self._repaired_at.get(pending.reason, 0.0)),
         )
-        decision = evaluate(candidate, self._cluster, self._ledger, conditions, now)
-        self._record(candidate, pending, decision)
-        return None if decision.hold else Cleared(candidate, decision)
+        evaluation = evaluate(candidate, self._cluster, self._ledger, conditions, now)
+        self._record(evaluation.candidate, pending, evaluation.decision)
+        return None if evaluation.decision.hold else evaluation
 
     def _record(self, candidate: Candidate, pending: PendingMove, decision: Decision) -> None:
         key, now = (candidate.pod.namespace, candidate.pod.name), self._clock()
@@ -173,7 +177,7 @@ class Gatekeeper:
         if now >= tell_from:
             reports.held(self._context, candidate, decision, pending.told)
 
-    def _start(self, key: Key, cleared: Cleared) -> None:
+    def _start(self, key: Key, cleared: Evaluation) -> None:
         # The pods of one node share a proof of the watches, if it is fresh and began after their breach was seen.
         proof_age = min(self._pending[key].breach_age(self._clock()), FRESH_SECONDS)
         self._executor.start(Clearance(cleared, proof_age, partial(self._evaluate, key), partial(self._cancelled, key)))
@@ -189,9 +193,11 @@ class Gatekeeper:
         if pending and isinstance(error, RefusedError) and error.decision.no_surge:
             pending.refuse_surge(error.decision.no_surge, self._clock())
         elif pending and error:
+            pause = max(pending.pause_after_refusal(), getattr(error, "retry_after", None) or 0)
             self._wakeups.discard(key)
             if isinstance(error, RefusedError):
+                pending.refuse(error.decision, self._clock() + pause)
                 self._record(error.candidate, pending, error.decision)
-            self._queue.add_after(key, max(pending.pause_after_refusal(), getattr(error, "retry_after", None) or 0))
+            self._queue.add_after(key, pause)
             return
         self._queue.add(key)

@@ -3,8 +3,10 @@
 from contextlib import suppress
 
 import msgspec
+from msgspec.structs import replace
 
 from podberth.decisions.enforce.move import Move
+from podberth.decisions.enforce.progress import recovered_move
 from podberth.decisions.enforce.undo import pod_to_remove
 from podberth.kube import resources
 from podberth.kube.client import METADATA_ONLY, STRATEGIC_PATCH, Client, Json
@@ -13,6 +15,7 @@ from podberth.model import names
 from podberth.model.moves import HandOver, PodMove, hand_over_of
 from podberth.model.objects import OwnerRef, Pod
 from podberth.model.pods import decode_pod
+from podberth.model.workloads import is_handed_over
 from podberth.scheduling.cluster import Cluster
 
 _LOWEST_COST = str(-(2**31) + 1)
@@ -30,35 +33,43 @@ async def hand_over(client: Client, pod: Pod, workload: OwnerRef, move: PodMove,
 async def give_back(client: Client, move: Move, old: Pod, cluster: Cluster, now: float) -> bool:
     """Returns False if the ReplicaSet is gone, which the state machine then finds in the index."""
     move.given_back_at = now
-    if not (given := await _give_back(client, old, pod_to_remove(old, move.new_pods(cluster), cluster))):
+    if not (given := await _give_back(client, move, old, pod_to_remove(old, move.new_pods(cluster), cluster))):
         cluster.owners.gone.add(move.controller)
     return given
 
 
-async def _give_back(client: Client, old: Pod, replacement: Pod | None) -> bool:
+async def _give_back(client: Client, move: Move, old: Pod, replacement: Pod | None) -> bool:
     """A reference to a ReplicaSet that is gone would get the pod deleted."""
     pod = await _read_again(client, old)
-    if pod is None or pod.terminating or not (note := hand_over_of(pod)):
+    if pod is None or pod.terminating or not (is_handed_over(pod) and (own := move.spec.controller)):
         return True
-    body = await client.get(resources.REPLICA_SETS, pod.namespace, note.replica_set, accept=METADATA_ONLY)
+    body = await client.get(resources.REPLICA_SETS, pod.namespace, own.name, accept=METADATA_ONLY)
     metadata = body["metadata"] if body else {}
     workloads = [owner["uid"] for owner in metadata.get("ownerReferences") or ()]
-    if not metadata or metadata.get("deletionTimestamp") or note.replica_set_uid not in ("", metadata["uid"]):
+    if not metadata or metadata.get("deletionTimestamp") or own.uid != metadata["uid"]:
         return False
     if workloads and pod.shared.controller and pod.shared.controller.uid not in workloads:
-        return False  # The annotation is not podberth's.
+        return False  # The record or the annotation is not podberth's.
     if replacement:
         with suppress(ApiError):  # If that is refused, the undo matters more than which Ready pod is removed.
             await _make_cheapest(client, replacement)
-    replica_set = OwnerRef("apps/v1", "ReplicaSet", note.replica_set, metadata["uid"], controller=True)
-    reference = msgspec.to_builtins(replica_set) | {"blockOwnerDeletion": True}
+    reference = msgspec.to_builtins(own) | {"blockOwnerDeletion": True}
     await _swap_controller(client, pod, reference, {names.HANDED_OVER: None})
     return True
 
 
+async def record_for(client: Client, pod: Pod, note: HandOver, cluster: Cluster, now: float) -> PodMove:
+    """For a handed-over pod that has none. Without its annotation, only the name of its ReplicaSet is known."""
+    if not note.replica_set_uid:
+        body = await client.get(resources.REPLICA_SETS, pod.namespace, note.replica_set, accept=METADATA_ONLY)
+        note = replace(note, replica_set_uid=body["metadata"]["uid"] if body else f"gone/{pod.uid}")
+    return recovered_move(pod, note, cluster, now)
+
+
 def has_leftovers(pod: Pod) -> bool:
     annotations = pod.shared.annotations
-    return not pod.terminating and (annotations.handed_over is not None or annotations.saved_deletion_cost is not None)
+    annotated = annotations.handed_over is not None or annotations.saved_deletion_cost is not None
+    return not pod.terminating and (annotated or hand_over_of(pod) is not None)
 
 
 async def remove_leftovers(client: Client, pod: Pod) -> None:

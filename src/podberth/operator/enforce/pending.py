@@ -6,7 +6,7 @@ from podberth.decisions.enforce.candidate import Candidate
 from podberth.decisions.enforce.decision import Decision, Delay, Hold
 from podberth.model.reasons import URGENCIES
 
-_MAX_RETRY_SECONDS = 30.0
+_MAX_RETRY_SECONDS = 60.0
 _MAX_OWNER_POLL_SECONDS = 60.0
 _SURGE_REFUSAL_SECONDS = 300.0
 
@@ -25,12 +25,18 @@ class PendingMove:
     told: dict[Hold, float] = field(default_factory=dict)  # When each reason last got an Event.
     refusals: int = 0
     unread_owner: str = ""
+    _refusal: Decision | None = None
     _surge_refusal: tuple[float, str] = (0.0, "")
 
     def note(self, candidate: Candidate, now: float) -> None:
         """A rule that was mended starts its delay anew."""
         self.reason = str(candidate)
-        self.broken_since = {rule: self.broken_since.get(rule, now) for rule in candidate.rules}
+        rules = (rule for each in candidate.with_others for rule in each.rules)
+        self.broken_since = {rule: self.broken_since.get(rule, now) for rule in rules}
+
+    @property
+    def rank(self) -> int:
+        return min(URGENCIES[rule].rank for rule in self.broken_since)
 
     def delay(self, now: float, repaired_at: float) -> Delay:
         """While an outage is repaired node by node, each repair starts the delay anew for the pods still waiting."""
@@ -65,6 +71,15 @@ class PendingMove:
     def pause_after_refusal(self) -> float:
         self.refusals += 1
         return min(2.0 ** min(self.refusals - 1, 10), _MAX_RETRY_SECONDS)
+
+    def refuse(self, decision: Decision, until: float) -> None:
+        """A budget's refusal ends when the budget changes. Any other is backed off, whatever else wakes the pod."""
+        self._refusal = (
+            decision._replace(retry_at=until) if decision.hold not in (None, Hold.DISRUPTION_BUDGET) else None
+        )
+
+    def refusal(self, now: float) -> Decision | None:
+        return self._refusal if self._refusal and now < (self._refusal.retry_at or 0) else None
 
     def refuse_surge(self, why: str, now: float) -> None:
         self._surge_refusal = (now + _SURGE_REFUSAL_SECONDS, why)

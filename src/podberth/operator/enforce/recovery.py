@@ -6,13 +6,12 @@ import structlog
 
 from podberth.decisions.enforce.ledger import Ledger
 from podberth.decisions.enforce.move import Move
-from podberth.decisions.enforce.progress import recovered_move
 from podberth.kube.workqueue import run_together
 from podberth.model.moves import PodMove, hand_over_of
 from podberth.model.objects import Pod
 from podberth.model.wire import seconds
 from podberth.operator.enforce.executor import Executor
-from podberth.operator.enforce.hand_over import has_leftovers, remove_leftovers
+from podberth.operator.enforce.hand_over import has_leftovers, record_for, remove_leftovers
 from podberth.operator.enforce.records import Records
 from podberth.operator.runtime.context import Context, Key
 
@@ -81,4 +80,4 @@ class Recovery:
             await remove_leftovers(self._context.client, pod)
             return
         log.warning("found a handed-over pod with no open PodMove", pod=str(pod))
-        self._executor.resume(recovered_move(pod, hand_over, self._cluster, self._clock()))
+        self._take_up(await record_for(self._context.client, pod, hand_over, self._cluster, self._clock()))

@@ -24,6 +24,7 @@ UNTOLD_HOLDS = (None, Hold.MOVING, Hold.DELAYED)
 _NORMAL_HOLDS = (
     Hold.PACED,
     Hold.PEER_GOES,
+    Hold.HARMS_OTHERS,
     Hold.RATE_LIMITED,
     Hold.DRY_RUN,
     Hold.PAUSED,

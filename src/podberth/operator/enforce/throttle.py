@@ -1,4 +1,4 @@
-"""The cluster-wide limit on evictions, shared between namespaces in turn."""
+"""The cluster-wide limit on evictions, shared between namespaces in turn, the most urgent moves first."""
 
 import asyncio
 from collections import OrderedDict
@@ -14,7 +14,7 @@ class Throttle:
     def __init__(self, per_minute: int, clock: Callable[[], float]) -> None:
         self._per_minute, self._clock = per_minute, clock
         self._tokens, self._counted_at = float(per_minute), clock()
-        self._waiting: OrderedDict[str, OrderedDict[str, None]] = OrderedDict()
+        self._waiting: OrderedDict[str, dict[str, int]] = OrderedDict()  # By namespace and name, each pod's rank.
         self._wake = asyncio.Event()
 
     @property
@@ -33,8 +33,8 @@ class Throttle:
         """Count moves that did not queue, or that an earlier leader made in the last minute."""
         self._tokens = max(0.0, self._tokens - evictions)
 
-    def add(self, key: Key) -> None:
-        self._waiting.setdefault(key[0], OrderedDict())[key[1]] = None
+    def add(self, key: Key, rank: int = 0) -> None:
+        self._waiting.setdefault(key[0], {})[key[1]] = rank
         self._wake.set()
 
     def discard(self, key: Key) -> None:
@@ -55,8 +55,9 @@ class Throttle:
         if not self._waiting or self.exhausted:
             return None
         self._tokens -= 1
-        namespace, names = self._waiting.popitem(last=False)
-        name, _ = names.popitem(last=False)
+        namespace = min(self._waiting, key=lambda namespace: min(self._waiting[namespace].values()))
+        names = self._waiting.pop(namespace)
+        del names[name := min(names, key=names.__getitem__)]
         if names:
             self._waiting[namespace] = names
         return namespace, name

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from podberth.decisions.enforce.decision import Conditions
 from podberth.decisions.enforce.ledger import Ledger
 from podberth.decisions.enforce.move import PROMPT_SECONDS, Move
-from podberth.decisions.enforce.progress import Write, next_step, recovered_move
+from podberth.decisions.enforce.progress import Write, next_step
 from podberth.kube import resources
 from podberth.kube.client import Client
 from podberth.kube.errors import ApiError, KubeError, ignoring
@@ -19,7 +19,7 @@ from podberth.model.objects import Pod
 from podberth.model.pods import decode_pod
 from podberth.model.wire import timestamp
 from podberth.operator.enforce.eviction_api import request_eviction
-from podberth.operator.enforce.hand_over import give_back, has_leftovers, remove_leftovers
+from podberth.operator.enforce.hand_over import give_back, has_leftovers, record_for, remove_leftovers
 from podberth.operator.enforce.records import save_status
 from podberth.operator.runtime.owners import Owners
 from podberth.scheduling.cluster import Cluster
@@ -49,7 +49,7 @@ async def _undo_in(namespace: str, client: Client, records: list[PodMove]) -> li
     await _list_into(cluster, ledger, client, namespace)
     moves = ledger.resume((record for record in records if record.namespace == namespace), now)
     strays = ((pod, hand_over_of(pod)) for pod in cluster.pods if not (pod.terminating or ledger.of(pod)))
-    moves += ledger.resume([recovered_move(pod, note, cluster, now) for pod, note in strays if note], now)
+    moves += ledger.resume([await record_for(client, pod, note, cluster, now) for pod, note in strays if note], now)
     for move in moves:
         move.record.spec = replace(move.spec, deadline=timestamp(deadline))
     while ledger.open():
@@ -60,6 +60,8 @@ async def _undo_in(namespace: str, client: Client, records: list[PodMove]) -> li
             except ApiError as error:
                 if time.time() > deadline:
                     raise KubeError(f"cannot undo a move in namespace {namespace}: {error}") from error
+        if (stuck := ledger.open()) and time.time() > deadline + PROMPT_SECONDS:
+            raise KubeError(f"cannot undo the move of {namespace}/{stuck[0].spec.pod}: {stuck[0].status.message}")
         await asyncio.sleep(_POLL_SECONDS)
         await _list_into(cluster, ledger, client, namespace)
     for pod in filter(has_leftovers, cluster.pods):

@@ -6,7 +6,7 @@ import msgspec
 
 from podberth.kube import resources
 from podberth.kube.client import Client
-from podberth.model.moves import Phase, PodMove, decode_pod_move
+from podberth.model.moves import Method, Phase, PodMove, decode_pod_move
 from podberth.model.objects import Pod
 from podberth.model.rules import NodeTerm
 from podberth.model.wire import seconds
@@ -24,12 +24,8 @@ class PodMoves:
 
     def direction_for(self, pod: Pod) -> NodeTerm | None:
         """A move's end is recorded a moment late, so of two for one controller the later counts."""
-        surging = [
-            move.spec
-            for move in self._open.get(pod.namespace, {}).values()
-            if move.status.phase == Phase.SURGING and not move.status.undoing
-        ]
-        own = [spec for spec in surging if spec.controller and spec.controller == pod.shared.controller]
+        awaiting = [move.spec for move in self._open.get(pod.namespace, {}).values() if _awaits_replacement(move)]
+        own = [spec for spec in awaiting if spec.controller and spec.controller == pod.shared.controller]
         return max(own, key=lambda spec: seconds(spec.started_at)).direction if own else None
 
     def put(self, raw: msgspec.Raw) -> tuple[str, str]:
@@ -54,3 +50,9 @@ class PodMoves:
 
     def _announce_access(self, _readable: bool) -> None:
         self._cache.announce(PodMove, None, None)
+
+
+def _awaits_replacement(move: PodMove) -> bool:
+    if move.spec.method == Method.EVICT:
+        return not move.status.to
+    return move.status.phase == Phase.SURGING and not move.status.undoing

@@ -7,10 +7,12 @@ from typing import Any
 
 import msgspec
 
+from podberth.decisions.enforce.balance.direction import EMPTYING_KEYS
 from podberth.decisions.matching import named_daemon_sets
 from podberth.kube.client import Json
 from podberth.model import names
 from podberth.model.policy import Policy
+from podberth.model.reasons import URGENCIES
 from podberth.model.rules import LabelSelector, Requirement
 from podberth.operator.runtime.settings import Settings
 from podberth.operator.webhook.cel import any_of, literal
@@ -25,10 +27,11 @@ _VELERO_LABEL = "velero.io/restore-name"
 _DAEMON_POD = (
     "object.metadata.?ownerReferences.orValue([]).exists(o, o.kind == 'DaemonSet' && o.?controller.orValue(false))"
 )
-_HAS_GOALS = "has(object.spec.topologySpreadConstraints) || has(object.spec.affinity)"
-_HAS_HARD_SPREAD = (
-    "object.spec.?topologySpreadConstraints.orValue([]).exists(c, c.whenUnsatisfiable == 'DoNotSchedule')"
+_MAY_STRAY = (
+    "has(object.spec.topologySpreadConstraints) || "
+    f"object.spec.?tolerations.orValue([]).exists(t, t.?key.orValue('') in {literal(list(EMPTYING_KEYS))})"
 )
+_HAS_GOALS = f"{_MAY_STRAY} || has(object.spec.affinity)"
 _POD_CREATION = {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"], "operations": ["CREATE"]}
 
 
@@ -88,13 +91,22 @@ def _retries(placing: list[Policy], count: int) -> list[Json]:
 
 
 def _replacements(active: list[Policy]) -> list[Json]:
-    """The pods of Deployments that a surge may have to direct. A placed pod has had its direction already."""
-    surging = [p for p in active if p.spec.enforce and p.spec.enforce.method != "Evict"]
-    of_a_deployment = (Requirement("pod-template-hash", "Exists"), Requirement(names.PLACED_LABEL, "DoesNotExist"))
+    """The pods that a move may have to direct. A placed pod has had its direction already."""
+    blocks = {policy: policy.spec.enforce for policy in active if policy.spec.enforce}
+    surging = [policy for policy, block in blocks.items() if block.method != "Evict"]
+    evicting = [
+        p for p, block in blocks.items() if p not in surging and any(URGENCIES[r].spares_others for r in block.rules)
+    ]
+    unplaced = Requirement(names.PLACED_LABEL, "DoesNotExist")
+    of_a_deployment = (Requirement("pod-template-hash", "Exists"), unplaced)
     webhooks = []
-    for name, directs, condition in (("directed", True, _HAS_GOALS), ("spread", False, _HAS_HARD_SPREAD)):
-        for each in pod_selections(policy for policy in surging if policy.directs == directs):
-            objects = LabelSelector(match_expressions=(*each.objects.match_expressions, *of_a_deployment))
+    for name, policies, labels, condition in (
+        ("directed", [policy for policy in surging if policy.directs], of_a_deployment, _HAS_GOALS),
+        ("spread", [policy for policy in surging if not policy.directs], of_a_deployment, _MAY_STRAY),
+        ("evicted", evicting, (unplaced,), _HAS_GOALS),
+    ):
+        for each in pod_selections(policies):
+            objects = LabelSelector(match_expressions=(*each.objects.match_expressions, *labels))
             webhook = _only_if(_pods(each._replace(objects=objects)), condition)
             webhooks.append(webhook | {"name": f"{name}-{webhook['name']}"})
     return webhooks

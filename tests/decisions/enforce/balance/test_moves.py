@@ -37,7 +37,9 @@ class Zones(World):
         return workload_candidates(Replicas(ControllerKey("default", "rs"), self.cluster))[0]
 
     def judge(self, candidate=None, **conditions):
-        return evaluate(candidate or self.candidate(), self.cluster, self.ledger, Conditions(**conditions), self.now)
+        return evaluate(
+            candidate or self.candidate(), self.cluster, self.ledger, Conditions(**conditions), self.now
+        ).decision
 
     def surge(self):
         candidate, verdict = self.candidate(), self.judge()
@@ -48,23 +50,37 @@ class Zones(World):
         old = candidate.pod
         self.put(old.name, old.node, of="web", kind="Deployment", annotations={names.HANDED_OVER: "{}"})
 
-    def hold_when_just_noticed(self):
-        return self.judge(delay=Delay({self.candidate().rule: self.now}, self.now)).hold
-
 
 SPREAD = {"topologySpreadConstraints": [spread(hard=False)]}
 
 
-def test_a_series_of_moves_waits_out_the_delay_once():
+def test_the_next_optional_move_waits_until_the_last_replacement_has_stayed_ready():
     world = Zones("aaaccc", **SPREAD)
-    assert world.hold_when_just_noticed() == Hold.DELAYED
     world.surge()
     assert str(world.move.spec.direction) == "zone=b"
     world.put("new", "b")
     assert [world.step(), world.step()] == ["EVICT", Phase.SUCCEEDED]
-    assert world.hold_when_just_noticed() is None
-    world.now += 60
-    assert world.hold_when_just_noticed() == Hold.DELAYED
+
+    def hold_after(seconds):
+        world.now += seconds
+        return world.judge(delay=Delay({"TopologySpread": EPOCH}, EPOCH)).hold
+
+    world.put("new", "b", ready=False)
+    assert hold_after(86400) == Hold.PACED
+    assert world.ledger.expired(world.now, keep_seconds=60) == []
+    world.put("new", "b").ready_since = world.now
+    assert [hold_after(299), hold_after(1)] == [Hold.DELAYED, None]
+
+
+def test_a_failed_optional_move_backs_off_no_required_one():
+    world = Zones("aaaccc", rules=["TopologySpread", "Taints"], **SPREAD)
+    world.surge()
+    world.put("new", "c")
+    assert world.step() == "GIVE_BACK"
+    world.remove("new")
+    assert (world.step(), world.judge().hold) == (Phase.UNDONE, Hold.SURGE_FAILED)
+    put(world.cluster, build.node("a", {ZONE: "a"}, taints=["gpu"]))
+    assert world.judge(candidate_for(world.cluster.pods.get("default", "old0"), world.cluster)).hold is None
 
 
 def test_a_move_that_needs_a_direction_waits_for_the_webhook():
@@ -127,7 +143,7 @@ def test_a_drain_does_not_surge_where_that_would_leave_hard_spread_worse():
     assert (verdict.method, str(verdict.direction)) == (Method.SURGE, "zone=a")
 
 
-def test_a_required_rule_evicts_first_only_while_a_broken_webhook_could_not_direct_its_surge():
+def test_a_required_rule_surges_undirected_while_the_webhook_is_broken():
     world = Zones("abc", rules=["Taints"], topologySpreadConstraints=[spread()])
     put(world.cluster, build.node("a", {ZONE: "a"}, taints=["gpu"]))
     put(world.cluster, build.node("a2", {ZONE: "a"}))
@@ -135,4 +151,4 @@ def test_a_required_rule_evicts_first_only_while_a_broken_webhook_could_not_dire
     assert str(world.judge(candidate).direction) == "zone=a"
     assert world.judge(candidate, webhook_up=False).hold == Hold.WEBHOOK_UNAVAILABLE
     verdict = world.judge(candidate, webhook_up=False, webhook_is_broken=True)
-    assert (verdict.hold, verdict.method) == (None, Method.EVICT)
+    assert (verdict.hold, verdict.method, verdict.direction) == (None, Method.SURGE, None)

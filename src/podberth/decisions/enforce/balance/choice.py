@@ -1,15 +1,19 @@
 """The move that improves a workload's score most."""
 
 from collections.abc import Callable, Hashable
+from functools import cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from podberth.decisions.enforce.balance.score import Layout, Option, Score
+from podberth.decisions.enforce.destination import being_emptied
+from podberth.decisions.enforce.followers import nodes_beside_followers
 from podberth.model.objects import Pod
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import check_fit, remaining, taint_exclusions
 from podberth.scheduling.node_index import NodeSet
+from podberth.scheduling.volumes import volume_exclusions
 
 Goal = Callable[[Score], bool]
 """Whether a change of the score is worth a move."""
@@ -37,9 +41,15 @@ def best_move(
     if not (regardless := _best(layout, pods, goal, suitable)):
         return None
     # Under a name of its own the replacement is judged as in a surge, with the old pod still there.
-    fitting = check_fit(replace(layout.model, name="(new)", node=""), layout.cluster, suitable).nodes
+    cluster, new = layout.cluster, replace(layout.model, name="(new)", node="", claims=(), ephemeral_claims=())
+    fitting = check_fit(new, cluster, suitable).nodes
+
+    @cache
+    def open_to(pod: Pod) -> NodeSet:
+        return remaining(nodes_beside_followers(pod, cluster), list(volume_exclusions(pod, cluster)))
+
     for eligible in ([pod for pod in pods if is_free(pod)], pods):
-        if best := _best(layout, eligible, goal, fitting):
+        if best := _best(layout, eligible, goal, fitting, open_to):
             return BalanceMove(best[0], best[1].nodes, best[1].nodes, True)
     pod, option = regardless
     wanted = sum(each.nodes for each in improvements(layout, pod.node, goal, suitable))
@@ -49,7 +59,7 @@ def best_move(
 def destinations(pod: Pod, cluster: Cluster) -> NodeSet:
     """The nodes that suit the pod, room aside. Someone wants a node with a PreferNoSchedule taint empty."""
     placement, nodes = pod.shared.placement, cluster.nodes
-    shunned = nodes.unready | nodes.untolerated(placement.tolerations, ("PreferNoSchedule",))
+    shunned = nodes.unready | being_emptied(nodes) | nodes.untolerated(placement.tolerations, ("PreferNoSchedule",))
     return remaining(nodes.selected_by(placement) & ~shunned, list(taint_exclusions(placement, nodes)))
 
 
@@ -57,10 +67,16 @@ def improvements(layout: Layout, origin: str, goal: Goal, among: NodeSet) -> lis
     return [option for option in layout.options(origin, among) if goal(option.change)]
 
 
-def _best(layout: Layout, pods: list[Pod], goal: Goal, among: NodeSet) -> tuple[Pod, Option] | None:
+def _best(
+    layout: Layout, pods: list[Pod], goal: Goal, among: NodeSet, open_to: Callable[[Pod], NodeSet] = lambda _: -1
+) -> tuple[Pod, Option] | None:
     """Of equally good pods the first wins."""
     distinct: dict[Hashable, Pod] = {}
     for pod in pods if among else ():
-        distinct.setdefault(layout.position(pod.node), pod)
-    moves = ((pod, option) for pod in distinct.values() for option in improvements(layout, pod.node, goal, among)[:1])
+        distinct.setdefault((layout.position(pod.node), open_to(pod)), pod)
+    moves = (
+        (pod, option)
+        for pod in distinct.values()
+        for option in improvements(layout, pod.node, goal, among & open_to(pod))[:1]
+    )
     return min(moves, key=lambda move: (move[1].change, move[1].crowding), default=None)

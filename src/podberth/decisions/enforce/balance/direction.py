@@ -12,10 +12,13 @@ from podberth.model.objects import Pod
 from podberth.model.policy import Policy
 from podberth.model.rules import NodeTerm, Placement, Requirement, WeightedNodeTerm
 from podberth.scheduling.node_index import NodeIndex, NodeSet
-from podberth.scheduling.spread import is_hard
+from podberth.scheduling.taints import CORDON
 
 _MARK = Requirement(names.DIRECTION, "DoesNotExist")
 """Every node meets this. A pod keeps its affinity for life, and the mark tells a direction from its own wishes."""
+
+EMPTYING_KEYS = ("", CORDON.key, *names.REMOVAL_TAINTS)
+"""A pod with a toleration for one of these keys can be bound to a node that is being emptied."""
 
 _MAX_VALUES = 100
 _MAX_WEIGHT = 100
@@ -24,8 +27,9 @@ _MAX_COPIES = 20
 
 def can_be_directed(pod: Pod, policy: Policy | None) -> bool:
     """Whether the webhook is sent such a pod for its policy's sake. An annotation alone brings no pod there."""
-    hard = any(map(is_hard, pod.shared.placement.topology_spread_constraints))
-    return policy is not None and (policy.directs or hard)
+    placement = pod.shared.placement
+    may_stray = placement.topology_spread_constraints or any(t.key in EMPTYING_KEYS for t in placement.tolerations)
+    return policy is not None and bool(may_stray or (policy.directs and placement.affinity))
 
 
 def direction_to(wanted: NodeSet, rivals: NodeSet, placement: Placement, nodes: NodeIndex) -> NodeTerm:

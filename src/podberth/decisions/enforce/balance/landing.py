@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from podberth.decisions.enforce.balance.choice import destinations, improvements
 from podberth.decisions.enforce.balance.score import Layout, Part, Score
 from podberth.model.objects import Pod
-from podberth.model.workloads import is_handed_over
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.node_index import NodeSet
 from podberth.scheduling.spread import is_hard
@@ -24,6 +23,20 @@ def keeps_hard_spread(old: Pod, replacement: Pod, cluster: Cluster) -> NodeSet:
             tally.counts.add(old.node, -1)
             allowed &= sum(nodes for excess, _, nodes in tally.changes(old.node) if excess <= 0)
     return allowed
+
+
+def keeps_soft_spread(old: Pod, replacement: Pod, among: NodeSet, cluster: Cluster) -> NodeSet:
+    """Those of these nodes that are best for each ScheduleAnyway constraint, where the old pod would hide that."""
+    if all(map(is_hard, replacement.shared.placement.topology_spread_constraints)):
+        return among
+    for tally in Layout(replacement, cluster).spread:
+        if tally.part == Part.SOFT:
+            tally.counts.add(old.node, -1)
+            options = [(excess, nodes & among) for excess, _, nodes in tally.changes(old.node) if nodes & among]
+            least = min((excess for excess, _ in options), default=0)
+            best = sum(nodes for excess, nodes in options if excess == least)
+            among = best if best & cluster.nodes.domain_of(old.node, tally.counts.key) else among
+    return among
 
 
 def worsened_spread(old: Pod, new: Pod, cluster: Cluster) -> str:
@@ -65,6 +78,5 @@ def best_to_remove(old: Pod, newcomers: Sequence[Pod], cluster: Cluster) -> Pod:
 
 def with_old_pod(old: Pod, model: Pod, cluster: Cluster) -> Layout:
     layout = Layout(model, cluster)
-    if is_handed_over(old):
-        layout.add(old.node)
+    layout.add(old.node)  # No layout counts a pod that is handed over.
     return layout

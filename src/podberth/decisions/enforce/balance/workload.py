@@ -9,6 +9,7 @@ from podberth.decisions.enforce.directives import as_seen_by, opt_in_of
 from podberth.decisions.enforce.replacement import placed_afresh, without_placing
 from podberth.decisions.matching import Matched, match_policies, out_of_reach
 from podberth.model.objects import Pod
+from podberth.model.reasons import URGENCIES
 from podberth.model.workloads import is_handed_over
 from podberth.scheduling.cluster import Cluster
 
@@ -32,8 +33,10 @@ def can_be_balanced(pod: Pod) -> bool:
 
 def model_of(pod: Pod, matched: Matched, cluster: Cluster) -> Pod:
     """A new replica as policies would place it today, so that a preference which a policy adds reaches old pods too."""
-    for directive in opt_in_of(pod, matched.policies).directives[-1:]:
-        matched = as_seen_by(directive, matched)
+    for directive in opt_in_of(pod, matched.policies).directives:
+        if any(URGENCIES[rule].spares_others for rule in directive.rules):
+            matched = as_seen_by(directive, matched)
+            break
     return placed_afresh(without_placing(pod), matched.placing, cluster).pod
 
 

@@ -6,11 +6,13 @@ from podberth.decisions.enforce.balance.choice import best_move, destinations, i
 from podberth.decisions.enforce.balance.landing import lands_better, with_old_pod
 from podberth.decisions.enforce.balance.score import Layout, Score
 from podberth.decisions.enforce.balance.workload import Replicas, model_of
+from podberth.decisions.enforce.followers import followers
 from podberth.decisions.enforce.reasons.reason import Proposal, Reason, Surge
 from podberth.decisions.matching import match_policies
 from podberth.model.messages import Breach
 from podberth.model.objects import Pod
 from podberth.model.rules import LabelSelector
+from podberth.model.workloads import is_handed_over
 
 
 class LayoutReason(Reason):
@@ -44,5 +46,7 @@ class LayoutReason(Reason):
         return bool(improvements(layout, old.node, self.improves, destinations(model, cluster)))
 
     def landing_objection(self, surge: Surge) -> str:
+        for follower, _ in followers(surge.old, surge.cluster) if is_handed_over(surge.old) else ():
+            return f"is away from {follower}, which must run beside it"
         better = any(lands_better(surge.old, new, surge.cluster) for new in surge.newcomers)
         return "" if better else f"is no better than {surge.old.node}"

@@ -125,20 +125,20 @@ class SimulatedOperator:
         self._settled.add(pod)
         if decision.method == Method.SURGE:
             departure = play.add_departure(pod, _SURGE, candidate.rule, sentence, overlaps=True)
-            workload = cluster.owners.surging_workload(pod)
-            assert workload and departure.start
-            self._settled.add(old := replace(pod, shared=replace(pod.shared, controller=workload, owners=(workload,))))
+            workload, noted = cluster.owners.surging_workload(pod), replace(pod.shared.annotations, handed_over="")
+            assert workload
+            old = replace(pod, shared=replace(pod.shared, controller=workload, owners=(workload,), annotations=noted))
+            self._settled.add(old)
             self._world.put(old)
-            if decision.direction:
-                departure.start.among &= cluster.nodes.with_terms((decision.direction,))
-            play.scheduler.start([departure.start])
         else:
             pace = play.pace_of_evictions(pod)
             if candidate.needs_replacement:
                 pace = Pace(f"{pace.limit} (paced)", min(pace.at_once, 1))
             departure, move.evicted = play.delete_pod(pod, pace, candidate.rule, sentence), True
-            play.start_replacements([departure])
+        if departure.start and decision.direction:
+            departure.start.among &= cluster.nodes.with_terms((decision.direction,))
         departure.method, self._moves[move] = decision.method, departure
+        play.start_replacements([departure])
         self._advance(move)
 
     def _advance(self, move: Move) -> bool:

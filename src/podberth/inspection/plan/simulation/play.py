@@ -111,7 +111,7 @@ class Play:
     def start_replacements(self, departures: list[Departure]) -> None:
         self.scheduler.start(departure.start for departure in departures if departure.start)
         for departure in departures:
-            if departure.pod.ready and not departure.replaced:
+            if departure.pod.ready and not departure.replaced and departure.method != Method.SURGE:
                 self._count_in_budgets(departure.pod, -1)
 
     def put_back(self, departure: Departure) -> None:

@@ -1,0 +1,109 @@
+"""The gates that make a pod wait for other moves, and for its own workload."""
+
+from podberth.decisions.enforce.balance.goals import merged_constraints
+from podberth.decisions.enforce.candidates import candidate_for
+from podberth.decisions.enforce.decision import Decision, Hold, Wake
+from podberth.decisions.enforce.gates.review import Objection, Review
+from podberth.decisions.enforce.move import PROMPT_SECONDS
+from podberth.decisions.enforce.replacement import is_rolling_out, template_owner
+from podberth.model.moves import Method, Phase, hand_over_of
+from podberth.model.objects import Pod
+from podberth.model.workloads import kind_of
+from podberth.scheduling.selectors import selects
+
+
+def already_moving(review: Review) -> Objection:
+    if hand_over_of(review.pod):
+        return "its replacement is starting first, and it goes once that is Ready"
+    return "its move is under way" if review.ledger.of(review.pod) else None
+
+
+def another_move_under_way(review: Review) -> Objection:
+    if not review.candidate.needs_replacement or not (move := review.ledger.awaited_by(review.pod)):
+        return None
+    workload = review.cluster.owners.workload(review.pod)
+    assert workload
+    if move.workload == workload.uid:
+        why = f"{workload.kind} {workload.name} moves one pod at a time"
+    else:
+        why = "pods whose owners cannot be read to the end move one at a time in their namespace"
+    why += f", and the replacement of {move.spec.pod} is not Ready yet"
+    stuck_at = move.started + PROMPT_SECONDS
+    if review.now < stuck_at:
+        return Decision(why=why, retry_at=stuck_at)
+    if move.status.phase == Phase.REPLACING and move.newcomers and review.would_surge:
+        return None  # A surge takes no pod away, so it need not wait for one that is stuck.
+    # A replacement that finds no node shows that this pod could not have moved either.
+    return Decision(why=why, restarts_delay=not move.status.to)
+
+
+def workload_unsettled(review: Review) -> Objection:
+    pod, cluster, workload = review.pod, review.cluster, review.cluster.owners.workload(review.pod)
+    if not (review.candidate.needs_replacement and workload and pod.shared.controller):
+        return None
+    paced = f"{workload.kind} {workload.name} moves one pod at a time, and"
+    # A StatefulSet may make no replacement while any of its pods is unready.
+    ordered = kind_of(pod.shared.controller).has_members
+    for other in review.ledger.siblings.unsettled(pod.namespace, workload.uid):
+        if review.would_surge:
+            break  # A surge takes no pod away, so a sibling that is broken or stuck is no reason to wait.
+        if other.terminating:
+            return f"{paced} {other.name} is still terminating"
+        # A replacement is no older than the pods still to move. Unready pods in breach must not wait for each other.
+        may_be_a_replacement = other is not pod and (ordered or other.created >= pod.created)
+        if may_be_a_replacement and (pod.ready or not (other.node and candidate_for(other, cluster))):
+            return Decision(why=f"{paced} {other.name} is not Ready", restarts_delay=True)
+    if not (owner := template_owner(pod, cluster)):
+        return None
+    present = review.ledger.siblings.count(pod.namespace, pod.shared.controller.uid).present
+    if is_rolling_out(pod, owner, cluster):
+        why = f"{owner} is rolling out"
+    elif present != owner.replicas:
+        why = f"{owner} has {present} of the {owner.replicas} pods that it wants"
+    else:
+        return None
+    return Decision(why=why, wake=Wake.OWNERS, restarts_delay=True)
+
+
+def shared_spread_in_flux(review: Review) -> Objection:
+    """Workloads that count each other's pods take turns, or each would be judged by where the others may yet land."""
+    pod = review.pod
+    for move in review.ledger.open(pod.namespace) if review.candidate.urgency.spares_others else ():
+        other = move.old_pod(review.cluster) or move.reserved
+        if other and (_counts(pod, other) or _counts(other, pod)):
+            return f"it shares a topology spread with {move.spec.pod}, whose move comes first"
+    return None
+
+
+def _counts(holder: Pod, pod: Pod) -> bool:
+    return any(selects(each.label_selector, pod.labels) for each in merged_constraints(holder))
+
+
+def last_replacement_unproven(review: Review) -> Objection:
+    """New pods that fail only after they have been Ready must not be given the whole workload."""
+    if not review.candidate.urgency.spares_others:
+        return None
+    for new in review.history.optional_replacements(review.cluster):
+        if not new.ready:
+            return Decision(
+                why=f"{new.name}, which an earlier move put on {new.node}, is not Ready", restarts_delay=True
+            )
+        if review.conditions.delay and review.now < (due := new.ready_since + review.candidate.directive.after):
+            return Decision(Hold.DELAYED, f"{new.name} has not been Ready for long enough", retry_at=due)
+    return None
+
+
+def backed_off(review: Review) -> Objection:
+    back_off, workload = review.history.back_off(review.pod), review.cluster.owners.workload(review.pod)
+    if not (back_off and workload and back_off.until > review.now):
+        return None
+    name = f"{workload.kind} {workload.name}"
+    if not back_off.failed_surge:
+        return Decision(
+            why=f"replacements in {name} keep breaking the rule, so it is backed off", retry_at=back_off.until
+        )
+    if review.route.method != Method.SURGE and review.candidate.directive.settings.method == "Evict":
+        return None
+    advice = "; method: Evict would evict first" if review.candidate.urgency.is_fault else ""
+    why = f"the last surge in {name} was undone because {back_off.failed_surge}, so it is backed off{advice}"
+    return Decision(Hold.SURGE_FAILED, why, retry_at=back_off.until)
