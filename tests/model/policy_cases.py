@@ -77,6 +77,8 @@ RIGHT = [
         enforce("{ignoreTaints: [dedicated, example.com/a, example.com/*]}"),
         enforce("{rules: [Cordon, NodeSelector], method: Evict, timeout: 0s}"),
         enforce("{rules: [Drain, Taints], timeout: 0s}"),
+        enforce("{rules: [TopologySpread], method: Evict}"),
+        enforce("{rules: [Drain, Preferences], method: Evict}"),
         enforce("{method: Surge, evict: Always, timeout: 0s}"),
         enforce("{method: Surge, timeout: 0h0.5m}"),
         window("{days: [Sat, Sun], start: '22:00', end: '06:00', timeZone: Europe/Zurich}"),
