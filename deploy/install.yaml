@@ -2180,8 +2180,8 @@ spec:
                     maxLength: 63
                     default: Yield
               enforce:
-                description: Move a running pod whose node no longer meets its rules, within its disruption budgets. The first Active policy that matches and has
-                  enforce supplies the whole block.
+                description: Move a running pod whose node no longer meets its rules, within its disruption budgets. Each rule comes from the first Active policy
+                  that matches and lists it, with that policy's settings.
                 type: object
                 properties:
                   after:
@@ -2373,7 +2373,7 @@ spec:
               conditions:
                 description: For an Active policy with place, Ready means that the API server was seen to call the webhook with the current configuration. Pods created
                   after `kubectl wait --for=condition=Ready` are therefore placed. LimitExceeded is present while a limit keeps some of the rules from a pod or DaemonSet,
-                  and names one of them.
+                  and names one of them. RulesOverridden is present while another policy supplies one of its rules for some pod.
                 type: array
                 items:
                   description: An immutable piece of an API object, which encodes back to the JSON that it came from.
@@ -4322,8 +4322,8 @@ spec:
                     maxLength: 63
                     default: Yield
               enforce:
-                description: Move a running pod whose node no longer meets its rules, within its disruption budgets. The first Active policy that matches and has
-                  enforce supplies the whole block.
+                description: Move a running pod whose node no longer meets its rules, within its disruption budgets. Each rule comes from the first Active policy
+                  that matches and lists it, with that policy's settings.
                 type: object
                 properties:
                   after:
@@ -4515,7 +4515,7 @@ spec:
               conditions:
                 description: For an Active policy with place, Ready means that the API server was seen to call the webhook with the current configuration. Pods created
                   after `kubectl wait --for=condition=Ready` are therefore placed. LimitExceeded is present while a limit keeps some of the rules from a pod or DaemonSet,
-                  and names one of them.
+                  and names one of them. RulesOverridden is present while another policy supplies one of its rules for some pod.
                 type: array
                 items:
                   description: An immutable piece of an API object, which encodes back to the JSON that it came from.

@@ -79,6 +79,7 @@ def test_it_can_evict_a_pod_but_not_delete_create_or_bind_one(cluster, account):
     binding = {"metadata": {"name": "p"}, "target": {"kind": "Node", "name": "a"}}
     assert "cannot delete" in refusal(account.delete, pod)
     assert "cannot create" in refusal(account.create, build.pod("q"))
+    assert account.create(build.pod("q"), dry_run=True) and not cluster.find("Pod", "q")
     assert "cannot create" in refusal(account.request, "POST", account.path(pod, subresource="binding"), binding)
     account.evict(pod)
     cluster.wait_gone(pod)

@@ -145,8 +145,8 @@ class PolicySpec(Value, frozen=True):
     """Rules that are added to a pod when it is created, by every policy that matches. They are added even if no node
     meets them today, so a pool can scale up from zero. Running pods are not changed."""
     enforce: Enforce | None = None
-    """Move a running pod whose node no longer meets its rules, within its disruption budgets. The first Active policy
-    that matches and has enforce supplies the whole block."""
+    """Move a running pod whose node no longer meets its rules, within its disruption budgets. Each rule comes from
+    the first Active policy that matches and lists it, with that policy's settings."""
 
     schema_checks = (Limits(required=["match"]), checks.PLACE_OR_ENFORCE)
 
@@ -179,7 +179,8 @@ class PolicyStatus(Value, frozen=True):
     conditions: Annotated[tuple[PolicyCondition, ...], Limits(unique=["type"])] = ()
     """For an Active policy with place, Ready means that the API server was seen to call the webhook with the current
     configuration. Pods created after `kubectl wait --for=condition=Ready` are therefore placed. LimitExceeded is
-    present while a limit keeps some of the rules from a pod or DaemonSet, and names one of them."""
+    present while a limit keeps some of the rules from a pod or DaemonSet, and names one of them. RulesOverridden
+    is present while another policy supplies one of its rules for some pod."""
 
 
 class PlacementPolicy(Value, frozen=True):

@@ -96,6 +96,23 @@ def test_optional_moves_spare_followers_and_end_at_the_first_replacement_that_fa
     consistently(lambda: moves(cluster, "worker", "web", "cache"), equals=[("Surge", "Succeeded")], seconds=2)
 
 
+def test_no_optional_move_starts_that_an_autoscaler_on_memory_would_keep(cluster, operator):
+    app = App(cluster, "web", enforce={"rules": ["Preferences"]}, affinity=prefers((100, {"spot": "yes"}))).start()
+    target = {"type": "Utilization", "averageUtilization": 80}
+    spec = {
+        "scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"},
+        "maxReplicas": 5,
+        "metrics": [{"type": "Resource", "resource": {"name": "memory", "target": target}}],
+    }
+    kind = {"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler"}
+    autoscaler = cluster.create(kind | {"metadata": {"name": "web"}, "spec": spec})
+    cluster.label(app.new_node, {"spot": "yes"})
+    assert "HorizontalPodAutoscaler web scales on memory" in held(cluster, operator, app.old[0], "HarmsOthers")
+    assert app.moves() == []
+    cluster.delete(autoscaler)
+    app.await_moved()
+
+
 def test_workloads_that_share_a_spread_take_the_fewest_moves_and_members_are_evicted_first(cluster, start_operator):
     cluster.add_node("a", {ZONE: "a"})
     apps, team = [f"app{number}" for number in range(6)], {"team": "x"}
