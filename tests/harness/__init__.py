@@ -12,7 +12,8 @@
 
 Fixtures (tests/conftest.py)
     plane            The ControlPlane, one for each pytest process: kubeconfig, write_kubeconfig(service_account=,
-                     server=), binaries, etcd, stop_/start_/restart_api_server(), compact_etcd().
+                     server=), binaries, etcd, stop_/start_/restart_api_server(), compact_etcd(),
+                     `with second_api_server() as (port, its proxy to etcd):` for a proxy.Balancer.
     cluster          No nodes, and a fresh default namespace, `cluster.namespace`. Whatever a test creates is removed
                      after it, CRDs excepted. Changes to objects that were there before are not undone.
     crds             podberth's CRDs are installed.

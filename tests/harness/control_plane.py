@@ -2,15 +2,20 @@
 
 import os
 import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+from podberth.kube.errors import KubeError
 from podberth.sandbox import control_plane
+from podberth.sandbox.cluster import Cluster
 from podberth.sandbox.errors import SandboxError
+from podberth.sandbox.processes import free_port
 from tests.harness.certificates import Authority
 from tests.harness.etcd import MAX_OPERATIONS, MAX_REQUEST_BYTES, Etcd
+from tests.harness.proxy import FaultProxy
 
 _YEAR_SECONDS = 365 * 24 * 3600
 
@@ -55,6 +60,30 @@ class ControlPlane(control_plane.ControlPlane):
     def restart_api_server(self) -> None:
         self.stop_api_server()
         self.start_api_server()
+
+    @contextmanager
+    def second_api_server(self) -> Iterator[tuple[int, FaultProxy]]:
+        """Its port, and the proxy through which it reaches the same etcd."""
+        port = free_port()
+        with (
+            FaultProxy(int(self.etcd_url.rpartition(":")[2])) as to_etcd,
+            closing(Cluster(f"https://127.0.0.1:{port}", self.authority.certificate, self.token)) as client,
+        ):
+            own = {"--etcd-servers": f"http://127.0.0.1:{to_etcd.port}", "--secure-port": port}
+            flags = [flag for flag in self._api_server_flags() if flag.partition("=")[0] not in own]
+            flags += [f"{flag}={value}" for flag, value in own.items()]
+
+            def ready() -> bool:
+                with suppress(KubeError):
+                    return bool(client.request("GET", "/readyz") == "ok")
+                return False
+
+            server = self.processes.start("second-kube-apiserver", [self.binaries.path("kube-apiserver"), *flags])
+            try:
+                server.wait_until(ready, self.start_seconds)
+                yield port, to_etcd
+            finally:
+                server.kill()
 
     def compact_etcd(self) -> None:
         self.etcd.compact()

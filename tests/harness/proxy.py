@@ -1,7 +1,9 @@
-"""A loopback TCP proxy that can break the connections through it. TLS passes through untouched."""
+"""A loopback TCP proxy that can break the connections through it, and a balancer that parts watches from the rest."""
 
 import asyncio
+import re
 import socket
+import ssl
 import struct
 import threading
 from contextlib import suppress
@@ -23,7 +25,12 @@ class _Link:
 
 
 class FaultProxy:
-    """`connections` counts all that were ever accepted. Each fault is in force when its call returns."""
+    """`connections` counts all that were ever accepted. Each fault is in force when its call returns.
+
+    TLS passes through untouched.
+    """
+
+    _tls = None
 
     def __init__(self, target_port):
         self.connections = 0
@@ -33,8 +40,9 @@ class FaultProxy:
 
     def __enter__(self):
         self._loop = asyncio.new_event_loop()
-        self._server = self._loop.run_until_complete(asyncio.start_server(self._serve, "127.0.0.1", 0))
-        self.url = f"https://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
+        self._server = self._loop.run_until_complete(asyncio.start_server(self._serve, "127.0.0.1", 0, ssl=self._tls))
+        self.port = self._server.sockets[0].getsockname()[1]
+        self.url = f"https://127.0.0.1:{self.port}"
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
         return self
@@ -88,6 +96,35 @@ class FaultProxy:
             link.reset()
         finally:
             self._links.discard(link)
+
+
+class Balancer(FaultProxy):
+    """Ends TLS, and sends each new watch to `watch_port`, and every other request to `port`, even on one connection."""
+
+    def __init__(self, plane, port, watch_port):
+        super().__init__(port)
+        self.watch_port = watch_port
+        self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self._tls.load_cert_chain(plane.folder / "server.crt", plane.folder / "server.key")
+        self._trust = ssl.create_default_context(cafile=plane.folder / "ca.crt")
+        self._trust.verify_flags &= ~ssl.VERIFY_X509_STRICT
+
+    async def _serve(self, from_client, to_client):
+        link, servers, answers = _Link(to_client, flowing=True), {}, []
+        self._links.add(link)
+        with suppress(OSError):
+            while data := await from_client.read(2**16):
+                if request := re.match(rb"[A-Z]+ (/\S*) HTTP/1.1\r\n", data):
+                    port = self.watch_port if b"watch=true" in request[1] else self._target_port
+                if port not in servers:
+                    from_server, servers[port] = await asyncio.open_connection("127.0.0.1", port, ssl=self._trust)
+                    link.writers.append(servers[port])
+                    answers.append(asyncio.create_task(_pump(link, from_server, to_client)))
+                servers[port].write(data)
+        for writer in link.writers:
+            writer.transport.abort()
+        await asyncio.gather(*answers)
+        self._links.discard(link)
 
 
 async def _pump(link, reader, writer):

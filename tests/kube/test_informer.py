@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import Counter
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 
 import msgspec
 import pytest
@@ -12,7 +12,7 @@ from structlog.testing import capture_logs
 from podberth.kube import informer as informer_module
 from podberth.kube import watch as watch_module
 from podberth.kube.client import Client
-from podberth.kube.errors import TransportError, UpgradeRefusedError
+from podberth.kube.errors import TransportError
 from podberth.kube.informer import Informer, JsonStore
 from podberth.kube.resources import Resource
 from tests.harness import build, consistently, eventually
@@ -23,16 +23,6 @@ PROBES = Resource("v1", "PodTemplate", "podtemplates")  # No controller makes or
 def probe(name, value="1"):
     metadata = {"name": name, "annotations": {"value": value}}
     return {"apiVersion": "v1", "kind": "PodTemplate", "metadata": metadata, "template": build.pod_template("app")}
-
-
-class WithoutWebSockets(Client):
-    """As behind a proxy that does not pass them."""
-
-    def websocket(self, *_, **__):
-        raise UpgradeRefusedError
-
-
-either_transport = pytest.mark.parametrize("kind", [Client, WithoutWebSockets], ids=["websocket", "http"])
 
 
 @pytest.fixture
@@ -123,13 +113,16 @@ def test_a_restart_of_the_api_server_expires_the_watch_with_an_event(cluster, co
     cluster.wait_pods(cluster.create(build.deployment("the-sandbox-still-works")))
 
 
-class Redirected(WithoutWebSockets):
+class Redirected(Client):
     """Lists Events in place of the next watch, to draw a real answer that no plain watch can bring about.
 
     Events have no cache in the API server, which might remember a version that etcd has forgotten.
     """
 
     next_watch = None
+
+    def apart(self):
+        return nullcontext(self)
 
     @asynccontextmanager
     async def open(self, method, path, timeout, *, params=None, **options):
@@ -228,17 +221,16 @@ def test_confirm_does_not_trust_a_stalled_connection(cluster, connect, watch, pr
     assert watched.values() == expected
 
 
-@either_transport
 def test_confirm_notices_a_stalled_watch_while_other_requests_are_answered(
-    cluster, connect, watch, proxy, background, impatient, kind
+    cluster, connect, watch, proxy, background, impatient
 ):
-    direct = connect()
+    behind_the_proxy = connect(server=proxy.url)
 
-    class OnlyTheWatchStalls(kind):
-        def json(self, *args, **options):
-            return direct.json(*args, **options)
+    class OnlyTheWatchStalls(Client):
+        def apart(self):
+            return behind_the_proxy.apart()
 
-    watched = watch(connect(OnlyTheWatchStalls, server=proxy.url))
+    watched = watch(connect(OnlyTheWatchStalls))
     cluster.apply(probe("changed", "seen through the watch"))
     eventually(lambda: watched.values()["changed"] != "1")
     proxy.stall(new=False)
@@ -250,9 +242,8 @@ def test_confirm_notices_a_stalled_watch_while_other_requests_are_answered(
     assert "failed" in watched.problems
 
 
-@either_transport
-def test_confirm_waits_for_a_backlog_that_is_larger_than_the_buffers(cluster, connect, watch, proxy, background, kind):
-    watched = watch(connect(kind, server=proxy.url))
+def test_confirm_waits_for_a_backlog_that_is_larger_than_the_buffers(cluster, connect, watch, proxy, background):
+    watched = watch(connect(server=proxy.url))
     proxy.stall()
     for number in range(40):
         cluster.patch(probe("changed"), {"metadata": {"annotations": {"value": str(number), "pad": "x" * 200_000}}})
@@ -285,12 +276,8 @@ def test_callers_share_a_proof_of_one_request_on_the_same_watch(connect, watch, 
         calls = Counter()
 
         def open(self, *args, **options):
-            self.calls["requests"] += 1
+            self.calls["watches" if "watch" in options["params"] else "requests"] += 1
             return super().open(*args, **options)
-
-        def websocket(self, *args, **options):
-            self.calls["watches"] += 1
-            return super().websocket(*args, **options)
 
     watched = watch(connect(Counting))
     eventually(lambda: Counting.calls["watches"])
@@ -316,9 +303,8 @@ def test_a_watch_that_the_server_ends_is_renewed_without_a_problem(cluster, conn
     assert watched.problems == []
 
 
-@either_transport
-def test_confirm_returns_in_a_cluster_that_is_never_quiet(cluster, connect, watch, background, kind):
-    watched = watch(connect(kind))
+def test_confirm_returns_in_a_cluster_that_is_never_quiet(cluster, connect, watch, background):
+    watched = watch(connect())
     confirmed = background.spawn(watched.informer.confirm(time.monotonic()))
 
     def churn():
@@ -329,9 +315,8 @@ def test_confirm_returns_in_a_cluster_that_is_never_quiet(cluster, connect, watc
     assert watched.problems == []
 
 
-@either_transport
-def test_a_very_large_event_arrives_whole(cluster, connect, watch, kind):
-    watched = watch(connect(kind))
+def test_a_very_large_event_arrives_whole(cluster, connect, watch):
+    watched = watch(connect())
     large = probe("large")
     large["template"]["spec"]["containers"][0]["args"] = ["<" * 1_000_000]  # Escaped, 6 MB of JSON.
     cluster.create(large)

@@ -31,5 +31,11 @@ def leads(operator):
     return operator.metric("podberth_leader") == 1
 
 
+def watches_lost(operator):
+    return [
+        labels["resource"] for name, labels, live in operator.metrics() if name == "podberth_watch_live" and not live
+    ]
+
+
 def names_in(journal):
     return sorted(name_of(entry.body) for entry in journal.first_by_uid())

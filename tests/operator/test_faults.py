@@ -1,7 +1,7 @@
 """Trouble between podberth and the API server causes no wrong eviction or label removal, and it catches up."""
 
 from tests.harness import build, consistently, eventually
-from tests.operator.scene import leads, ssd_daemons, steered_nodes, tenant
+from tests.operator.scene import leads, ssd_daemons, steered_nodes, tenant, watches_lost
 from tests.operator.service import is_placed, place_everything
 
 
@@ -30,12 +30,6 @@ class Scene:
         eventually(lambda: self.holds(nodes), seconds=90)
         eventually(lambda: is_placed(self.cluster) and self.operator.ready() and leads(self.operator))
         consistently(lambda: self.holds(nodes))
-
-
-def watches_lost(operator):
-    return [
-        labels["resource"] for name, labels, live in operator.metrics() if name == "podberth_watch_live" and not live
-    ]
 
 
 def test_a_restart_of_the_api_server_with_a_compaction(cluster, start_operator, proxy):

@@ -14,7 +14,7 @@ import msgspec
 from yarl import URL
 
 from podberth.kube.config import Connection
-from podberth.kube.errors import ApiError, KubeError, TransportError, UpgradeRefusedError, ignoring
+from podberth.kube.errors import ApiError, KubeError, TransportError, ignoring
 from podberth.kube.listing import ListMetadata, ListSplitter
 from podberth.kube.resources import Resource
 from podberth.kube.transport import NETWORK_ERRORS, failure, new_session
@@ -104,6 +104,10 @@ class Client:
         view._fence = fence
         return view
 
+    def apart(self) -> Self:
+        """A client with connections of its own, to use in `async with`."""
+        return copy.copy(self)
+
     @asynccontextmanager
     async def open(
         self,
@@ -142,35 +146,6 @@ class Client:
                 if response.status >= 300:
                     raise ApiError(response.status, await response.read(), response.headers.get("Retry-After"))
                 yield response
-        except NETWORK_ERRORS as error:
-            raise self._no_answer(error) from error
-
-    @asynccontextmanager
-    async def websocket(
-        self, path: str, params: Mapping[str, str], *, silence_seconds: float
-    ) -> AsyncIterator[aiohttp.ClientWebSocketResponse]:
-        """An open WebSocket, whose reader sees pings and pongs too. Leaving it does not wait for the server."""
-        access = await self.connection.access()
-        try:
-            async with self._sessions.borrow() as session:
-                async with asyncio.timeout(_CONNECT_SECONDS):
-                    socket = await session.ws_connect(
-                        self.connection.server + path,
-                        params=params,
-                        headers=[*access.headers, ("Accept", JSON)],
-                        origin=self.connection.server,  # The API server refuses a handshake without one.
-                        ssl=access.tls,
-                        timeout=aiohttp.ClientWSTimeout(ws_receive=silence_seconds, ws_close=0.01),
-                        autoping=False,
-                        max_msg_size=0,
-                    )
-                async with socket:
-                    yield socket
-        except aiohttp.WSServerHandshakeError as error:
-            if error.status == 429:
-                retry_after = error.headers.get("Retry-After") if error.headers else None
-                raise ApiError(429, b"too many requests", retry_after) from error
-            raise UpgradeRefusedError(f"no WebSocket at {self.connection.server}: HTTP {error.status}") from error
         except NETWORK_ERRORS as error:
             raise self._no_answer(error) from error
 
@@ -256,6 +231,7 @@ class Client:
         params: Mapping[str, str] | None = None,
         accept: str = JSON,
         paged: bool = False,
+        seconds: float | None = None,
     ) -> str:
         """Hand over each item as it arrives, so that the list is never held whole. Returns its resourceVersion.
 
@@ -268,7 +244,7 @@ class Client:
 
         async def read_page() -> ListMetadata:
             path = resource.path(namespace)
-            async with self.open("GET", path, self._timeout(None), params=query, accept=accept) as response:
+            async with self.open("GET", path, self._timeout(seconds), params=query, accept=accept) as response:
                 return await _read_list(response, resource, take)
 
         while True:

@@ -21,10 +21,6 @@ class TransportError(KubeError):
     """No whole answer arrived, so a write may or may not have happened."""
 
 
-class UpgradeRefusedError(KubeError):
-    """The answer to a WebSocket handshake was a plain HTTP one, from the API server or from a proxy before it."""
-
-
 class FencedError(KubeError):
     """A write was not sent, because this replica no longer holds the Lease."""
 

@@ -1,9 +1,12 @@
 """List, then watch: keeps a store equal to one kind of object, and knows when it cannot vouch for that."""
 
 import asyncio
+import math
 import random
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import msgspec
@@ -12,7 +15,7 @@ import structlog
 from podberth.kube.client import Client, Json
 from podberth.kube.errors import ApiError, KubeError, TransportError
 from podberth.kube.resources import Resource
-from podberth.kube.watch import GRACE_SECONDS, Watch, open_watch
+from podberth.kube.watch import GRACE_SECONDS, Listing, decode_envelope, open_watch, read_events, read_listing
 from podberth.kube.workqueue import until_one_ends
 
 log = structlog.get_logger()
@@ -21,6 +24,12 @@ WATCH_SECONDS = 30
 _MAX_BACKOFF_SECONDS = 8.0
 _OPTIONAL_RETRY_SECONDS = 15.0
 _COMPLAIN_EVERY_SECONDS = 60.0
+_BACKLOG_SECONDS = 0.5  # A new watch that is quiet for this long has no backlog left.
+_KEEP_PROOF_SECONDS = 1.0
+# For each object that a list may scan in etcd: how long it is put off, and how much longer it may take.
+_SCAN_DELAY_SECONDS = 20e-6
+_SCAN_LIMIT_SECONDS = 2e-3
+FEW = 100  # This many objects cost little more to list than one.
 
 
 class Store(Protocol):
@@ -34,15 +43,28 @@ class Store(Protocol):
     def keys(self) -> Iterable[tuple[str, str]]: ...
 
 
-class _Metadata(msgspec.Struct, rename="camel", gc=False):
+@dataclass(frozen=True)
+class Scope:
+    """The objects that a proof is about. By default, these are all that the informer watches."""
+
     namespace: str = ""
     name: str = ""
-    resource_version: str = ""
+    labels: str = ""
+    held: Callable[[], Iterable[tuple[str, str]]] | None = field(default=None, compare=False)
+    """The keys of those that the store has. It is needed with `labels`, and otherwise spares a walk of the store."""
+    size: int = field(default=0, compare=False)
+    """How many objects the API server may have to scan for them."""
 
 
-class _Envelope(msgspec.Struct, gc=False):
-    metadata: _Metadata = msgspec.field(default_factory=_Metadata)
-    code: int = 0
+_EVERYTHING = Scope()
+_NOTHING = Scope(name="-")  # No object has this name, so to list it costs the same in a cluster of any size.
+
+
+@dataclass
+class _Proof:
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    started: float = -math.inf
+    version: int = 0  # That of etcd, at or after the start.
 
 
 class _Event(msgspec.Struct, gc=False):
@@ -51,7 +73,6 @@ class _Event(msgspec.Struct, gc=False):
 
 
 _decode_event = msgspec.json.Decoder(_Event).decode
-_decode_envelope = msgspec.json.Decoder(_Envelope).decode
 
 
 class Informer:
@@ -67,10 +88,13 @@ class Informer:
         name: str = "",
         watch_seconds: int = WATCH_SECONDS,
         on_problem: Callable[[str], None] = lambda _kind: None,
+        on_stall: Callable[[], None] = lambda: None,
         if_not_served: str = "",
         on_readable: Callable[[bool], None] | None = None,
     ) -> None:
         """`name` narrows it to one object. `on_problem` hears "undecodable", "expired" or "failed".
+
+        `on_stall` hears when the watch is found to withhold a change.
 
         `if_not_served` is the error to show when the API server has no such kind.
 
@@ -88,14 +112,15 @@ class Informer:
         self._client, self._store, self._namespace = client, store, namespace
         self._params = {"fieldSelector": f"metadata.name={name}"} if name else {}
         self._watch_seconds = watch_seconds
-        self._on_problem = on_problem
-        self._version = ""
+        self._on_problem, self._on_stall = on_problem, on_stall
+        self._version = self._expired_version = ""
         self._must_list = True
-        self._relist_asked = asyncio.Event()
+        self._end_asked = asyncio.Event()
+        self._trouble: KubeError | None = None
         self._paged = False
         self._lost_at: float | None = time.monotonic()
-        self._confirmed_at = 0.0
-        self._proof_wanted = asyncio.Event()
+        self._proofs: dict[Scope, _Proof] = {}
+        self._scanning = asyncio.Lock()
         self._progress = asyncio.Event()
 
     @property
@@ -111,21 +136,32 @@ class Informer:
     def seconds_lost(self) -> float:
         return 0.0 if self._lost_at is None else time.monotonic() - self._lost_at
 
-    async def confirm(self, since: float) -> None:
-        """Return once the store is known to hold every change up to `since`, on the monotonic clock.
+    async def until_live(self) -> None:
+        await self._until(lambda: True)
 
-        Callers share a proof. It takes one small request and, on a quiet watch, a tenth of a second.
+    async def confirm(self, since: float, scope: Scope = _EVERYTHING) -> None:
+        """Return once the store is known to hold every change to a scope up to `since`, on the monotonic clock.
+
+        Callers share a proof. It takes one list of metadata, and no wait unless the watch is behind.
         """
-        while (self.readable and self._confirmed_at < since) or not self.live:
-            self._proof_wanted.set()
-            await self._progress.wait()
+        while True:
+            await self.until_live()
+            try:
+                await self._share(since, scope)
+                return
+            except KubeError as error:
+                self._abandon(error)
+
+    def renew(self) -> None:
+        """Go on from the same version, on a new connection."""
+        self._end_asked.set()
 
     def relist(self) -> None:
         """Drop the watch and list everything again, as after an expired one."""
         if not self.readable:
             return  # Its next attempt is a list anyway.
         self._must_list, self._lost_at = True, self._lost_at or time.monotonic()
-        self._relist_asked.set()
+        self.renew()
 
     async def run(self) -> None:
         failures = 0
@@ -136,6 +172,7 @@ class Informer:
                 await self._watch()
                 failures = 0
             except KubeError as error:
+                self._trouble = None
                 if self._on_readable and isinstance(error, ApiError) and error.status in (403, 404):
                     self._do_without(error)
                     await asyncio.sleep(_OPTIONAL_RETRY_SECONDS)
@@ -170,7 +207,9 @@ class Informer:
                 self.error = self._if_not_served or self.error
             if error.status in (410, 504):
                 # 504 is a version from the future: etcd was restored, or this API server lags.
-                self._version = self._version if error.status == 410 and not self._must_list else ""
+                # A version that expires twice is from the cache of a server that is older than the one watched.
+                from_cache = error.status == 410 and not self._must_list and self._version != self._expired_version
+                self._expired_version, self._version = self._version, self._version if from_cache else ""
                 self._must_list = True
                 self._on_problem("expired")
                 log.info("watch expired; listing again", resource=self.resource.plural)
@@ -215,56 +254,122 @@ class Informer:
                 self._store.remove(namespace, name)
         self._must_list = False
         self._set_refusal(0)
-        self._relist_asked.clear()
         self._mark_live()
         self.synced.set()
 
     async def _watch(self) -> None:
         seconds = random.randint(self._watch_seconds, self._watch_seconds * 3 // 2)
-        params = self._params | {"resourceVersion": self._version}
-        async with open_watch(self._client, self.resource.path(self._namespace), params, seconds) as watch:
-            await until_one_ends(watch.read(self._handle), self._prove_when_wanted(watch), self._relist_asked.wait())
+        path, params = self.resource.path(self._namespace), self._params | {"resourceVersion": self._version}
+        self._end_asked.clear()
+        # The read and the watch share a new connection, so that no watch opens on a server that is cut off from etcd.
+        async with self._client.apart() as client:
+            newest = (await self._read(client, _NOTHING)).version
+            async with open_watch(client, path, params, seconds) as watch:
+                await until_one_ends(read_events(watch, self._handle), self._go_live(newest), self._end_asked.wait())
+        if self._trouble:
+            raise self._trouble
 
-    async def _prove_when_wanted(self, watch: Watch) -> None:
-        while True:
-            if self.live:  # After a failure, only a proof shows that the backlog was read.
-                await self._proof_wanted.wait()
-            started = time.monotonic()
-            await self._catch_up(watch, await self._newest_version())
-            if self._must_list:
-                return
-            self._confirmed_at = started
-            self._proof_wanted.clear()  # Those who asked after it began ask again.
-            self._mark_live()
+    async def _go_live(self, newest: int) -> None:
+        """After a failure, the backlog comes first. This is no proof, and `confirm` does not take it for one."""
+        while not (self.live or self._must_list or self._trouble):
+            seen = self._version
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_BACKLOG_SECONDS):
+                    while not self._has_passed(newest):
+                        await self._progress.wait()
+            if (self._has_passed(newest) or self._version == seen) and not (self._must_list or self._trouble):
+                self._mark_live()
+        await self._end_asked.wait()
 
-    async def _newest_version(self) -> int:
-        """The version of etcd, from a consistent list of one name, which costs the same in a cluster of any size."""
-        seen = int(self._version)
-        path = self.resource.path(self._namespace or "default")
-        params = self._params or {"fieldSelector": "metadata.name=-"}
-        answer = await self._client.json("GET", path, params=params, seconds=GRACE_SECONDS + 1)
-        newest = int(answer["metadata"]["resourceVersion"])
-        if newest < seen:
-            # A watch from a version that a restored etcd has not reached is silent, and would pass for a current one.
-            raise ApiError(504, f"the API server went back from version {seen} to {newest}".encode())
-        return newest
+    def _abandon(self, error: KubeError) -> None:
+        """Fail the watch, so that `run` reports the error, backs off, and tries another connection."""
+        if self.live and self.readable:
+            self._trouble, self._lost_at = error, time.monotonic()
+            self.renew()
 
-    async def _catch_up(self, watch: Watch, newest: int) -> None:
-        """A busy watch passes the newest version. A quiet one never does, since other kinds use up versions too."""
+    async def _share(self, since: float, scope: Scope) -> _Proof:
+        if scope not in self._proofs:
+            old = time.monotonic() - _KEEP_PROOF_SECONDS
+            self._proofs = {key: kept for key, kept in self._proofs.items() if kept.started > old or kept.lock.locked()}
+        proof = self._proofs.setdefault(scope, _Proof())
+        async with proof.lock:
+            if proof.started < since and self.readable:
+                await self.until_live()
+                started = time.monotonic()
+                if scope.size > FEW:
+                    newest = await self._share(since, _NOTHING)
+                    started = newest.started
+                    await until_one_ends(self._until(lambda: self._has_passed(newest.version)), self._scan(scope))
+                else:
+                    proof.version = await self._compare(scope)
+                proof.started = started
+        return proof
+
+    async def _scan(self, scope: Scope) -> None:
+        """Any later change to the kind makes this needless, and one move causes some. So scans wait, and take turns."""
+        await asyncio.sleep(scope.size * _SCAN_DELAY_SECONDS)
+        async with self._scanning:
+            await self._compare(scope)
+
+    async def _compare(self, scope: Scope) -> int:
+        """Wait for the store to show what etcd has. A watch is in order, so one version stands for all before it."""
+        listing = await self._read(self._client, scope)
+
+        def is_shown() -> bool:
+            return self._has_passed(listing.version) or (
+                self._has_passed(listing.last_change) and listing.keys.issuperset(self._held(scope))
+            )
+
+        while not (self.live and is_shown()):
+            try:
+                async with asyncio.timeout(GRACE_SECONDS):
+                    await self._progress.wait()
+            except TimeoutError:
+                if self.live:
+                    self._on_stall()
+                raise TransportError("the watch has stalled, or its API server is cut off from etcd") from None
+        return listing.version
+
+    def _held(self, scope: Scope) -> Iterable[tuple[str, str]]:
+        if scope is _NOTHING:
+            return ()
+        keys = (scope.held or self._store.keys)()
+        return (key for key in keys if scope.namespace in ("", key[0]) and scope.name in ("", key[1]))
+
+    async def _read(self, client: Client, scope: Scope) -> Listing:
+        seen = int(self._version or 0)
+        # A list of one name across namespaces would scan them all.
+        namespace = self._namespace or scope.namespace or ("default" if scope.name else "")
+        params = {"fieldSelector": f"metadata.name={scope.name}"} if scope.name else {}
+        params |= ({"labelSelector": scope.labels} if scope.labels else {}) | self._params
+        extra_seconds = scope.size * _SCAN_LIMIT_SECONDS
         try:
-            async with asyncio.timeout(GRACE_SECONDS) as patience:
-                seen = self._version
-                while not await watch.is_drained(seen) and int(self._version) < newest:
-                    if self._version != seen:
-                        seen = self._version
-                        patience.reschedule(asyncio.get_running_loop().time() + GRACE_SECONDS)
-        except TimeoutError:
-            raise TimeoutError("the watch has stalled") from None  # The client then drops its idle connections too.
+            listing = await read_listing(client, self.resource, namespace, params, extra_seconds)
+        except ApiError as error:
+            if error.status != 400:
+                raise
+            # A stored object can hold a name or a selector that a query may not. To read more proves no less.
+            listing = await read_listing(client, self.resource, namespace, self._params, extra_seconds)
+        if listing.version < seen:
+            # A watch from a version that a restored etcd has not reached is silent, and would pass for a current one.
+            raise ApiError(504, f"the API server went back from version {seen} to {listing.version}".encode())
+        return listing
 
-    def _handle(self, line: str | bytearray) -> None:
+    def _has_passed(self, version: int) -> bool:
+        return not self.readable or int(self._version or 0) >= version
+
+    async def _until(self, condition: Callable[[], bool]) -> None:
+        while not (self.live and condition()):
+            await self._progress.wait()
+
+    def _note_progress(self) -> None:
+        self._progress.set()
+        self._progress.clear()
+
+    def _handle(self, line: bytearray) -> None:
         try:
             event = _decode_event(line)
-            envelope = _decode_envelope(event.object)
+            envelope = decode_envelope(event.object)
         except (ValueError, msgspec.DecodeError) as error:
             raise TransportError(f"a watch event is not JSON: {error}") from error
         if event.type == "ERROR":
@@ -274,12 +379,13 @@ class Informer:
         elif event.type != "BOOKMARK":
             self._put(event.object)
         self._version = envelope.metadata.resource_version
+        self._note_progress()
 
     def _put(self, raw: msgspec.Raw) -> tuple[str, str]:
         try:
             return self._store.put(raw)
         except (ValueError, msgspec.DecodeError) as error:
-            metadata = _decode_envelope(raw).metadata
+            metadata = decode_envelope(raw).metadata
             self._on_problem("undecodable")
             log.error(
                 "skipping an object that cannot be decoded",
@@ -297,8 +403,7 @@ class Informer:
         if self._complained_at is not None:
             self._complained_at = None
             log.info("watch restored", resource=self.resource.plural)
-        self._progress.set()
-        self._progress = asyncio.Event()
+        self._note_progress()
 
 
 class JsonStore:

@@ -110,6 +110,13 @@ class Cluster:
             return (("", name) for name in list(self.nodes.by_name if kind is Node else self.namespaces))
         return iter(list(self.policies.by_key if kind is Policy else self._tables[kind]))
 
+    def count(self, kind: type[Object]) -> int:
+        if kind is Pod:
+            return self.pods.count
+        if kind is Node or kind is Namespace:
+            return len(self.nodes if kind is Node else self.namespaces)
+        return len(self.policies.by_key if kind is Policy else self._tables[kind])
+
     def in_namespace(self, kind: type[Limits], namespace: str) -> list[Limits]:
         """In name order."""
         return [self._tables[kind][namespace, name] for name in sorted(self._names.get((kind, namespace), ()))]

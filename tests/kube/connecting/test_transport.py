@@ -2,7 +2,6 @@
 
 import pytest
 
-from podberth.kube.client import Client
 from podberth.kube.config import find_connection
 from podberth.kube.errors import ConfigError, TransportError
 from podberth.kube.transport import proxy_for
@@ -40,17 +39,6 @@ def test_every_kind_of_proxy(plane, write, as_kubectl, background, server_tls, m
     path = write({"token": plane.token}, **cluster)
     assert as_kubectl(path) == "admin"
     assert proxy.asked == [("localhost", "me:p@ss")] * 2
-
-    async def first_event():
-        async with (
-            Client(find_connection(path)) as client,
-            client.websocket(
-                "/api/v1/namespaces", {"watch": "1", "resourceVersion": "0"}, silence_seconds=30
-            ) as socket,
-        ):
-            return (await socket.receive_json())["type"]
-
-    assert (background.run(first_event()), len(proxy.asked)) == ("ADDED", 3)
 
 
 @pytest.mark.parametrize("scheme", ["http", "socks5"])

@@ -5,6 +5,7 @@ from podberth.kube import resources
 from podberth.kube.client import Client
 from podberth.kube.errors import ApiError, KubeError
 from podberth.model.objects import Pod
+from podberth.operator.runtime import evidence
 from podberth.operator.runtime.context import Context
 
 
@@ -44,6 +45,6 @@ def _budget_message(error: ApiError) -> str:
 
 async def _left_anyway(context: Context, pod: Pod) -> bool:
     """The request may have been carried out although its answer was lost."""
-    await context.cache.confirm()
+    await context.cache.confirm(lambda: evidence.of_pod(pod))
     now = context.cluster.pods.get(pod.namespace, pod.name)
     return now is None or now.uid != pod.uid or now.terminating

@@ -1,8 +1,9 @@
 """Carries out moves: validates a clearance, records it, and makes each write that the state machine asks for."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 import structlog
@@ -14,6 +15,7 @@ from podberth.decisions.enforce.evaluate import Evaluation
 from podberth.decisions.enforce.ledger import Ledger
 from podberth.decisions.enforce.move import PROMPT_SECONDS, Move
 from podberth.decisions.enforce.progress import MoveStep, Write, describe_move, new_move, next_step
+from podberth.decisions.enforce.reasons import reason_for
 from podberth.kube.errors import ApiError, KubeError
 from podberth.kube.workqueue import run_together
 from podberth.model.moves import Method, Phase, PodMove
@@ -24,6 +26,7 @@ from podberth.operator.enforce import eviction_api, reports
 from podberth.operator.enforce.hand_over import give_back, hand_over
 from podberth.operator.enforce.records import Records
 from podberth.operator.enforce.trial_pod import try_replacement
+from podberth.operator.runtime import evidence
 from podberth.operator.runtime.context import Context
 from podberth.operator.webhook.registration import Registration
 
@@ -120,14 +123,17 @@ class Executor:
     async def _validate(self, move: Move, clearance: Clearance) -> Evaluation | None:
         """Confirm all that the decision rests on, and take it again. A stalled watch looks like a quiet cluster."""
         candidate, asked_at = clearance.cleared.candidate, self._clock()
-        checks = [self._context.cache.confirm(clearance.proof_age), self._try_admission(move, candidate)]
+        checks = [
+            self._context.cache.confirm(partial(self._evidence, move), clearance.proof_age),
+            self._try_admission(move, candidate),
+        ]
         if candidate.matched.placing or move.spec.direction:
             checks.append(self._registration.verify())
         unread, *_ = await asyncio.gather(self.read_workload(candidate.pod, FRESH_SECONDS), *checks)
         if unread:
             raise KubeError(unread)
         if self._clock() - asked_at > _STALE_SECONDS:
-            await self._context.cache.confirm()
+            await self._context.cache.confirm(partial(self._evidence, move))
         with self._ledger.without(move):
             if cleared := self._evaluate_again(move, clearance):
                 describe_move(move, *cleared, self._cluster, self._ledger, self._clock())
@@ -148,7 +154,7 @@ class Executor:
             raise RefusedError(cleared.candidate, refusal, error) from None
         if self._clock() - move.started < _STALE_SECONDS:
             return cleared
-        await self._context.cache.confirm()
+        await self._context.cache.confirm(partial(self._evidence, move))
         with self._ledger.without(move):
             return self._evaluate_again(move, clearance)
 
@@ -233,13 +239,20 @@ class Executor:
             await self._read_owners(move, _POLL_SECONDS)
             step = self._next_step(move)
         if _needs_proof(step):
-            unread, _ = await asyncio.gather(self._read_owners(move, 0), self._context.cache.confirm())
+            proof = self._context.cache.confirm(partial(self._evidence, move))
+            unread, _ = await asyncio.gather(self._read_owners(move, 0), proof)
             step = self._next_step(move)
             if unread and step.write == Write.EVICT:
                 raise KubeError(unread)
         await self._take(step, move)
         if move.record.is_open:
             self._wait(move, step)
+
+    def _evidence(self, move: Move) -> Iterable[evidence.Evidence]:
+        pods = filter(None, (move.old_pod(self._cluster), move.reserved, *move.new_pods(self._cluster)))
+        reason = reason_for(move.spec.rule)
+        all_nodes = bool(reason and reason.rests_on_other_nodes)
+        return evidence.of_move(move.record.namespace, pods, self._cluster, all_nodes=all_nodes)
 
     def _next_step(self, move: Move) -> MoveStep:
         return next_step(move, self._cluster, self._ledger, self._conditions, self._clock())

@@ -8,6 +8,7 @@ import structlog
 from podberth.decisions.enforce.move import Move
 from podberth.kube.client import METADATA_ONLY, Client
 from podberth.kube.errors import ApiError, ignoring
+from podberth.kube.informer import Scope
 from podberth.kube.resources import POD_MOVES
 from podberth.model.moves import PodMove
 from podberth.operator.runtime.context import Context, Key
@@ -105,7 +106,7 @@ class Records:
             await self.save(move)
         elif key in self._watched.stored:
             # The watch may still be showing one that was deleted a moment ago.
-            await self._watched.informer.confirm(time.monotonic())
+            await self._watched.informer.confirm(time.monotonic(), Scope(*key))
             if key not in self._moves and key not in self._unwanted and (record := self._watched.stored.get(key)):
                 self.on_unknown(record)
 

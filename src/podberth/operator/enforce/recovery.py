@@ -1,6 +1,7 @@
 """Making sure that no move is forgotten: those of an earlier leader, and pods that show one with no record."""
 
 import asyncio
+from functools import partial
 
 import structlog
 
@@ -13,6 +14,7 @@ from podberth.model.wire import seconds
 from podberth.operator.enforce.executor import Executor
 from podberth.operator.enforce.hand_over import has_leftovers, record_for, remove_leftovers
 from podberth.operator.enforce.records import Records
+from podberth.operator.runtime import evidence
 from podberth.operator.runtime.context import Context, Key
 
 log = structlog.get_logger()
@@ -73,7 +75,9 @@ class Recovery:
     async def _look_at(self, key: Key) -> None:
         if not (pod := self._outside_any_move(key)):
             return
-        await asyncio.gather(self._context.cache.confirm(), self._context.owners.resolve(pod))
+        await asyncio.gather(
+            self._context.cache.confirm(partial(evidence.of_pod, pod)), self._context.owners.resolve(pod)
+        )
         if not (pod := self._outside_any_move(key)):
             return
         if not (hand_over := hand_over_of(pod)):

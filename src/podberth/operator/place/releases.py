@@ -20,6 +20,7 @@ from podberth.model.objects import Claim, Namespace, Node, Pod, Volume
 from podberth.model.policy import Policy
 from podberth.operator.runtime import metrics
 from podberth.operator.runtime.context import Context, Key
+from podberth.operator.runtime.evidence import Evidence
 from podberth.operator.runtime.patches import release_patch
 
 log = structlog.get_logger()
@@ -154,7 +155,9 @@ class Releases:
             keys = (name.rpartition("/")[::2] for name in pod.shared.annotations.placed_by.split(",") if name)
             if any(key not in self._cluster.policies.by_key for key in keys):
                 async with asyncio.timeout(_YOUNG_SECONDS):
-                    await self._context.cache.confirm()
+                    await self._context.cache.confirm(
+                        lambda: [Evidence(resources.POLICIES), Evidence(resources.CLUSTER_POLICIES)]
+                    )
                 self._confirmed_at = now
 
     async def _release(self, pod: Pod, outcome: PlacementResult) -> None:

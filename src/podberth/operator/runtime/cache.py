@@ -13,14 +13,16 @@ import structlog
 
 from podberth.kube import resources
 from podberth.kube.client import Client
-from podberth.kube.informer import Informer, Store
+from podberth.kube.informer import FEW, Informer, Scope, Store
 from podberth.kube.resources import Resource
 from podberth.model import constraints, objects
 from podberth.model.autoscalers import Autoscaler
 from podberth.model.decoding import DECODERS, Object
 from podberth.model.pause import Pause
 from podberth.model.policy import Policy
+from podberth.model.rules import LabelSelector
 from podberth.operator.runtime import metrics
+from podberth.operator.runtime.evidence import Evidence, label_query
 from podberth.operator.runtime.footprint import Footprint
 from podberth.scheduling.cluster import Cluster, key_of
 
@@ -57,6 +59,7 @@ class Cache:
         self.cluster = cluster
         self._listeners: dict[type, list[Callable[[Any, Any], None]]] = {}
         self._waiters: dict[asyncio.Future[None], Callable[[], bool]] = {}
+        self._stores = {resource: _IndexStore(self, resource) for resource in WATCHED}
         self.informers = [self._informer(client, resource) for resource in WATCHED]
 
     def _informer(self, client: Client, resource: Resource) -> Informer:
@@ -64,7 +67,14 @@ class Cache:
             (self.cluster.unreadable.discard if readable else self.cluster.unreadable.add)(resource.kind)
 
         optional = resource.kind in constraints.OPTIONAL_KINDS
-        return observed_informer(client, resource, _IndexStore(self, resource), on_readable=note if optional else None)
+        return observed_informer(
+            client, resource, self._stores[resource], on_readable=note if optional else None, on_stall=self._renew
+        )
+
+    def _renew(self) -> None:
+        """Other watches may be on the same server, and would hide their changes until their time is up."""
+        for informer in self.informers:
+            informer.renew()
 
     @property
     def synced(self) -> bool:
@@ -76,12 +86,23 @@ class Cache:
 
     async def until_live(self) -> None:
         while lost := [informer for informer in self.informers if not informer.live]:
-            await lost[0].confirm(0)
+            await lost[0].until_live()
 
-    async def confirm(self, max_age: float = 0.0) -> None:
-        """Return once the index is known to hold every change made over `max_age` ago. Callers share the proof."""
-        since = time.monotonic() - max_age
-        await asyncio.gather(*(informer.confirm(since) for informer in self.informers))
+    async def confirm(self, evidence: Callable[[], Iterable[Evidence]], max_age: float = 0.0) -> None:
+        """Return once the index is known to hold every change to the evidence that was made over `max_age` ago.
+
+        A kind with few objects is confirmed whole, named or not, so that all callers share one request for it.
+        """
+        since, informers = time.monotonic() - max_age, {informer.resource: informer for informer in self.informers}
+        whole = {resource for resource, store in self._stores.items() if store.count() <= FEW}
+        wanted, confirmed = {Evidence(resource) for resource in whole}, set[Evidence]()
+        # What the proof brings in can point at further evidence, such as the node of a new replacement.
+        while wanted := (wanted | {each for each in evidence() if each.resource not in whole}) - confirmed:
+            await asyncio.gather(
+                *(informers[each.resource].confirm(since, self._stores[each.resource].scope(each)) for each in wanted)
+            )
+            confirmed |= wanted
+        await self.until_live()
 
     async def until(self, condition: Callable[[], bool], seconds: float) -> bool:
         """Wait for the index to show something, such as a write of ours."""
@@ -145,6 +166,23 @@ class _IndexStore:
     def keys(self) -> Iterable[tuple[str, str]]:
         # The two kinds of policy share one table.
         return (key for key in self._cluster.keys(self._kind) if bool(key[0]) == self._resource.namespaced)
+
+    def count(self) -> int:
+        return self._cluster.count(self._kind)
+
+    def scope(self, evidence: Evidence) -> Scope:
+        _, namespace, name, selector = evidence
+        if self._kind is not objects.Pod:
+            # A namespace holds few objects of any other kind.
+            return Scope(namespace, name, size=0 if namespace or name else self.count())
+        pods = self._cluster.pods
+
+        def held() -> Iterable[tuple[str, str]]:
+            homes = [namespace] if namespace else pods.namespaces()
+            return ((home, pod.name) for home in homes for pod in pods.select(home, selector or LabelSelector()))
+
+        size = 0 if name else len(pods.in_namespace(namespace)) if namespace else pods.count
+        return Scope(namespace, name, label_query(selector), held, size)
 
 
 def observed_informer(client: Client, resource: Resource, store: Store, **scope: Any) -> Informer:

@@ -26,6 +26,7 @@ from podberth.model.constraints import RuntimeClass
 from podberth.model.decoding import decode_daemon_set
 from podberth.model.objects import DaemonSet, Namespace, Node, Pod
 from podberth.model.policy import Policy
+from podberth.operator.runtime import evidence
 from podberth.operator.runtime.context import Context
 from podberth.operator.steer.node_labels import write_labels
 from podberth.operator.steer.reports import SteeringReports
@@ -48,6 +49,7 @@ class TemplateNotChanged(KubeError):
 @dataclass
 class _Progress:
     labelled_at: float = 0.0
+    confirmed_at: float = 0.0
     surplus_since: dict[str, float] = field(default_factory=dict)  # When each node's label became surplus.
 
 
@@ -64,7 +66,6 @@ class SteeringController:
         # The triggers may lag behind the opt-ins, because every DaemonSet whose opt-in changes is decided again anyway.
         self._triggers = Triggers(self._pass.opt_ins, self._cluster)
         self._progress: dict[str, _Progress] = {}
-        self._confirmed_at = 0.0
         context.cache.listen(Pod, self._on_pod)
         context.cache.listen(Node, self._on_node)
         context.cache.listen(DaemonSet, self._on_daemon_set)
@@ -160,7 +161,7 @@ class SteeringController:
         missing = list(islice(nodes.names(chosen & ~labelled_nodes(key, self._cluster)), _BATCH))
         surplus = nodes.names(nodes.by_key.get(key, 0) & ~chosen)
         progress.surplus_since = {name: progress.surplus_since.get(name, now) for name in surplus}
-        leaving = [name for name, since in progress.surplus_since.items() if since < self._confirmed_at]
+        leaving = [name for name, since in progress.surplus_since.items() if since < progress.confirmed_at]
         if len(leaving) < len(progress.surplus_since):
             self._confirmations.add(key)
         try:
@@ -180,10 +181,16 @@ class SteeringController:
         """Confirm the watches before a label is removed, since a stalled one could hide a reason to keep it."""
         asked_at = time.monotonic()
         progress = self._progress.get(key)
-        if progress and any(since >= self._confirmed_at for since in progress.surplus_since.values()):
-            await self._context.cache.confirm()
-            self._confirmed_at = max(self._confirmed_at, asked_at)
+        if progress and any(since >= progress.confirmed_at for since in progress.surplus_since.values()):
+            await self._context.cache.confirm(lambda: self._evidence(key))
+            progress.confirmed_at = asked_at
         self._queue.add(key)
+
+    def _evidence(self, key: str) -> Iterable[evidence.Evidence]:
+        if not (steering := self._current_opt_ins().steered.get(key)):
+            return [evidence.Evidence(resources.DAEMON_SETS)]
+        terms = steering.rules.affinity_terms + steering.rules.anti_affinity_terms
+        return evidence.of_steering(steering.daemon_set.namespace, terms, self._cluster)
 
     async def _write(self, key: str, batch: list[str], *, present: bool) -> None:
         cache, nodes = self._context.cache, self._cluster.nodes

@@ -17,6 +17,7 @@ from podberth.model.workloads import is_handed_over
 
 class LayoutReason(Reason):
     judges_workloads = True
+    rests_on_other_nodes = True
 
     def improves(self, change: Score) -> bool:
         """Whether this change of the score lowers the whole, and the part of it that the rule is for."""

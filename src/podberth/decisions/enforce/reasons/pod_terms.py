@@ -16,6 +16,7 @@ _SMALL_GROUP = 32
 
 class PodTermsReason(Reason):
     anti = False
+    rests_on_other_nodes = True
 
     def suspect_nodes(self, pod: Pod, matched: Matched, cluster: Cluster) -> NodeSet:
         placement = pod.shared.placement

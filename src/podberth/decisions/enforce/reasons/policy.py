@@ -24,6 +24,7 @@ from podberth.scheduling.selectors import selects
 
 class Policy(Reason):
     needs_webhook = True
+    rests_on_other_nodes = True
 
     def breaches(self, bound: BoundPod) -> Iterator[Breach]:
         """What policies would add to this pod today, and its node fails."""

@@ -65,6 +65,8 @@ class Reason:
     judges_workloads = False
     needs_webhook = False
     """Whether the move mends nothing unless the webhook places the replacement."""
+    rests_on_other_nodes = False
+    """Whether a change to a node other than the pod's own can end a breach."""
 
     def __init__(self) -> None:
         self.rule = type(self).__name__
