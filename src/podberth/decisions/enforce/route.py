@@ -83,7 +83,8 @@ def _surge(candidate: Candidate, room: Destination, unbound: Pod, cluster: Clust
         return Route(room, None, why, obstacle_passes=True)
     if objection := admission_objection(extra, cluster, promised=ledger.uncreated(pod.namespace)):
         why = f"an extra pod could not be created: {objection}"
-        return Route(room, None, why, obstacle_passes=True, held_by_other_moves=_has_extra_pods(pod, cluster, ledger))
+        freeing = any(other.terminating for other in cluster.pods.unsettled(pod.namespace))
+        return Route(room, None, why, obstacle_passes=True, held_by_other_moves=freeing or _has_surges(pod, ledger))
     if room.replacement is None:
         why = "its replacement starts first, and waits for an autoscaler to add a node"
         # A pod that tolerates what empties a node would be bound there, and so wake no autoscaler.
@@ -101,7 +102,7 @@ def _surge(candidate: Candidate, room: Destination, unbound: Pod, cluster: Clust
         node = node_of_placeholders(extra, cluster, right)
     if node is None:
         why = f"no node fits while the old pod still counts ({summarise(afterwards + exclusions, room.nodes)})"
-        busy = _has_extra_pods(pod, cluster, ledger) or _is_changing(right, cluster)
+        busy = _has_surges(pod, ledger) or _is_changing(right, cluster)
         return Route(room, None, why, obstacle_passes=busy, held_by_other_moves=busy)
     direction = None
     if can_be_directed(extra, candidate.directive.policy):
@@ -148,10 +149,9 @@ def _reason_to_wait(candidate: Candidate, cluster: Cluster) -> str:
     return ""
 
 
-def _has_extra_pods(pod: Pod, cluster: Cluster, ledger: Ledger) -> bool:
+def _has_surges(pod: Pod, ledger: Ledger) -> bool:
     """Whether its namespace has pods that count twice for a while, in quotas and in each other's rules."""
-    surging = any(move.reserved or move.spec.method == Method.SURGE for move in ledger.open(pod.namespace))
-    return surging or any(other.terminating for other in cluster.pods.unsettled(pod.namespace))
+    return any(move.reserved or move.spec.method == Method.SURGE for move in ledger.open(pod.namespace))
 
 
 def _is_changing(among: NodeSet, cluster: Cluster) -> bool:
