@@ -1,0 +1,160 @@
+"""Every version of every object of a round, in the order of etcd's revisions, and the moves that they tell of."""
+
+import itertools
+import math
+import time
+from bisect import bisect_right
+from contextlib import ExitStack
+from functools import partial
+from typing import NamedTuple
+
+from tests.harness import condition, eventually, name_of
+from tests.operator.enforce.apps import FINAL_PHASES, controller_kind
+from tests.operator.journal import Entry, Journal, evicted, leaving
+from tests.operator.random_day.oracle import World, app_of, uid_of
+
+LAG_SECONDS = 2.0  # A change can land after podberth's last look, while its write is on the way.
+_IN_A_WORLD = ("Node", "Pod", "PlacementPolicy", "ReplicaSet", "StatefulSet")
+_KINDS = (*_IN_A_WORLD, "Namespace", "PodMove", "Event")
+
+
+def is_handed_over(pod):
+    return controller_kind(pod) == "Deployment"
+
+
+class Incident(NamedTuple):
+    """One thing for an invariant to judge."""
+
+    app: str
+    entry: Entry
+    about: object = None
+
+
+class Life(list):
+    """The entries of one object."""
+
+    def at(self, revision):
+        """Its body then, or None if it was not there or was being deleted."""
+        position = bisect_right(self, revision, key=lambda entry: entry.version)
+        entry = self[position - 1] if position else None
+        return entry.body if entry and not leaving(entry.type, entry.body) else None
+
+    def first(self, test):
+        return next((entry for entry in self if test(entry)), None)
+
+    @property
+    def departure(self):
+        return self.first(lambda entry: leaving(entry.type, entry.body))
+
+    @property
+    def eviction(self):
+        """The test evicts nothing, so every eviction is podberth's."""
+        return self.first(lambda entry: leaving(entry.type, entry.body) and evicted(entry.type, entry.body))
+
+    @property
+    def preemption(self):
+        return self.first(lambda e: condition(e.body, "DisruptionTarget").get("reason") == "PreemptionByScheduler")
+
+    @property
+    def hand_overs(self):
+        return [new for old, new in itertools.pairwise(self) if is_handed_over(new.body) > is_handed_over(old.body)]
+
+    @property
+    def returns(self):
+        return [new for old, new in itertools.pairwise(self) if is_handed_over(new.body) < is_handed_over(old.body)]
+
+
+class Move:
+    """A PodMove beside the life of its pod. One that is deleted and written again is still one move."""
+
+    def __init__(self, record, pods):
+        self.record, self.began, self.name = record, record[0], name_of(record[0].body)
+        self.ended = record.first(lambda entry: entry.body["status"]["phase"] in FINAL_PHASES)
+        self.spec, self.status = self.began.body["spec"], (self.ended or record[-1]).body["status"]
+        self.rule, self.method, self.phase = self.spec.get("rule"), self.spec.get("method"), self.status["phase"]
+        self.app = self.spec["workload"]["name"]
+        self.pod, self.replacement = pods.get(self.spec["podUid"]), pods.get(self.status.get("replacementUid"))
+        self.is_open = record[-1].type != "DELETED" and record[-1].body["status"]["phase"] not in FINAL_PHASES
+        self.last = self.ended or (None if self.is_open else record[-1])
+
+    def spans(self, entry):
+        return bool(entry) and self.began.version < entry.version < (self.last.version if self.last else math.inf)
+
+    @property
+    def first_write(self):
+        """The hand-over or the eviction that set it going, if it came to that."""
+        return next(filter(self.spans, [*self.pod.hand_overs, self.pod.eviction]), None) if self.pod else None
+
+
+class History(ExitStack):
+    """Owns the watches, which must start before the round creates anything."""
+
+    def __init__(self, cluster):
+        super().__init__()
+        self._cluster, self._lives = cluster, {kind: {} for kind in _KINDS}
+        self._before = {uid_of(body) for kind in _KINDS for body in cluster.list(kind)}
+        self._journals = [self.enter_context(Journal(cluster, kind, partial(self._take, kind))) for kind in _KINDS]
+
+    def _take(self, kind, change, body):
+        body["metadata"].pop("managedFields", None)
+        entry, lives = Entry(change, body, time.monotonic()), self._lives[kind]
+        key = name_of(body) if kind == "PodMove" else uid_of(body)
+        lives[key] = Life([*lives.get(key, ()), entry])  # A new list, since another thread reads the old one.
+
+    def catch_up(self):
+        """Wait until every watch has delivered all that has happened so far."""
+
+        def has(kind, listed):
+            assert not any(journal.entries for journal in self._journals)  # This raises if a watch has a gap.
+            seen = {uid_of(entry.body): entry.version for entry in self.entries(kind)}
+            return all(seen.get(uid_of(body), 0) >= int(body["metadata"]["resourceVersion"]) for body in listed)
+
+        for kind in _KINDS:
+            listed = [body for body in self._cluster.list(kind) if uid_of(body) not in self._before]
+            eventually(partial(has, kind, listed), seconds=60, message=f"the watch on {kind} is current")
+
+    def lives(self, kind):
+        return dict(self._lives[kind])
+
+    def entries(self, *kinds):
+        found = (entry for kind in kinds for life in self.lives(kind).values() for entry in life)
+        return sorted(found, key=lambda entry: entry.version)
+
+    def bodies(self, kind, revision=math.inf):
+        return [body for life in self.lives(kind).values() if (body := life.at(revision))]
+
+    def world(self, revision=math.inf):
+        nodes, pods, policies, *controllers = (self.bodies(kind, revision) for kind in _IN_A_WORLD)
+        by_uid = {uid_of(body): body for body in itertools.chain(*controllers)}
+        return World({name_of(n): n for n in nodes}, pods, {name_of(p): p for p in policies}, by_uid)
+
+    def moments(self, entry, since=None):
+        """The revisions that podberth may have acted on, from just before this entry back to a lag before `since`."""
+        earliest = (since or entry).seen_at - LAG_SECONDS
+        recent = [e.version for e in self.entries(*_IN_A_WORLD) if e.version < entry.version and e.seen_at > earliest]
+        return [revision - 1 for revision in (entry.version, *reversed(recent))]
+
+    def worlds(self, entry, since=None):
+        return map(self.world, self.moments(entry, since))
+
+    def moves(self):
+        records, pods = self.lives("PodMove"), self.lives("Pod")
+        return sorted((Move(record, pods) for record in records.values()), key=lambda move: move.began.version)
+
+    def move_at(self, entry):
+        """The move that was open for this entry's pod."""
+        return next((m for m in self.moves() if m.spec["podUid"] == uid_of(entry.body) and m.spans(entry)), None)
+
+    def events(self):
+        """podberth's Events about pods, each as it was first written."""
+        firsts = (life[0] for life in self.lives("Event").values())
+        about_pods = (entry for entry in firsts if entry.body["involvedObject"]["kind"] == "Pod")
+        return [entry for entry in about_pods if "podberth" in entry.body.get("reportingComponent", "")]
+
+    def pod_incidents(self, find):
+        """`find` gives the entries of interest in the life of a pod."""
+        lives = self.lives("Pod").values()
+        return [Incident(app_of(entry.body), entry, life) for life in lives for entry in find(life) if entry]
+
+    def move_incidents(self, test=lambda _move: True):
+        return [Incident(move.app, move.began, move) for move in self.moves() if test(move)]

@@ -1,0 +1,163 @@
+"""The cluster at one moment, and which rules its pods break, worked out without any of podberth's code.
+
+It understands only what the rows of workloads.py use.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from tests.harness import build, is_ready, node_of
+from tests.operator.random_day.workloads import SPOT
+
+REMOVAL_TAINTS = ("karpenter.sh/disrupted", "ToBeDeletedByClusterAutoscaler")
+AGENT_TAINT = "node.cilium.io/agent-not-ready"
+_REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+
+
+def uid_of(body):
+    return body["metadata"]["uid"]
+
+
+def labels_of(body):
+    return body["metadata"].get("labels", {})
+
+
+def app_of(pod):
+    return labels_of(pod).get("app")
+
+
+def controller_of(pod):
+    return next((owner["uid"] for owner in pod["metadata"].get("ownerReferences", ()) if owner.get("controller")), None)
+
+
+def priority_of(pod):
+    return pod["spec"].get("priority", 0)
+
+
+@dataclass
+class World:
+    """What is being deleted is left out."""
+
+    nodes: dict  # By name.
+    pods: list
+    policies: dict  # By name.
+    controllers: dict  # ReplicaSets and StatefulSets, by uid.
+
+    def pods_of(self, app):
+        return [pod for pod in self.pods if app_of(pod) == app]
+
+    def placed(self):
+        return [pod for pod in self.pods if node_of(pod) in self.nodes]
+
+    def labels_at(self, pod):
+        return labels_of(self.nodes[node_of(pod)])
+
+    def breaks(self, pod, rule):
+        return node_of(pod) in self.nodes and bool(RULES[rule](self, pod, self.nodes[node_of(pod)]))
+
+    def lacks_pods(self, controller, *, ready):
+        """Whether the controller with this uid wants more pods, or more Ready pods, than it has."""
+        wanted = self.controllers[controller]["spec"]["replicas"] if controller in self.controllers else 0
+        return sum(controller_of(pod) == controller and (is_ready(pod) or not ready) for pod in self.pods) < wanted
+
+    def room_for(self, pod, *, below=0):
+        """The nodes that could take the pod, if those with a priority below this one made way."""
+        used = Counter()
+        for other in self.placed():
+            used[node_of(other)] += _cpu(other) * (priority_of(other) >= below and uid_of(other) != uid_of(pod))
+        return {
+            name
+            for name, node in self.nodes.items()
+            if used[name] + _cpu(pod) <= int(node["status"]["allocatable"]["cpu"])
+            and not (_node_selector(self, pod, node) or _untolerated(pod, node) or node["spec"].get("unschedulable"))
+        }
+
+
+def _cpu(pod):
+    return int(pod["spec"]["containers"][0].get("resources", {}).get("requests", {}).get("cpu", 0))
+
+
+def _affinity(pod, kind, strength=_REQUIRED):
+    return pod["spec"].get("affinity", {}).get(kind, {}).get(strength, ())
+
+
+def _placed_by_policy(world, pod):
+    policy = world.policies.get("pool")
+    applies = policy and app_of(pod) == "pooled" and policy["spec"].get("mode", "Active") == "Active"
+    return policy["spec"]["place"]["nodeSelector"] if applies else {}
+
+
+def _untolerated(pod, node):
+    tolerated = {toleration.get("key") for toleration in pod["spec"].get("tolerations", ())}
+    return set() if None in tolerated else {taint["key"] for taint in node["spec"].get("taints", ())} - tolerated
+
+
+def _has_company(world, pod, node, term):
+    key, picked = term["topologyKey"], term["labelSelector"]["matchLabels"].items()
+    others = [other for other in world.placed() if uid_of(other) != uid_of(pod) and picked <= labels_of(other).items()]
+    return key in labels_of(node) and any(world.labels_at(other).get(key) == labels_of(node)[key] for other in others)
+
+
+def _node_selector(world, pod, node):
+    """A selector that a policy added counts only while the policy asks for it."""
+    asked = _placed_by_policy(world, pod).items()
+    wanted = {pair for pair in pod["spec"].get("nodeSelector", {}).items() if pair[0] != "pool" or pair in asked}
+    return wanted - labels_of(node).items()
+
+
+def _node_affinity(_world, pod, node):
+    required = _affinity(pod, "nodeAffinity")
+    return required and not any(
+        all(labels_of(node).get(each["key"]) in each["values"] for each in term["matchExpressions"])
+        for term in required["nodeSelectorTerms"]
+    )
+
+
+def _pod_affinity(world, pod, node):
+    return not all(_has_company(world, pod, node, term) for term in _affinity(pod, "podAffinity"))
+
+
+def _pod_anti_affinity(world, pod, node):
+    return any(_has_company(world, pod, node, term) for term in _affinity(pod, "podAntiAffinity"))
+
+
+def _policy(world, pod, node):
+    return _placed_by_policy(world, pod).items() - labels_of(node).items()
+
+
+def _taints(_world, pod, node):
+    return [key for key in _untolerated(pod, node) if key != AGENT_TAINT and not key.startswith("node.kubernetes.io/")]
+
+
+def _cordon(_world, _pod, node):
+    taints = node["spec"].get("taints", ())
+    return node["spec"].get("unschedulable") or any(taint["key"] in REMOVAL_TAINTS for taint in taints)
+
+
+def _topology_spread(world, pod, node):
+    if not pod["spec"].get("topologySpreadConstraints"):
+        return False
+    counts = Counter(world.labels_at(other).get(build.ZONE) for other in world.placed() if app_of(other) == app_of(pod))
+    zones = {labels_of(each).get(build.ZONE) for each in world.nodes.values()} - {None}
+    return counts[labels_of(node).get(build.ZONE)] - min(counts[zone] for zone in zones) > 1
+
+
+def _preferences(_world, pod, node):
+    preferred = _affinity(pod, "nodeAffinity", "preferredDuringSchedulingIgnoredDuringExecution")
+    return any(each["preference"] == build.node_term(SPOT) for each in preferred) and (
+        SPOT.items() - labels_of(node).items()
+    )
+
+
+RULES = {
+    "NodeSelector": _node_selector,
+    "NodeAffinity": _node_affinity,
+    "PodAffinity": _pod_affinity,
+    "PodAntiAffinity": _pod_anti_affinity,
+    "Policy": _policy,
+    "Taints": _taints,
+    "Cordon": _cordon,
+    "TopologySpread": _topology_spread,
+    "Preferences": _preferences,
+}
+OPTIONAL_RULES = ("TopologySpread", "Preferences")
