@@ -34,7 +34,7 @@ class TwoApps:
         return candidate_for(self.cluster.pods.get("default", app), self.cluster)
 
     def decision(self, app):
-        return evaluate(self.candidate(app), self.cluster, self.ledger, Conditions(), EPOCH)
+        return evaluate(self.candidate(app), self.cluster, self.ledger, Conditions(), EPOCH).decision
 
     def clear(self, app):
         decision = self.decision(app)
@@ -51,10 +51,10 @@ def quota(hard, used):
 def test_a_cleared_move_takes_quota_until_it_is_forgotten():
     apps = TwoApps(build.node("new", SSD), quota(3, used=2))
     move = apps.clear("web")
-    assert apps.decision("api").hold == "CannotSurge"
+    assert apps.decision("api").hold == "Paced"
     with apps.ledger.without(move):
         assert not apps.decision("web").hold
-    assert apps.decision("api").hold == "CannotSurge"
+    assert apps.decision("api").hold == "Paced"
     apps.ledger.forget(move)
     assert not apps.decision("api").hold
 

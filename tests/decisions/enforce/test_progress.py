@@ -220,3 +220,24 @@ def test_in_any_order_of_events_a_surge_costs_no_ready_pod_and_leaves_none_hande
     assert not world.ledger.open()
     assert not any(map(hand_over_of, world.cluster.pods))
     assert world.cluster.reserved.count == 0
+
+
+def test_a_record_names_no_replacement_that_has_gone():
+    world = World(2)
+    world.begin()
+    world.put("new", "b", ready=False)
+    assert (world.step(), world.move.status.replacement) == ("Surging", "new")
+    world.deploy(1)
+    world.remove("new")
+    assert [world.step(), world.step()] == ["EVICT", "Succeeded"]
+    assert (world.move.status.replacement, world.move.status.to) == ("", "")
+
+
+def test_a_new_leader_blames_nobody_for_an_eviction_that_may_have_been_its_predecessors():
+    world = World()
+    world.begin()
+    world.put("new", "b", ready=False)
+    world.remove("old0")
+    world.restart()
+    assert world.step() == "Failed"
+    assert "someone else" not in world.move.status.message

@@ -73,7 +73,7 @@ class Ledger:
 
     def resume(self, records: Iterable[PodMove], now: float) -> list[Move]:
         """Take up the moves of an earlier leader. The age of pods is all that shows which came after a move began."""
-        resumed = [Move(replace(record), ready_changed_at=now) for record in records]
+        resumed = [Move(replace(record), ready_changed_at=now, resumed=True) for record in records]
         for move in sorted(resumed, key=lambda move: move.started):
             record = move.record
             self.add(move)

@@ -22,6 +22,7 @@ class Move:
     begun: bool = True  # False from its clearance until its record is written.
     newcomers: dict[str, str] = field(default_factory=dict)  # By name, the uids of the pods that may replace it.
     ready_changed_at: float = 0.0  # When a pod of its controller last became Ready.
+    resumed: bool = False  # Then its record may lack what the earlier leader did last.
     evicted: bool = False
     refusal: str = ""  # Why the last attempt to hand over or evict the old pod failed.
     retry_at: float = 0.0

@@ -135,8 +135,10 @@ class _State:
         if replacement and replacement.ready and self.available_at <= self.now:
             return self.succeed()
         if self.controller_is_gone:
+            self.drop_unready_replacement()
             return self.finish(Phase.SUCCEEDED, "its controller was deleted, so no replacement is wanted")
         if not replacement and self.controller and self.count.present >= self.controller.replicas:
+            self.drop_unready_replacement()
             return self.finish(Phase.SUCCEEDED, f"{self.controller} has all the pods that it wants")
         # Only a move that needs its replacement makes its workload wait, and it does so with no time limit.
         limit = move.deadline if move.spec.mode == Mode.ALWAYS else None
@@ -163,6 +165,7 @@ class _State:
         if workload and self.is_replaced and self.available_at <= self.now:
             if late and move.refusal:
                 return self.undo(f"after {self.timeout} the old pod still could not be evicted: {move.refusal}", False)
+            self.drop_unready_replacement()
             return self.evict(self.outcome)
         if self.controller and self.controller.creation_failure and not self.replacement:
             return self.undo(f"its replacement was refused: {self.controller.creation_failure}", mended=False)
@@ -183,8 +186,13 @@ class _State:
             return self.finish(Phase.UNDONE, f"the pod could not be handed over: {self.move.refusal}", mended=False)
         if self.old:
             return self.finish(Phase.UNDONE, "the pod was not handed over, or someone gave it another owner")
-        if self.move.evicted or self.status.phase == Phase.EVICTING or self.is_replaced:
+        if self.move.evicted or self.status.phase == Phase.EVICTING:
+            self.status = self.move.status  # It says what the eviction rested on, whatever has happened since.
+            return self.finish(Phase.SUCCEEDED, self.status.message if self.move.evicted else self.outcome, mended=True)
+        if self.is_replaced:
             return self.succeed()
+        if self.move.resumed:
+            return self.finish(Phase.FAILED, "the pod has gone since an earlier leader began, and no replacement is Ready")
         return self.finish(Phase.FAILED, "someone else removed the pod before its replacement was Ready")
 
     def without_replica_set(self, old: Pod, workload: Workload | None) -> MoveStep:
@@ -193,6 +201,7 @@ class _State:
         ready = sum(pod.ready and not pod.terminating and pod is not old for pod in others)
         is_the_last = old.ready and not ready and workload and workload.uid not in self.cluster.owners.gone
         if (workload and ready >= workload.replicas) or (self.now >= self.move.deadline and not is_the_last):
+            self.drop_unready_replacement()
             self.status = replace(self.status, undoing=False)
             return self.evict("its ReplicaSet was deleted")
         waiting = replace(self.status, message="its ReplicaSet was deleted, and no other has its pods Ready yet")
@@ -223,8 +232,13 @@ class _State:
 
     @property
     def outcome(self) -> str:
-        new = self.replacement
-        return f"its replacement {new.name} is Ready on {new.node}" if new else "its workload has enough Ready pods"
+        name, node = self.status.replacement, self.status.to
+        return f"its replacement {name} is Ready on {node}" if name else "its workload has enough Ready pods"
+
+    def drop_unready_replacement(self) -> None:
+        """A move that ends well must not name a pod that has gone, or that never served."""
+        if not (self.replacement and self.replacement.ready):
+            self.status = replace(self.status, to="", replacement="", replacement_uid="")
 
     def evict(self, message: str) -> MoveStep:
         evicting = replace(self.status, phase=Phase.EVICTING, message=message)
@@ -236,6 +250,7 @@ class _State:
         return MoveStep(replace(self.status, undoing=True, message=why, mended=mended), Write.GIVE_BACK)
 
     def succeed(self) -> MoveStep:
+        self.drop_unready_replacement()
         return self.finish(Phase.SUCCEEDED, self.outcome, mended=True)
 
     def finish(self, phase: Phase, message: str, mended: bool | None = None) -> MoveStep:
