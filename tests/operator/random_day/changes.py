@@ -102,7 +102,7 @@ def remove_node(round_, dice, move=None, *, marked=False):
 
 def switch_pool(round_, _dice):
     pool = "b" if round_.history.world().policies["pool"]["spec"]["place"]["nodeSelector"]["pool"] == "a" else "a"
-    round_.cluster.patch("PlacementPolicy", "pool", {"spec": {"place": {"nodeSelector": {"pool": pool}}}})
+    round_.cluster.patch(build.policy("pool"), {"spec": {"place": {"nodeSelector": {"pool": pool}}}})
     return pool
 
 
@@ -218,7 +218,7 @@ def delete_record(round_, _dice, move):
 def edit_record(round_, dice, move):
     phase = dice.choice(["Succeeded", "Undone", "Failed"])
     round_.edited_records.add(move.name)
-    round_.cluster.patch("PodMove", move.name, {"status": {"phase": phase}})
+    round_.cluster.patch({"kind": "PodMove", "metadata": {"name": move.name}}, {"status": {"phase": phase}})
     return f"{move.name} {phase}"
 
 

@@ -192,7 +192,9 @@ class _State:
         if self.is_replaced:
             return self.succeed()
         if self.move.resumed:
-            return self.finish(Phase.FAILED, "the pod has gone since an earlier leader began, and no replacement is Ready")
+            return self.finish(
+                Phase.FAILED, "the pod has gone since an earlier leader began, and no replacement is Ready"
+            )
         return self.finish(Phase.FAILED, "someone else removed the pod before its replacement was Ready")
 
     def without_replica_set(self, old: Pod, workload: Workload | None) -> MoveStep:
