@@ -1,6 +1,7 @@
 """What a workload's past moves say about its next one: whether it is in a loop, and how long it must back off."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from podberth.decisions.enforce.move import Move
@@ -26,15 +27,18 @@ class BackOff(NamedTuple):
 
 class History(NamedTuple):
     moves: list[Move]  # Of one workload, the newest first.
+    rank: float = math.inf
 
     def holding(self, urgency: Urgency) -> "History":
         """A back-off holds only moves of its own urgency, and lesser ones."""
-        return History([move for move in self.moves if move.urgency.rank <= urgency.rank])
+        return self._replace(rank=urgency.rank)
 
     def repeats(self, pod: Pod) -> int:
         """How many moves in a row led to this pod. A pod that people ask to move again and again is in no loop."""
-        earlier = (move for move in self.moves if move.status.replacement_uid == pod.uid and move.urgency.delayed)
-        return next((move.spec.repeats + (move.status.mended is not False) for move in earlier), 0)
+        earlier = self._counted(move for move in self.moves if move.status.replacement_uid == pod.uid)
+        return next(
+            (move.spec.repeats + (move.status.mended is not False) for move in earlier if move.urgency.delayed), 0
+        )
 
     @property
     def failures(self) -> int:
@@ -46,7 +50,7 @@ class History(NamedTuple):
         if last and last.status.phase == Phase.UNDONE:
             return BackOff(seconds(last.status.finished_at) + _pause(self.failures), last.status.message)
         level = max(self.failures - _FREE_FAILURES, self.repeats(pod) - _FREE_REPEATS)
-        return BackOff(self.moves[0].started + _pause(level)) if level > 0 else None
+        return BackOff(next(self._counted(self.moves)).started + _pause(level)) if level > 0 else None
 
     def optional_replacements(self, cluster: Cluster) -> Iterator[Pod]:
         """The pods that optional moves have brought, and that are still there."""
@@ -65,9 +69,12 @@ class History(NamedTuple):
             if age > keep_seconds or position >= KEPT_PER_WORKLOAD:
                 yield move
 
+    def _counted(self, moves: Iterable[Move]) -> Iterator[Move]:
+        return (move for move in moves if move.urgency.rank <= self.rank)
+
     def _latest_failures(self) -> Iterator[Move]:
         """The moves that mended nothing, since the last one that did."""
-        for move in self.moves:
+        for move in self._counted(self.moves):
             if move.status.mended:
                 return
             if move.status.mended is False:
