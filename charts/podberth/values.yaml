@@ -43,7 +43,7 @@ extraArgs: []
 
 # Every replica serves admission; one of them writes.
 replicas: 2
-# Peak memory, measured: 230 MiB with 150,000 pods. Pods that each have labels of their own need more.
+# Peak memory, measured: 240 MiB with 150,000 pods. Pods that each have labels of their own need more.
 # A CPU limit would slow admission during a relist.
 resources:
   requests:
