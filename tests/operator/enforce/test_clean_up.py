@@ -23,12 +23,12 @@ def cut_off(proxy):
     [("429", "surge-handover-before"), ("429", "evict-evict-before"), ("cut", "evict-evict-before")],
 )
 def test_no_record_stays_open_after_a_refused_first_write(
-    cluster, start_operator, identity, proxy, throttle, tmp_path, fault, name
+    cluster, start_operator, identity, proxy, throttle, fault, name
 ):
     """The trap holds the write in the app's name until the fault is in force, and then denies it."""
     operator = start_operator(server=proxy.url)
     app = App(cluster, name, enforce={"method": "Evict"} if name.startswith("evict") else {}).start()
-    with trap_for(cluster, identity.user, tmp_path) as trap:
+    with trap_for(cluster, identity.user) as trap:
         app.displace()
         eventually(lambda: name in trap.caught)
         assert app.moves()
