@@ -20,7 +20,8 @@ class _Handler(BaseHTTPRequestHandler):
         review = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         request = review.pop("request")
         allowed = request.get("name") != "probe" and self.server.allows(request)
-        body = json.dumps(review | {"response": {"uid": request["uid"], "allowed": allowed}})
+        answer = {"allowed": False, "status": allowed} if isinstance(allowed, dict) else {"allowed": allowed}
+        body = json.dumps(review | {"response": {"uid": request["uid"], **answer}})
         self.send_response(503 if allowed is None else 200)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
@@ -34,7 +35,8 @@ class _Handler(BaseHTTPRequestHandler):
 def other_webhook(cluster, allows, condition="true"):
     """It sees writes of the namespace's pods, evictions and PodMoves that meet the CEL condition.
 
-    `allows(request)` may take its time. None stands for an error, which `failurePolicy: Fail` turns into a 500.
+    `allows(request)` may take its time. None stands for an error, which `failurePolicy: Fail` turns into a 500,
+    and a dict for a denial with that status.
     """
     authority, tls = cluster.plane.authority, ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     (key_pair := cluster.plane.folder / "other-webhook.pem").write_bytes(b"".join(authority.issue("other")))

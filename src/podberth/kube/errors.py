@@ -41,6 +41,11 @@ class ApiError(KubeError):
         self.retry_after = float(seconds) if seconds.isdecimal() else None
         super().__init__(f"{self.message} (HTTP {status})")
 
+    @property
+    def from_webhook(self) -> bool:
+        """A webhook may deny with any status, and only the words that the API server puts first give it away."""
+        return self.message.startswith("admission webhook ")
+
 
 @contextmanager
 def ignoring(*statuses: int) -> Iterator[None]:

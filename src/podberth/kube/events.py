@@ -116,6 +116,7 @@ class EventRecorder:
                 self._waiting.add(key, pending)
                 raise
             except FencedError:
+                self._waiting.add(key, pending, first=True)  # The Lease may be renewed in a moment.
                 return
             except KubeError as error:
                 await self._retry(key, pending, error)

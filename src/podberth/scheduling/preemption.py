@@ -38,12 +38,16 @@ def node_of_placeholders(pod: Pod, cluster: Cluster, among: NodeSet) -> str | No
     return None
 
 
-def possible_victim(pod: Pod, cluster: Cluster) -> Pod | None:
-    """A pod other than a placeholder that this one might preempt. In doubt, it names one."""
+def possible_victim(pod: Pod, cluster: Cluster, may_reopen: NodeSet = 0) -> Pod | None:
+    """A pod other than a placeholder that this one might preempt. In doubt, it names one.
+
+    The nodes of `may_reopen` count although they refuse the pod now, unless they have room for it.
+    """
     if not may_preempt(pod):
         return None
     nodes, exclusions = cluster.nodes, check_fit(pod, cluster).exclusions
     among = remaining(nodes.all, [each for each in exclusions if each.rule not in _MENDED_BY_VICTIMS])
+    among |= may_reopen & ~nodes.set_of(node for node in nodes.names(may_reopen) if _has_room(pod, node, [], cluster))
     for term in pod.shared.placement.anti_affinity_terms:
         repelling = pods_on(cluster, Query((term,), pod.namespace), nodes.all, None)
         staying = nodes.set_of(other.node for other in repelling if other.shared.priority >= pod.shared.priority)
@@ -61,7 +65,11 @@ def _outranked(pod: Pod, node: str, cluster: Cluster) -> list[Pod]:
 
 
 def _fits_without(pod: Pod, node: str, victims: list[Pod], cluster: Cluster) -> bool:
+    return bool(victims) and _has_room(pod, node, victims, cluster)
+
+
+def _has_room(pod: Pod, node: str, victims: list[Pod], cluster: Cluster) -> bool:
     room = Counter(cluster.room.left(node))
     for victim in victims:
         room.update(victim.shared.requests)
-    return bool(victims) and not any(lacks(room, *request) for request in pod.shared.requests.items())
+    return not any(lacks(room, *request) for request in pod.shared.requests.items())

@@ -59,6 +59,22 @@ def test_a_pod_stays_if_admission_would_no_longer_let_its_replacement_in(cluster
     assert history.extremes() == {"recreate": (1, 2), "member": (1, 2), "later": (1, 2), "lone": (1, 1)}
 
 
+def test_a_denial_by_a_webhook_holds_the_pod_whatever_its_status(cluster, identity, operator):
+    apps = [App(cluster, f"code{code}", 2, kind=build.stateful_set).start() for code in (404, 409, 422)]
+
+    def allows(request):
+        code = int(request["object"]["metadata"]["labels"]["app"].removeprefix("code"))
+        return {"code": code, "message": "needs a team", "details": {"causes": [{"field": "metadata.labels"}]}}
+
+    with other_webhook(cluster, allows, f"request.userInfo.username == '{identity.user}'"):
+        for app in apps:
+            app.displace()
+        for app in apps:
+            assert "needs a team" in held(cluster, operator, app.old[0], "Refused")
+        stay(cluster, [pod for app in apps for pod in app.old])
+        assert cluster.list("PodMove") == []
+
+
 def test_apps_take_turns_under_a_quota_with_room_for_one_more_pod(cluster, start_operator):
     apps = [App(cluster, f"app{number}", annotations=QUICKLY) for number in range(4)]
     for app in apps:

@@ -54,6 +54,17 @@ def test_a_surge_waits_for_no_broken_sibling_and_avoids_a_node_that_is_being_emp
     assert [history.extremes()[name] for name in ("pair", "tolerant")] == [(1, 3), (1, 2)]
 
 
+def test_a_member_that_tolerates_every_taint_is_directed_away_from_dead_and_cordoned_nodes(cluster, operator):
+    members = App(cluster, "members", 2, kind=build.stateful_set, tolerations=[{"operator": "Exists"}]).start()
+    cluster.create(build.pod("ballast", nodeName=members.new_node, requests={"cpu": "15", "memory": "50Gi"}))
+    cluster.add_node("dead", members.pool, ready=False)
+    cluster.cordon(cluster.add_node("cordoned", members.pool))
+
+    members.displace()
+    members.await_moved()
+    assert cluster.placement("members") == [members.new_node] * 2
+
+
 def test_two_policies_combine_and_a_cordon_keeps_soft_spread(cluster, operator):
     for zone in "abc":
         cluster.add_node(zone, {ZONE: zone})

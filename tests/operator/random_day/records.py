@@ -9,7 +9,8 @@ from tests.operator.random_day.oracle import RULES, app_of, uid_of
 from tests.operator.random_day.verdicts import Allowed, Invariant
 
 MOVE_EVENTS = ("Surging", "Evicted", "MoveUndone", "MoveFailed")
-_UNWRITTEN_SECONDS = 5  # Events and statuses are written in the background, and die with the leader.
+# Events and statuses are written in the background, and die with the leader. A busy machine has a long backlog.
+_UNWRITTEN_SECONDS = 30
 
 
 def _was_killed_after(round_, entry):

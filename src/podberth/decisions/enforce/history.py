@@ -54,14 +54,15 @@ class History(NamedTuple):
 
     def optional_replacements(self, cluster: Cluster) -> Iterator[Pod]:
         """The pods that optional moves have brought, and that are still there."""
-        return filter(None, (move.replacement(cluster) for move in self.moves if _was_optional(move)))
+        return filter(None, (move.replacement_even_if_failed(cluster) for move in self.moves if _was_optional(move)))
 
     def expired(self, cluster: Cluster, now: float, keep_seconds: float) -> Iterator[Move]:
         """The finished moves that are too old or too many, and that neither back-off nor the rate limit counts."""
         counted = [next(self.holding(urgency)._latest_failures(), None) for urgency in set(URGENCIES.values())]
         for position, move in enumerate(self.moves):
-            age, new = now - (seconds(move.status.finished_at) or move.started), move.replacement(cluster)
-            in_a_loop = move in counted or (move.spec.repeats and new)
+            age = now - (seconds(move.status.finished_at) or move.started)
+            in_a_loop = move in counted or (move.spec.repeats and move.replacement(cluster))
+            new = move.replacement_even_if_failed(cluster)
             # Without its record, a replacement that keeps crashing would no longer hold the next optional move.
             unproven = new and _was_optional(move) and (not new.ready or new.ready_since > now - RATE_LIMIT_SECONDS)
             if move.record.is_open or unproven or age < (_BACK_OFF_MEMORY_SECONDS if in_a_loop else RATE_LIMIT_SECONDS):

@@ -68,8 +68,12 @@ class Move:
 
     def replacement(self, cluster: Cluster) -> Pod | None:
         """The one that its record names, if that is still there."""
+        pod = self.replacement_even_if_failed(cluster)
+        return pod if pod and not pod.finished else None
+
+    def replacement_even_if_failed(self, cluster: Cluster) -> Pod | None:
         pod = cluster.pods.get(self.record.namespace, self.status.replacement)
-        return pod if pod and pod.uid == self.status.replacement_uid and not (pod.terminating or pod.finished) else None
+        return pod if pod and pod.uid == self.status.replacement_uid and not pod.terminating else None
 
     def owners(self, cluster: Cluster) -> list[OwnerRef]:
         """Those whose state its next step depends on."""

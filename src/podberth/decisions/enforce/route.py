@@ -8,7 +8,7 @@ from podberth.decisions.enforce.balance.direction import can_be_directed, direct
 from podberth.decisions.enforce.balance.landing import keeps_hard_spread, keeps_soft_spread
 from podberth.decisions.enforce.candidate import Candidate
 from podberth.decisions.enforce.decision import Conditions
-from podberth.decisions.enforce.destination import Destination, find_room, marked_for_removal
+from podberth.decisions.enforce.destination import Destination, being_emptied, find_room, marked_for_removal
 from podberth.decisions.enforce.followers import nodes_beside_followers
 from podberth.decisions.enforce.ledger import Ledger
 from podberth.decisions.enforce.replacement import template_owner
@@ -122,10 +122,16 @@ def _evict_first(candidate: Candidate, route: Route, unbound: Pod, cluster: Clus
     if objection := admission_objection(unbound, cluster, pod, ledger.uncreated(pod.namespace)):
         why = f"its replacement could not be created: {objection}"
         return Route(room, None, why, obstacle_passes=True, held_by_other_moves=True)
-    if candidate.wanted is None:
+    if candidate.wanted is None and not _may_land_on_a_closed_node(candidate, unbound, cluster):
         return route._replace(method=Method.EVICT)
     _, direction = _direct(candidate, unbound, room.replacement.node, room.nodes, cluster)
     return route._replace(method=Method.EVICT, direction=direction)
+
+
+def _may_land_on_a_closed_node(candidate: Candidate, new: Pod, cluster: Cluster) -> bool:
+    """Whether its tolerations let it onto a node that is dead or being emptied, and it can be directed away."""
+    closed = being_emptied(cluster.nodes) | cluster.nodes.unready
+    return bool(closed and can_be_directed(new, candidate.directive.policy) and check_fit(new, cluster, closed).nodes)
 
 
 def _direct(candidate: Candidate, new: Pod, node: str, right: NodeSet, cluster: Cluster) -> tuple[str, NodeTerm | None]:

@@ -35,7 +35,8 @@ def as_decision(error: KubeError) -> Decision:
         return Decision(Hold.REFUSED, f"the API server does not answer: {error}")
     if message := _budget_message(error):
         return Decision(Hold.DISRUPTION_BUDGET, f"a disruption budget refuses ({message})", wake=Wake.BUDGETS)
-    return Decision() if error.status in (404, 409) else Decision(Hold.REFUSED, f"the API server refuses: {error}")
+    overtaken = error.status in (404, 409) and not error.from_webhook
+    return Decision() if overtaken else Decision(Hold.REFUSED, f"the API server refuses: {error}")
 
 
 def _budget_message(error: ApiError) -> str:

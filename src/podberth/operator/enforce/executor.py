@@ -187,7 +187,7 @@ class Executor:
         try:
             await try_replacement(self._context.client, candidate.pod)
         except ApiError as error:
-            if error.status != 404:
+            if error.status != 404 or error.from_webhook:
                 refusal = Decision(Hold.REFUSED, f"its replacement would be refused: {error}")
                 raise RefusedError(candidate, refusal, error) from None
 

@@ -64,7 +64,7 @@ def _got_past_admission(error: ApiError) -> bool:
     over_quota = error.status == 403 and "exceeded quota: " in error.message
     # The API server's own validation names a field. It refuses what it has itself added to a running pod.
     malformed = error.status == 422 and any(cause.get("field") for cause in error.causes)
-    return name_is_taken or over_quota or malformed
+    return not error.from_webhook and (name_is_taken or over_quota or malformed)
 
 
 async def _may_create_pods(client: Client, namespace: str) -> bool:

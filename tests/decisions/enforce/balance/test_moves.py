@@ -70,6 +70,9 @@ def test_the_next_optional_move_waits_until_the_last_replacement_has_stayed_read
     assert world.ledger.expired(world.now, keep_seconds=60) == []
     world.put("new", "b").ready_since = world.now
     assert [hold_after(299), hold_after(1)] == [Hold.DELAYED, None]
+    world.put("new", "b", ready=False).finished = True
+    assert hold_after(86400) == Hold.PACED
+    assert world.ledger.expired(world.now, keep_seconds=60) == []
 
 
 def test_a_failed_optional_move_backs_off_no_required_one():

@@ -27,7 +27,11 @@ def another_move_under_way(review: Review) -> Objection:
         why = f"{workload.kind} {workload.name} moves one pod at a time"
     else:
         why = "pods whose owners cannot be read to the end move one at a time in their namespace"
-    why += f", and the replacement of {move.spec.pod} is not Ready yet"
+    why += (
+        f", and the replacement of {move.spec.pod} is not Ready yet"
+        if move.begun
+        else f", and {move.spec.pod} is first"
+    )
     stuck_at = move.started + PROMPT_SECONDS
     if review.now < stuck_at:
         return Decision(why=why, retry_at=stuck_at)
@@ -85,9 +89,8 @@ def last_replacement_unproven(review: Review) -> Objection:
         return None
     for new in review.history.optional_replacements(review.cluster):
         if not new.ready:
-            return Decision(
-                why=f"{new.name}, which an earlier move put on {new.node}, is not Ready", restarts_delay=True
-            )
+            state = "has failed; delete it to let moves go on" if new.finished else "is not Ready"
+            return Decision(why=f"{new.name}, which an earlier move put on {new.node}, {state}", restarts_delay=True)
         if review.conditions.delay and review.now < (due := new.ready_since + review.candidate.directive.after):
             return Decision(Hold.DELAYED, f"{new.name} has not been Ready for long enough", retry_at=due)
     return None
