@@ -11,7 +11,7 @@ from tests.harness.index import index
 from tests.operator.enforce.scenes import HDD, SSD
 
 A, B = build.node("a", HDD), build.node("b", SSD)
-CORDONED = build.node("c", SSD) | {"spec": {"unschedulable": True}}
+CORDONED_C = build.node("c", SSD) | {"spec": {"unschedulable": True}}
 WEB = {"labels": {"app": "web"}, "nodeSelector": SSD}
 DRAIN = {"rules": ["NodeSelector", "Drain"]}
 
@@ -145,7 +145,7 @@ def filler(priority, node="b", **options):
         ([filler(9)], {"priority": 9}, True, "Surge"),
         ([filler(9), filler(0, "a")], {"priority": 9}, True, "HarmsOthers"),
         ([filler(9), pod("small", "a", of="")], {"priority": 9}, True, "Surge"),
-        ([filler(9), CORDONED, filler(0, "c")], {"priority": 9}, True, "HarmsOthers"),
+        ([filler(9), CORDONED_C, filler(0, "c")], {"priority": 9}, True, "HarmsOthers"),
         ([filler(-10), build.node("c", SSD), filler(0, "c")], {"priority": 9}, False, "Surge"),
         (
             [

@@ -54,13 +54,17 @@ def test_a_surge_waits_for_no_broken_sibling_and_avoids_a_node_that_is_being_emp
     assert [history.extremes()[name] for name in ("pair", "tolerant")] == [(1, 3), (1, 2)]
 
 
-def test_a_member_that_tolerates_every_taint_is_directed_away_from_dead_and_cordoned_nodes(cluster, operator):
+def test_a_member_that_tolerates_every_taint_stays_while_it_might_land_on_a_dead_or_cordoned_node(cluster, operator):
     members = App(cluster, "members", 2, kind=build.stateful_set, tolerations=[{"operator": "Exists"}]).start()
     cluster.create(build.pod("ballast", nodeName=members.new_node, requests={"cpu": "15", "memory": "50Gi"}))
     cluster.add_node("dead", members.pool, ready=False)
     cluster.cordon(cluster.add_node("cordoned", members.pool))
 
     members.displace()
+    assert "not ready or being emptied" in held(cluster, operator, members.old[0], "NowhereToGo")
+    stay(cluster, members.old)
+    for node in ("dead", "cordoned"):
+        cluster.delete("Node", node)
     members.await_moved()
     assert cluster.placement("members") == [members.new_node] * 2
 

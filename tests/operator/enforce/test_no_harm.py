@@ -84,10 +84,11 @@ def test_the_replacement_is_predicted_from_the_template_and_the_quota(cluster, o
     stay(cluster, resized.old + members.old + lone.old)
 
 
-def test_a_member_that_never_comes_back_is_the_only_one_to_go_across_restarts(cluster, operator):
+def test_a_member_that_never_comes_back_is_the_only_one_to_go_across_restarts(cluster, identity, operator):
     members = App(cluster, "db", 3, **PARALLEL).start()
     probe = build.pod("db")
-    closed = deny(cluster, "closed", "CREATE", "pods", "false", lambda: cluster.create(probe, dry_run=True))
+    trial = f"request.userInfo.username == '{identity.user}'"  # So only the real replacement is refused.
+    closed = deny(cluster, "closed", "CREATE", "pods", trial, lambda: cluster.create(probe, dry_run=True))
     history = History(cluster)
     members.displace()
     members.await_phase("Replacing")

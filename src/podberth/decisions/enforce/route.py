@@ -122,16 +122,15 @@ def _evict_first(candidate: Candidate, route: Route, unbound: Pod, cluster: Clus
     if objection := admission_objection(unbound, cluster, pod, ledger.uncreated(pod.namespace)):
         why = f"its replacement could not be created: {objection}"
         return Route(room, None, why, obstacle_passes=True, held_by_other_moves=True)
-    if candidate.wanted is None and not _may_land_on_a_closed_node(candidate, unbound, cluster):
+    if candidate.wanted is None:
+        # No direction reaches such a replacement, and with the old pod gone a bad landing cannot be undone.
+        closed = being_emptied(cluster.nodes) | cluster.nodes.unready
+        if closed and (astray := find_node(unbound, cluster, closed)[0]):
+            why = f"its replacement's tolerations might let it land on {astray}, which is not ready or being emptied"
+            return Route(Destination(why), None)
         return route._replace(method=Method.EVICT)
     _, direction = _direct(candidate, unbound, room.replacement.node, room.nodes, cluster)
     return route._replace(method=Method.EVICT, direction=direction)
-
-
-def _may_land_on_a_closed_node(candidate: Candidate, new: Pod, cluster: Cluster) -> bool:
-    """Whether its tolerations let it onto a node that is dead or being emptied, and it can be directed away."""
-    closed = being_emptied(cluster.nodes) | cluster.nodes.unready
-    return bool(closed and can_be_directed(new, candidate.directive.policy) and check_fit(new, cluster, closed).nodes)
 
 
 def _direct(candidate: Candidate, new: Pod, node: str, right: NodeSet, cluster: Cluster) -> tuple[str, NodeTerm | None]:
