@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from podberth.decisions.enforce.decision import Conditions
 from podberth.model import names
-from podberth.model.moves import hand_over_of
+from podberth.model.moves import Phase, PodMoveStatus, hand_over_of
 from podberth.model.policy import Policy
 from tests.decisions.enforce.test_route import PAUSE
 from tests.decisions.enforce.world import World
@@ -241,3 +241,13 @@ def test_a_new_leader_blames_nobody_for_an_eviction_that_may_have_been_its_prede
     world.restart()
     assert world.step() == "Failed"
     assert "someone else" not in world.move.status.message
+
+
+def test_a_new_leader_claims_no_success_for_a_surge_that_may_never_have_begun():
+    world = World()
+    world.begin()
+    world.move.record.status = PodMoveStatus(phase=Phase.SURGING)
+    world.deploy(0)
+    world.remove("old0")
+    world.restart()
+    assert world.step() == "Failed"

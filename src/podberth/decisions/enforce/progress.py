@@ -189,6 +189,10 @@ class _State:
         if self.move.evicted or self.status.phase == Phase.EVICTING:
             self.status = self.move.status  # It says what the eviction rested on, whatever has happened since.
             return self.finish(Phase.SUCCEEDED, self.status.message if self.move.evicted else self.outcome, mended=True)
+        if self.move.resumed and not self.move.status.message:
+            return self.finish(
+                Phase.FAILED, "the pod has gone, and nothing shows that an earlier leader handed it over"
+            )
         if self.is_replaced:
             return self.succeed()
         if self.move.resumed:
