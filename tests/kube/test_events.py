@@ -1,5 +1,6 @@
 """Events reach the API server, with repeats folded."""
 
+from podberth.kube.errors import FencedError
 from podberth.kube.events import EventRecorder, Subject
 from tests.harness import build, eventually
 
@@ -64,3 +65,16 @@ def test_a_flood_in_one_namespace_neither_drops_nor_delays_the_events_of_another
     eventually(lambda: background.run(recorder.flush(0.2)) or counts(cluster, quiet), equals={"heard": 1})
 
     assert len(counts(cluster, noisy)) < 1000
+
+
+def test_an_event_outlasts_a_late_renewal_of_the_lease(cluster, connect, background):
+    pod, lapses = cluster.create(build.pod("web")), [FencedError("this replica does not hold the Lease")]
+
+    def fence():
+        if lapses:
+            raise lapses.pop()
+
+    recorder = EventRecorder(connect().fenced(fence), "podberth", "test")
+    recorder.record(subject(pod), "Tested", "late")
+    background.spawn(recorder.run())
+    eventually(lambda: counts(cluster, pod), equals={"late": 1})

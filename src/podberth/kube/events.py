@@ -12,7 +12,7 @@ from typing import NamedTuple
 import structlog
 
 from podberth.kube.client import Client
-from podberth.kube.errors import ApiError, FencedError, KubeError
+from podberth.kube.errors import ApiError, KubeError
 from podberth.kube.resources import EVENTS
 
 log = structlog.get_logger()
@@ -115,9 +115,6 @@ class EventRecorder:
             except asyncio.CancelledError:
                 self._waiting.add(key, pending)
                 raise
-            except FencedError:
-                self._waiting.add(key, pending, first=True)  # The Lease may be renewed in a moment.
-                return
             except KubeError as error:
                 await self._retry(key, pending, error)
             await asyncio.sleep(interval - (time.monotonic() - started))

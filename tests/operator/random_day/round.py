@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from tests.harness import ApiError, build, eventually, is_ready, name_of, node_of
+from tests.harness.chart import NAMESPACE
 from tests.operator.random_day import admission, rest
 from tests.operator.random_day.changes import CHANGES, deal
 from tests.operator.random_day.history import History
@@ -110,6 +111,8 @@ class Round:
         if self.kills:
             return None
         self.operator.kill()
+        # A Lease that is short enough to wait for would lapse on a busy machine.
+        self.cluster.delete("Lease", "podberth", namespace=NAMESPACE)
         self._restart()
         return "and start it again"
 

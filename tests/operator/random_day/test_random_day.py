@@ -50,7 +50,7 @@ def test_a_random_day_leaves_nothing_worse(cluster, start_operator, closed_port)
     admission.install(cluster)
     for name, value in PRIORITIES.items():
         cluster.create(build.priority_class(name, value))
-    operator = start_operator("--lease-duration=5s", NO_LIMIT)
+    operator = start_operator(NO_LIMIT)
     tally, seed, spare, ends = Tally(), SEED, SPARE_ROUNDS, time.monotonic() + SECONDS
     print(f"\nA day with seed {SEED}")
     while True:
