@@ -21,7 +21,7 @@ _TRIALS = 7
 _STARTS = 2  # One alone says little: a garbage collection in the API server adds half again to a list of all pods.
 _IDLE_SECONDS = 45  # Long enough for every watch to be renewed.
 _REQUIRED_RULES = ["NodeSelector", "NodeAffinity", "PodAffinity", "PodAntiAffinity", "Policy"]
-_ALL_RULES = [*_REQUIRED_RULES, "Taints", "Drain", "TopologySpread", "Preferences"]
+_ALL_RULES = [*_REQUIRED_RULES, "Taints", "Cordon", "Drain", "TopologySpread", "Preferences"]
 _NO_CAP = "--max-evictions-per-minute=1000000"
 
 

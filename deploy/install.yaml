@@ -2205,12 +2205,14 @@ spec:
                     default: IfReplaceable
                   rules:
                     description: The rules to enforce. The first four are the pod's own required rules. Policy is what the policies would require of the pod today,
-                      and Taints is an untolerated NoSchedule taint (see ignoreTaints). Cordon and Drain (a cordoned node) move a pod only by a surge. So do TopologySpread
-                      (beyond maxSkew) and Preferences (preferred affinity), unless method is Evict.
+                      and Taints is an untolerated NoSchedule taint (see ignoreTaints). Drain holds anyone's eviction of the pod until its replacement is Ready. Cordon
+                      (a cordoned node) moves a pod only by a surge. So do TopologySpread (beyond maxSkew) and Preferences (preferred affinity), unless method is
+                      Evict.
                     type: array
                     items:
                       type: string
                       enum:
+                      - Drain
                       - NodeSelector
                       - NodeAffinity
                       - PodAffinity
@@ -2218,7 +2220,6 @@ spec:
                       - Taints
                       - Policy
                       - Cordon
-                      - Drain
                       - TopologySpread
                       - Preferences
                       maxLength: 63
@@ -2242,8 +2243,8 @@ spec:
                     maxLength: 63
                     default: Auto
                   timeout:
-                    description: How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays. Zero is refused if pods
-                      can move only by a surge.
+                    description: How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays; a held eviction is carried
+                      out instead. Zero is refused if pods can move only by a surge.
                     type: string
                     maxLength: 32
                     default: 10m
@@ -2251,7 +2252,7 @@ spec:
                     - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                       message: must be a duration such as 30s, 1m30s or 1.5h (units ms, s, m and h), or 0
                   scaleUp:
-                    description: For a required rule, Cordon or Drain, surge although no node has room, so that an autoscaler adds one.
+                    description: For a required rule or Cordon, surge although no node has room, so that an autoscaler adds one. Drain always does.
                     type: boolean
                     default: false
                   protect:
@@ -2338,9 +2339,9 @@ spec:
                             message: must be a time zone of the IANA database, such as Europe/Zurich or UTC
                     maxItems: 16
                 x-kubernetes-validations:
-                - rule: self.method != 'Evict' || !self.rules.all(r, r in ['Cordon', 'Drain']) || (oldSelf.hasValue() && self == oldSelf.value())
+                - rule: self.method != 'Evict' || !self.rules.all(r, r in ['Drain', 'Cordon']) || (oldSelf.hasValue() && self == oldSelf.value())
                   optionalOldSelf: true
-                  message: must not be Evict when every rule moves pods only by a surge (Cordon, Drain), since nothing could move; use Auto
+                  message: must not be Evict when every rule moves pods only by a surge (Drain, Cordon), since nothing could move; use Auto
                   fieldPath: .method
                 - rule: self.timeout.matches('[1-9]') || self.method == 'Evict' || ((self.method == 'Auto' || self.evict == 'Always') && self.rules.exists(r, r in
                     ['NodeAffinity', 'NodeSelector', 'PodAffinity', 'PodAntiAffinity', 'Policy', 'Taints'])) || (oldSelf.hasValue() && self == oldSelf.value())
@@ -4347,12 +4348,14 @@ spec:
                     default: IfReplaceable
                   rules:
                     description: The rules to enforce. The first four are the pod's own required rules. Policy is what the policies would require of the pod today,
-                      and Taints is an untolerated NoSchedule taint (see ignoreTaints). Cordon and Drain (a cordoned node) move a pod only by a surge. So do TopologySpread
-                      (beyond maxSkew) and Preferences (preferred affinity), unless method is Evict.
+                      and Taints is an untolerated NoSchedule taint (see ignoreTaints). Drain holds anyone's eviction of the pod until its replacement is Ready. Cordon
+                      (a cordoned node) moves a pod only by a surge. So do TopologySpread (beyond maxSkew) and Preferences (preferred affinity), unless method is
+                      Evict.
                     type: array
                     items:
                       type: string
                       enum:
+                      - Drain
                       - NodeSelector
                       - NodeAffinity
                       - PodAffinity
@@ -4360,7 +4363,6 @@ spec:
                       - Taints
                       - Policy
                       - Cordon
-                      - Drain
                       - TopologySpread
                       - Preferences
                       maxLength: 63
@@ -4384,8 +4386,8 @@ spec:
                     maxLength: 63
                     default: Auto
                   timeout:
-                    description: How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays. Zero is refused if pods
-                      can move only by a surge.
+                    description: How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays; a held eviction is carried
+                      out instead. Zero is refused if pods can move only by a surge.
                     type: string
                     maxLength: 32
                     default: 10m
@@ -4393,7 +4395,7 @@ spec:
                     - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                       message: must be a duration such as 30s, 1m30s or 1.5h (units ms, s, m and h), or 0
                   scaleUp:
-                    description: For a required rule, Cordon or Drain, surge although no node has room, so that an autoscaler adds one.
+                    description: For a required rule or Cordon, surge although no node has room, so that an autoscaler adds one. Drain always does.
                     type: boolean
                     default: false
                   protect:
@@ -4480,9 +4482,9 @@ spec:
                             message: must be a time zone of the IANA database, such as Europe/Zurich or UTC
                     maxItems: 16
                 x-kubernetes-validations:
-                - rule: self.method != 'Evict' || !self.rules.all(r, r in ['Cordon', 'Drain']) || (oldSelf.hasValue() && self == oldSelf.value())
+                - rule: self.method != 'Evict' || !self.rules.all(r, r in ['Drain', 'Cordon']) || (oldSelf.hasValue() && self == oldSelf.value())
                   optionalOldSelf: true
-                  message: must not be Evict when every rule moves pods only by a surge (Cordon, Drain), since nothing could move; use Auto
+                  message: must not be Evict when every rule moves pods only by a surge (Drain, Cordon), since nothing could move; use Auto
                   fieldPath: .method
                 - rule: self.timeout.matches('[1-9]') || self.method == 'Evict' || ((self.method == 'Auto' || self.evict == 'Always') && self.rules.exists(r, r in
                     ['NodeAffinity', 'NodeSelector', 'PodAffinity', 'PodAntiAffinity', 'Policy', 'Taints'])) || (oldSelf.hasValue() && self == oldSelf.value())
@@ -4606,6 +4608,10 @@ spec:
       type: string
       jsonPath: .spec.method
       priority: 1
+    - name: Requested By
+      type: string
+      jsonPath: .spec.requestedBy
+      priority: 1
     - name: Message
       type: string
       jsonPath: .status.message
@@ -4624,7 +4630,7 @@ spec:
           metadata:
             type: object
           spec:
-            description: What podberth decided. It is written once, before the pod is touched.
+            description: What was asked for, and what podberth decided before it touched the pod.
             type: object
             properties:
               pod:
@@ -4703,9 +4709,23 @@ spec:
                 type: string
                 format: date-time
               deadline:
-                description: When a surge that has not finished is undone.
+                description: When a surge that has not finished is undone, and a held eviction is let through.
                 type: string
                 format: date-time
+              requestedBy:
+                description: The user or service account that asked for the pod to leave. It is absent if only a rule calls for the move.
+                type: string
+              eviction:
+                description: Someone else's eviction, which podberth holds and then carries out.
+                type: object
+                properties:
+                  requestedAt:
+                    description: When podberth first refused it.
+                    type: string
+                    format: date-time
+                  gracePeriodSeconds:
+                    description: The grace period that it asked for. It is absent if the pod's own applies.
+                    type: integer
               readyPods:
                 description: How many pods of the controller were Ready at the start.
                 type: integer
@@ -4820,9 +4840,10 @@ spec:
             - phase
             properties:
               phase:
-                description: Surging, Evicting and Replacing are open. Succeeded, Undone and Failed are final.
+                description: Pending, Surging, Evicting and Replacing are open. Succeeded, Undone and Failed are final.
                 type: string
                 enum:
+                - Pending
                 - Surging
                 - Evicting
                 - Replacing
@@ -4846,6 +4867,10 @@ spec:
                 description: Whether the old pod is being given back to its ReplicaSet.
                 type: boolean
                 default: false
+              releasedAt:
+                description: When podberth stopped holding the eviction, if that was before a replacement was Ready.
+                type: string
+                format: date-time
               mended:
                 description: Whether the move mended the breach. It is absent if the move was stopped, which causes no back-off.
                 type: boolean
@@ -5122,6 +5147,41 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: podberth-podmoves
+  labels:
+    app.kubernetes.io/name: podberth
+    app.kubernetes.io/instance: podberth
+    app.kubernetes.io/version: 0.2.0
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
+    resourceRules:
+    - apiGroups:
+      - podberth.dev
+      apiVersions:
+      - v1alpha1
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - podmoves
+      scope: Namespaced
+  matchConditions:
+  - name: names-an-eviction
+    expression: object.?spec.?eviction.hasValue()
+  - name: changes-the-move
+    expression: oldObject == null || object.?spec != oldObject.?spec || object.?status != oldObject.?status
+  validations:
+  - message: only someone who may evict a pod can write a PodMove for its eviction
+    reason: Forbidden
+    expression: authorizer.group('').resource('pods').subresource('eviction').namespace(request.namespace). name(object.spec.?pod.orValue('')).check('create').allowed()
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: podberth-pods
   labels:
     app.kubernetes.io/name: podberth
@@ -5161,6 +5221,9 @@ spec:
     expression: variables.oldController == 'apps/v1 ReplicaSet' && variables.newController == 'apps/v1 Deployment'
   - name: givesBack
     expression: variables.oldController == 'apps/v1 Deployment' && variables.newController == 'apps/v1 ReplicaSet'
+  - name: marksForKarpenter
+    expression: '''podberth.dev/placement'' in variables.gates || variables.handsOver || (oldObject.metadata.?annotations[?''podberth.dev/handed-over''].hasValue()
+      && !object.metadata.?annotations[?''karpenter.sh/do-not-disrupt''].hasValue())'
   validations:
   - message: podberth may change a pod's controller only from a ReplicaSet to a Deployment, or back
     expression: variables.newOwners == variables.oldOwners || variables.handsOver || variables.givesBack
@@ -5168,7 +5231,7 @@ spec:
     expression: variables.newOwners.filter(owner, !owner.?controller.orValue(false)) == variables.oldOwners.filter(owner, !owner.?controller.orValue(false))
   - message: podberth may change only the deletion cost of a pod and its annotations under podberth.dev/
     expression: '[dyn(object).metadata.?annotations.orValue({}), dyn(oldObject).metadata.?annotations.orValue({})].all(side, side.all(k, k.startsWith(''podberth.dev/'')
-      || k == ''controller.kubernetes.io/pod-deletion-cost'' || (k == ''karpenter.sh/do-not-disrupt'' && ''podberth.dev/placement'' in variables.gates) || dyn(object).metadata.?annotations.orValue({})[?k]
+      || k == ''controller.kubernetes.io/pod-deletion-cost'' || (k == ''karpenter.sh/do-not-disrupt'' && variables.marksForKarpenter) || dyn(object).metadata.?annotations.orValue({})[?k]
       == dyn(oldObject).metadata.?annotations.orValue({})[?k]))'
   - message: podberth may not set the deletion cost of a pod whose controller is neither a ReplicaSet nor a Deployment
     expression: variables.oldController in ['apps/v1 ReplicaSet', 'apps/v1 Deployment', ''] || !object.metadata.?annotations[?'controller.kubernetes.io/pod-deletion-cost'].hasValue()
@@ -5220,6 +5283,19 @@ metadata:
     app.kubernetes.io/version: 0.2.0
 spec:
   policyName: podberth-pod-creation
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: podberth-podmoves
+  labels:
+    app.kubernetes.io/name: podberth
+    app.kubernetes.io/instance: podberth
+    app.kubernetes.io/version: 0.2.0
+spec:
+  policyName: podberth-podmoves
   validationActions:
   - Deny
 ---

@@ -35,7 +35,7 @@ def test_a_drain_against_a_budget_ends_and_loses_no_request(podberth, cluster, s
     web = start_web()
     cluster.create(build.disruption_budget("web", minAvailable=1))
     cluster.label(web.first, {"e2e.podberth.dev/drain": cluster.namespace})
-    enforce(cluster, rules=["Drain"])
+    enforce(cluster, rules=["Cordon"])
     # The selector spares the node's other pods, which are not the tests' to move.
     ours = f"--pod-selector=e2e.podberth.dev/drain={cluster.namespace}"
     drained = cluster.kubectl("drain", web.home, ours, f"--timeout={PATIENCE}s")

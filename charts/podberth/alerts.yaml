@@ -64,6 +64,14 @@ groups:
         annotations:
           summary: A move of podberth's is still open after its timeout.
           description: A pod in a surge misses its Deployment's rollouts. kubectl get podmoves -A shows which it is.
+      - alert: PodberthDrainUnprotected
+        expr: >-
+          sum(increase(podberth_drain_failures_total[15m])) > 0
+          or sum(increase(podberth_drain_requests_total{result="unavailable"}[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: podberth let an eviction through although no replacement was Ready.
+          description: The Events EvictionReleased and EvictionPassed name the pod and the cause.
       - alert: PodberthViolationsPersist
         expr: max(podberth_violations) > 0
         for: 6h

@@ -80,7 +80,7 @@ def test_the_demo_shows_each_job_done(podberth):
     assert tables(enforce) == [{"node-1": ["web"]}, {"node-1": ["web"]}, {"node-2": ["web"]}]
     assert tables(surge) == [{"node-1": ["web"], "node-2": ["web"]}, {"node-1": ["web"]}]
     assert "The fewest Ready pods at any moment: 1." in surge
-    assert "node-2 to node-1, for Drain: Succeeded." in surge
+    assert "node-2 to node-1, for Cordon: Succeeded." in surge
     assert [[len(pods) for pods in rows.values()] for rows in tables(balance)] == [[3, 3], [2, 2, 2]]
     assert "The fewest Ready pods at any moment: 6." in balance
     assert balance.count("to node-b, for TopologySpread: Succeeded.") == 2

@@ -112,7 +112,7 @@ def test_it_says_what_the_rule_drain_does_about_a_pod_on_a_cordoned_node(ask, st
     cordoned = build.node("a") | {"spec": {"unschedulable": True}}
     deployment, *rest = deployed("web", "a")
     deployment["spec"]["strategy"] = {"type": strategy}
-    policy = build.policy("p", enforce={"rules": ["Drain"]})
+    policy = build.policy("p", enforce={"rules": ["Cordon"]})
     summary = ask([cordoned, build.node("b"), policy, deployment, *rest], "explain", "web-0")["summary"]
     assert "runs on a cordoned node" in summary
     assert outlook in summary

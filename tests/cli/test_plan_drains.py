@@ -25,7 +25,7 @@ from tests.harness import (
 from tests.operator.journal import Journal
 
 SITES_IN_A_CLUSTER = 10
-DRAINS = {"rules": ["Drain"]}
+DRAINS = {"rules": ["Cordon"]}
 SLOW_START = {READY_AFTER: "300ms"}
 LEAVES_A_DEAD_NODE_AT_ONCE = [
     {"key": f"node.kubernetes.io/{key}", "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 0}

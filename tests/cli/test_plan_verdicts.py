@@ -45,7 +45,7 @@ def outcomes(answer):
 
 
 GUARDED = [*deployed("web", "b"), build.disruption_budget("web", minAvailable=1)]
-DRAINS = build.policy("drains", enforce={"rules": ["Drain"]})
+DRAINS = build.policy("drains", enforce={"rules": ["Cordon"]})
 SHARED = {"labels": {"tier": "x"}}
 FAILURES = {
     "a member whose volume is in the zone": (members("db", "ab", zones="ab"), DRAIN, {"db": "Stranded"}),
@@ -177,7 +177,7 @@ FAILURES = {
         [
             *deployed("web", "b", nodeSelector={ZONE: "b"}),
             GUARDED[-1],
-            build.policy("drains", enforce={"rules": ["Drain"], "scaleUp": True}),
+            build.policy("drains", enforce={"rules": ["Cordon"], "scaleUp": True}),
         ],
         DRAIN,
         {"web": "Unknown"},

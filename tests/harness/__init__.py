@@ -34,6 +34,7 @@ Fixtures (tests/conftest.py)
     wait_running(pod) -> pod, wait_pods(selector, count) -> Ready pods, wait_gone(obj), events(obj, reason),
     finish_pod(pod, succeeded=), set_pod_ready(pod, bool), set_status(obj, status), evict(pod), scale(obj, n),
     trigger(cron_job) -> Job, add_claim(name, access=, reachable_from=) -> a bound claim, apply_policy(obj, ready=True)
+    webhook_path(route=) -> the secret path of podberth's webhook
     kubectl(*args, stdin=, check=), helm(...), podberth(...) -> CompletedProcess, in the test's namespace
 
 `build` (podberth.sandbox.objects)

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from itertools import count
+from urllib.parse import urlsplit
 
 from podberth.kube.client import Json
 from podberth.kube.errors import ApiError
@@ -137,6 +138,11 @@ class HarnessCluster(Cluster):
             return not found or body["metadata"].get("uid") not in (None, found["metadata"]["uid"])
 
         eventually(gone, seconds=seconds, message=f"{body['kind']} {name_of(body)} is gone")
+
+    def webhook_path(self, route="mutate"):
+        """The secret path at which podberth's configuration has the API server call it."""
+        webhooks = self.get("MutatingWebhookConfiguration", "podberth")["webhooks"]
+        return next(path for each in webhooks if (path := urlsplit(each["clientConfig"]["url"]).path).endswith(route))
 
     def kubectl(self, *args, **options):
         return self._run([self.plane.binaries.path("kubectl"), *args], options)

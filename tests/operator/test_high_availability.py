@@ -94,7 +94,7 @@ def test_sigterm_hands_the_lease_over_and_answers_the_request_under_way(cluster,
     request = {"uid": "1", "kind": {"kind": "Pod"}, "operation": "CREATE", "namespace": cluster.namespace}
     review = json.dumps({"request": request | {"object": build.pod("probe")}}).encode()
     slow = HTTPSConnection("127.0.0.1", leader.webhook_port, context=ssl.create_default_context(cadata=bundle))
-    slow.request("POST", "/mutate", review[:10], {"Content-Length": str(len(review))})
+    slow.request("POST", cluster.webhook_path(), review[:10], {"Content-Length": str(len(review))})
     service.only(follower)
     eventually(lambda: is_placed(cluster))
 

@@ -12,10 +12,10 @@ condition. Naming what may change, instead of what may not, also covers the fiel
 {{- end }}
 
 {{/*
-A binding and the head of its policy, up to the validations. Takes the root context, the policy's name, an operation, an
-API group and a resource.
+A binding and the head of its policy, up to the match conditions. Takes the root context, the policy's name, its
+operations, an API group and a resource.
 */}}
-{{- define "podberth.confinement" -}}
+{{- define "podberth.admissionPolicy" -}}
 {{- $root := index . 0 -}}
 {{- $name := index . 1 -}}
 apiVersion: admissionregistration.k8s.io/v1
@@ -36,10 +36,16 @@ spec:
     objectSelector: {}
     resourceRules:
       - apiGroups: [{{ index . 3 | quote }}]
-        apiVersions: [v1]
+        apiVersions: [{{ eq (index . 3) "podberth.dev" | ternary "v1alpha1" "v1" }}]
         operations: [{{ index . 2 }}]
         resources: [{{ index . 4 }}]
         scope: {{ eq (index . 4) "nodes" | ternary "Cluster" "Namespaced" }}
+{{- end }}
+
+{{/* The same for podberth's own requests, up to the validations. */}}
+{{- define "podberth.confinement" -}}
+{{- $root := index . 0 -}}
+{{ include "podberth.admissionPolicy" . }}
   matchConditions:
     - name: by-podberth
       expression: request.userInfo.username == 'system:serviceaccount:{{ $root.Release.Namespace }}:podberth'

@@ -33,6 +33,11 @@
       expression: variables.oldController == 'apps/v1 ReplicaSet' && variables.newController == 'apps/v1 Deployment'
     - name: givesBack
       expression: variables.oldController == 'apps/v1 Deployment' && variables.newController == 'apps/v1 ReplicaSet'
+    - name: marksForKarpenter
+      expression: >-
+        'podberth.dev/placement' in variables.gates || variables.handsOver ||
+        (oldObject.metadata.?annotations[?'podberth.dev/handed-over'].hasValue() &&
+        !object.metadata.?annotations[?'karpenter.sh/do-not-disrupt'].hasValue())
   validations:
     - message: podberth may change a pod's controller only from a ReplicaSet to a Deployment, or back
       expression: variables.newOwners == variables.oldOwners || variables.handsOver || variables.givesBack
@@ -46,9 +51,9 @@
       expression: "!variables.handsOver"
     {{- end }}
     {{- if .Values.admissionPolicy.pods }}
-    {{- /* A pod that is pinned as it is released also gets Karpenter's do-not-disrupt. */}}
+    {{- /* Karpenter's do-not-disrupt comes with a pin or a hand-over, and goes with the note of that hand-over. */}}
     - message: podberth may change only the deletion cost of a pod and its annotations under podberth.dev/
-      expression: {{ include "podberth.unchanged" (list "metadata.?annotations" (printf "k.startsWith('podberth.dev/') || k == %s || (k == 'karpenter.sh/do-not-disrupt' && 'podberth.dev/placement' in variables.gates)" $cost)) | indent 6 | trim }}
+      expression: {{ include "podberth.unchanged" (list "metadata.?annotations" (printf "k.startsWith('podberth.dev/') || k == %s || (k == 'karpenter.sh/do-not-disrupt' && variables.marksForKarpenter)" $cost)) | indent 6 | trim }}
     {{- /* A pod that is orphaned in the middle of a move has no controller, and still gets its own cost back. */}}
     - message: podberth may not set the deletion cost of a pod whose controller is neither a ReplicaSet nor a Deployment
       expression: >-
@@ -100,3 +105,17 @@
     - message: podberth may change only the nodeSelector and tolerations of a DaemonSet's template
       expression: {{ include "podberth.unchanged" (list "spec.template.?spec" "k in ['nodeSelector', 'tolerations']") | indent 6 | trim }}
 {{- end }}
+{{- /* podberth carries out the eviction that a PodMove names, so writing one must take the right to evict. */}}
+---
+{{ include "podberth.admissionPolicy" (list . "podberth-podmoves" "CREATE, UPDATE" "podberth.dev" "podmoves") }}
+  matchConditions:
+    - name: names-an-eviction
+      expression: object.?spec.?eviction.hasValue()
+    - name: changes-the-move
+      expression: oldObject == null || object.?spec != oldObject.?spec || object.?status != oldObject.?status
+  validations:
+    - message: only someone who may evict a pod can write a PodMove for its eviction
+      reason: Forbidden
+      expression: >-
+        authorizer.group('').resource('pods').subresource('eviction').namespace(request.namespace).
+        name(object.spec.?pod.orValue('')).check('create').allowed()

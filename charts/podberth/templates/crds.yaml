@@ -1933,12 +1933,14 @@ spec:
                     default: IfReplaceable
                   rules:
                     description: The rules to enforce. The first four are the pod's own required rules. Policy is what the policies would require of the pod today,
-                      and Taints is an untolerated NoSchedule taint (see ignoreTaints). Cordon and Drain (a cordoned node) move a pod only by a surge. So do TopologySpread
-                      (beyond maxSkew) and Preferences (preferred affinity), unless method is Evict.
+                      and Taints is an untolerated NoSchedule taint (see ignoreTaints). Drain holds anyone's eviction of the pod until its replacement is Ready. Cordon
+                      (a cordoned node) moves a pod only by a surge. So do TopologySpread (beyond maxSkew) and Preferences (preferred affinity), unless method is
+                      Evict.
                     type: array
                     items:
                       type: string
                       enum:
+                      - Drain
                       - NodeSelector
                       - NodeAffinity
                       - PodAffinity
@@ -1946,7 +1948,6 @@ spec:
                       - Taints
                       - Policy
                       - Cordon
-                      - Drain
                       - TopologySpread
                       - Preferences
                       maxLength: 63
@@ -1970,8 +1971,8 @@ spec:
                     maxLength: 63
                     default: Auto
                   timeout:
-                    description: How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays. Zero is refused if pods
-                      can move only by a surge.
+                    description: How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays; a held eviction is carried
+                      out instead. Zero is refused if pods can move only by a surge.
                     type: string
                     maxLength: 32
                     default: 10m
@@ -1979,7 +1980,7 @@ spec:
                     - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                       message: must be a duration such as 30s, 1m30s or 1.5h (units ms, s, m and h), or 0
                   scaleUp:
-                    description: For a required rule, Cordon or Drain, surge although no node has room, so that an autoscaler adds one.
+                    description: For a required rule or Cordon, surge although no node has room, so that an autoscaler adds one. Drain always does.
                     type: boolean
                     default: false
                   protect:
@@ -2066,9 +2067,9 @@ spec:
                             message: must be a time zone of the IANA database, such as Europe/Zurich or UTC
                     maxItems: 16
                 x-kubernetes-validations:
-                - rule: self.method != 'Evict' || !self.rules.all(r, r in ['Cordon', 'Drain']) || (oldSelf.hasValue() && self == oldSelf.value())
+                - rule: self.method != 'Evict' || !self.rules.all(r, r in ['Drain', 'Cordon']) || (oldSelf.hasValue() && self == oldSelf.value())
                   optionalOldSelf: true
-                  message: must not be Evict when every rule moves pods only by a surge (Cordon, Drain), since nothing could move; use Auto
+                  message: must not be Evict when every rule moves pods only by a surge (Drain, Cordon), since nothing could move; use Auto
                   fieldPath: .method
                 - rule: self.timeout.matches('[1-9]') || self.method == 'Evict' || ((self.method == 'Auto' || self.evict == 'Always') && self.rules.exists(r, r in
                     ['NodeAffinity', 'NodeSelector', 'PodAffinity', 'PodAntiAffinity', 'Policy', 'Taints'])) || (oldSelf.hasValue() && self == oldSelf.value())
@@ -4066,12 +4067,14 @@ spec:
                     default: IfReplaceable
                   rules:
                     description: The rules to enforce. The first four are the pod's own required rules. Policy is what the policies would require of the pod today,
-                      and Taints is an untolerated NoSchedule taint (see ignoreTaints). Cordon and Drain (a cordoned node) move a pod only by a surge. So do TopologySpread
-                      (beyond maxSkew) and Preferences (preferred affinity), unless method is Evict.
+                      and Taints is an untolerated NoSchedule taint (see ignoreTaints). Drain holds anyone's eviction of the pod until its replacement is Ready. Cordon
+                      (a cordoned node) moves a pod only by a surge. So do TopologySpread (beyond maxSkew) and Preferences (preferred affinity), unless method is
+                      Evict.
                     type: array
                     items:
                       type: string
                       enum:
+                      - Drain
                       - NodeSelector
                       - NodeAffinity
                       - PodAffinity
@@ -4079,7 +4082,6 @@ spec:
                       - Taints
                       - Policy
                       - Cordon
-                      - Drain
                       - TopologySpread
                       - Preferences
                       maxLength: 63
@@ -4103,8 +4105,8 @@ spec:
                     maxLength: 63
                     default: Auto
                   timeout:
-                    description: How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays. Zero is refused if pods
-                      can move only by a surge.
+                    description: How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays; a held eviction is carried
+                      out instead. Zero is refused if pods can move only by a surge.
                     type: string
                     maxLength: 32
                     default: 10m
@@ -4112,7 +4114,7 @@ spec:
                     - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                       message: must be a duration such as 30s, 1m30s or 1.5h (units ms, s, m and h), or 0
                   scaleUp:
-                    description: For a required rule, Cordon or Drain, surge although no node has room, so that an autoscaler adds one.
+                    description: For a required rule or Cordon, surge although no node has room, so that an autoscaler adds one. Drain always does.
                     type: boolean
                     default: false
                   protect:
@@ -4199,9 +4201,9 @@ spec:
                             message: must be a time zone of the IANA database, such as Europe/Zurich or UTC
                     maxItems: 16
                 x-kubernetes-validations:
-                - rule: self.method != 'Evict' || !self.rules.all(r, r in ['Cordon', 'Drain']) || (oldSelf.hasValue() && self == oldSelf.value())
+                - rule: self.method != 'Evict' || !self.rules.all(r, r in ['Drain', 'Cordon']) || (oldSelf.hasValue() && self == oldSelf.value())
                   optionalOldSelf: true
-                  message: must not be Evict when every rule moves pods only by a surge (Cordon, Drain), since nothing could move; use Auto
+                  message: must not be Evict when every rule moves pods only by a surge (Drain, Cordon), since nothing could move; use Auto
                   fieldPath: .method
                 - rule: self.timeout.matches('[1-9]') || self.method == 'Evict' || ((self.method == 'Auto' || self.evict == 'Always') && self.rules.exists(r, r in
                     ['NodeAffinity', 'NodeSelector', 'PodAffinity', 'PodAntiAffinity', 'Policy', 'Taints'])) || (oldSelf.hasValue() && self == oldSelf.value())
@@ -4325,6 +4327,10 @@ spec:
       type: string
       jsonPath: .spec.method
       priority: 1
+    - name: Requested By
+      type: string
+      jsonPath: .spec.requestedBy
+      priority: 1
     - name: Message
       type: string
       jsonPath: .status.message
@@ -4343,7 +4349,7 @@ spec:
           metadata:
             type: object
           spec:
-            description: What podberth decided. It is written once, before the pod is touched.
+            description: What was asked for, and what podberth decided before it touched the pod.
             type: object
             properties:
               pod:
@@ -4422,9 +4428,23 @@ spec:
                 type: string
                 format: date-time
               deadline:
-                description: When a surge that has not finished is undone.
+                description: When a surge that has not finished is undone, and a held eviction is let through.
                 type: string
                 format: date-time
+              requestedBy:
+                description: The user or service account that asked for the pod to leave. It is absent if only a rule calls for the move.
+                type: string
+              eviction:
+                description: Someone else's eviction, which podberth holds and then carries out.
+                type: object
+                properties:
+                  requestedAt:
+                    description: When podberth first refused it.
+                    type: string
+                    format: date-time
+                  gracePeriodSeconds:
+                    description: The grace period that it asked for. It is absent if the pod's own applies.
+                    type: integer
               readyPods:
                 description: How many pods of the controller were Ready at the start.
                 type: integer
@@ -4539,9 +4559,10 @@ spec:
             - phase
             properties:
               phase:
-                description: Surging, Evicting and Replacing are open. Succeeded, Undone and Failed are final.
+                description: Pending, Surging, Evicting and Replacing are open. Succeeded, Undone and Failed are final.
                 type: string
                 enum:
+                - Pending
                 - Surging
                 - Evicting
                 - Replacing
@@ -4565,6 +4586,10 @@ spec:
                 description: Whether the old pod is being given back to its ReplicaSet.
                 type: boolean
                 default: false
+              releasedAt:
+                description: When podberth stopped holding the eviction, if that was before a replacement was Ready.
+                type: string
+                format: date-time
               mended:
                 description: Whether the move mended the breach. It is absent if the move was stopped, which causes no back-off.
                 type: boolean

@@ -50,7 +50,7 @@ class Enforcement:
     @cached_property
     def ledger(self) -> Ledger:
         ledger = Ledger(self._cluster)
-        ledger.resume(self._cluster.pod_moves.values(), self._now)
+        ledger.resume(self._cluster.moves.by_key.values(), self._now)
         return ledger
 
     def judge(self, pod: Pod) -> Judgement | None:

@@ -46,6 +46,17 @@ class Elector:
         self._lease: Json = {}
         self._taken_until = 0.0
         self._valid_until = 0.0
+        self._made_at, self._heard_at = time.monotonic(), -math.inf
+
+    @property
+    def has_leader(self) -> bool:
+        """Whether some replica has just written the Lease. One that hands it over is followed within a moment."""
+        return self.leading or time.monotonic() < self._heard_at + self._duration / 3
+
+    @property
+    def expects_leader(self) -> bool:
+        """Whether there is a leader, or so far no more time has passed without one than a takeover needs."""
+        return time.monotonic() < max(self._made_at, self._heard_at) + 2 * self._duration
 
     @property
     def leading(self) -> bool:
@@ -161,6 +172,7 @@ class Elector:
         # A Lease that was deleted has no spec to go by, and its holder may not know yet: the earlier term stands.
         if spec and spec != before:
             self.leader_seen_alive = before is not None and self.holder not in ("", self.identity)
+            self._heard_at = self._heard_at if before is None else time.monotonic()
             term = spec.get("leaseDurationSeconds") or self._duration
             self._taken_until = 0.0 if self.holder in ("", self.identity) else time.monotonic() + term
 
@@ -178,6 +190,7 @@ class Elector:
         if added := {**self._marks, SEIZED: now} if self._seizing else annotations:
             body["metadata"] = body["metadata"] | {"annotations": self._annotations | added}
         self._lease = await self._client.replace(LEASES, body, seconds=self._duration / 3)
+        self._heard_at = sent_at
         if holder:
             # The last third is the margin in which writes already on their way must land.
             self._valid_until = sent_at + self._duration * 2 / 3

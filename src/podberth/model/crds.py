@@ -37,6 +37,7 @@ _MOVE_COLUMNS = [
     _column("Phase", ".status.phase"),
     _AGE,
     _column("Method", ".spec.method", wide=True),
+    _column("Requested By", ".spec.requestedBy", wide=True),
     _column("Message", ".status.message", wide=True),
 ]
 

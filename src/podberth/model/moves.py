@@ -17,6 +17,7 @@ class Method(StrEnum):
 
 
 class Phase(StrEnum):
+    PENDING = "Pending"
     SURGING = "Surging"
     EVICTING = "Evicting"
     REPLACING = "Replacing"
@@ -25,7 +26,14 @@ class Phase(StrEnum):
     FAILED = "Failed"
 
 
-OPEN_PHASES = (Phase.SURGING, Phase.EVICTING, Phase.REPLACING)
+OPEN_PHASES = (Phase.PENDING, Phase.SURGING, Phase.EVICTING, Phase.REPLACING)
+
+
+class HeldEviction(Value, frozen=True):
+    requested_at: Timestamp = None
+    """When podberth first refused it."""
+    grace_period_seconds: int | None = None
+    """The grace period that it asked for. It is absent if the pod's own applies."""
 
 
 class PodMoveSpec(Value, frozen=True):
@@ -54,7 +62,11 @@ class PodMoveSpec(Value, frozen=True):
     started_at: Timestamp = None
     """When the move began."""
     deadline: Timestamp = None
-    """When a surge that has not finished is undone."""
+    """When a surge that has not finished is undone, and a held eviction is let through."""
+    requested_by: str = ""
+    """The user or service account that asked for the pod to leave. It is absent if only a rule calls for the move."""
+    eviction: HeldEviction | None = None
+    """Someone else's eviction, which podberth holds and then carries out."""
     ready_pods: int = 0
     """How many pods of the controller were Ready at the start."""
     template_digest: str = ""
@@ -69,7 +81,7 @@ class PodMoveSpec(Value, frozen=True):
 
 class PodMoveStatus(Value, frozen=True, kw_only=True):
     phase: Phase
-    """Surging, Evicting and Replacing are open. Succeeded, Undone and Failed are final."""
+    """Pending, Surging, Evicting and Replacing are open. Succeeded, Undone and Failed are final."""
     to: str = ""
     """The node that the replacement got."""
     replacement: str = ""
@@ -80,6 +92,8 @@ class PodMoveStatus(Value, frozen=True, kw_only=True):
     """What the move waits for, or why it ended."""
     undoing: bool = False
     """Whether the old pod is being given back to its ReplicaSet."""
+    released_at: Timestamp = None
+    """When podberth stopped holding the eviction, if that was before a replacement was Ready."""
     mended: bool | None = None
     """Whether the move mended the breach. It is absent if the move was stopped, which causes no back-off."""
     finished_at: Timestamp = None
@@ -101,12 +115,26 @@ class PodMove(Struct, eq=False, gc=False):
     def is_open(self) -> bool:
         return self.status.phase in OPEN_PHASES
 
+    @property
+    def is_pending(self) -> bool:
+        return self.status.phase == Phase.PENDING
+
+    @property
+    def requested_at(self) -> float:
+        return seconds(self.spec.eviction.requested_at) if self.spec.eviction else 0.0
+
+    @property
+    def holds_eviction(self) -> bool:
+        status = self.status
+        waiting = self.is_open and status.phase != Phase.REPLACING and not (status.released_at or status.undoing)
+        return self.spec.eviction is not None and waiting
+
 
 class PodMoveResource(Wire):
     """The record of one move of one pod. Only podberth writes it."""
 
     spec: PodMoveSpec = PodMoveSpec()
-    """What podberth decided. It is written once, before the pod is touched."""
+    """What was asked for, and what podberth decided before it touched the pod."""
     status: PodMoveStatus = PodMoveStatus(phase=Phase.FAILED)  # podberth never writes one without a status.
     """How far the move has come."""
 
@@ -129,6 +157,13 @@ class HandOver(Value, frozen=True):
     move: str = ""
     since: Timestamp = None
     deadline: Timestamp = None
+    do_not_disrupt: bool = False  # Whether podberth added Karpenter's annotation, and must take it off again.
+
+
+def has_podberths_do_not_disrupt(pod: Pod) -> bool:
+    """By the annotation alone, which outlasts the hand-over if someone else gives the pod another owner."""
+    note = _decode_hand_over(pod.shared.annotations.handed_over)
+    return bool(note and note.do_not_disrupt)
 
 
 def hand_over_of(pod: Pod) -> HandOver | None:
@@ -137,7 +172,12 @@ def hand_over_of(pod: Pod) -> HandOver | None:
     template_hash = pod.labels.get("pod-template-hash", "")
     if controller is None or not kind_of(controller).can_surge or (annotation is None and not template_hash):
         return None
+    # Kubernetes names ReplicaSets like this.
+    return _decode_hand_over(annotation) or HandOver(f"{controller.name}-{template_hash}")
+
+
+def _decode_hand_over(annotation: str | None) -> HandOver | None:
     try:
-        return msgspec.json.decode(annotation or "", type=HandOver)
+        return msgspec.json.decode(annotation, type=HandOver) if annotation else None
     except (ValueError, RecursionError):
-        return HandOver(f"{controller.name}-{template_hash}")  # Kubernetes names ReplicaSets like this.
+        return None

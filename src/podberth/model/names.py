@@ -14,6 +14,7 @@ NOTES = "podberth.dev/notes"
 GATE = "podberth.dev/placement"
 PLACED_LABEL = "podberth.dev/placed"
 DIRECTION = "podberth.dev/direction"
+PASSED_LABEL = "podberth.dev/passed"
 
 STEER = "podberth.dev/steer"
 STEER_KEY = "podberth.dev/steer-key"
@@ -46,5 +47,8 @@ PREFER_NO_EVICTION = "descheduler.alpha.kubernetes.io/prefer-no-eviction"
 TOO_LARGE = "its rules, which are too large to keep"
 """In `SharedPodSpec.unchecked`, it marks the stand-in for a pod of a namespace that is past its limit."""
 
-REMOVAL_TAINTS = ("ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "karpenter.sh/disruption")
+KARPENTER_NODE_POOL = "karpenter.sh/nodepool"
+KARPENTER_TAINTS = ("karpenter.sh/disrupted", "karpenter.sh/disruption")
+CLUSTER_AUTOSCALER_TAINT = "ToBeDeletedByClusterAutoscaler"
+REMOVAL_TAINTS = (CLUSTER_AUTOSCALER_TAINT, *KARPENTER_TAINTS)
 """With these an autoscaler marks a node that it is about to drain."""

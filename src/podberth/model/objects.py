@@ -98,6 +98,7 @@ class SharedPodSpec(Struct, frozen=True, eq=False, weakref=True):
     runs_to_completion: bool
     never_preempts: bool
     local_data: LocalVolume | None  # The first such volume.
+    grace_seconds: int
 
 
 class Pod(Struct, eq=False, gc=False):

@@ -93,6 +93,7 @@ class _Spec(Wire):
     runtime_class_name: str = ""
     restart_policy: str = ""
     active_deadline_seconds: int | None = None
+    termination_grace_period_seconds: int = 30
     scheduling_group: Wire | None = None
     workload_ref: Wire | None = None  # What Kubernetes 1.35 calls the scheduling group.
 
@@ -278,6 +279,7 @@ def _build_shared(
         runs_to_completion=spec.restart_policy in ("Never", "OnFailure"),
         never_preempts=spec.preemption_policy == "Never",
         local_data=local_data,
+        grace_seconds=spec.termination_grace_period_seconds,
     )
 
 

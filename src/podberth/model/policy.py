@@ -103,18 +103,19 @@ class Enforce(Value, frozen=True):
     Job loses a retry. The pod's podberth.dev/enforce annotation overrides it."""
     rules: Annotated[tuple[_Enforceable, ...], Limits(minItems=1, maxItems=len(URGENCIES), unique=True)] = DEFAULT_RULES
     """The rules to enforce. The first four are the pod's own required rules. Policy is what the policies would
-    require of the pod today, and Taints is an untolerated NoSchedule taint (see ignoreTaints). Cordon and Drain
-    (a cordoned node) move a pod only by a surge. So do TopologySpread (beyond maxSkew) and Preferences (preferred
-    affinity), unless method is Evict."""
+    require of the pod today, and Taints is an untolerated NoSchedule taint (see ignoreTaints). Drain holds
+    anyone's eviction of the pod until its replacement is Ready. Cordon (a cordoned node) moves a pod only by a surge.
+    So do TopologySpread (beyond maxSkew) and Preferences (preferred affinity), unless method is Evict."""
     method: Literal["Auto", "Surge", "Evict"] = "Auto"
     """Surge starts the replacement first, which only a Deployment allows, and holds any other pod. Evict removes the
     pod first. Auto surges where it can, and otherwise evicts for a required rule. Evict is refused if the
     only rules are Cordon and Drain."""
     timeout: Duration = "10m"
-    """How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays.
-    Zero is refused if pods can move only by a surge."""
+    """How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays;
+    a held eviction is carried out instead. Zero is refused if pods can move only by a surge."""
     scale_up: bool = False
-    """For a required rule, Cordon or Drain, surge although no node has room, so that an autoscaler adds one."""
+    """For a required rule or Cordon, surge although no node has room, so that an autoscaler adds one. Drain always
+    does."""
     protect: Annotated[tuple[Protection, ...], Limits(maxItems=5, unique=True), UNSTORED] = DEFAULT_PROTECT
     """Pods that stay, unless their own podberth.dev/enforce annotation says otherwise. A list replaces the default.
     DoNotDisrupt holds a pod with karpenter.sh/do-not-disrupt, cluster-autoscaler.kubernetes.io/safe-to-evict: "false"

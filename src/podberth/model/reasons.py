@@ -14,6 +14,7 @@ class Urgency(NamedTuple):
     delayed: bool = True  # Whether it waits for `after`. Otherwise somebody has just asked for the move.
     scales_up: bool = True  # Whether `scaleUp` lets it surge with no room.
     spares_others: bool = False  # Whether the move must cost nobody anything, its own workload included.
+    is_eviction: bool = False  # Whether the pod goes in any case, so that podberth may only improve on how.
 
     @property
     def is_fault(self) -> bool:
@@ -21,6 +22,7 @@ class Urgency(NamedTuple):
         return "Auto" in self.evicts_first_under
 
 
+EVICTION = Urgency(0, (), delayed=False, is_eviction=True)
 REQUIRED = Urgency(2, ("Auto", "Evict"))
 OPTIONAL = Urgency(3, ("Evict",), scales_up=False, spares_others=True)
 
@@ -29,6 +31,7 @@ ENSURER_RULES = frozenset({"NodeSelector"})
 
 URGENCIES = {
     # Where several apply to a pod, the first one names its move.
+    "Drain": EVICTION,
     "NodeSelector": REQUIRED,
     "NodeAffinity": REQUIRED,
     "PodAffinity": REQUIRED,
@@ -36,11 +39,11 @@ URGENCIES = {
     "Taints": REQUIRED,
     "Policy": REQUIRED,
     "Cordon": REQUIRED._replace(evicts_first_under=(), delayed=False),
-    "Drain": REQUIRED._replace(evicts_first_under=(), delayed=False),
     "TopologySpread": OPTIONAL,
     "Preferences": OPTIONAL,
 }
 FAULT_RULES = frozenset(rule for rule, urgency in URGENCIES.items() if urgency.is_fault)
+[EVICTION_RULE] = (rule for rule, urgency in URGENCIES.items() if urgency.is_eviction)
 
 
 def urgency_of(rule: str) -> Urgency:

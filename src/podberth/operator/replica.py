@@ -34,9 +34,11 @@ from podberth.operator.steer.controller import SteeringController
 from podberth.operator.uninstall_mark import is_installed
 from podberth.operator.webhook.admission import Admission
 from podberth.operator.webhook.admission_request import Request
+from podberth.operator.webhook.admit_evictions import EvictionAdmission
 from podberth.operator.webhook.certificates import Certificates, Issuer
 from podberth.operator.webhook.configuration import client_config
 from podberth.operator.webhook.registration import Registration
+from podberth.operator.webhook.secret_path import SecretPaths
 from podberth.operator.webhook.server import WebhookServer, health_application, serving
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.owner_index import OwnerIndex
@@ -83,7 +85,10 @@ class Replica:
         installed = partial(is_installed, client, settings)
         self._elector = Elector(client, settings.namespace, NAME, identity, settings.lease_duration, installed)
         self._admission = _Admission(self._cache, self._owners, self._pod_moves, settings)
-        self._server = WebhookServer(self._admission)
+        self._events = EventRecorder(client, NAME, identity)  # For the webhook, which needs no Lease.
+        self._paths = SecretPaths(self._certificates, self._configuration)
+        evictions = EvictionAdmission(client, self._cache, self._owners, self._elector, self._events)
+        self._server = WebhookServer(self._admission, evictions, self._paths)
         self._registration: Registration | None = None
         self._was_ready = not settings.metrics_address  # With no probe to fail, it counts as ready from the start.
 
@@ -92,13 +97,11 @@ class Replica:
         log.info("starting", version=__version__, identity=self._elector.identity, dry_run=settings.dry_run)
         asyncio.get_running_loop().add_signal_handler(signal.SIGUSR1, self._relist)
         metrics.LEADER.set_function(lambda: self._elector.leading)
-        watching = asyncio.create_task(
-            run_together(
-                *(informer.run() for informer in self._informers), self._certificates.run(), self._owners.run()
-            )
-        )
+        lasting = (self._certificates.run(), self._owners.run(), self._events.run())
+        watching = asyncio.create_task(run_together(*(informer.run() for informer in self._informers), *lasting))
         try:
             async with AsyncExitStack() as servers:
+                servers.enter_context(self._configuration.notifying(self._paths.refresh))
                 if settings.metrics_address:
                     health = health_application(self._unhealthy, self._unready)
                     await servers.enter_async_context(serving(health, settings.metrics_address))

@@ -12,6 +12,7 @@ from podberth.model.names import OWN_NAMESPACE
 from podberth.model.objects import AttachLimits, Budget, Claim, DaemonSet, Namespace, Node, Pod, PriorityClass, Volume
 from podberth.model.pause import Pause, parse_pause
 from podberth.model.policy import Policy
+from podberth.scheduling.move_index import MoveIndex
 from podberth.scheduling.node_index import NodeIndex, NodeSet
 from podberth.scheduling.owner_index import OwnerIndex
 from podberth.scheduling.pod_index import PodIndex
@@ -48,7 +49,8 @@ class Cluster:
         self.device_classes: dict[tuple[str, str], DeviceClass] = self._tables[DeviceClass]
         self.runtime_classes: dict[tuple[str, str], RuntimeClass] = self._tables[RuntimeClass]
         self.quotas: dict[tuple[str, str], ResourceQuota] = self._tables[ResourceQuota]
-        self.pod_moves: dict[tuple[str, str], PodMove] = self._tables[PodMove]
+        self.moves = MoveIndex()
+        self._tables[PodMove] = self.moves.by_key
         self._names: dict[tuple[type, str], set[str]] = {}  # Of the kinds of `in_namespace`, by namespace.
         self.unreadable: set[str] = set()
         """The optional kinds that could not be read. Their tables are empty, which does not show that none exist."""
@@ -69,6 +71,8 @@ class Cluster:
                 self.pause = parse_pause(new.paused)
         elif isinstance(new, Policy):
             old = self.policies.put(new)
+        elif isinstance(new, PodMove):
+            old = self.moves.put(new)
         else:
             table, key = self._tables[type(new)], key_of(new)
             old, table[key] = table.get(key), new
@@ -93,6 +97,8 @@ class Cluster:
             old = self._put_namespace(name, None)
         elif kind is Policy:
             old = self.policies.remove(namespace, name)
+        elif kind is PodMove:
+            old = self.moves.remove(namespace, name)
         else:
             old = self._tables[kind].pop((namespace, name), None)
             if kind is Budget:

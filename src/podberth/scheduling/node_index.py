@@ -1,7 +1,7 @@
 """The nodes, indexed so that a rule is evaluated once for all of them. A set of nodes is an int, one bit a node."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from functools import reduce
 from operator import or_
 from typing import TypeVar
@@ -122,6 +122,12 @@ class NodeIndex:
     def selected_by(self, placement: Placement) -> NodeSet:
         """The nodes that pass both the nodeSelector and the required node affinity."""
         return self.with_labels(placement.node_selector) & self.with_terms(placement.node_terms)
+
+    def tainted_with(self, keys: Container[str]) -> NodeSet:
+        marked = 0
+        for taint, tainted in self.by_taint.items():
+            marked |= tainted if taint.key in keys else 0
+        return marked
 
     def untolerated(self, tolerations: Iterable[Toleration], effects: Iterable[str] = BLOCKING_EFFECTS) -> NodeSet:
         nodes = 0

@@ -13,7 +13,7 @@ from tests.operator.enforce.scenes import HDD, SSD
 A, B = build.node("a", HDD), build.node("b", SSD)
 CORDONED_C = build.node("c", SSD) | {"spec": {"unschedulable": True}}
 WEB = {"labels": {"app": "web"}, "nodeSelector": SSD}
-DRAIN = {"rules": ["NodeSelector", "Drain"]}
+DRAIN = {"rules": ["NodeSelector", "Cordon"]}
 
 
 def outcome(*objects, enforce=None, template=None, running=None, deployment=None, **conditions):
@@ -81,9 +81,9 @@ CASES = {
     "no room, scaleUp": ([], {"enforce": {"scaleUp": True}}, "Surge"),
     "no room, scaleUp, Recreate": ([], RECREATE | {"enforce": {"scaleUp": True}}, "NowhereToGo"),
     "no room, scaleUp, full quota": ([quota(pods="1")], {"enforce": {"scaleUp": True}}, "NowhereToGo"),
-    "Drain": ([CORDONED, B], {"enforce": DRAIN}, "Surge"),
-    "Drain never evicts first": ([CORDONED, B], RECREATE | {"enforce": DRAIN}, "CannotSurge"),
-    "Drain under Always": ([CORDONED, B], {"enforce": DRAIN | {"evict": "Always"}}, "Surge"),
+    "Cordon": ([CORDONED, B], {"enforce": DRAIN}, "Surge"),
+    "Cordon never evicts first": ([CORDONED, B], RECREATE | {"enforce": DRAIN}, "CannotSurge"),
+    "Cordon under Always": ([CORDONED, B], {"enforce": DRAIN | {"evict": "Always"}}, "Surge"),
     "a rollout": ([B], {"deployment": {"status": {"replicas": 2, "updatedReplicas": 1}}}, "Paced"),
     "a missing pod": ([B], {"deployment": {"replicas": 2}}, "Paced"),
     "resized below its template": (

@@ -41,7 +41,7 @@ def review(cluster, replica, pod):
     tls = ssl.create_default_context(cadata=base64.b64decode(bundle).decode())
     request = {"uid": "u", "kind": {"kind": "Pod"}, "operation": "CREATE", "object": pod}
     with urllib3.PoolManager(ssl_context=tls, retries=False, timeout=30) as http:
-        answer = http.request("POST", f"{replica.webhook_url}/mutate", json={"request": request})
+        answer = http.request("POST", replica.webhook_url + cluster.webhook_path(), json={"request": request})
     return base64.b64decode(answer.json()["response"].get("patch", ""))
 
 

@@ -6,7 +6,8 @@ import pytest
 
 from tests.harness import eventually
 from tests.operator.enforce.apps import App
-from tests.operator.enforce.test_killed_leader import trap_for
+from tests.operator.enforce.test_killed_leader import name_of_write
+from tests.operator.enforce.trap import trap_for
 
 
 @contextmanager
@@ -28,7 +29,7 @@ def test_no_record_stays_open_after_a_refused_first_write(
     """The trap holds the write in the app's name until the fault is in force, and then denies it."""
     operator = start_operator(server=proxy.url)
     app = App(cluster, name, enforce={"method": "Evict"} if name.startswith("evict") else {}).start()
-    with trap_for(cluster, identity.user) as trap:
+    with trap_for(cluster, identity.user, name_of_write) as trap:
         app.displace()
         eventually(lambda: name in trap.caught)
         assert app.moves()

@@ -1,14 +1,12 @@
 """The leader is killed before and after each write of a move, and the next one finishes or undoes it."""
 
 import signal
-import threading
-from contextlib import contextmanager
 
 from podberth.model import names
 from tests.harness import READY_AFTER, eventually
-from tests.harness.webhook import other_webhook
 from tests.operator.enforce.apps import NO_LIMIT, App, controller_kind
 from tests.operator.enforce.scenes import History
+from tests.operator.enforce.trap import trap_for
 
 WRITES = {
     "surge": ("record", "handover", "evict", "finish"),
@@ -26,32 +24,6 @@ def name_of_write(request):
         return "record" if not old else "mark" if status.get("undoing") else "finish" * ("finishedAt" in status)
     kinds = controller_kind(old), controller_kind(new)
     return {("ReplicaSet", "Deployment"): "handover", ("Deployment", "ReplicaSet"): "giveback"}.get(kinds, "cost")
-
-
-class Trap:
-    """A validating webhook. For the app `KIND-WRITE-MOMENT` it holds that write until the leader is frozen."""
-
-    def __init__(self):
-        self.caught, self.frozen = set(), threading.Event()
-
-    def allows(self, request):
-        app = "-".join(request["name"].split("-")[:3])
-        _, write, moment = app.split("-")
-        if self.frozen.is_set() or request["dryRun"] or write != name_of_write(request):
-            return True
-        self.caught.add(app)
-        self.frozen.wait(30)
-        return moment == "after"
-
-
-@contextmanager
-def trap_for(cluster, user):
-    trap = Trap()
-    with other_webhook(cluster, trap.allows, f"request.userInfo.username == '{user}'"):
-        try:
-            yield trap
-        finally:
-            trap.frozen.set()
 
 
 def has_happened(app):
@@ -83,7 +55,7 @@ def test_a_leader_is_killed_before_and_after_each_write(cluster, start_operator,
         app.start()
     history = History(cluster)
 
-    with trap_for(cluster, identity.user) as trap:
+    with trap_for(cluster, identity.user, name_of_write) as trap:
         for app in undone:
             app.displace()
         for app in undone:

@@ -37,7 +37,7 @@ def test_each_node_that_is_repaired_starts_the_delay_anew():
 
 
 def test_a_cordon_has_no_delay():
-    world = World(after="1h", rules=["Drain"])
+    world = World(after="1h", rules=["Cordon"])
     put(world.cluster, build.node("a", SSD) | {"spec": {"unschedulable": True}})
     assert hold_after(0, world, PendingMove("old0")) is None
 

@@ -49,8 +49,8 @@ def test_pods_move_with_no_gap_past_budgets_that_allow_no_disruption(cluster, op
 
 
 def test_a_drain_passes_a_budget_of_one_and_scale_up_waits_for_a_new_node(cluster, operator):
-    drained = App(cluster, "drained", enforce={"rules": ["Drain"], "after": "1h"}, annotations=SLOWLY).start()
-    single = App(cluster, "single", enforce={"rules": ["Drain"]}, spec=RECREATE).start()
+    drained = App(cluster, "drained", enforce={"rules": ["Cordon"], "after": "1h"}, annotations=SLOWLY).start()
+    single = App(cluster, "single", enforce={"rules": ["Cordon"]}, spec=RECREATE).start()
     grown = App(cluster, "grown", enforce={"scaleUp": True}).start(new_node=False)
     budget = cluster.create(build.disruption_budget("drained", minAvailable=1))
     eventually(lambda: cluster.get(budget)["status"]["currentHealthy"], equals=1)

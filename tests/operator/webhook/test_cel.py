@@ -59,7 +59,7 @@ def test_the_api_server_accepts_the_webhooks_of_any_policies(cluster):
         dice = random.Random(seed)
         policies = [random_policy(dice, f"p{number}") for number in range(dice.choice([1, 1, 2, 3, 5, 20]))]
         assert [policy.problems for policy in policies if policy.problems] == []
-        webhooks = desired_webhooks(policies, SETTINGS)
+        webhooks = desired_webhooks(policies, SETTINGS, "/secret")
         assert json_size(webhooks) < 2**20  # A dry run does not reach etcd, which takes 1.5 MiB.
         cluster.create(HEADER | {"kind": "MutatingWebhookConfiguration", "webhooks": webhooks}, dry_run=True)
         conditions += "🚀" in json.dumps(webhooks, ensure_ascii=False)

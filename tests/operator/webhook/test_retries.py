@@ -8,6 +8,7 @@ import urllib3
 
 from podberth.kube.key_pairs import issue_pair
 from podberth.model import names
+from podberth.operator.webhook.secret_path import secret_prefix
 from tests.harness import build, eventually
 from tests.operator.service import is_placed, place_everything
 
@@ -67,7 +68,9 @@ def test_a_replica_that_has_not_synced_keeps_no_connection(start_operator, proxy
     with urllib3.PoolManager(ssl_context=ssl.create_default_context(cadata=pair.authority.decode())) as http:
 
         def connection():
-            return http.request("POST", f"{replica.webhook_url}/mutate", body=review).headers.get("Connection")
+            return http.request("POST", f"{replica.webhook_url}{secret_prefix(pair)}/mutate", body=review).headers.get(
+                "Connection"
+            )
 
         assert connection() == "close"
         proxy.resume()

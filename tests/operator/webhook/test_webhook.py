@@ -43,7 +43,7 @@ def test_a_malformed_or_oversized_request_gets_a_clear_error_and_the_server_goes
 
     def post(body):
         with urllib3.PoolManager(ssl_context=tls, retries=False, timeout=30) as http:
-            return http.request("POST", f"{operator.webhook_url}/mutate", body=body)
+            return http.request("POST", operator.webhook_url + cluster.webhook_path(), body=body)
 
     for body in (b"", b"{", b"\xff\xfe", b"[]", b"{}", b'{"request": {"uid": 7}}', b'{"x":' + b"[" * 100_000):
         answer = post(body)

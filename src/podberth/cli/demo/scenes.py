@@ -53,7 +53,7 @@ def _surge(stage: Stage) -> None:
     stage.add(objects.disruption_budget("web", minAvailable=1))
     stage.add_node("node-2", {"disk": "ssd"})
     stage.say("Deployment web has one replica, which takes 3 s to get Ready, and a budget that allows no disruption.")
-    policy = objects.policy("web", {"app": "web"}, enforce={"after": "0s", "rules": ["NodeSelector", "Drain"]})
+    policy = objects.policy("web", {"app": "web"}, enforce={"after": "0s", "rules": ["NodeSelector", "Cordon"]})
     stage.quote(policy)
     stage.add(policy)
 

@@ -53,6 +53,7 @@ _POD_SPEC: dict[str, Any] = _whole(
     "schedulingGates resources overhead hostNetwork"
 ) | {
     **_whole("runtimeClassName activeDeadlineSeconds hostUsers restartPolicy preemptionPolicy"),
+    "terminationGracePeriodSeconds": Any,
     "schedulingGroup": {},
     "workloadRef": {},
     "containers": _CONTAINERS,

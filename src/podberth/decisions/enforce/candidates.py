@@ -15,6 +15,7 @@ from podberth.decisions.enforce.replacement import placed_afresh, without_placin
 from podberth.decisions.matching import Matched, match_policies
 from podberth.decisions.merge import with_node_affinity, with_required_pod_terms
 from podberth.model.messages import Breach
+from podberth.model.moves import PodMove
 from podberth.model.objects import Pod
 from podberth.model.policy import Policy
 from podberth.model.rules import Placement
@@ -29,6 +30,8 @@ def candidate_for(pod: Pod, cluster: Cluster, matched: Matched | None = None) ->
     matched = matched or match_policies(pod, cluster)
     if not pod.node:
         return _stuck_for_ever(pod, matched, cluster)
+    if (request := cluster.moves.open_request(pod)) and (asked := requested_candidate(pod, request, matched)):
+        return asked
     found: list[Candidate] = []
     for directive in opt_in_of(pod, matched.policies).directives:
         if found and directive.dry_run and not found[0].directive.dry_run:
@@ -39,6 +42,15 @@ def candidate_for(pod: Pod, cluster: Cluster, matched: Matched | None = None) ->
         if breaches := find_breaches(pod, rules, seen, cluster):
             found.append(Candidate(pod, directive, breaches, seen))
     return found[0]._replace(others=tuple(found[1:])) if found else None
+
+
+def requested_candidate(pod: Pod, request: PodMove, matched: Matched) -> Candidate | None:
+    """The pod has to go whatever else is wrong with it, so no other rule is asked."""
+    for breach in filter(None, (reason.requested_breach(request) for reason in reasons())):
+        default = Directive(Mode.IF_REPLACEABLE, 0.0, frozenset({breach.rule}))
+        directive = directive_for(breach.rule, pod, matched.policies) or default
+        return Candidate(pod, directive, (breach,), matched)
+    return None
 
 
 def enforced_candidate(pod: Pod, cluster: Cluster, matched: Matched | None = None) -> Candidate | None:
@@ -84,7 +96,8 @@ def suspects(pods: Iterable[Pod], cluster: Cluster) -> Iterator[tuple[Pod, bool,
             for directive in opt_in_of(pod, matched.policies).directives:
                 nodes |= suspect_nodes(pod, directive.rules, as_seen_by(directive, matched), cluster)
             found = known[key] = nodes & cluster.nodes.all, has_workload_rules(matched)
-        yield pod, not pod.node or bool(found[0] and found[0] & cluster.nodes.bit(pod.node)), found[1]
+        on_suspect_node = bool(found[0] and found[0] & cluster.nodes.bit(pod.node))
+        yield pod, on_suspect_node or not pod.node or cluster.moves.open_request(pod) is not None, found[1]
 
 
 def has_workload_rules(matched: Matched) -> bool:
@@ -135,9 +148,8 @@ def best_proposals(
 
 def policies_at_fault(pod: Pod, candidate: Candidate | None, matched: Matched, cluster: Cluster) -> set[Policy]:
     """The policies that enforce a rule which the pod breaks, or would place it elsewhere, enforced or not."""
-    at_fault = (
-        {each.directive.policy for each in candidate.with_others if each.directive.policy} if candidate else set()
-    )
+    in_breach = candidate.with_others if candidate and not candidate.urgency.is_eviction else ()
+    at_fault = {each.directive.policy for each in in_breach if each.directive.policy}
     if any(policy.spec.place for policy in matched.policies):
         at_fault.update(policy for reason in reasons() for policy in reason.policies_broken_by(pod, matched, cluster))
     return at_fault

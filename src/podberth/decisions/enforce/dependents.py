@@ -9,6 +9,7 @@ from podberth.decisions.enforce.reasons import reasons
 from podberth.decisions.enforce.reasons.reason import Sweep, sweeps_for
 from podberth.decisions.matching import match_policies
 from podberth.model.decoding import Object
+from podberth.model.moves import PodMove
 from podberth.model.objects import Namespace, Node, Pod, one_of_each
 from podberth.model.policy import Policy
 from podberth.model.rules import LabelSelector
@@ -32,6 +33,8 @@ def pods_affected_by(changes: Iterable[Change], cluster: Cluster) -> Iterator[Po
             yield from cluster.pods.on_node(changed.name)
         elif isinstance(changed, Namespace):
             yield Sweep(changed.name)
+        elif isinstance(changed, PodMove) and changed.spec.eviction:
+            yield from filter(None, [cluster.pods.get(changed.namespace, changed.spec.pod)])
         elif isinstance(changed, Policy):
             yield from (each for p in versions(old, new) if isinstance(p, Policy) for each in sweeps_for(p, cluster))
         for reason, kinds in watching:

@@ -59,15 +59,8 @@ def find_room(pod: Pod, matched: Matched, cluster: Cluster, wanted: NodeSet | No
     return Destination(why, unbound=None if submitted.node else replacement, nodes=usable)
 
 
-def marked_for_removal(nodes: NodeIndex) -> NodeSet:
-    marked = 0
-    for taint, tainted in nodes.by_taint.items():
-        marked |= tainted if taint.key in names.REMOVAL_TAINTS else 0
-    return marked
-
-
 def being_emptied(nodes: NodeIndex) -> NodeSet:
-    return nodes.cordoned | marked_for_removal(nodes)
+    return nodes.cordoned | nodes.tainted_with(names.REMOVAL_TAINTS)
 
 
 def is_contested(node: str, cluster: Cluster) -> bool:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from podberth.decisions.enforce.candidate import Candidate
 from podberth.decisions.enforce.decision import Conditions, Decision
-from podberth.decisions.enforce.gates import GATES
+from podberth.decisions.enforce.gates import gates_for
 from podberth.decisions.enforce.gates.review import Review
 from podberth.decisions.enforce.ledger import Ledger
 from podberth.model.moves import Method
@@ -28,12 +28,15 @@ def evaluate(candidate: Candidate, cluster: Cluster, ledger: Ledger, conditions:
 
 def _pass_gates(review: Review) -> tuple[int, Decision]:
     """The first gate that objects gives the hold. Returns how many were passed, too."""
-    for passed, gate in enumerate(GATES):
+    gates = gates_for(review.candidate.urgency)
+    for passed, gate in enumerate(gates):
         if objection := gate.check(review):
             decision = Decision(why=objection) if isinstance(objection, str) else objection
             return passed, decision._replace(hold=decision.hold or gate.hold, wake=decision.wake | gate.wake)
     route = review.route
     method, why, new = route.method or Method.EVICT, route.destination.why, route.destination.replacement
-    if route.no_surge and review.cluster.owners.surging_workload(review.pod):
+    if route.no_surge and not why:
+        why = f"its replacement cannot start first: {route.no_surge}"
+    elif route.no_surge and review.cluster.owners.surging_workload(review.pod):
         why += f", but cannot start first: {route.no_surge}"
-    return len(GATES), Decision(None, why, method, new, route.direction, no_surge=route.no_surge)
+    return len(gates), Decision(None, why, method, new, route.direction, no_surge=route.no_surge)

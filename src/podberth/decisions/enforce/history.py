@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from podberth.decisions.enforce.holds import PASS_SECONDS
 from podberth.decisions.enforce.move import Move
 from podberth.model.moves import Phase
 from podberth.model.objects import Pod
@@ -65,6 +66,9 @@ class History(NamedTuple):
             new = move.replacement_even_if_failed(cluster)
             # Without its record, a replacement that keeps crashing would no longer hold the next optional move.
             unproven = new and _was_optional(move) and (not new.ready or new.ready_since > now - RATE_LIMIT_SECONDS)
+            lets_pass = move.spec.eviction and move.status.mended is False and age < PASS_SECONDS
+            if lets_pass and move.old_pod(cluster):
+                continue
             if move.record.is_open or unproven or age < (_BACK_OFF_MEMORY_SECONDS if in_a_loop else RATE_LIMIT_SECONDS):
                 continue
             if age > keep_seconds or position >= KEPT_PER_WORKLOAD:

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 from podberth.decisions.enforce.history import History
 from podberth.decisions.enforce.move import Move
 from podberth.decisions.enforce.siblings import Siblings
-from podberth.model.moves import Method, PodMove
+from podberth.model.moves import Method, Phase, PodMove
 from podberth.model.objects import Pod
+from podberth.model.workloads import is_handed_over
 from podberth.scheduling.cluster import Cluster
 
 
@@ -23,6 +24,7 @@ class Ledger:
         self.siblings = Siblings(cluster)
         self._cluster = cluster
         self._by_workload: dict[str, list[Move]] = {}  # Open and finished, the oldest first.
+        self._keys: set[tuple[str, str]] = set()  # Of their records.
         self._open: dict[str, dict[str, Move]] = {}  # By namespace, and then by the uid of the old pod.
 
     def __iter__(self) -> Iterator[Move]:
@@ -38,6 +40,16 @@ class Ledger:
 
     def is_open(self, move: Move) -> bool:
         return self._open.get(move.record.namespace, {}).get(move.spec.pod_uid) is move
+
+    def knows(self, record: PodMove) -> bool:
+        return record.key in self._keys
+
+    def serving(self, namespace: str, controller: str, but: Move | None = None) -> int:
+        """The Ready pods of a controller, with those that other surges have handed over and are not yet evicting."""
+        surges = (m for m in self.open(namespace) if m.controller == controller and m.status.phase == Phase.SURGING)
+        others = (move.old_pod(self._cluster) for move in surges if move is not but and not move.status.released_at)
+        handed_over = sum(pod.ready and is_handed_over(pod) for pod in others if pod)
+        return self.siblings.count(namespace, controller).ready + handed_over
 
     def awaited_by(self, pod: Pod) -> Move | None:
         """The open move that holds the slot of this pod's workload."""
@@ -66,6 +78,7 @@ class Ledger:
 
     def add(self, move: Move) -> None:
         self._by_workload.setdefault(move.workload, []).append(move)
+        self._keys.add(move.record.key)
         if move.record.is_open:
             self._open.setdefault(move.record.namespace, {})[move.spec.pod_uid] = move
         if move.reserved:
@@ -73,15 +86,17 @@ class Ledger:
 
     def resume(self, records: Iterable[PodMove], now: float) -> list[Move]:
         """Take up the moves of an earlier leader. The age of pods is all that shows which came after a move began."""
-        resumed = [Move(replace(record), ready_changed_at=now, resumed=True) for record in records]
+        begun = (record for record in records if not record.is_pending)
+        resumed = [Move(replace(record), ready_changed_at=now, resumed=True) for record in begun]
         for move in sorted(resumed, key=lambda move: move.started):
             record = move.record
             self.add(move)
+            began = int(move.started) if record.spec.eviction else record.created  # A request is older than its move.
             for pod in self._cluster.pods.controlled_by(record.namespace, move.controller) if record.is_open else ():
                 # Ages are whole seconds. A pod of that very second on the old node is more likely a sibling, but a
                 # surge must not overlook a replacement that landed there.
                 may_be_new = pod.node != record.spec.from_node or record.spec.method == Method.SURGE
-                newer = pod.created > record.created or (pod.created == record.created and may_be_new)
+                newer = pod.created > began or (pod.created == began and may_be_new)
                 if (newer and move.could_be_replaced_by(pod)) or pod.uid == record.status.replacement_uid:
                     move.newcomers[pod.name] = pod.uid
         return resumed
@@ -110,6 +125,7 @@ class Ledger:
         self.close(move)
         if move in (moves := self._by_workload.get(move.workload, [])):
             moves.remove(move)
+            self._keys.discard(move.record.key)
             if not moves:
                 del self._by_workload[move.workload]
 
@@ -130,10 +146,15 @@ class Ledger:
         concerned = [move for move in moves if related & {move.spec.pod_uid, move.workload, move.controller}]
         is_new = new is not None and (old is None or old.uid != new.uid)
         if is_new and (vacant := [move for move in concerned if move.could_be_replaced_by(pod)]):
-            min(vacant, key=lambda move: bool(move.new_pods(self._cluster))).newcomers[pod.name] = pod.uid
+            min(vacant, key=self._claim_to_a_newcomer).newcomers[pod.name] = pod.uid
         for move in concerned:
             if new and new.ready and (is_new or not (old and old.ready)):
                 move.ready_changed_at = now
             if new and new.node and move.newcomers.get(new.name) == new.uid:
                 self.release_room(move)
         return concerned
+
+    def _claim_to_a_newcomer(self, move: Move) -> tuple[bool, bool]:
+        """The lowest is that of a move which has none, and whose controller already misses its pod."""
+        old = move.old_pod(self._cluster)
+        return bool(move.new_pods(self._cluster)), old is not None and not is_handed_over(old)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from podberth.model.moves import Method, PodMove, PodMoveSpec, PodMoveStatus
 from podberth.model.objects import OwnerRef, Pod
 from podberth.model.reasons import Urgency, urgency_of
@@ -20,6 +22,7 @@ class Move:
     record: PodMove
     reserved: Pod | None = None  # The predicted replacement, with the old pod's uid, until the real one is bound.
     begun: bool = True  # False from its clearance until its record is written.
+    request: PodMove | None = None  # Its record as it was while Pending, and is again if the move does not begin.
     newcomers: dict[str, str] = field(default_factory=dict)  # By name, the uids of the pods that may replace it.
     ready_changed_at: float = 0.0  # When a pod of its controller last became Ready.
     resumed: bool = False  # Then its record may lack what the earlier leader did last.
@@ -86,6 +89,13 @@ class Move:
         if not controller or controller.uid != self.controller or pod.uid == self.spec.pod_uid:
             return False
         return not kind_of(controller).has_members or pod.name == self.spec.pod
+
+
+def as_replica(old: Pod, spec: PodMoveSpec) -> Pod:
+    """Policies and Never may name the ReplicaSet, which a handed-over pod no longer has among its owners."""
+    if not (replica_set := spec.controller) or replica_set == old.shared.controller:
+        return old
+    return replace(old, shared=replace(old.shared, controller=replica_set, owners=(replica_set, *old.shared.owners)))
 
 
 def furthest(newcomers: Iterable[Pod]) -> Pod | None:

@@ -2,6 +2,8 @@
 
 Surge:  Surging ──▶ Evicting ──▶ Succeeded        Evict first:  Evicting ──▶ Replacing ──▶ Succeeded
            └───────────┴──▶ Undone or Failed                        └────────────┴──▶ Undone or Failed
+
+A surge with a held eviction turns back only if that eviction does not happen: its replacement is needed in any case.
 """
 
 from enum import Enum, auto
@@ -12,6 +14,7 @@ from msgspec.structs import replace
 from podberth.decisions.enforce.candidate import Candidate
 from podberth.decisions.enforce.decision import Conditions, Decision
 from podberth.decisions.enforce.directives import Mode
+from podberth.decisions.enforce.holds import LAST_CALL_SECONDS, hold_ends_at, why_hands_off
 from podberth.decisions.enforce.ledger import Ledger
 from podberth.decisions.enforce.move import PROMPT_SECONDS, Move, furthest
 from podberth.decisions.enforce.replacement import template_owner
@@ -42,8 +45,10 @@ class MoveStep(NamedTuple):
 def new_move(candidate: Candidate, decision: Decision, cluster: Cluster, ledger: Ledger, now: float) -> Move:
     """The move that a decision with no hold calls for. It has not begun."""
     status = PodMoveStatus(phase=Phase.SURGING if decision.method == Method.SURGE else Phase.EVICTING)
-    record = PodMove(candidate.pod.namespace, _record_name(candidate.pod, now), now, PodMoveSpec(), status)
-    move = Move(record, begun=False)
+    pod = candidate.pod
+    request = cluster.moves.open_request(pod) if candidate.urgency.is_eviction else None
+    name = request.name if request else _record_name(pod, now)
+    move = Move(PodMove(pod.namespace, name, now, PodMoveSpec(), status), begun=False, request=request)
     describe_move(move, candidate, decision, cluster, ledger, now)
     return move
 
@@ -70,12 +75,16 @@ def describe_move(
         policy=str(directive.policy or ""),
         started_at=timestamp(now),
         deadline=timestamp(now + parse_duration(directive.settings.timeout)),
-        ready_pods=ledger.siblings.count(pod.namespace, controller.uid).ready if controller else 0,
+        ready_pods=ledger.serving(pod.namespace, controller.uid) if controller else 0,
         template_digest=owner.template_digest if owner else "",
         direction=decision.direction,
         repeats=history.repeats(pod),
         failures=history.holding(candidate.urgency).failures,
     )
+    if asked := move.request and move.request.spec:
+        move.record.spec = replace(
+            move.spec, requested_by=asked.requested_by, eviction=asked.eviction, deadline=asked.deadline
+        )
 
 
 def recovered_move(pod: Pod, hand_over: HandOver, cluster: Cluster, now: float) -> PodMove:
@@ -119,6 +128,7 @@ class _State:
         if new := self.replacement:
             self.status = replace(move.status, to=new.node, replacement=new.name, replacement_uid=new.uid)
         self.count = ledger.siblings.count(move.record.namespace, move.controller)
+        self.serving = ledger.serving(move.record.namespace, move.controller, but=move)
         controllers, handed_to = cluster.owners.controllers, self.old and self.old.shared.controller
         self.workload = controllers.get(handed_to.uid) if handed_to else None
         self.controller = controllers.get(move.controller) or self.workload  # The commands read no ReplicaSets.
@@ -130,7 +140,7 @@ class _State:
             return self.finish(Phase.UNDONE, "the operator stopped before it evicted the pod")
         if move.spec.controller is None:
             return self.finish(Phase.SUCCEEDED, "no controller replaces the pod")
-        if replacement and (why := landed_wrong(move, None, [replacement], self.cluster)):
+        if replacement and not move.spec.eviction and (why := landed_wrong(move, None, [replacement], self.cluster)):
             return self.finish(Phase.FAILED, why, mended=False)
         if replacement and replacement.ready and self.available_at <= self.now:
             return self.succeed()
@@ -155,6 +165,8 @@ class _State:
             return self.without_replica_set(old, workload)
         if status.undoing:
             return MoveStep(status, Write.GIVE_BACK)
+        if move.spec.eviction:
+            return self.of_held_eviction(old)
         if why := reason_to_stop(move, old, self.newcomers, self.cluster, self.conditions, self.now):
             return self.undo(why)
         if why := landed_wrong(move, old, self.newcomers, self.cluster):
@@ -174,6 +186,46 @@ class _State:
         look_again_at = min(self.available_at, move.deadline) if workload and self.is_replaced else move.deadline
         return MoveStep(replace(status, phase=Phase.SURGING, message=self.awaited), look_again_at=look_again_at)
 
+    def of_held_eviction(self, old: Pod) -> MoveStep:
+        """Wherever the replacement lands, the eviction would have put it nowhere better."""
+        move, now = self.move, self.now
+        stopped = self.conditions.stopped or why_hands_off(old, move.spec, self.cluster, now)
+        if self.status.released_at:
+            return self.after_release(may_evict=not stopped)
+        ends_at, replaced = hold_ends_at(move.record, old, self.cluster), self.workload and self.is_replaced
+        if stopped:
+            return self.release(stopped, mended=None)
+        if replaced and self.available_at <= now and not (move.refusal and now >= ends_at):
+            self.drop_unready_replacement()
+            return self.evict(self.outcome)
+        if not old.ready:
+            return self.release("the pod stopped being Ready")
+        if self.controller and self.controller.creation_failure and not self.replacement:
+            return self.release(f"its replacement was refused: {self.controller.creation_failure}")
+        if now >= ends_at:
+            late = "its node is about to end" if ends_at < move.deadline else f"{self.timeout} have passed"
+            what = f"the old pod could not be evicted: {move.refusal}" if replaced else "its replacement was not Ready"
+            return self.release(f"{late}, and {what}")
+        look_again_at = min(self.available_at, ends_at) if replaced else ends_at
+        return MoveStep(replace(self.status, phase=Phase.SURGING, message=self.awaited), look_again_at=look_again_at)
+
+    def release(self, why: str, mended: bool | None = False) -> MoveStep:
+        """From here on the asker's own eviction passes."""
+        released_at = timestamp(self.now)
+        self.status = replace(self.status, phase=Phase.SURGING, released_at=released_at, message=why, mended=mended)
+        return self.after_release(may_evict=True)
+
+    def after_release(self, *, may_evict: bool) -> MoveStep:
+        """The eviction is carried out unless podberth was stopped. If a budget keeps the pod, the surge is undone."""
+        status, last_call = self.status, seconds(self.status.released_at) + LAST_CALL_SECONDS
+        if self.now >= last_call:
+            return self.undo(status.message, status.mended)
+        if not (may_evict and status.mended is False):
+            return MoveStep(status, look_again_at=last_call)
+        if self.now < self.move.retry_at:
+            return MoveStep(status, look_again_at=min(self.move.retry_at, last_call))
+        return MoveStep(status, Write.EVICT)
+
     def after_hand_over(self) -> MoveStep:
         """The old pod has gone, or is no longer its workload's."""
         if self.status.undoing:
@@ -186,6 +238,11 @@ class _State:
             return self.finish(Phase.UNDONE, f"the pod could not be handed over: {self.move.refusal}", mended=False)
         if self.old:
             return self.finish(Phase.UNDONE, "the pod was not handed over, or someone gave it another owner")
+        if self.status.released_at and not self.is_replaced:
+            why = f"the pod went before a replacement was Ready, because {self.status.message}"
+            return self.finish(Phase.FAILED, why, self.status.mended)
+        if self.status.released_at:
+            return self.succeed()
         if self.move.evicted or self.status.phase == Phase.EVICTING:
             self.status = self.move.status  # It says what the eviction rested on, whatever has happened since.
             return self.finish(Phase.SUCCEEDED, self.status.message if self.move.evicted else self.outcome, mended=True)
@@ -219,7 +276,7 @@ class _State:
         if self.controller is None:
             return False
         wanted, replacement = self.controller.replicas, self.replacement
-        enough = self.count.ready >= min(self.move.spec.ready_pods, wanted)
+        enough = self.serving >= min(self.move.spec.ready_pods, wanted)
         return enough and bool(replacement.ready if replacement else self.count.present >= wanted)
 
     @property
@@ -228,7 +285,8 @@ class _State:
 
     @property
     def timeout(self) -> str:
-        return format_duration(self.move.deadline - self.move.started)
+        since = self.move.record.requested_at if self.move.urgency.is_eviction else self.move.started
+        return format_duration(self.move.deadline - since)
 
     @property
     def awaited(self) -> str:

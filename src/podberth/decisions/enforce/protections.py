@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from podberth.model import names
+from podberth.model.moves import has_podberths_do_not_disrupt
 from podberth.model.objects import Pod
 from podberth.model.units import parse_duration
 from podberth.scheduling.cluster import Cluster
@@ -44,7 +45,8 @@ def do_not_disrupt_until(pod: Pod) -> float | None:
 
 def _do_not_disrupt(pod: Pod, now: float) -> str:
     annotations = pod.shared.annotations
-    if str(annotations.do_not_disrupt).lower() == "true" or now < (do_not_disrupt_until(pod) or now):
+    is_set = str(annotations.do_not_disrupt).lower() == "true" or now < (do_not_disrupt_until(pod) or now)
+    if is_set and not has_podberths_do_not_disrupt(pod):
         return f"it has the annotation {names.DO_NOT_DISRUPT}"
     if str(annotations.safe_to_evict).lower() == "false":
         return f'it has the annotation {names.SAFE_TO_EVICT}: "false"'

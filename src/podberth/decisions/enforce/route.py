@@ -8,11 +8,12 @@ from podberth.decisions.enforce.balance.direction import can_be_directed, direct
 from podberth.decisions.enforce.balance.landing import keeps_hard_spread, keeps_soft_spread
 from podberth.decisions.enforce.candidate import Candidate
 from podberth.decisions.enforce.decision import Conditions
-from podberth.decisions.enforce.destination import Destination, being_emptied, find_room, marked_for_removal
+from podberth.decisions.enforce.destination import Destination, being_emptied, find_room
 from podberth.decisions.enforce.followers import nodes_beside_followers
 from podberth.decisions.enforce.ledger import Ledger
-from podberth.decisions.enforce.replacement import template_owner
-from podberth.model.messages import Exclusion, Rule
+from podberth.decisions.enforce.replacement import as_submitted, template_owner
+from podberth.model import names
+from podberth.model.messages import Exclusion, Rule, some
 from podberth.model.moves import Method
 from podberth.model.objects import Pod
 from podberth.model.rules import NodeTerm
@@ -20,7 +21,7 @@ from podberth.model.units import parse_duration
 from podberth.model.workloads import is_handed_over
 from podberth.scheduling.affinity import affinity_exclusions
 from podberth.scheduling.cluster import Cluster
-from podberth.scheduling.fit import check_fit, find_node, remaining, summarise
+from podberth.scheduling.fit import check_fit, find_node, remaining, summarise, unchecked
 from podberth.scheduling.node_index import NodeSet
 from podberth.scheduling.preemption import node_of_placeholders
 from podberth.scheduling.quota import admission_objection
@@ -39,7 +40,9 @@ class Route(NamedTuple):
 def find_route(candidate: Candidate, cluster: Cluster, ledger: Ledger, conditions: Conditions) -> Route:
     pod, settings, urgency, wanted = candidate.pod, candidate.directive.settings, candidate.urgency, candidate.wanted
     if not pod.shared.controller:
-        return Route(Destination(""), Method.EVICT)
+        return Route(Destination(""), Method.EVICT, "no controller would replace it" if urgency.is_eviction else "")
+    if urgency.is_eviction:
+        return _for_eviction(candidate, cluster, ledger, conditions)
     if wanted is not None and urgency.spares_others:
         wanted &= nodes_beside_followers(pod, cluster)
     room = find_room(pod, candidate.matched, cluster, wanted)
@@ -75,6 +78,21 @@ def why_it_never_surges(candidate: Candidate, cluster: Cluster, conditions: Cond
     return conditions.no_surge
 
 
+def _for_eviction(candidate: Candidate, cluster: Cluster, ledger: Ledger, conditions: Conditions) -> Route:
+    """A surge must not start the replacement later than the eviction would, so no obstacle is waited for."""
+    pod = candidate.pod
+    why = why_it_never_surges(candidate, cluster, conditions)
+    if not why and (unknowns := unchecked(as_submitted(pod, cluster), cluster)):
+        why = f"podberth cannot tell whether its replacement fits beside it, as it does not model {some(unknowns)}"
+    if not why:
+        room = find_room(pod, candidate.matched, cluster)
+        route = _surge(candidate, room, room.unbound, cluster, ledger) if room.unbound else Route(room, None)
+        if route.method:
+            return route
+        why = route.no_surge or room.why
+    return Route(Destination(""), Method.EVICT, why)
+
+
 def _surge(candidate: Candidate, room: Destination, unbound: Pod, cluster: Cluster, ledger: Ledger) -> Route:
     """The replacement must fit twice: now, while the scheduler counts the old pod, and after that has gone."""
     pod, nodes = candidate.pod, cluster.nodes
@@ -86,13 +104,7 @@ def _surge(candidate: Candidate, room: Destination, unbound: Pod, cluster: Clust
         freeing = any(other.terminating for other in cluster.pods.unsettled(pod.namespace))
         return Route(room, None, why, obstacle_passes=True, held_by_other_moves=freeing or _has_surges(pod, ledger))
     if room.replacement is None:
-        why = "its replacement starts first, and waits for an autoscaler to add a node"
-        # A pod that tolerates what empties a node would be bound there, and so wake no autoscaler.
-        return (
-            Route(room, None)
-            if find_node(extra, cluster, nodes.all)[0]
-            else Route(Destination(why, extra), Method.SURGE)
-        )
+        return _surge_without_room(candidate, room, extra, cluster)
     afterwards = [*spread_exclusions(unbound, cluster, pod), *affinity_exclusions(unbound, cluster, pod)]
     worse = nodes.all & ~keeps_hard_spread(pod, unbound, cluster)
     afterwards.append(Exclusion(Rule.TOPOLOGY_SPREAD, "would leave the spread worse", worse))
@@ -113,6 +125,31 @@ def _surge(candidate: Candidate, room: Destination, unbound: Pod, cluster: Clust
         )
     why = f"its replacement starts first, and fits on {node}"
     return Route(room._replace(why=why, replacement=replace(extra, node=node)), Method.SURGE, direction=direction)
+
+
+def _surge_without_room(candidate: Candidate, room: Destination, extra: Pod, cluster: Cluster) -> Route:
+    """No other node that should take the replacement can."""
+    pod, everywhere, is_eviction = candidate.pod, cluster.nodes.all, candidate.urgency.is_eviction
+    if node := find_node(extra, cluster, everywhere)[0]:
+        # It would be bound there, and so wake no autoscaler. After an eviction it would be bound there too.
+        there = Destination(f"its replacement starts first, and fits on {node}", replace(extra, node=node))
+        return Route(there, Method.SURGE) if is_eviction else Route(room, None)
+    if is_eviction and room.unbound and find_node(room.unbound, cluster, everywhere)[0]:
+        return Route(room, None, f"its replacement fits only in its place on {pod.node}")
+    if is_eviction and (key := _domain_in_the_way(extra, cluster)):
+        return Route(room, None, f"while the old pod still counts, no {key} may take its replacement")
+    return Route(Destination("its replacement starts first, and waits for a node with room", extra), Method.SURGE)
+
+
+def _domain_in_the_way(extra: Pod, cluster: Cluster) -> str:
+    """The key of a rule that a new node would not mend, since it would join one of the present domains."""
+    placement = extra.shared.placement
+    hard = (each for each in placement.topology_spread_constraints if each.when_unsatisfiable == "DoNotSchedule")
+    keys = [*(term.topology_key for term in placement.anti_affinity_terms), *(each.topology_key for each in hard)]
+    if not (wide := [key for key in keys if key != names.HOSTNAME]):
+        return ""
+    ruled_out = [*spread_exclusions(extra, cluster, None), *affinity_exclusions(extra, cluster, None)]
+    return "" if remaining(cluster.nodes.selected_by(placement), ruled_out) else wide[0]
 
 
 def _evict_first(candidate: Candidate, route: Route, unbound: Pod, cluster: Cluster, ledger: Ledger) -> Route:
@@ -147,7 +184,9 @@ def _direct(candidate: Candidate, new: Pod, node: str, right: NodeSet, cluster: 
 
 def _reason_to_wait(candidate: Candidate, cluster: Cluster) -> str:
     pod, timeout = candidate.pod, candidate.directive.settings.timeout
-    if marked_for_removal(cluster.nodes) & cluster.nodes.bit(pod.node):
+    # Before it evicts, Cluster Autoscaler looks once more, and gives up if it finds a handed-over pod.
+    marked = cluster.nodes.tainted_with((names.CLUSTER_AUTOSCALER_TAINT,)) & cluster.nodes.bit(pod.node)
+    if marked and not candidate.urgency.is_eviction:
         return "an autoscaler is draining its node"
     if (owner := template_owner(pod, cluster)) and owner.min_ready_seconds >= parse_duration(timeout):
         return f"the timeout of {timeout} would end the surge before the minReadySeconds of {owner} have passed"

@@ -8,7 +8,7 @@ from podberth.decisions.enforce.balance.landing import best_to_remove, worsened_
 from podberth.decisions.enforce.candidates import enforced_candidate
 from podberth.decisions.enforce.decision import Conditions
 from podberth.decisions.enforce.directives import directive_for
-from podberth.decisions.enforce.move import Move, furthest
+from podberth.decisions.enforce.move import Move, as_replica, furthest
 from podberth.decisions.enforce.protections import marked_never, protection
 from podberth.decisions.enforce.reasons import reason_for
 from podberth.decisions.enforce.reasons.reason import Surge
@@ -24,7 +24,7 @@ def reason_to_stop(
     """Why a surge should end although nothing went wrong with it; empty if it should go on."""
     if cluster.pause and cluster.pause.holds(now):
         return f"moves are {cluster.pause.describe()}"
-    replica = as_replica(old, move)
+    replica = as_replica(old, move.spec)
     if why := conditions.stopped or marked_never(replica, cluster) or _workload_changed(move, old, cluster):
         return why
     if old.shared.annotations.handed_over is None:
@@ -64,7 +64,7 @@ def landed_wrong(move: Move, old: Pod | None, newcomers: Sequence[Pod], cluster:
     if surged and (key := worsened_spread(old, surplus, cluster)):
         why = f"would leave the spread over {key} worse"
     else:
-        why = reason.landing_objection(Surge(old, as_replica(old, move), bound, cluster)) if reason else ""
+        why = reason.landing_objection(Surge(old, as_replica(old, move.spec), bound, cluster)) if reason else ""
     return why and f"its replacement {surplus.name} landed on {surplus.node}, which {why}"
 
 
@@ -73,13 +73,6 @@ def pod_to_remove(old: Pod, newcomers: Sequence[Pod], cluster: Cluster) -> Pod |
     bound = [pod for pod in newcomers if cluster.nodes.bit(pod.node)]
     misplaced = [pod for pod in bound if enforced_candidate(pod, cluster)]
     return best_to_remove(old, misplaced or bound, cluster) if bound else furthest(newcomers)
-
-
-def as_replica(old: Pod, move: Move) -> Pod:
-    """Policies and Never may name the ReplicaSet, which a handed-over pod no longer has among its owners."""
-    if not (replica_set := move.spec.controller):
-        return old
-    return replace(old, shared=replace(old.shared, controller=replica_set, owners=(replica_set, *old.shared.owners)))
 
 
 def _workload_changed(move: Move, old: Pod, cluster: Cluster) -> str:

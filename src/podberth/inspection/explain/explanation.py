@@ -224,7 +224,7 @@ def _explain_daemon_set(
 def _last_moves(uid: str, cluster: Cluster) -> list[Note]:
     """Of the pod or workload with this uid, the oldest first."""
     notes = []
-    for move in sorted(cluster.pod_moves.values(), key=lambda move: (move.created, move.name)):
+    for move in sorted(cluster.moves.by_key.values(), key=lambda move: (move.created, move.name)):
         spec, status = move.spec, move.status
         if uid in (spec.pod_uid, status.replacement_uid, spec.workload.uid if spec.workload else ""):
             way = f"from {spec.from_node or 'no node'}" + (f" to {status.to}" if status.to else "")

@@ -20,8 +20,11 @@ class Deployment(WorkloadKind):
             return f"has the strategy {strategy.type}"
         return "" if str(strategy.rolling_update.max_surge).rstrip("%").strip("0") else "has maxSurge 0"
 
+    def most_extra(self, strategy: Strategy, replicas: int) -> int:
+        return 0 if strategy.type == "Recreate" else scaled(strategy.rolling_update.max_surge, replicas, math.ceil)
+
     def most_unavailable(self, strategy: Strategy, replicas: int) -> float:
         if strategy.type == "Recreate":
             return math.inf
-        surge = scaled(strategy.rolling_update.max_surge, replicas, math.ceil)
+        surge = self.most_extra(strategy, replicas)
         return scaled(strategy.rolling_update.max_unavailable, replicas, math.floor) or (0 if surge else 1)

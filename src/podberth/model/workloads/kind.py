@@ -50,6 +50,10 @@ class WorkloadKind:
         """For a kind that can surge: why this one allows no extra pod, or nothing."""
         return ""
 
+    def most_extra(self, strategy: Strategy, replicas: int) -> int:
+        """How many pods a rollout adds at a time."""
+        return 0
+
     def most_unavailable(self, strategy: Strategy, replicas: int) -> float:
         """How many pods a rollout takes down at a time."""
         return 1

@@ -11,6 +11,7 @@ from podberth.decisions.matching import Matched, match_policies
 from podberth.kube.workqueue import CpuShare, Pacer, run_together
 from podberth.model.decoding import Object
 from podberth.model.messages import Note, Rule
+from podberth.model.moves import PodMove
 from podberth.model.objects import Pod
 from podberth.operator.enforce.gatekeeper import Gatekeeper
 from podberth.operator.enforce.proposer import Proposer
@@ -37,7 +38,7 @@ class Checker:
         self._sweep_pause = 0.0
         self._complaints: dict[Key, tuple[str, str]] = {}
         proposer.listeners.append(self._queue.add)
-        for kind in set(WATCHED.values()):
+        for kind in {*WATCHED.values(), PodMove}:
             context.cache.listen(kind, self._on_change)
 
     async def run(self) -> None:
@@ -75,7 +76,8 @@ class Checker:
             self._complaints.pop(key, None)
             self._set_blame(key, frozenset())
             return
-        concerned = matched.policies or has_annotations(pod.shared.annotations) or pod.shared.annotations.pinned_to
+        annotated = has_annotations(pod.shared.annotations) or pod.shared.annotations.pinned_to
+        concerned = matched.policies or annotated or self._cluster.moves.open_request(pod)
         candidate = candidate_for(pod, self._cluster, matched) if concerned else None
         proposed = self._proposer.note(pod, matched)
         candidate = first_of(candidate, proposed)

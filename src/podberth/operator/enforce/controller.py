@@ -10,6 +10,7 @@ from podberth.operator.enforce.proposer import Proposer
 from podberth.operator.enforce.records import Records
 from podberth.operator.enforce.recovery import Recovery
 from podberth.operator.enforce.reports import publish_open_moves
+from podberth.operator.enforce.requests import Requests
 from podberth.operator.enforce.throttle import Throttle
 from podberth.operator.runtime.context import Context
 from podberth.operator.webhook.registration import Registration
@@ -25,12 +26,14 @@ class EnforceController:
         records = Records(context)
         # The executor listens to pods first, so that every other listener finds the ledger current.
         executor = Executor(context, ledger, records, registration)
-        self._recovery = Recovery(context, ledger, records, executor)
+        requests = Requests(context, ledger, records, executor)
+        self._recovery = Recovery(context, ledger, records, executor, requests)
         proposer = Proposer(context, ledger)
         executor.on_finish.append(proposer.after)
         gatekeeper = Gatekeeper(context, ledger, self._throttle, proposer, executor, records, registration)
+        gatekeeper.on_held_eviction = requests.note
         self.checker = Checker(context, proposer, gatekeeper)
-        self._parts = records, executor, self._recovery, proposer, gatekeeper
+        self._parts = records, executor, requests, self._recovery, proposer, gatekeeper
 
     async def run(self) -> None:
         publish_open_moves(self._ledger, self._context.clock)
@@ -43,5 +46,5 @@ class EnforceController:
     async def _move(self) -> None:
         await self._recovery.resume()
         recent = self._context.clock() - RATE_LIMIT_SECONDS
-        self._throttle.spend(sum(move.started > recent for move in self._ledger))
+        self._throttle.spend(sum(move.started > recent and not move.urgency.is_eviction for move in self._ledger))
         await run_together(*(part.run() for part in self._parts))

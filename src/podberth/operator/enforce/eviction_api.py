@@ -4,25 +4,29 @@ from podberth.decisions.enforce.decision import Decision, Hold, Wake
 from podberth.kube import resources
 from podberth.kube.client import Client
 from podberth.kube.errors import ApiError, KubeError
+from podberth.model import names
+from podberth.model.moves import HeldEviction
 from podberth.model.objects import Pod
 from podberth.operator.runtime import evidence
 from podberth.operator.runtime.context import Context
 
 
-async def request_eviction(client: Client, pod: Pod) -> None:
+async def request_eviction(client: Client, pod: Pod, held: HeldEviction | None) -> None:
+    """The label keeps it from podberth's own webhook."""
+    grace = held and held.grace_period_seconds
     body = {
         "apiVersion": "policy/v1",
         "kind": "Eviction",
-        "metadata": {"namespace": pod.namespace, "name": pod.name},
-        "deleteOptions": {"preconditions": {"uid": pod.uid}},
+        "metadata": {"namespace": pod.namespace, "name": pod.name, "labels": {names.PASSED_LABEL: "true"}},
+        "deleteOptions": {"preconditions": {"uid": pod.uid}, "gracePeriodSeconds": grace},
     }
     await client.request("POST", resources.PODS.path(pod.namespace, pod.name, "eviction"), body=body)
 
 
-async def evict(context: Context, pod: Pod) -> None:
+async def evict(context: Context, pod: Pod, held: HeldEviction | None) -> None:
     """Raises KubeError unless the pod was evicted."""
     try:
-        await request_eviction(context.client, pod)
+        await request_eviction(context.client, pod, held)
     except KubeError as error:
         refused = isinstance(error, ApiError) and error.status < 500
         if refused or not await _left_anyway(context, pod):

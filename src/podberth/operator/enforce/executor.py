@@ -12,6 +12,7 @@ from podberth.decisions.changes import matters, versions
 from podberth.decisions.enforce.candidate import Candidate
 from podberth.decisions.enforce.decision import Conditions, Decision, Hold
 from podberth.decisions.enforce.evaluate import Evaluation
+from podberth.decisions.enforce.evictions import joined
 from podberth.decisions.enforce.ledger import Ledger
 from podberth.decisions.enforce.move import PROMPT_SECONDS, Move
 from podberth.decisions.enforce.progress import MoveStep, Write, describe_move, new_move, next_step
@@ -67,8 +68,7 @@ class Executor:
         # Moves that have begun must not wait behind a wave of new ones.
         self._starts = context.queue("start", self._start, workers=_WORKERS)
         self._steps = context.queue("move", self._advance, workers=_WORKERS)
-        stopped = "" if context.settings.max_evictions_per_minute else "the limit is 0 evictions a minute"
-        self._conditions = Conditions(stopped="the operator is in a dry run" if context.settings.dry_run else stopped)
+        self._conditions = Conditions(stopped=context.settings.stopped)
         records.on_deletion = self._on_record_deleted
         context.cache.listen(Pod, self._on_pod)
         context.cache.listen(Budget, self._on_budget)
@@ -85,15 +85,24 @@ class Executor:
         self._starting[move] = clearance
         self._starts.add(move)
 
-    def resume(self, record: PodMove) -> None:
+    def resume(self, record: PodMove) -> Move:
         """Take up a move that someone else began."""
         [move] = self._ledger.resume([record], self._clock())
         self._records.keep(move)
         self._steps.add(move)
+        return move
+
+    def join(self, move: Move, request: PodMove) -> None:
+        """Give a surge the eviction that it shields its pod from."""
+        if not move.spec.eviction:
+            move.record.spec = joined(move.spec, request.spec)
+        self._steps.add(move)
 
     def forget(self, move: Move) -> None:
         self._ledger.forget(move)
-        if move.begun:
+        if move.request:
+            self._records.let_go(move.record)
+        elif move.begun:
             self._records.discard(move.record)
 
     async def read_workload(self, pod: Pod, max_age: float) -> str:
@@ -110,6 +119,7 @@ class Executor:
             cleared = await self._validate(move, clearance)
             if cleared and (cleared := await self._record(move, clearance, cleared)):
                 await self._begin(move, *cleared)
+                move.request = None
                 self._steps.add(move)
                 return
         except Exception as error:  # One bad object must not stop the others.
@@ -122,17 +132,17 @@ class Executor:
 
     async def _validate(self, move: Move, clearance: Clearance) -> Evaluation | None:
         """Confirm all that the decision rests on, and take it again. A stalled watch looks like a quiet cluster."""
-        candidate, asked_at = clearance.cleared.candidate, self._clock()
-        checks = [
-            self._context.cache.confirm(partial(self._evidence, move), clearance.proof_age),
-            self._try_admission(move, candidate),
-        ]
-        if candidate.matched.placing or move.spec.direction:
-            checks.append(self._registration.verify())
+        candidate, asked_at, checks = clearance.cleared.candidate, self._clock(), []
+        # A held eviction needs no proof: someone has asked for it, and without podberth it would have happened.
+        if not move.request:
+            checks.append(self._context.cache.confirm(partial(self._evidence, move), clearance.proof_age))
+            checks.append(self._try_admission(move, candidate))
+            if candidate.matched.placing or move.spec.direction:
+                checks.append(self._registration.verify())
         unread, *_ = await asyncio.gather(self.read_workload(candidate.pod, FRESH_SECONDS), *checks)
         if unread:
             raise KubeError(unread)
-        if self._clock() - asked_at > _STALE_SECONDS:
+        if checks and self._clock() - asked_at > _STALE_SECONDS:
             await self._context.cache.confirm(partial(self._evidence, move))
         with self._ledger.without(move):
             if cleared := self._evaluate_again(move, clearance):
@@ -140,10 +150,11 @@ class Executor:
         return cleared
 
     def _evaluate_again(self, move: Move, clearance: Clearance) -> Evaluation | None:
-        """None unless it is still the same pod, by the same method."""
-        cleared = clearance.evaluate_again() if self._context.cache.live else None
-        same = cleared and (cleared.candidate.pod.uid, cleared.decision.method) == (move.spec.pod_uid, move.spec.method)
-        return cleared if same else None
+        """None unless it is still the same pod, by the same method, and for a held eviction only if it was before."""
+        if not (cleared := clearance.evaluate_again() if self._context.cache.live else None):
+            return None
+        now = cleared.candidate.pod.uid, cleared.decision.method, cleared.candidate.urgency.is_eviction
+        return cleared if now == (move.spec.pod_uid, move.spec.method, bool(move.request)) else None
 
     async def _record(self, move: Move, clearance: Clearance, cleared: Evaluation) -> Evaluation | None:
         move.begun = True
@@ -195,16 +206,18 @@ class Executor:
         workload = self._cluster.owners.surging_workload(candidate.pod)
         assert workload
         try:
-            await hand_over(self._context.client, candidate.pod, workload, move.record, dry_run=dry_run)
+            await hand_over(self._context.client, candidate.pod, move.record, self._cluster, dry_run=dry_run)
         except ApiError as error:
-            if error.status in (400, 403, 422):
+            # A held eviction cannot wait for an error to pass, and is carried out whatever becomes of the replacement.
+            if not (eviction_api.as_decision(error).hold if move.request else error.status in (400, 403, 422)):
+                raise
+            if not move.request:
                 await self._try_replacement(candidate)
-                why = f"handing it to its {workload.kind} is refused: {error}"
-                raise RefusedError(candidate, Decision(no_surge=why), error) from None
-            raise
+            why = f"handing it to its {workload.kind} is refused: {error}"
+            raise RefusedError(candidate, Decision(no_surge=why), error) from None
 
     async def _evict(self, move: Move, pod: Pod, outlook: str) -> None:
-        await eviction_api.evict(self._context, pod)
+        await eviction_api.evict(self._context, pod, move.spec.eviction)
         move.evicted = True
         reports.evicted(self._context, move, outlook)
 
@@ -262,6 +275,7 @@ class Executor:
 
     async def _take(self, step: MoveStep, move: Move) -> None:
         if step.status != move.status:
+            reports.released(self._context, move, step.status)
             move.record.status = step.status
             self._records.save_soon(move)
         if not move.record.is_open:

@@ -1,6 +1,7 @@
 """Keeps each candidate until the gates and the rate limit clear it, and then hands it to the executor."""
 
 import asyncio
+from collections.abc import Callable
 from functools import partial
 
 import structlog
@@ -46,6 +47,8 @@ class Gatekeeper:
         records: Records,
         registration: Registration,
     ) -> None:
+        self.on_held_eviction: Callable[[Pod, Decision], None] = lambda *_: None
+        """Hears each decision about a pod that someone else has tried to evict."""
         self._context, self._cluster, self._clock = context, context.cluster, context.clock
         self._ledger, self._throttle, self._proposer, self._executor = ledger, throttle, proposer, executor
         self._records, self._registration = records, registration
@@ -113,7 +116,7 @@ class Gatekeeper:
         pending.unread_owner = await self._executor.read_workload(pod, max_age)
         limit = counted(self._context.settings.max_evictions_per_minute, "eviction")
         if cleared := self._evaluate(key, "" if self._throttle.is_free else f"the limit is {limit} a minute"):
-            self._throttle.spend(1)
+            self._throttle.spend(0 if cleared.candidate.urgency.is_eviction else 1)
             self._start(key, cleared)
         elif key in self._pending and pending.decision.hold == Hold.RATE_LIMITED:
             self._throttle.add(key, pending.rank)
@@ -150,6 +153,7 @@ class Gatekeeper:
             no_surge=pending.surge_refusal(now),
             rate_limit=rate_limit,
             cannot_record=self._records.problem,
+            stopped=self._context.settings.stopped,
             refusal=pending.refusal(now),
             delay=pending.delay(now, self._repaired_at.get(pending.reason, 0.0)),
         )
@@ -160,6 +164,8 @@ class Gatekeeper:
     def _record(self, candidate: Candidate, pending: PendingMove, decision: Decision) -> None:
         key, now = (candidate.pod.namespace, candidate.pod.name), self._clock()
         pending.record(decision, now)
+        if candidate.urgency.is_eviction:
+            self.on_held_eviction(candidate.pod, decision)
         # If its move ends and leaves it in place, that wakes a pod that is cleared.
         self._wakeups.add(candidate.pod, decision.wake if decision.hold else Wake.WORKLOAD)
         self._context.report.held.pop(key, None)
@@ -180,11 +186,13 @@ class Gatekeeper:
     def _start(self, key: Key, cleared: Evaluation) -> None:
         # The pods of one node share a proof of the watches, if it is fresh and began after their breach was seen.
         proof_age = min(self._pending[key].breach_age(self._clock()), FRESH_SECONDS)
-        self._executor.start(Clearance(cleared, proof_age, partial(self._evaluate, key), partial(self._cancelled, key)))
+        cancelled = partial(self._cancelled, key, was_capped=not cleared.candidate.urgency.is_eviction)
+        self._executor.start(Clearance(cleared, proof_age, partial(self._evaluate, key), cancelled))
 
-    def _cancelled(self, key: Key, error: Exception | None) -> None:
+    def _cancelled(self, key: Key, error: Exception | None, *, was_capped: bool = True) -> None:
         """The move did not begin, and the pod is untouched."""
-        self._throttle.refund()
+        if was_capped:
+            self._throttle.refund()
         pending = self._pending.get(key)
         if error and not isinstance(error, RefusedError):
             metrics.RECONCILE_ERRORS.labels("evict").inc()

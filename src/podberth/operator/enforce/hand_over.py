@@ -1,5 +1,6 @@
 """The writes of a surge: handing a pod from its ReplicaSet to its workload, and giving it back."""
 
+import math
 from contextlib import suppress
 
 import msgspec
@@ -12,22 +13,39 @@ from podberth.kube import resources
 from podberth.kube.client import METADATA_ONLY, STRATEGIC_PATCH, Client, Json
 from podberth.kube.errors import ApiError
 from podberth.model import names
-from podberth.model.moves import HandOver, PodMove, hand_over_of
-from podberth.model.objects import OwnerRef, Pod
+from podberth.model.moves import HandOver, PodMove, hand_over_of, has_podberths_do_not_disrupt
+from podberth.model.objects import Pod
 from podberth.model.pods import decode_pod
+from podberth.model.wire import seconds
 from podberth.model.workloads import is_handed_over
 from podberth.scheduling.cluster import Cluster
 
 _LOWEST_COST = str(-(2**31) + 1)
 
 
-async def hand_over(client: Client, pod: Pod, workload: OwnerRef, move: PodMove, *, dry_run: bool = False) -> None:
+async def hand_over(client: Client, pod: Pod, move: PodMove, cluster: Cluster, *, dry_run: bool = False) -> None:
     """The ReplicaSet then misses a pod and makes a replacement, while this one goes on serving."""
-    replica_set = move.spec.controller
-    assert replica_set
-    note = HandOver(replica_set.name, replica_set.uid, move.name, move.spec.started_at, move.spec.deadline)
-    annotations = {names.HANDED_OVER: msgspec.json.encode(note).decode()}
+    spec, workload = move.spec, cluster.owners.surging_workload(pod)
+    assert spec.controller
+    assert workload
+    annotations = _for_karpenter(pod, seconds(spec.deadline), cluster)
+    note = HandOver(
+        spec.controller.name, spec.controller.uid, move.name, spec.started_at, spec.deadline, bool(annotations)
+    )
+    annotations[names.HANDED_OVER] = msgspec.json.encode(note).decode()
     await _swap_controller(client, pod, msgspec.to_builtins(workload), annotations, dry_run=dry_run)
+
+
+def _for_karpenter(pod: Pod, deadline: float, cluster: Cluster) -> Json:
+    """Karpenter would launch a node for this pod too. A duration runs out even if podberth never takes it off."""
+    node = cluster.nodes.by_name.get(pod.node)
+    if not (node and names.KARPENTER_NODE_POOL in node.labels) or pod.shared.annotations.do_not_disrupt is not None:
+        return {}
+    return {names.DO_NOT_DISRUPT: f"{max(math.ceil(deadline - pod.created), 1)}s"}
+
+
+def _without_hand_over(pod: Pod) -> Json:
+    return {names.HANDED_OVER: None} | ({names.DO_NOT_DISRUPT: None} if has_podberths_do_not_disrupt(pod) else {})
 
 
 async def give_back(client: Client, move: Move, old: Pod, cluster: Cluster, now: float) -> bool:
@@ -54,7 +72,7 @@ async def _give_back(client: Client, move: Move, old: Pod, replacement: Pod | No
         with suppress(ApiError):  # If that is refused, the undo matters more than which Ready pod is removed.
             await _make_cheapest(client, replacement)
     reference = msgspec.to_builtins(own) | {"blockOwnerDeletion": True}
-    await _swap_controller(client, pod, reference, {names.HANDED_OVER: None})
+    await _swap_controller(client, pod, reference, _without_hand_over(pod))
     return True
 
 
@@ -74,7 +92,7 @@ def has_leftovers(pod: Pod) -> bool:
 
 async def remove_leftovers(client: Client, pod: Pod) -> None:
     """For a pod that is in no move: restore its deletion cost, and drop the note of a hand-over that has ended."""
-    annotations: Json = {names.HANDED_OVER: None}
+    annotations = _without_hand_over(pod)
     if (saved := pod.shared.annotations.saved_deletion_cost) is not None:
         annotations |= {names.DELETION_COST: saved or None, names.SAVED_DELETION_COST: None}
     await _annotate(client, pod.namespace, pod.name, pod.version, annotations)

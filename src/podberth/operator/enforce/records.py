@@ -6,12 +6,12 @@ from collections.abc import Callable
 import structlog
 
 from podberth.decisions.enforce.move import Move
-from podberth.kube.client import METADATA_ONLY, Client
 from podberth.kube.errors import ApiError, ignoring
 from podberth.kube.informer import Scope
 from podberth.kube.resources import POD_MOVES
 from podberth.model.moves import PodMove
 from podberth.operator.runtime.context import Context, Key
+from podberth.operator.runtime.pod_moves import create_record, save_record
 
 log = structlog.get_logger()
 
@@ -55,18 +55,23 @@ class Records:
         self._unwanted.add(record.key)
         self._queue.add(record.key)
 
+    def let_go(self, record: PodMove) -> None:
+        """The record stays in the cluster, and stands for no move any more."""
+        self._moves.pop(record.key, None)
+        self._queue.add(record.key)
+
     async def create(self, move: Move) -> None:
         record = move.record
         self._moves[record.key] = move  # Even if the answer is lost, the record may exist.
         try:
-            await self._post(record)
+            await (save_record if move.request else create_record)(self._client, record)
         except ApiError as error:
             if error.status == 403:
                 self._watched.informer.relist()  # An open watch outlives the rights to it.
             raise
         if move.spec.direction:
             # Once this replica's watch shows the direction, those of the others will before the replacement comes.
-            await self._context.cache.until(lambda: record.key in self._watched.stored, _DIRECTION_SECONDS)
+            await self._context.cache.until(lambda: self._shows_direction(record.key), _DIRECTION_SECONDS)
 
     def save_soon(self, move: Move) -> None:
         # The next leader reads back-off from how a move ended, so that is not put off.
@@ -74,14 +79,14 @@ class Records:
 
     async def save(self, move: Move) -> None:
         try:
-            await save_status(self._client, move.record)
+            await save_record(self._client, move.record)
         except ApiError as error:
             if error.status != 404:
                 raise
             if not (self.problem or self._context.settings.dry_run):
                 # Its namespace may be terminating. The pod's own annotation is enough to undo its surge.
                 with ignoring(400, 403, 404, 409, 422):
-                    await self._post(move.record)
+                    await create_record(self._client, move.record)
 
     def _on_change(self, old: PodMove | None, new: PodMove | None) -> None:
         self._note_access()
@@ -91,7 +96,7 @@ class Records:
         if move and new is None and move.record.is_open:
             self.on_deletion(move)
             self._queue.add(record.key)
-        elif new and move is None:
+        elif new and move is None and not new.is_pending:
             self._queue.add(record.key)
         elif new and move and new.status != move.status:
             self.save_soon(move)
@@ -110,10 +115,8 @@ class Records:
             if key not in self._moves and key not in self._unwanted and (record := self._watched.stored.get(key)):
                 self.on_unknown(record)
 
-    async def _post(self, record: PodMove) -> None:
-        body = {"apiVersion": POD_MOVES.api_version, "kind": POD_MOVES.kind, "metadata": {"name": record.name}}
-        content = {"spec": record.spec, "status": record.status}
-        await self._client.create(POD_MOVES, record.namespace, {**body, **content}, accept=METADATA_ONLY)
+    def _shows_direction(self, key: Key) -> bool:
+        return key in self._watched.stored and self._watched.stored[key].spec.direction is not None
 
     def _note_access(self) -> None:
         problem = _UNAVAILABLE.get(self._watched.informer.refused_with, "")
@@ -130,8 +133,3 @@ class Records:
                 self.keep(move)
         for listener in self.listeners:
             listener()
-
-
-async def save_status(client: Client, record: PodMove) -> None:
-    patch = [{"op": "add", "path": "/status", "value": record.status}]
-    await client.patch(POD_MOVES, record.namespace, record.name, patch)

@@ -5,6 +5,7 @@ from functools import partial
 
 import structlog
 
+from podberth.decisions.enforce.evictions import has_not_begun
 from podberth.decisions.enforce.ledger import Ledger
 from podberth.decisions.enforce.move import Move
 from podberth.kube.workqueue import run_together
@@ -14,6 +15,7 @@ from podberth.model.wire import seconds
 from podberth.operator.enforce.executor import Executor
 from podberth.operator.enforce.hand_over import has_leftovers, record_for, remove_leftovers
 from podberth.operator.enforce.records import Records
+from podberth.operator.enforce.requests import Requests
 from podberth.operator.runtime import evidence
 from podberth.operator.runtime.context import Context, Key
 
@@ -25,9 +27,11 @@ _TIDY_SECONDS = 10.0
 class Recovery:
     """Owns nothing for long: it gives the executor what has no owner, and removes what moves have left behind."""
 
-    def __init__(self, context: Context, ledger: Ledger, records: Records, executor: Executor) -> None:
+    def __init__(
+        self, context: Context, ledger: Ledger, records: Records, executor: Executor, requests: Requests
+    ) -> None:
         self._context, self._cluster, self._clock = context, context.cluster, context.clock
-        self._ledger, self._records, self._executor = ledger, records, executor
+        self._ledger, self._records, self._executor, self._requests = ledger, records, executor, requests
         self._queue = context.queue("recover", self._look_at, workers=4)
         context.cache.listen(Pod, lambda _old, new: self._add(new))
         executor.on_finish.append(self._after)
@@ -45,7 +49,9 @@ class Recovery:
 
     def _take_up(self, record: PodMove) -> None:
         """Of two open records for one pod, the move that has been taken up already goes on."""
-        if record.is_open and any(
+        if has_not_begun(record, self._cluster):
+            self._requests.add(record)
+        elif record.is_open and any(
             move.spec.pod_uid == record.spec.pod_uid for move in self._ledger.open(record.namespace)
         ):
             self._records.discard(record)

@@ -10,11 +10,10 @@ from podberth.decisions.enforce.ledger import Ledger
 from podberth.decisions.enforce.move import Move
 from podberth.decisions.enforce.progress import is_overdue
 from podberth.kube import resources
-from podberth.kube.events import Subject
-from podberth.model.moves import Phase
+from podberth.model.moves import Method, Phase, PodMoveStatus
 from podberth.model.objects import OwnerRef
 from podberth.operator.runtime import metrics
-from podberth.operator.runtime.context import Context, subject_of
+from podberth.operator.runtime.context import Context, owner_subjects, subjects_of
 from podberth.operator.runtime.report import Held
 
 log = structlog.get_logger()
@@ -48,7 +47,7 @@ def held(context: Context, candidate: Candidate, decision: Decision, told: dict[
     told[hold] = now
     log.debug("eviction held", pod=str(pod), reason=hold, message=message)
     owners = (pod.shared.controller, context.cluster.owners.workload(pod)) if hold in _HOLDS_OF_THE_WORKLOAD else ()
-    for subject in (*_subjects(pod.namespace, *owners), subject_of(pod)):
+    for subject in subjects_of(pod, *owners):
         context.events.record(subject, hold, message, warning=hold not in _NORMAL_HOLDS)
 
 
@@ -71,10 +70,19 @@ def evicted(context: Context, move: Move, outlook: str) -> None:
     _tell(context, move, "Evicted", message)
 
 
+def released(context: Context, move: Move, status: PodMoveStatus) -> None:
+    """Call it before the move takes this status. It tells of the moment at which a hold ends early."""
+    if status.released_at and not move.status.released_at:
+        failed = status.mended is False
+        metrics.DRAIN_FAILURES.inc(failed)
+        message = f"The eviction of {_pod(move)} is no longer held: {status.message}."
+        _tell(context, move, "EvictionReleased", message, warning=failed)
+
+
 def finished(context: Context, move: Move) -> None:
     status = move.status
     log.info("move finished", pod=_pod(move), move=move.record.name, phase=status.phase, message=status.message)
-    metrics.MOVES.labels(move.spec.method, status.phase).inc()
+    metrics.MOVES.labels(move.spec.method or Method.SURGE, status.phase).inc()
     if status.phase == Phase.SUCCEEDED:
         metrics.MOVE_SECONDS.labels(move.spec.method).observe(context.clock() - move.started)
     else:
@@ -91,9 +99,5 @@ def _tell(context: Context, move: Move, reason: str, message: str, *, warning: b
     """The pod goes away, so its controller and its workload are told too."""
     spec, pods = move.spec, resources.PODS
     pod = OwnerRef(pods.api_version, pods.kind, spec.pod, spec.pod_uid)
-    for subject in _subjects(move.record.namespace, spec.controller, spec.workload, pod):
+    for subject in owner_subjects(move.record.namespace, spec.controller, spec.workload, pod):
         context.events.record(subject, reason, message, warning=warning, urgent=True)
-
-
-def _subjects(namespace: str, *objects: OwnerRef | None) -> list[Subject]:
-    return [Subject(o.api_version, o.kind, namespace, o.name, o.uid) for o in dict.fromkeys(filter(None, objects))]

@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from podberth.decisions.enforce.decision import Conditions
+from podberth.decisions.enforce.evictions import end_request
 from podberth.decisions.enforce.ledger import Ledger
 from podberth.decisions.enforce.move import PROMPT_SECONDS, Move
 from podberth.decisions.enforce.progress import Write, next_step
@@ -20,8 +21,8 @@ from podberth.model.pods import decode_pod
 from podberth.model.wire import timestamp
 from podberth.operator.enforce.eviction_api import request_eviction
 from podberth.operator.enforce.hand_over import give_back, has_leftovers, record_for, remove_leftovers
-from podberth.operator.enforce.records import save_status
 from podberth.operator.runtime.owners import Owners
+from podberth.operator.runtime.pod_moves import save_record
 from podberth.scheduling.cluster import Cluster
 
 _POLL_SECONDS = 0.2
@@ -39,6 +40,9 @@ async def undo_all(client: Client) -> list[Move]:
 
     with ignoring(404):  # The CRDs may have been deleted first.
         await client.list_each(resources.POD_MOVES, take, paged=True)
+    for record in (record for record in records if record.is_pending):
+        with ignoring(404):
+            await save_record(client, replace(record, status=end_request(record, _UNINSTALLED, time.time())))
     namespaces = {record.namespace for record in records} | {pod.namespace for pod in await _pods(client, "")}
     return [move for name in sorted(namespaces) for move in await _undo_in(name, client, records)]
 
@@ -80,10 +84,10 @@ async def _take_step(move: Move, client: Client, cluster: Cluster, ledger: Ledge
     if pod and step.write == Write.GIVE_BACK:
         await give_back(client, move, pod, cluster, time.time())
     elif pod and step.write == Write.EVICT:
-        await request_eviction(client, pod)
+        await request_eviction(client, pod, move.spec.eviction)
     elif not move.record.is_open:
         with ignoring(404):
-            await save_status(client, move.record)
+            await save_record(client, move.record)
         ledger.close(move)
 
 

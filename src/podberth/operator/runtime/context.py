@@ -11,7 +11,7 @@ from podberth.kube.events import EventRecorder, Subject
 from podberth.kube.resources import Resource
 from podberth.kube.workqueue import WorkQueue
 from podberth.model.messages import Note
-from podberth.model.objects import DaemonSet, Pod
+from podberth.model.objects import DaemonSet, OwnerRef, Pod
 from podberth.model.policy import Policy
 from podberth.operator.runtime import metrics
 from podberth.operator.runtime.cache import Cache
@@ -49,6 +49,14 @@ class Context:
 def subject_of(about: Pod | DaemonSet) -> Subject:
     resource = resources.PODS if isinstance(about, Pod) else resources.DAEMON_SETS
     return Subject(resource.api_version, resource.kind, about.namespace, about.name, about.uid)
+
+
+def subjects_of(pod: Pod, *owners: OwnerRef | None) -> list[Subject]:
+    return [*owner_subjects(pod.namespace, *owners), subject_of(pod)]
+
+
+def owner_subjects(namespace: str, *owners: OwnerRef | None) -> list[Subject]:
+    return [Subject(o.api_version, o.kind, namespace, o.name, o.uid) for o in dict.fromkeys(filter(None, owners))]
 
 
 def resource_of(policy: Policy) -> Resource:

@@ -48,6 +48,17 @@ MOVE_SECONDS = Histogram(
 )
 MOVES_OPEN = Gauge("podberth_moves_open", "Moves that are under way.")
 MOVES_OVERDUE = Gauge("podberth_moves_overdue", "Moves that are still open a minute after their timeout.")
+DRAIN_REQUESTS = Counter(
+    "podberth_drain_requests_total",
+    "Tries of others to evict a pod, by result: held, passed, unmatched or unavailable.",
+    ["result"],
+)
+for _result in ("held", "passed", "unmatched", "unavailable"):
+    DRAIN_REQUESTS.labels(_result)
+DRAIN_PODS = Gauge("podberth_drain_held_pods", "On the leader: pods whose eviction is held.")
+DRAIN_FAILURES = Counter(
+    "podberth_drain_failures_total", "Held evictions that were let through because no replacement became Ready."
+)
 
 STEERED_NODES = Gauge("podberth_steered_nodes", "Nodes chosen for a steered DaemonSet.", ["namespace", "daemonset"])
 BARE_DOMAINS = Gauge(

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import msgspec
 
 from podberth.kube import resources
-from podberth.kube.client import Client
+from podberth.kube.client import METADATA_ONLY, Client
 from podberth.model.moves import Method, Phase, PodMove, decode_pod_move
 from podberth.model.objects import Pod
 from podberth.model.rules import NodeTerm
@@ -14,42 +14,47 @@ from podberth.operator.runtime.cache import Cache, observed_informer
 
 
 class PodMoves:
-    """An informer's store. It owns the records as the cluster has them, and announces each change."""
+    """An informer's store. It fills the index with the records as the cluster has them, and announces each change."""
 
     def __init__(self, client: Client, cache: Cache) -> None:
-        self.stored: dict[tuple[str, str], PodMove] = {}
-        self._cache = cache
-        self._open: dict[str, dict[str, PodMove]] = {}
+        self._cache, self._index = cache, cache.cluster.moves
+        self.stored = self._index.by_key
         self.informer = observed_informer(client, resources.POD_MOVES, self, on_readable=self._announce_access)
 
     def direction_for(self, pod: Pod) -> NodeTerm | None:
         """A move's end is recorded a moment late, so of two for one controller the later counts."""
-        awaiting = [move.spec for move in self._open.get(pod.namespace, {}).values() if _awaits_replacement(move)]
+        awaiting = [move.spec for move in self._index.open(pod.namespace) if _awaits_replacement(move)]
         own = [spec for spec in awaiting if spec.controller and spec.controller == pod.shared.controller]
         return max(own, key=lambda spec: seconds(spec.started_at)).direction if own else None
 
     def put(self, raw: msgspec.Raw) -> tuple[str, str]:
         new = decode_pod_move(raw)
-        old, self.stored[new.key] = self._take_out(new.key), new
-        if new.is_open:
-            self._open.setdefault(new.namespace, {})[new.name] = new
-        self._cache.announce(PodMove, old, new)
+        self._cache.announce(PodMove, self._index.put(new), new)
         return new.key
 
     def remove(self, namespace: str, name: str) -> None:
-        if old := self._take_out((namespace, name)):
+        if old := self._index.remove(namespace, name):
             self._cache.announce(PodMove, old, None)
 
     def keys(self) -> Iterable[tuple[str, str]]:
         return list(self.stored)
 
-    def _take_out(self, key: tuple[str, str]) -> PodMove | None:
-        if self._open.get(key[0], {}).pop(key[1], None) and not self._open[key[0]]:
-            del self._open[key[0]]
-        return self.stored.pop(key, None)
-
     def _announce_access(self, _readable: bool) -> None:
         self._cache.announce(PodMove, None, None)
+
+
+async def create_record(client: Client, record: PodMove) -> None:
+    kind = resources.POD_MOVES
+    body = {"apiVersion": kind.api_version, "kind": kind.kind, "metadata": {"name": record.name}}
+    content = {"spec": record.spec, "status": record.status}
+    await client.create(kind, record.namespace, {**body, **content}, accept=METADATA_ONLY)
+
+
+async def save_record(client: Client, record: PodMove) -> None:
+    """Only a held eviction changes a spec: when its move begins, or when it joins a surge."""
+    parts = {"status": record.status} | ({"spec": record.spec} if record.spec.eviction else {})
+    patch = [{"op": "add", "path": f"/{name}", "value": value} for name, value in parts.items()]
+    await client.patch(resources.POD_MOVES, record.namespace, record.name, patch)
 
 
 def _awaits_replacement(move: PodMove) -> bool:

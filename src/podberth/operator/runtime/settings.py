@@ -34,6 +34,13 @@ class Settings:
     watch_failure_limit: float
 
     @property
+    def stopped(self) -> str:
+        """Why no move may start or go on, if that is so."""
+        if self.dry_run:
+            return "the operator is in a dry run"
+        return "" if self.max_evictions_per_minute else "the limit is 0 evictions a minute"
+
+    @property
     def webhook_host(self) -> str:
         """The name that the API server checks the certificate against."""
         return urlsplit(self.webhook_url or "").hostname or f"{self.webhook_service}.{self.namespace}.svc"

@@ -13,12 +13,19 @@ class _Kind(Wire):
     kind: str = ""
 
 
+class _User(Wire):
+    username: str = ""
+
+
 class Request(Wire):
     uid: str
     kind: _Kind = field(default_factory=_Kind)
     operation: str = ""
     namespace: str = ""
+    name: str = ""
     sub_resource: str = ""
+    dry_run: bool = False
+    user_info: _User = field(default_factory=_User)
     object: Raw = _NULL
     old_object: Raw = _NULL
 

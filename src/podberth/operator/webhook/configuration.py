@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import Any
 
 import msgspec
@@ -19,9 +19,11 @@ from podberth.operator.webhook.cel import any_of, literal
 from podberth.operator.webhook.selections import DAEMON_LABEL, Selection, pod_selections
 
 PROBE_PATH = "/probe/"
+EVICTION_PATH = "/evict"
 SUFFIX = ".podberth.dev"
 
 _TIMEOUT_SECONDS = 3
+_EVICTION_TIMEOUT_SECONDS = 5  # A drain asks about a whole node at once, and each answer may take three requests.
 _RETRY_TIMEOUT_SECONDS = 1  # A firewall that drops the calls makes every new pod wait for all of them.
 _VELERO_LABEL = "velero.io/restore-name"
 _DAEMON_POD = (
@@ -35,7 +37,7 @@ _HAS_GOALS = f"{_MAY_STRAY} || has(object.spec.affinity)"
 _POD_CREATION = {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"], "operations": ["CREATE"]}
 
 
-def desired_webhooks(policies: Iterable[Policy], settings: Settings) -> list[Json]:
+def desired_webhooks(policies: Collection[Policy], settings: Settings, prefix: str) -> list[Json]:
     """Complete with the API server's defaults, so that they can be compared with what it holds. No CA bundle."""
     active = sorted((policy for policy in policies if policy.active), key=lambda policy: policy.key)
     placing = [policy for policy in active if policy.spec.place]
@@ -46,8 +48,10 @@ def desired_webhooks(policies: Iterable[Policy], settings: Settings) -> list[Jso
         webhooks += _retries(placing, settings.webhook_retries)
         webhooks += _replacements(active)
     for webhook in webhooks:
-        webhook["clientConfig"] = client_config(settings, "/mutate")
-    return [*webhooks, _probe(settings, _digest(webhooks))]
+        webhook["clientConfig"] = client_config(settings, f"{prefix}/mutate")
+    for webhook in () if settings.stopped else _evictions(policies, settings.webhook_retries):
+        webhooks.append(webhook | {"clientConfig": client_config(settings, prefix + EVICTION_PATH)})
+    return [*webhooks, _probe(client_config(settings, prefix + PROBE_PATH + _digest(webhooks)))]
 
 
 def client_config(settings: Settings, path: str) -> Json:
@@ -86,8 +90,24 @@ def _retries(placing: list[Policy], count: int) -> list[Json]:
     )
     missed.append(_only_if(_daemon_pods(), kept_affinity))
     missed.append(_only_if(_daemon_sets(placing), "!" + _has_key("object.spec.template.spec")))
+    return _again(missed, count)
+
+
+def _again(missed: list[Json], count: int) -> list[Json]:
     once = {"reinvocationPolicy": "Never", "timeoutSeconds": _RETRY_TIMEOUT_SECONDS}
     return [each | once | {"name": f"retry-{n}-{each['name']}"} for n in range(1, count + 1) for each in missed]
+
+
+def _evictions(policies: Collection[Policy], retries: int) -> list[Json]:
+    """Selectors see the Eviction, and not its pod, which an annotation alone may have brought into a surge."""
+    homes = {policy.namespace for policy in policies if policy.spec.enforce}
+    unreached = tuple(name for name in names.SYSTEM_NAMESPACES if name not in homes)
+    reach = (Requirement(names.NAMESPACE_NAME, "NotIn", unreached),) if unreached else ()
+    unanswered = LabelSelector(match_expressions=(Requirement(names.PASSED_LABEL, "DoesNotExist"),))
+    rule = _POD_CREATION | {"resources": ["pods/eviction"]}
+    first = _webhook("evictions", rule, "", LabelSelector(match_expressions=reach), unanswered)
+    first |= {"sideEffects": "NoneOnDryRun", "reinvocationPolicy": "Never", "timeoutSeconds": _EVICTION_TIMEOUT_SECONDS}
+    return [first, *_again([first], retries)]
 
 
 def _replacements(active: list[Policy]) -> list[Json]:
@@ -158,7 +178,7 @@ def _daemon_sets(placing: list[Policy]) -> Json:
     return _webhook("daemonsets", rule, any_of(tests))
 
 
-def _probe(settings: Settings, digest: str) -> Json:
+def _probe(config: Json) -> Json:
     """Under failurePolicy Ignore a blocked webhook fails in silence, so podberth calls itself with a dry run."""
     rule = {
         "apiGroups": ["podberth.dev"],
@@ -167,7 +187,7 @@ def _probe(settings: Settings, digest: str) -> Json:
         "operations": ["UPDATE"],
     }
     webhook = _webhook("probe", rule, "request.?dryRun.orValue(false)")
-    return webhook | {"reinvocationPolicy": "Never", "clientConfig": client_config(settings, PROBE_PATH + digest)}
+    return webhook | {"reinvocationPolicy": "Never", "clientConfig": config}
 
 
 def _webhook(

@@ -17,6 +17,7 @@ from podberth.operator.runtime.settings import NAME
 from podberth.operator.runtime.watched_object import WatchedObject
 from podberth.operator.webhook.certificates import Certificates
 from podberth.operator.webhook.configuration import desired_webhooks, probe_path
+from podberth.operator.webhook.secret_path import secret_prefix
 
 log = structlog.get_logger()
 
@@ -73,7 +74,7 @@ class Registration:
         if not self._certificates.serving:
             return
         policies = list(self._context.cluster.policies)
-        desired = desired_webhooks(policies, self._context.settings)
+        desired = desired_webhooks(policies, self._context.settings, secret_prefix(self._certificates.serving))
         try:
             if not await self._write(desired):
                 return

@@ -3,7 +3,7 @@
 import asyncio
 import ssl
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
 
@@ -19,7 +19,9 @@ from podberth.operator.runtime import metrics
 from podberth.operator.runtime.settings import Address
 from podberth.operator.webhook.admission import Admission
 from podberth.operator.webhook.admission_request import Request
-from podberth.operator.webhook.configuration import PROBE_PATH
+from podberth.operator.webhook.admit_evictions import EvictionAdmission
+from podberth.operator.webhook.configuration import EVICTION_PATH, PROBE_PATH
+from podberth.operator.webhook.secret_path import SecretPaths
 
 log = structlog.get_logger()
 
@@ -39,11 +41,11 @@ _decode_review = msgspec.json.Decoder(_Review).decode
 class WebhookServer:
     """Owns the count of requests being received, and the lock by which large ones take turns."""
 
-    def __init__(self, admission: Admission) -> None:
+    def __init__(self, admission: Admission, evictions: EvictionAdmission, paths: SecretPaths) -> None:
         self.draining = False
         self._receiving = 0
         self._turn = asyncio.Lock()
-        self._admission = admission
+        self._admission, self._evictions, self._paths = admission, evictions, paths
 
     def application(self) -> web.Application:
         application = web.Application(client_max_size=MAX_REQUEST_BYTES)
@@ -65,6 +67,9 @@ class WebhookServer:
 
     async def _handle(self, http: web.Request) -> web.Response:
         """Large requests take turns. So they neither add up in memory nor keep the ordinary ones waiting."""
+        if not self._paths.accepts(http.path):
+            metrics.ADMISSIONS.labels("other", "invalid").inc()
+            raise web.HTTPNotFound
         if (http.content_length or 0) <= _LARGE_REQUEST_BYTES or PROBE_PATH in http.path:
             return await self._answer(http)
         async with self._turn:
@@ -84,7 +89,10 @@ class WebhookServer:
             return _refusal(400, f"the request is not an AdmissionReview: {error}")
         answer: Json = {"uid": request.uid, "allowed": True}
         if PROBE_PATH in http.path:
-            answer["warnings"] = [f"podberth answered at {http.path}"]
+            # Whoever may write a policy's status sees this, so it leaves out the secret.
+            answer["warnings"] = [f"podberth answered at {http.path[http.path.index(PROBE_PATH) :]}"]
+        elif http.path.endswith(EVICTION_PATH):
+            await self._admit_eviction(request, answer)
         else:
             kind = request.kind.kind if request.kind.kind in _COUNTED_KINDS else "other"
             metrics.ADMISSIONS.labels(kind, await self._admit(request, answer)).inc()
@@ -105,8 +113,30 @@ class WebhookServer:
             return "error"
         if not operations:
             return "unchanged"
-        answer |= {"patchType": "JSONPatch", "patch": msgspec.json.encode(operations)}  # Bytes encode as base64.
+        answer |= _patch(operations)
         return "changed"
+
+    async def _admit_eviction(self, request: Request, answer: Json) -> None:
+        try:
+            verdict = await self._evictions.verdict(request)
+        except Exception:  # Whatever went wrong, it is no reason to hold up a drain.
+            log.exception("letting an eviction pass", pod=f"{request.namespace}/{request.name}")
+            metrics.DRAIN_REQUESTS.labels("unavailable").inc()
+            return
+        if verdict.refusal:
+            # Every drainer retries on a 429, and most give up on any other code.
+            answer |= {
+                "allowed": False,
+                "status": {"code": 429, "reason": "TooManyRequests", "message": verdict.refusal},
+            }
+        if verdict.warning:
+            answer["warnings"] = [" ".join(verdict.warning.split())[:250]]
+        if verdict.operations:
+            answer |= _patch(verdict.operations)
+
+
+def _patch(operations: Sequence[Json]) -> Json:
+    return {"patchType": "JSONPatch", "patch": msgspec.json.encode(operations)}  # Bytes encode as base64.
 
 
 def _refusal(status: int, message: str) -> web.Response:

@@ -19,8 +19,8 @@ def surging(staying, origin, arrived, *nodes, **rules):
         ("aaccc", "b", Rule.TOPOLOGY_SPREAD, ""),
         ("aaccc", "?", Rule.TOPOLOGY_SPREAD, ""),
         ("aaccc", "a", Rule.TOPOLOGY_SPREAD, "landed on a, which is no better than a"),
-        ("aaccc", "a", "Drain", ""),
-        ("bc", "b", "Drain", "landed on b, which would leave the spread over zone worse"),
+        ("aaccc", "a", "Cordon", ""),
+        ("bc", "b", "Cordon", "landed on b, which would leave the spread over zone worse"),
         ("bc", "b", Rule.NODE_SELECTOR, "worse"),
         # A scale-up has filled the other zones up to what the scheduler allowed while it counted the old pod.
         ("bc", "bc", Rule.TOPOLOGY_SPREAD, "worse"),

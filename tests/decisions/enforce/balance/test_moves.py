@@ -137,7 +137,7 @@ def test_a_scale_up_that_does_the_work_of_a_move_earns_no_back_off():
 
 
 def test_a_drain_does_not_surge_where_that_would_leave_hard_spread_worse():
-    world = Zones("abc", rules=["Drain"], topologySpreadConstraints=[spread()])
+    world = Zones("abc", rules=["Cordon"], topologySpreadConstraints=[spread()])
     put(world.cluster, build.node("a", {ZONE: "a"}) | {"spec": {"unschedulable": True}})
     candidate = candidate_for(world.cluster.pods.get("default", "old0"), world.cluster)
     assert world.judge(candidate).hold == Hold.NOWHERE_TO_GO

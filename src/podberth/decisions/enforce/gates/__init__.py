@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from podberth.decisions.enforce.decision import Hold, Wake
-from podberth.decisions.enforce.gates import eligibility, harm, pacing, timing
+from podberth.decisions.enforce.gates import eligibility, harm, held_eviction, pacing, timing
 from podberth.decisions.enforce.gates.review import Objection, Review
+from podberth.model.reasons import Urgency
 
 
 class Gate(NamedTuple):
@@ -44,3 +45,17 @@ GATES = (
     Gate(Hold.PACED, harm.room_in_dispute, Wake.ROOM),
     Gate(Hold.RATE_LIMITED, lambda review: review.conditions.rate_limit),
 )
+
+EVICTION_GATES = (
+    Gate(Hold.MOVING, pacing.already_moving, Wake.WORKLOAD),
+    Gate(Hold.MOVING, held_eviction.has_ended),
+    Gate(Hold.PAUSED, held_eviction.switched_off),
+    Gate(Hold.PACED, held_eviction.no_free_slot, Wake.WORKLOAD | Wake.BUDGETS),
+    Gate(Hold.DISRUPTION_BUDGET, timing.budget_refuses, Wake.ROOM | Wake.BUDGETS),
+    Gate(Hold.REFUSED, lambda review: review.conditions.refusal),
+)
+"""The pod goes in any case, so it waits only for what would have kept it without podberth."""
+
+
+def gates_for(urgency: Urgency) -> tuple[Gate, ...]:
+    return EVICTION_GATES if urgency.is_eviction else GATES

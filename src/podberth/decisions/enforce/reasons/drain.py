@@ -1,7 +1,17 @@
-"""The pod's node is being drained, which a cordon announces."""
+"""Someone evicts the pod, and podberth holds that eviction. `evictions` decides which ones it holds."""
 
-from podberth.decisions.enforce.reasons.cordon import Cordon
+from podberth.decisions.enforce.reasons.reason import Reason
+from podberth.decisions.matching import Matched
+from podberth.model.messages import Breach
+from podberth.model.moves import PodMove
+from podberth.model.objects import Pod
+from podberth.scheduling.cluster import Cluster
+from podberth.scheduling.node_index import NodeSet
 
 
-class Drain(Cordon):
-    pass
+class Drain(Reason):
+    def requested_breach(self, request: PodMove) -> Breach:
+        return Breach(self.rule, f"is being evicted by {request.spec.requested_by or 'someone'}")
+
+    def suspect_nodes(self, pod: Pod, matched: Matched, cluster: Cluster) -> NodeSet:
+        return 0

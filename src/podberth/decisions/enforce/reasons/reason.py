@@ -8,6 +8,7 @@ from podberth.decisions.enforce.candidate import Candidate
 from podberth.decisions.matching import Matched
 from podberth.model.decoding import Object
 from podberth.model.messages import Breach
+from podberth.model.moves import PodMove
 from podberth.model.objects import Node, Pod
 from podberth.model.policy import Policy
 from podberth.model.reasons import URGENCIES
@@ -82,6 +83,10 @@ class Reason:
 
     def unbound_breach(self, pod: Pod, matched: Matched, cluster: Cluster) -> tuple[Breach, float] | None:
         """Why a Pending pod would stay so for ever, and how many seconds it gets before it is evicted."""
+        return None
+
+    def requested_breach(self, request: PodMove) -> Breach | None:
+        """What a PodMove that someone else caused asks of its pod. That stands whatever becomes of the policies."""
         return None
 
     def policies_broken_by(self, pod: Pod, matched: Matched, cluster: Cluster) -> list[Policy]:

@@ -1,0 +1,178 @@
+"""The answer to someone else's eviction, which any replica gives from its own index, and what becomes of its record.
+
+answer_eviction ──▶ a Pending PodMove ──▶ the reason Drain ──▶ EVICTION_GATES ──▶ a move like any other
+"""
+
+from hashlib import blake2b
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from podberth.decisions.enforce.candidates import requested_candidate
+from podberth.decisions.enforce.decision import Conditions, Decision, Hold
+from podberth.decisions.enforce.directives import directive_for
+from podberth.decisions.enforce.holds import PASS_SECONDS, TAKE_UP_SECONDS, hold_ends_at, why_hands_off
+from podberth.decisions.enforce.ledger import Ledger
+from podberth.decisions.enforce.move import Move
+from podberth.decisions.enforce.route import find_route
+from podberth.decisions.matching import match_policies
+from podberth.model.moves import HeldEviction, Method, Phase, PodMove, PodMoveSpec, PodMoveStatus, hand_over_of
+from podberth.model.objects import Pod
+from podberth.model.reasons import EVICTION_RULE
+from podberth.model.units import parse_duration
+from podberth.model.wire import seconds, timestamp
+from podberth.model.workloads import is_handed_over
+from podberth.scheduling.budgets import budget_objection
+from podberth.scheduling.cluster import Cluster
+
+_WAITS = (Hold.PACED, Hold.DISRUPTION_BUDGET)
+
+
+class Eviction(NamedTuple):
+    pod: Pod
+    user: str
+    grace_seconds: int | None = None
+
+
+class Answer(NamedTuple):
+    held: PodMove | None = None  # The record that holds the eviction. With none it passes, and budgets decide.
+    is_new: bool = False  # Whether that record has yet to be created.
+    why: str = ""  # Why it passes. Empty if the pod is none of podberth's business.
+
+
+def is_covered(pod: Pod, cluster: Cluster) -> bool:
+    """A quick test, which passes every pod whose eviction could be held once its owners are read."""
+    if pod.finished or pod.terminating or not pod.node:
+        return False
+    matched = match_policies(pod, cluster)
+    enforced = directive_for(EVICTION_RULE, pod, (*matched.policies, *matched.undecided))
+    return bool(enforced or is_handed_over(pod) or cluster.moves.open_request(pod))
+
+
+def answer_eviction(eviction: Eviction, last: PodMove | None, cluster: Cluster, now: float) -> Answer:
+    """`last` is the record of the pod's latest eviction that was held."""
+    pod = eviction.pod
+    if not is_covered(pod, cluster):
+        return Answer()
+    held = last.spec if last and last.is_open else None
+    if why := why_hands_off(pod, held, cluster, now) or ("" if pod.ready else "it is not Ready"):
+        return Answer(why=why)
+    if last and last.is_open:
+        why = _why_hold_is_over(last, pod, cluster, now)
+        return Answer(why=why) if why else Answer(last)
+    if last and last.status.mended is False and now < seconds(last.status.finished_at) + PASS_SECONDS:
+        return Answer(why=last.status.message)
+    return _shield(eviction, last, cluster, now) if is_handed_over(pod) else _hold(eviction, last, cluster, now)
+
+
+def describe_hold(record: PodMove) -> str:
+    """What a drain shows while it waits."""
+    status = record.status
+    if status.replacement and status.phase == Phase.SURGING:
+        news = f"{status.replacement} is starting on {status.to}" if status.to else f"{status.replacement} has no node"
+    else:
+        news = status.message
+    return f"{record.namespace}/{record.spec.pod} leaves when its replacement is Ready{f'; {news}' if news else ''}"
+
+
+def has_not_begun(record: PodMove, cluster: Cluster) -> bool:
+    """Whether it is still a mere request. A leader may have recorded its move, and then failed to touch the pod."""
+    if record.is_pending:
+        return True
+    if not (record.is_open and record.spec.eviction) or record.status.undoing:
+        return False
+    pod = Move(record).old_pod(cluster)
+    return pod is not None and not is_handed_over(pod)
+
+
+def status_of_request(record: PodMove, decision: Decision | None, cluster: Cluster, now: float) -> PodMoveStatus:
+    """What a Pending record should say, given the leader's latest decision about its pod."""
+    pod = Move(record).old_pod(cluster)
+    status = record.status if record.is_pending else PodMoveStatus(phase=Phase.PENDING)
+    if not record.spec.eviction:
+        return end_request(record, "it names no eviction, so there is nothing to carry out", now)
+    if pod is None or pod.finished:
+        return end_request(record, "the pod went before its move could begin", now)
+    if now >= hold_ends_at(record, pod, cluster):
+        why = f"its move could not begin in time{f': {status.message}' if status.message else ''}"
+        return end_request(record, why, now, mended=False)
+    if decision is None or decision.hold in (None, Hold.MOVING):
+        return status
+    if decision.hold in _WAITS:
+        return replace(status, message=decision.why)
+    return end_request(record, decision.why, now, mended=None if decision.hold == Hold.PAUSED else False)
+
+
+def end_request(record: PodMove, why: str, now: float, mended: bool | None = None) -> PodMoveStatus:
+    return replace(record.status, phase=Phase.FAILED, message=why, mended=mended, finished_at=timestamp(now))
+
+
+def joined(surge: PodMoveSpec, request: PodMoveSpec) -> PodMoveSpec:
+    """A surge that another rule began now has an eviction to carry out."""
+    deadline = min(surge.deadline, request.deadline, key=seconds)
+    return replace(surge, requested_by=request.requested_by, eviction=request.eviction, deadline=deadline)
+
+
+def _why_hold_is_over(record: PodMove, pod: Pod, cluster: Cluster, now: float) -> str:
+    status = record.status
+    if status.released_at or status.undoing:
+        return status.message
+    if now >= hold_ends_at(record, pod, cluster):
+        return "its replacement was not Ready in time"
+    is_taken_up = not record.is_pending or status.message or is_handed_over(pod)
+    if not is_taken_up and now >= record.requested_at + TAKE_UP_SECONDS:
+        return "no leader has taken up its move"
+    return ""
+
+
+def _hold(eviction: Eviction, last: PodMove | None, cluster: Cluster, now: float) -> Answer:
+    pod, matched = eviction.pod, match_policies(eviction.pod, cluster)
+    if not (directive := directive_for(EVICTION_RULE, pod, matched.policies)):
+        return Answer(why="its owners cannot be read, so no policy is known to cover it" if matched.undecided else "")
+    record = _request(eviction, last, now + parse_duration(directive.settings.timeout), cluster, now)
+    candidate = requested_candidate(pod, record, matched)
+    assert candidate
+    record.spec = replace(record.spec, reason=f"it {candidate}", policy=str(directive.policy or ""))
+    route = find_route(candidate, cluster, Ledger(cluster), Conditions())
+    if route.method != Method.SURGE:
+        return Answer(why=route.no_surge)
+    if why := budget_objection(pod, cluster, with_extra_pod=True):
+        return Answer(why=f"a Ready replacement would not help: {why}")
+    if directive.dry_run:
+        return Answer(why=f"its replacement would start first, but policy {directive.policy} is a dry run")
+    return _if_there_is_time(record, pod, cluster, now)
+
+
+def _shield(eviction: Eviction, last: PodMove | None, cluster: Cluster, now: float) -> Answer:
+    """A pod is shielded only as long as its surge goes on, whatever rule began that."""
+    pod, note = eviction.pod, hand_over_of(eviction.pod)
+    surge = cluster.moves.by_key.get((pod.namespace, note.move)) if note else None
+    if not (note and note.deadline) or (surge and (surge.status.undoing or not surge.is_open)):
+        return Answer(why="its surge is being undone")
+    return _if_there_is_time(_request(eviction, last, seconds(note.deadline), cluster, now), pod, cluster, now)
+
+
+def _if_there_is_time(record: PodMove, pod: Pod, cluster: Cluster, now: float) -> Answer:
+    if now < hold_ends_at(record, pod, cluster):
+        return Answer(record, is_new=True)
+    return Answer(why="its node is about to end" if now < seconds(record.spec.deadline) else "its timeout has passed")
+
+
+def _request(eviction: Eviction, last: PodMove | None, deadline: float, cluster: Cluster, now: float) -> PodMove:
+    pod = eviction.pod
+    spec = PodMoveSpec(
+        pod=pod.name,
+        pod_uid=pod.uid,
+        controller=pod.shared.controller,
+        workload=cluster.owners.workload(pod),
+        from_node=pod.node,
+        rule=EVICTION_RULE,
+        started_at=timestamp(now),
+        deadline=timestamp(deadline),
+        requested_by=eviction.user,
+        eviction=HeldEviction(timestamp(now), eviction.grace_seconds),
+    )
+    # Every replica comes to the same name, so that an asker who retries on all of them gets one record.
+    suffix = blake2b(f"{pod.uid}/{last.name if last else ''}".encode(), digest_size=4).hexdigest()
+    name = f"{pod.name[:240].rstrip('.-')}-{suffix}"
+    return PodMove(pod.namespace, name, now, spec, PodMoveStatus(phase=Phase.PENDING))

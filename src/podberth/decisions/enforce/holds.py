@@ -1,0 +1,52 @@
+"""The limits on holding someone else's eviction. The webhook and the leader both go by them, so neither need ask."""
+
+from podberth.decisions.enforce.directives import directive_for, opt_in_of
+from podberth.decisions.enforce.move import as_replica
+from podberth.decisions.enforce.protections import marked_never
+from podberth.decisions.matching import match_policies
+from podberth.model import names
+from podberth.model.moves import PodMove, PodMoveSpec
+from podberth.model.objects import Pod
+from podberth.model.reasons import EVICTION_RULE
+from podberth.model.wire import seconds
+from podberth.scheduling.cluster import Cluster
+
+TAKE_UP_SECONDS = 10.0
+"""A leader that has said nothing about a Pending record by then is taken not to be working."""
+LAST_CALL_SECONDS = 15.0
+"""A surge outlasts its hold by this, so that an asker's next try keeps the replacement. Askers wait 10 s at most."""
+PASS_SECONDS = 300.0
+"""After a hold that ended badly, the pod's evictions pass for this long."""
+
+# The taints that announce a node's end, each with the notice that its cloud gives.
+_NOTICE_SECONDS = {
+    "aws-node-termination-handler/spot-itn": 120.0,
+    "cloud.google.com/impending-node-termination": 30.0,
+}
+
+
+def hold_ends_at(request: PodMove, pod: Pod, cluster: Cluster) -> float:
+    """A taint has no date, so a node's notice counts from the first refusal. Its drain starts with the taint."""
+    eviction, node = request.spec.eviction, cluster.nodes.by_name.get(pod.node)
+    ends = [seconds(request.spec.deadline)]
+    for taint in node.taints if node else ():
+        if eviction and taint.key in _NOTICE_SECONDS:
+            grace = pod.shared.grace_seconds if eviction.grace_period_seconds is None else eviction.grace_period_seconds
+            ends.append(request.requested_at + _NOTICE_SECONDS[taint.key] - grace - LAST_CALL_SECONDS)
+    return min(ends)
+
+
+def why_hands_off(pod: Pod, held: PodMoveSpec | None, cluster: Cluster, now: float) -> str:
+    """Why podberth must neither hold this pod's eviction nor carry it out; empty if it may."""
+    if cluster.pause and cluster.pause.holds(now):
+        return f"moves are {cluster.pause.describe()}"
+    replica = as_replica(pod, held) if held else pod
+    if (opt_in := opt_in_of(replica, ())).never:
+        return opt_in.problem or f"it has {names.ENFORCE}: Never"
+    # A shield rests on no policy.
+    if held and held.rule == EVICTION_RULE and held.policy:
+        matched = match_policies(replica, cluster)
+        directive = directive_for(held.rule, replica, (*matched.policies, *matched.undecided))
+        if directive is None or directive.dry_run:
+            return f"no Active policy lists {held.rule} for it any more"
+    return marked_never(replica, cluster)

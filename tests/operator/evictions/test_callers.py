@@ -1,0 +1,73 @@
+"""Only the API server can ask, and only someone who may evict can have podberth do so."""
+
+import base64
+import json
+import ssl
+
+import urllib3
+
+from tests.harness import eventually, name_of
+from tests.operator.evictions.drains import await_policies, await_readiness_seen, drained_app, is_held
+
+
+def post(cluster, operator, path, request):
+    bundle = cluster.get("MutatingWebhookConfiguration", "podberth")["webhooks"][0]["clientConfig"]["caBundle"]
+    tls = ssl.create_default_context(cadata=base64.b64decode(bundle).decode())
+    with urllib3.PoolManager(ssl_context=tls, retries=False, timeout=30) as http:
+        answer = http.request("POST", operator.webhook_url + path, json={"request": {"uid": "u"} | request})
+    return answer.status, answer.data
+
+
+def eviction_of(pod):
+    where = {"namespace": pod["metadata"]["namespace"], "name": name_of(pod)}
+    return where | {"kind": {"kind": "Eviction"}, "operation": "CREATE", "subResource": "eviction", "object": {}}
+
+
+def test_a_call_at_any_other_path_moves_nothing_and_learns_nothing(cluster, operator, identity):
+    app = drained_app(cluster, "web")
+    await_policies(cluster)
+    await_readiness_seen(cluster, app.start())
+    path, [pod] = cluster.webhook_path("evict"), app.old
+    secret = path.split("/")[1]
+    guesses = ("/", "/evict", "/mutate", "/probe/x", f"/{secret[:-1]}/evict", f"/x{path}", "/é/evict")
+    requests = (eviction_of(pod), {"kind": {"kind": "Pod"}, "operation": "CREATE", "object": pod})
+    answers = {post(cluster, operator, guess, request) for guess in guesses for request in requests}
+    assert answers == {(404, b"404: Not Found")}
+    assert cluster.list("PodMove") == []
+
+    probed = cluster.kubectl("patch", "plp", "web", "--subresource=status", "--type=merge", "-p={}", "--dry-run=server")
+    assert "podberth answered" in probed.stderr
+    told = [probed.stderr, operator.log(), operator.http_get("/metrics")[1]]
+    told += [cluster.podberth("status", "-o", "json").stdout, json.dumps(cluster.events(namespace="*"))]
+    assert [text for text in told if secret in text] == []
+
+    # The right path is all that such a call lacks.
+    assert json.loads(post(cluster, operator, path, eviction_of(pod))[1])["response"]["status"]["code"] == 429
+
+
+def test_the_path_changes_with_the_certificate_and_the_old_one_ends(cluster, operator, identity):
+    app = drained_app(cluster, "web")
+    await_policies(cluster)
+    await_readiness_seen(cluster, app.start())
+    before, unknown = cluster.webhook_path("evict"), eviction_of(app.old[0]) | {"name": "unknown"}
+    cluster.delete("Secret", "podberth-webhook-tls", namespace=identity.namespace)
+    eventually(lambda: cluster.webhook_path("evict") != before)
+    assert is_held(cluster, app.old[0])
+    eventually(lambda: post(cluster, operator, before, unknown)[0], equals=404)
+
+
+def test_a_pod_move_that_names_an_eviction_takes_the_right_to_evict(cluster, identity):
+    rules = [{"apiGroups": ["podberth.dev"], "resources": ["podmoves"], "verbs": ["*"]}]
+    rbac = {"apiVersion": "rbac.authorization.k8s.io/v1", "metadata": {"name": "writer"}}
+    role = cluster.create(rbac | {"kind": "Role", "rules": rules})
+    binding = {"roleRef": {"kind": "Role", "name": "writer"}, "subjects": [{"kind": "User", "name": "writer"}]}
+    cluster.create(rbac | {"kind": "RoleBinding", **binding})
+    record = {"apiVersion": "podberth.dev/v1alpha1", "kind": "PodMove", "metadata": {"name": "forged"}}
+    record |= {"spec": {"pod": "web", "eviction": {}}, "status": {"phase": "Pending"}}
+
+    def create():
+        return cluster.kubectl("create", "--as=writer", "-f", "-", stdin=json.dumps(record), check=False)
+
+    eventually(lambda: "only someone who may evict a pod" in create().stderr)
+    cluster.patch(role, {"rules": [*rules, {"apiGroups": [""], "resources": ["pods/eviction"], "verbs": ["create"]}]})
+    eventually(lambda: create().returncode, equals=0)
