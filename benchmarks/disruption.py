@@ -22,7 +22,7 @@ from tests.harness.control_plane import ControlPlane
 READY_SECONDS = 10
 LIMIT_SECONDS = 60
 _QUIET_SECONDS = 15  # Nothing moves any more when no pod has changed for this long.
-_RULES = ["NodeAffinity", "TopologySpread", "Preferences", "Drain"]
+_RULES = ["NodeAffinity", "TopologySpread", "Preferences", "Cordon", "Drain"]
 
 
 class Scene:

@@ -285,8 +285,8 @@ class _State:
 
     @property
     def timeout(self) -> str:
-        since = self.move.record.requested_at if self.move.urgency.is_eviction else self.move.started
-        return format_duration(self.move.deadline - since)
+        move = self.move  # A surge that an eviction has joined began before that.
+        return format_duration(move.deadline - min(move.started, move.record.requested_at or move.started))
 
     @property
     def awaited(self) -> str:

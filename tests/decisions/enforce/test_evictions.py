@@ -1,0 +1,230 @@
+"""Which evictions are held, for how long, and what the leader makes of them, on virtual time."""
+
+import pytest
+from msgspec.structs import replace
+
+from podberth.decisions.enforce.decision import Conditions, Decision, Hold
+from podberth.decisions.enforce.evictions import Eviction, answer_eviction, has_not_begun, status_of_request
+from podberth.model import names
+from podberth.model.objects import Budget, Node
+from podberth.model.pause import parse_pause
+from podberth.model.policy import Policy
+from podberth.model.rules import LabelSelector
+from tests.decisions.enforce.world import World
+from tests.harness import build
+from tests.harness.index import decoded
+from tests.operator.enforce.scenes import RECREATE, SSD
+
+ZONE_A = SSD | {build.ZONE: "a"}
+AWS_NOTICE = "aws-node-termination-handler/spot-itn:NoSchedule"
+
+
+class Drained(World):
+    def __init__(self, replicas=1, **options):
+        super().__init__(replicas, rules=["Drain"], **options)
+        self.node("a", SSD, taints=[f"{names.CORDON_TAINT}:NoSchedule"])
+
+    def node(self, name, labels, **options):
+        self.cluster.put(decoded(build.node(name, labels, **options)))
+
+    def remake(self, **template):
+        self.deploy(1, **template)
+        self.put("old0", "a", **template)
+
+    def budget(self, healthy, desired):
+        selector, allowed = LabelSelector({"app": "web"}), max(healthy - desired, 0)
+        status = allowed, healthy, desired, healthy >= desired
+        self.cluster.put(Budget("default", "web", selector, desired, None, False, *status, counted=True))
+
+    def ask(self, name="old0", grace=None):
+        """As the webhook, whose watch has shown every record. Returns "held", or why the eviction passes."""
+        for move in self.ledger:
+            self.cluster.put(replace(move.record))
+        pod = self.cluster.pods.get("default", name)
+        answer = answer_eviction(
+            Eviction(pod, "asker", grace), self.cluster.moves.last_request(pod), self.cluster, self.now
+        )
+        if answer.is_new:
+            self.request = answer.held
+            self.cluster.put(answer.held)
+        return "held" if answer.held else answer.why
+
+    def surge(self, name="old0"):
+        assert self.ask(name) == "held"
+        move = self.begin(name)
+        self.put(name.replace("old", "new"), "b", ready=False)
+        return move
+
+
+def no_other_node(world):
+    world.cluster.remove(Node, "", "b")
+
+
+def only_its_own_place(world):
+    no_other_node(world)
+    world.node("a", SSD, allocatable={"cpu": "1"})
+    world.remake(requests={"cpu": "1"})
+
+
+def room_beside_it(world):
+    no_other_node(world)
+    world.node("a", SSD)
+
+
+def one_for_each(key, *, other_node):
+    def change(world):
+        world.node("a", ZONE_A, taints=["leaving:NoSchedule"])
+        world.node("b", ZONE_A) if other_node else no_other_node(world)
+        world.remake(affinity=build.pod_anti_affinity({"app": "web"}, key))
+
+    return change
+
+
+def full_quota(world):
+    quota = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "q", "namespace": "default"}}
+    world.cluster.put(decoded(quota | {"spec": {"hard": {"pods": "1"}}, "status": {"used": {"pods": "1"}}}))
+
+
+def pause(world):
+    world.cluster.pause = parse_pause("true")
+
+
+ANSWERS = {
+    "a plain pod": (lambda _: None, "held"),
+    "no room anywhere, so an autoscaler is woken": (no_other_node, "held"),
+    "room on its own node, as for a VPA": (room_beside_it, "held"),
+    "room only in its own place": (only_its_own_place, "fits only in its place on a"),
+    "one for each node, which a new node mends": (one_for_each(build.HOSTNAME, other_node=False), "held"),
+    "one for each zone": (one_for_each(build.ZONE, other_node=True), "while the old pod still counts"),
+    "one for each zone, which no new node mends": (one_for_each(build.ZONE, other_node=False), f"no {build.ZONE} may"),
+    "a full quota": (full_quota, "an extra pod could not be created"),
+    "Recreate": (lambda world: world.deploy(1, spec=RECREATE), "has the strategy Recreate"),
+    "another scheduler": (lambda world: world.remake(schedulerName="other"), "does not model the scheduler other"),
+    "not Ready": (lambda world: world.put("old0", "a", ready=False), "it is not Ready"),
+    "a budget that allows nothing": (lambda world: world.budget(1, 1), "held"),
+    "a budget that one more pod would not meet": (lambda world: world.budget(1, 3), "would not help"),
+    "a protection": (lambda world: world.remake(annotations={names.DO_NOT_DISRUPT: "true"}), "held"),
+    "Always": (lambda world: world.remake(annotations={names.ENFORCE: "Always"}), "held"),
+    "Never on its node": (lambda world: setattr(world.cluster.nodes.by_name["a"], "never_enforce", True), "Never"),
+    "a pause": (pause, "paused"),
+    "Cluster Autoscaler": (lambda w: w.node("a", SSD, taints=[f"{names.CLUSTER_AUTOSCALER_TAINT}:NoSchedule"]), "held"),
+}
+
+
+@pytest.mark.parametrize(("change", "expected"), ANSWERS.values(), ids=ANSWERS)
+def test_an_eviction_is_held_only_if_its_replacement_starts_no_later(change, expected):
+    world = Drained()
+    change(world)
+    assert expected in world.ask()
+    if expected == "held":
+        verdict = world.verdict("old0")
+        assert (verdict.hold, verdict.method) == (None, "Surge")
+
+
+@pytest.mark.parametrize(("grace", "held_for"), [(None, 75), (100, 5), (105, 0)])
+def test_a_hold_ends_in_time_for_the_grace_period_on_a_node_that_announces_its_end(grace, held_for):
+    world = Drained()
+    world.node("a", SSD, taints=[AWS_NOTICE])
+    if held_for:
+        assert world.ask(grace=grace) == "held"
+        world.begin()
+        world.now += held_for - 1
+        assert (world.ask(), world.step()) == ("held", "Surging")
+        world.now += 1
+    assert world.ask(grace=grace) != "held"
+    assert not held_for or world.step() == "EVICT"
+
+
+def test_any_replica_ends_a_hold_by_the_record_alone():
+    ignored, begun = Drained(), Drained()
+    assert ignored.ask() == "held"
+    ignored.now += 10
+    assert ignored.ask() == "no leader has taken up its move"
+    begun.ask()
+    begun.now += 9
+    begun.begin()
+    begun.now += 590
+    assert begun.ask() == "held"
+    begun.now += 1
+    assert begun.ask() == "its replacement was not Ready in time"
+
+
+def test_after_a_surge_that_failed_evictions_pass_for_a_while_and_then_get_another():
+    world = Drained(timeout="1m")
+    first = world.surge()
+    world.now += 60
+    assert world.step(budget_refuses=True) == "EVICT"
+    world.now += 15
+    assert world.step() == "GIVE_BACK"
+    world.remove("new0")
+    assert world.step() == "Undone"
+    world.now += 299
+    assert "1m have passed" in world.ask()
+    assert world.ledger.expired(world.now, 0) == []
+    world.now += 1
+    assert world.ask() == "held"
+    assert world.request.name != first.record.name
+
+
+@pytest.mark.parametrize("stop", [pause, lambda world: world.cluster.remove(Policy, "default", "p")])
+def test_podberth_evicts_nothing_once_it_is_stopped_but_leaves_the_replacement_for_the_askers_next_try(stop):
+    world = Drained()
+    world.surge()
+    stop(world)
+    assert world.ask() != "held"
+    assert world.step() == "Surging"
+    world.put("new0", "b")
+    world.now += 14
+    assert world.step() == "Surging"
+    world.now += 1
+    assert world.step() == "GIVE_BACK"
+
+
+def test_a_rollout_or_a_bad_landing_is_no_reason_to_start_the_replacement_again():
+    world = Drained()
+    world.surge()
+    world.deploy(1, requests={"cpu": "2"})
+    world.put("new0", "a", ready=False)
+    assert world.step() == "Surging"
+    world.put("new0", "a")
+    assert (world.step(), world.step()) == ("EVICT", "Succeeded")
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_one_ready_replacement_lets_exactly_one_of_several_pods_go(restart):
+    world = Drained(3)
+    for name in ("old0", "old1", "old2"):
+        world.surge(name)
+    if restart:
+        world.restart()
+    world.put("new1", "b")
+    steps = []
+    for move in world.ledger.open():
+        world.move = move
+        steps.append(world.step())
+    assert sorted(steps) == ["EVICT", "Surging", "Surging"]
+
+
+def test_a_request_says_what_it_waits_for_and_ends_with_any_other_hold():
+    world = Drained()
+    world.ask()
+
+    def status(decision=None):
+        found = status_of_request(world.request, decision, world.cluster, world.now)
+        return found.phase, found.message, found.mended
+
+    assert status() == ("Pending", "", None)
+    assert status(Decision(Hold.PACED, "its turn")) == ("Pending", "its turn", None)
+    assert status(Decision(Hold.REFUSED, "no")) == ("Failed", "no", False)
+    world.conditions = Conditions(stopped="switched off")
+    assert status(world.verdict("old0")) == ("Failed", "switched off", None)
+    world.now += 600
+    assert status() == ("Failed", "its move could not begin in time", False)
+
+
+def test_a_move_that_was_recorded_but_never_touched_its_pod_is_a_request_again():
+    world = Drained()
+    world.ask()
+    record = world.begin(write=False).record
+    assert has_not_begun(record, world.cluster)
+    assert status_of_request(record, None, world.cluster, world.now).phase == "Pending"
