@@ -39,7 +39,7 @@ _POLL_SECONDS = 1.0
 _MAX_POLL_SECONDS = 15.0
 _SEE_OWN_WRITE_SECONDS = 5.0
 _RESERVATION_SECONDS = 300.0
-_STALE_SECONDS = 2.0  # After a request that took this long, as behind a slow webhook, the decision is taken again.
+_STALE_SECONDS = 2.0  # After a request that took this long, as behind a slow webhook, the evidence is read again.
 
 
 class Clearance(NamedTuple):
@@ -163,9 +163,10 @@ class Executor:
         except ApiError as error:
             refusal = Decision(Hold.CANNOT_RECORD, f"its PodMove is refused: {error}")
             raise RefusedError(cleared.candidate, refusal, error) from None
-        if self._clock() - move.started < _STALE_SECONDS:
+        if (age := self._clock() - move.started) < FRESH_SECONDS:
             return cleared
-        await self._context.cache.confirm(partial(self._evidence, move))
+        if age > _STALE_SECONDS and not move.request:
+            await self._context.cache.confirm(partial(self._evidence, move))
         with self._ledger.without(move):
             return self._evaluate_again(move, clearance)
 
