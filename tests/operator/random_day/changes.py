@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from tests.harness import READY_AFTER, START_AFTER, build, is_ready, name_of, node_of
 from tests.operator.random_day import admission
+from tests.operator.random_day.askers import DESCHEDULER, DRAINER, REHEARSER, Answer
 from tests.operator.random_day.oracle import AGENT_TAINT, REMOVAL_TAINTS, app_of, controller_of, labels_of, uid_of
-from tests.operator.random_day.workloads import NODES, POLICIES, WORKLOADS, quota, workload
+from tests.operator.random_day.workloads import BUDGETS, NODES, POLICIES, WORKLOADS, quota, workload
 
 _ENFORCING = [name for name, spec in POLICIES.items() if "enforce" in spec]
 
@@ -233,6 +234,50 @@ def kill_leader(round_, _dice, _move):
     return round_.kill_leader()
 
 
+def _keep_asking(round_, pod, pause):
+    """Until the pod is gone. A budget may refuse for ever, so once the changes stop it takes that for an answer."""
+    answer = round_.askers.ask(DRAINER, pod)
+    if answer == Answer.HELD or (answer == Answer.REFUSED and not round_.last_change):
+        round_.later(pause, "", partial(_keep_asking, round_, pod, pause))
+
+
+def _evict(round_, dice, pods, *, once=False):
+    for pod in pods:
+        if once:
+            round_.askers.ask(DESCHEDULER, pod)
+        else:
+            _keep_asking(round_, pod, dice.uniform(0.3, 2))
+    return ", ".join(map(name_of, pods))
+
+
+def drain(round_, dice):
+    """As kubectl does. Half the time the node has a pod that the cordon alone does not move."""
+    if not (node := cordon(round_, dice, app=dice.choice([None, None, "plain", "guarded"]))):
+        return None
+    pods = [pod for pod in round_.history.world().pods if node_of(pod) == node]
+    return f"{node}: {_evict(round_, dice, pods)}"
+
+
+def evict_workload(apps, round_, dice, *, once=False):
+    """One of its pods or all of them, with no cordon."""
+    app = dice.choice(apps)
+    pods = [pod for pod in round_.history.world().placed() if app_of(pod) == app]
+    return _evict(round_, dice, pods if dice.random() < 0.5 else dice.sample(pods, min(len(pods), 1)), once=once)
+
+
+def rehearse_drain(round_, dice):
+    """kubectl says that it is a dry run in the Eviction, and other clients in the query."""
+    node = _some_node(round_, dice)
+    for pod in [pod for pod in round_.history.world().placed() if node_of(pod) == node]:
+        round_.askers.ask(REHEARSER, pod, **dice.choice([{"dryRun": ["All"]}, {"params": {"dryRun": "All"}}]))
+    return node
+
+
+def evict_pod_of(which, round_, dice, move):
+    pod = which(round_, move) if move.method == "Surge" else None
+    return pod and node_of(pod) and _evict(round_, dice, [pod], once=dice.random() < 0.5)
+
+
 _BOTH = ["CREATE", "UPDATE"]
 CHANGES = {
     "relabel disk": Change(partial(swap_labels, "disk", "NodeSelector"), 2),
@@ -260,6 +305,13 @@ CHANGES = {
     "roll out": Change(roll_out),
     "delete a pod": Change(delete_some_pod),
     "crash a pod": Change(crash_some_pod),
+    "drain a node": Change(drain, 1.5),
+    "evict until gone": Change(partial(evict_workload, list(WORKLOADS))),
+    "evict against a budget": Change(partial(evict_workload, list(BUDGETS))),
+    "evict once": Change(partial(evict_workload, list(WORKLOADS), once=True), 1.5),
+    "rehearse a drain": Change(rehearse_drain),
+    "evict the old pod": Change(partial(evict_pod_of, _old_pod), 2, in_a_move=True),
+    "evict the replacement": Change(partial(evict_pod_of, _new_pod), 0.5, in_a_move=True),
     "scale in a move": Change(scale, in_a_move=True),
     "roll out in a move": Change(roll_out, in_a_move=True),
     "delete the old pod": Change(partial(delete_pod_of, _old_pod), in_a_move=True),

@@ -8,8 +8,9 @@ from tests.operator.random_day.oracle import OPTIONAL_RULES, app_of, controller_
 from tests.operator.random_day.verdicts import Allowed, Invariant
 
 
-def evictions(history):
-    return history.pod_incidents(lambda life: [life.eviction])
+def _evictions(history):
+    """Those that podberth decided on. drains.py judges the ones that someone else asked for."""
+    return history.pod_incidents(lambda life: [life.own_eviction])
 
 
 def _worlds_before(history, eviction):
@@ -46,7 +47,7 @@ def _evicts_no_last_ready_pod(round_, incident):
 def _undo_keeps_a_ready_pod(round_, incident):
     """A ReplicaSet that gets a pod back removes its surplus, which must not be the pod that serves."""
     history, life, gone = round_.history, incident.about, incident.about.departure
-    if not gone or gone.seen_at > incident.entry.seen_at + LAG_SECONDS or life.eviction or life.preemption:
+    if not gone or gone.seen_at > incident.entry.seen_at + LAG_SECONDS or life.any_eviction or life.preemption:
         return None
     before = history.world(gone.version - 1)
     if uid_of(gone.body) in round_.deleted_pods or not _is_last_ready(before, gone.body):
@@ -92,7 +93,7 @@ def _strands(world, leader):
 
 def _optional_evictions(history):
     return [
-        each for each in evictions(history) if (move := history.move_at(each.entry)) and move.rule in OPTIONAL_RULES
+        each for each in _evictions(history) if (move := history.move_at(each.entry)) and move.rule in OPTIONAL_RULES
     ]
 
 
@@ -128,11 +129,14 @@ def _waits_for_the_last_replacement(round_, incident):
 
 
 def _replacements(history):
-    """The first pod that a controller made after each move set it going, by uid."""
+    """The first pod that a controller made after each move set it going, by uid.
+
+    A held eviction is left out, since its replacement would have come without podberth too.
+    """
     born = sorted((life[0] for life in history.lives("Pod").values()), key=lambda entry: entry.version)
     found = {}
     for move in history.moves():
-        if write := move.first_write:
+        if move.rule != "Drain" and (write := move.first_write):
             own = (e for e in born if controller_of(e.body) == move.spec["controller"]["uid"] and move.spans(e))
             if first := next((entry for entry in own if entry.version > write.version), None):
                 found[uid_of(first.body)] = move, first.body
@@ -164,12 +168,12 @@ def _preempts_nobody(round_, incident):
 
 
 INVARIANTS = {
-    "no eviction takes the last Ready pod": Invariant(evictions, _evicts_no_last_ready_pod),
+    "no eviction takes the last Ready pod": Invariant(_evictions, _evicts_no_last_ready_pod),
     "no undo takes the last Ready pod": Invariant(
         lambda history: history.pod_incidents(lambda life: life.returns), _undo_keeps_a_ready_pod
     ),
-    "no eviction loses local data": Invariant(evictions, _keeps_local_data),
-    "no pod is evicted into a refusal": Invariant(evictions, _heeds_a_refusal),
+    "no eviction loses local data": Invariant(_evictions, _keeps_local_data),
+    "no pod is evicted into a refusal": Invariant(_evictions, _heeds_a_refusal),
     "no optional move strands a follower": Invariant(_optional_evictions, _strands_no_follower),
     "no optional move follows one that crashed": Invariant(
         lambda history: history.move_incidents(lambda move: move.rule in OPTIONAL_RULES),

@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from tests.harness import build, is_ready, node_of
-from tests.operator.random_day.workloads import SPOT
+from tests.operator.random_day.workloads import BUDGETS, SPOT
 
 REMOVAL_TAINTS = ("karpenter.sh/disrupted", "ToBeDeletedByClusterAutoscaler")
 AGENT_TAINT = "node.cilium.io/agent-not-ready"
@@ -42,6 +42,7 @@ class World:
     pods: list
     policies: dict  # By name.
     controllers: dict  # ReplicaSets and StatefulSets, by uid.
+    replicas: dict  # What each workload wants, by name.
 
     def pods_of(self, app):
         return [pod for pod in self.pods if app_of(pod) == app]
@@ -57,8 +58,22 @@ class World:
 
     def lacks_pods(self, controller, *, ready):
         """Whether the controller with this uid wants more pods, or more Ready pods, than it has."""
-        wanted = self.controllers[controller]["spec"]["replicas"] if controller in self.controllers else 0
-        return sum(controller_of(pod) == controller and (is_ready(pod) or not ready) for pod in self.pods) < wanted
+        has = sum(controller_of(pod) == controller and (is_ready(pod) or not ready) for pod in self.pods)
+        return has < self.wanted_by(controller)
+
+    def wanted_by(self, controller):
+        return self.controllers[controller]["spec"]["replicas"] if controller in self.controllers else 0
+
+    def budget_allows(self, pod, *, without=()):
+        """Whether enough pods are Ready besides this one, and besides those with these uids."""
+        if not (budget := BUDGETS.get(app := app_of(pod))):
+            return True
+        needed = budget.get("minAvailable") or self.replicas.get(app, 0) - budget["maxUnavailable"]
+        others = {uid_of(each) for each in self.pods_of(app) if is_ready(each)} - {uid_of(pod), *without}
+        return len(others) >= needed
+
+    def holds_evictions(self):
+        return "drains" in self.policies and self.policies["drains"]["spec"].get("mode", "Active") == "Active"
 
     def room_for(self, pod, *, below=0):
         """The nodes that could take the pod, if those with a priority below this one made way."""

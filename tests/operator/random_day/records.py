@@ -3,12 +3,12 @@
 from functools import partial
 
 from tests.harness import is_ready, name_of, node_of
-from tests.operator.random_day.harm import evictions
 from tests.operator.random_day.history import LAG_SECONDS, Incident, is_handed_over
-from tests.operator.random_day.oracle import RULES, app_of, uid_of
+from tests.operator.random_day.oracle import RULES, app_of, labels_of, uid_of
 from tests.operator.random_day.verdicts import Allowed, Invariant
+from tests.operator.random_day.workloads import DRAINED
 
-MOVE_EVENTS = ("Surging", "Evicted", "MoveUndone", "MoveFailed")
+MOVE_EVENTS = ("Surging", "Evicted", "MoveUndone", "MoveFailed", "EvictionPassed", "EvictionReleased")
 # Events and statuses are written in the background, and die with the leader. A busy machine has a long backlog.
 _UNWRITTEN_SECONDS = 30
 
@@ -30,6 +30,11 @@ def _names_its_pod(_round, incident):
 
 def _names_a_broken_rule(round_, incident):
     move = incident.about
+    if move.rule == "Drain":
+        worlds = round_.history.worlds(move.began)
+        is_covered = labels_of(move.pod[0].body)["care"] in DRAINED and any(world.holds_evictions() for world in worlds)
+        is_shielded = any(entry.version < move.began.version for entry in move.pod.hand_overs)
+        return None if is_covered or is_shielded else f"{move.name} holds an eviction that no policy covers"
     if move.rule not in RULES:
         return f"{move.name} names the rule {move.rule}, which no policy has"
     for age, world in enumerate(round_.history.worlds(move.began)):
@@ -82,7 +87,8 @@ def _undone(_round, move):
 
 def _failed(_round, move):
     if not _has_gone(move):
-        return "its pod was still there"
+        is_mere_request = move.eviction and not move.first_write and "pod went" not in move.status["message"]
+        return None if is_mere_request else "its pod was still there"
     if move.pod.eviction is move.pod.departure and "someone else" in move.status.get("message", ""):
         return "it blames someone else for podberth's own eviction"
     return None
@@ -136,11 +142,21 @@ def _move_events(history):
     return [Incident(app_of(life[0].body), event, life) for event, life in zip(events, lives, strict=True)]
 
 
+def _was_overtaken(round_, life):
+    """The API server accepts the eviction of a pod that is leaving, and it leaves no trace."""
+    move = life.any_eviction and round_.history.move_at(life.any_eviction)
+    return move and (move.method == "Evict" or move.status.get("releasedAt") or move.phase == "Succeeded")
+
+
 def _event_is_true(round_, incident):
     event, life = incident.entry.body, incident.about
     pod, reason = life[-1].body, event["reason"]
     if reason in ("Surging", "Evicted"):
         happened = (life.hand_overs if reason == "Surging" else life.eviction) and node_of(pod) in event["message"]
+        if not happened and reason == "Evicted" and _was_overtaken(round_, life):
+            return Allowed("someone else's eviction landed while podberth's was on its way")
+    elif reason in ("EvictionPassed", "EvictionReleased"):
+        happened = any(not ask.is_dry_run for ask in life.asks)
     else:
         own = [move for move in round_.history.moves() if move.spec["podUid"] == uid_of(pod)]
         happened = any(f"Move{entry.body['status']['phase']}" == reason for move in own for entry in move.record)
@@ -151,6 +167,10 @@ def _event_is_true(round_, incident):
 
 def _moves(test):
     return lambda history: history.move_incidents(test)
+
+
+def _evictions(history):
+    return history.pod_incidents(lambda life: [life.eviction])
 
 
 def _hand_overs(history):
@@ -166,9 +186,9 @@ INVARIANTS = {
         _moves(lambda move: move.ended and move.status.get("replacement")), _names_its_replacement
     ),
     "a record names its outcome": Invariant(_moves(lambda move: move.ended and move.pod), _names_its_outcome),
-    "an eviction has its record": Invariant(evictions, _has_its_record),
+    "an eviction has its record": Invariant(_evictions, _has_its_record),
     "a hand-over has its record": Invariant(_hand_overs, _has_its_record),
-    "an eviction has its Event": Invariant(evictions, partial(_has_its_event, "Evicted")),
+    "an eviction has its Event": Invariant(_evictions, partial(_has_its_event, "Evicted")),
     "a hand-over has its Event": Invariant(_hand_overs, partial(_has_its_event, "Surging")),
     "a setback has its Event": Invariant(_moves(lambda m: m.phase in ("Undone", "Failed")), _outcome_has_its_event),
     "an Event is true": Invariant(_move_events, _event_is_true),

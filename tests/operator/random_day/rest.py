@@ -41,12 +41,13 @@ def unrest(round_, since, quiet_seconds):
     held = {e.body["involvedObject"]["uid"] for e in history.events() if e.body["reason"] not in MOVE_EVENTS}
     moving = {move.spec["podUid"] for move in moves if move.is_open}
     for pod in world.pods:
-        broken = [rule for rule in _PLAIN_RULES if world.breaks(pod, rule)]
+        is_enforced = labels_of(pod)["care"] not in ("none", "drains")
+        broken = [rule for rule in _PLAIN_RULES if is_enforced and world.breaks(pod, rule)]
         if is_handed_over(pod):
             words = "is left handed over"
         elif "podberth.dev/handed-over" in pod["metadata"].get("annotations", ()):
             words = "keeps the annotation of a hand-over"
-        elif broken and is_ready(pod) and labels_of(pod)["care"] != "none" and uid_of(pod) not in held | moving:
+        elif broken and is_ready(pod) and uid_of(pod) not in held | moving:
             words = f"breaks {broken}, and is neither moved nor said to be held"
         else:
             continue
@@ -58,7 +59,7 @@ def _is_no_loop(round_, incident):
     """In a cluster that stands still a pod may move for a rule, and once more for balance."""
     move = incident.about
     late = [each for each in round_.history.moves() if round_.last_change < each.began.version <= move.began.version]
-    done = [each for each in late if each.app == move.app and each.phase == "Succeeded"]
+    done = [each for each in late if each.app == move.app and each.phase == "Succeeded" and each.rule != "Drain"]
     is_one_too_many = len(done) == 2 * WORKLOADS[move.app][1] + 2 and done[-1].name == move.name
     return f"{move.name} is move {len(done)} since the changes stopped" if is_one_too_many else None
 
@@ -77,7 +78,7 @@ def _backs_off(round_, incident):
         return None
     for move in round_.history.moves():
         is_same = (move.spec["podUid"], move.rule) == (failed.spec["podUid"], failed.rule)
-        if is_same and move.began.version > failed.ended.version:
+        if is_same and move.method and move.began.version > failed.ended.version:
             # The back-off runs from podberth's verdict, which its record may show much later on a busy machine.
             verdict = failed.record.first(lambda entry: entry.body["status"].get("mended") is False)
             since = [each for each in round_.history.moves() if each.app == move.app and each.status.get("mended")]

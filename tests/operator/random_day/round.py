@@ -10,6 +10,7 @@ from typing import NamedTuple
 from tests.harness import ApiError, build, eventually, is_ready, name_of, node_of
 from tests.harness.chart import NAMESPACE
 from tests.operator.random_day import admission, rest
+from tests.operator.random_day.askers import Askers
 from tests.operator.random_day.changes import CHANGES, deal
 from tests.operator.random_day.history import History
 from tests.operator.random_day.oracle import labels_of, uid_of
@@ -34,6 +35,7 @@ class Round:
         self.cluster, self.operator, self.seed, self.closed_port = cluster, operator, seed, closed_port
         cluster.namespace = cluster.add_namespace()
         self.history, self.started = History(cluster), time.monotonic()
+        self.askers = Askers(cluster, self.history)
         self.acts, self.changes, self.kills = [], Counter(), []
         self.deleted_pods, self.deleted_records, self.edited_records, self.doomed = set(), set(), set(), set()
         self.last_change = self.end = 0  # Revisions.
@@ -135,7 +137,8 @@ class Round:
             self._restart()
         for sequel in [sequel for sequel in self._sequels if sequel.due <= time.monotonic()]:
             self._sequels.remove(sequel)
-            self._note(sequel.words)
+            if sequel.words:
+                self._note(sequel.words)
             self._attempt(sequel.call)
         self._play_nodes()
         self._strike_moves()

@@ -29,7 +29,8 @@ def _controller(body):
 
 def _move(move):
     spec, status = move["spec"], {key: value for key, value in move["status"].items() if key != "replacementUid"}
-    return spec["workload"]["name"], f"{spec.get('rule')} {spec.get('method')} from {spec['from']}: {status}"
+    more = "".join(f" {key}={spec[key]}" for key in ("eviction", "whyNotSurge") if key in spec)
+    return spec["workload"]["name"], f"{spec.get('rule')} {spec.get('method')} from {spec['from']}{more}: {status}"
 
 
 _DESCRIBE = {"Pod": _pod, "Node": _node, "ReplicaSet": _controller, "StatefulSet": _controller, "PodMove": _move}
@@ -49,6 +50,15 @@ def tell(round_, incident, fault):
                 if app in apps and words != last:
                     lines.append((entry.seen_at, f"{entry.version:7} {kind} {name_of(entry.body)} {words}"))
                 last = words
+    for ask in history.asks:
+        if app_of(ask.pod) in apps:
+            who = ask.user.rpartition(":")[2]
+            lines.append(
+                (
+                    ask.answered_at,
+                    f"        TEST {who} evicts {name_of(ask.pod)}, grace {ask.grace}: {ask.answer.value}",
+                )
+            )
     names = {name_of(pod) for pod in pods if app_of(pod) in apps}
     for entry in history.events():
         if entry.body["involvedObject"]["name"] in names:

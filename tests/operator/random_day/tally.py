@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 
 from tests.harness import eventually
-from tests.operator.random_day import harm, records, rest, story
+from tests.operator.random_day import drains, harm, records, rest, story
 from tests.operator.random_day.verdicts import Allowed
 
-INVARIANTS = harm.INVARIANTS | rest.INVARIANTS | records.INVARIANTS
+INVARIANTS = harm.INVARIANTS | rest.INVARIANTS | records.INVARIANTS | drains.INVARIANTS
 _AT_REST = "the round comes to rest"
 _STORIES = 2  # For each invariant in a round.
 
@@ -66,5 +66,10 @@ class Tally:
         for move in round_.history.moves():
             self.counts["moves by rule"][move.rule or "none"] += 1
             self.counts["moves by outcome"][f"{move.method} {move.phase}"] += 1
+        self.counts["evictions asked for"].update(ask.answer.value for ask in round_.history.asks if not ask.is_dry_run)
+        for move in round_.history.moves():
+            if move.eviction and move.method:
+                kind = "drain" if move.rule == "Drain" else "shield"
+                self.counts["held evictions"][f"{kind} {move.method} {move.phase}"] += 1
         reasons = [event.body["reason"] for event in round_.history.events()]
         self.counts["holds"].update(reason for reason in reasons if reason not in records.MOVE_EVENTS)

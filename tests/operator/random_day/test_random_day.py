@@ -33,6 +33,8 @@ ENOUGH = {
     ("moves by outcome", "Evict Succeeded"): 1,
     ("changes", "kill the leader"): 1,
     ("holds", "Protected"): 1,
+    ("held evictions", "drain Surge Succeeded"): 1,
+    ("checks", "a dry run starts nothing"): 1,
     ("checks", "no optional move strands a follower"): 1,
 } | {("moves by rule", rule): 1 for rule in RULES if SECONDS or rule not in RARE_RULES}
 

@@ -4,6 +4,7 @@ from tests.harness import READY_AFTER, TERMINATE_AFTER, build
 
 AFTER_SECONDS, OPTIONAL_AFTER_SECONDS, TIMEOUT_SECONDS = 1, 4, 6
 SSD, SPOT, TIGHT = {"disk": "ssd"}, {"capacity": "spot"}, {"tight": "yes"}
+DRAINED = ["usual", "drains"]  # The values of `care` that the rule Drain covers.
 PRIORITIES = {"vip": 1000, "rationed": 0, "placeholder": -10}
 
 _KEYS = (build.ZONE, "rack", "disk", "tier", "pool", "capacity")
@@ -65,12 +66,19 @@ WORKLOADS = {
     "thrifty": (build.deployment, 2, _THRIFTY),
     "fragile": (build.deployment, 3, _THRIFTY | {"labels": {"crashes-on": "spot"}}),
     "pooled": (build.deployment, 2, {}),
+    "plain": (build.deployment, 1, {"labels": {"care": "drains"}}),
+    "guarded": (build.deployment, 2, {"labels": {"care": "drains"}}),
     "vip": (build.deployment, 1, _tight(priorityClassName="vip", labels={"care": "scale-up"})),
     "tenant": (build.deployment, 3, _tight()),
     "lodger": (build.deployment, 1, _tight()),
     "placeholder": (build.deployment, 1, _tight(priorityClassName="placeholder", labels={"care": "none"})),
 }
-BUDGETS = {"solo": {"minAvailable": 1}, "members": {"maxUnavailable": 1}, "tenant": {"maxUnavailable": 1}}
+BUDGETS = {
+    "solo": {"minAvailable": 1},
+    "members": {"maxUnavailable": 1},
+    "tenant": {"maxUnavailable": 1},
+    "guarded": {"maxUnavailable": 0},
+}
 
 
 def _enforce(care, rules, after=AFTER_SECONDS, **more):
@@ -84,6 +92,7 @@ POLICIES = {
     "policies": _enforce(["usual"], ["Policy"]),
     "nodes": _enforce(["usual"], ["Taints", "Cordon"]),
     "nodes-scale-up": _enforce(["scale-up"], ["Taints", "Cordon"], scaleUp=True),
+    "drains": _enforce(DRAINED, ["Drain"]),
     "balance": _enforce(["usual"], ["TopologySpread", "Preferences"], OPTIONAL_AFTER_SECONDS),
     "pool": {"labels": {"app": "pooled"}, "place": {"nodeSelector": {"pool": "a"}}},
 }
