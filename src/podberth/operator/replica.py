@@ -87,7 +87,7 @@ class Replica:
         self._admission = _Admission(self._cache, self._owners, self._pod_moves, settings)
         self._events = EventRecorder(client, NAME, identity)  # For the webhook, which needs no Lease.
         self._paths = SecretPaths(self._certificates, self._configuration)
-        evictions = EvictionAdmission(client, self._cache, self._owners, self._elector, self._events)
+        evictions = EvictionAdmission(client, self._cache, self._owners, self._elector, self._events, settings.stopped)
         self._server = WebhookServer(self._admission, evictions, self._paths)
         self._registration: Registration | None = None
         self._was_ready = not settings.metrics_address  # With no probe to fail, it counts as ready from the start.

@@ -48,7 +48,7 @@ def test_what_cannot_surge_passes_at_once_and_is_told_why(cluster, operator):
     for app, cause in causes.items():
         assert is_gone(cluster, app.old[0])
         if cause:
-            assert cause in told(cluster, app.old[0], "EvictionPassed")
+            assert cause in told(cluster, app.old[0], "DryRun" if app is tried else "EvictionPassed")
             assert cause in output.read_text()
 
 
@@ -113,3 +113,14 @@ def test_a_pause_lets_evictions_pass_and_evicts_nothing_itself(cluster, operator
     assert ask(cluster, late.old[0]) is None
     assert late.moves() == []
     assert "paused" in dropped.await_undone()
+
+
+def test_an_operator_in_a_dry_run_says_what_it_would_hold(cluster, start_operator):
+    app = drained_app(cluster, "web")
+    start_operator("--dry-run")
+    cluster.cordon(app.start().old_node)
+    drain = ("drain", app.old_node, "--dry-run=server")
+    eventually(lambda: "would start first" in cluster.kubectl(*drain).stderr)
+    assert ask(cluster, app.old[0]) is None
+    assert "the operator is in a dry run" in told(cluster, app.workload, "DryRun")
+    assert app.moves() == []

@@ -38,6 +38,7 @@ class Answer(NamedTuple):
     held: PodMove | None = None  # The record that holds the eviction. With none it passes, and budgets decide.
     is_new: bool = False  # Whether that record has yet to be created.
     why: str = ""  # Why it passes. Empty if the pod is none of podberth's business.
+    is_dry_run: bool = False  # Whether it would have been held otherwise.
 
 
 def is_covered(pod: Pod, cluster: Cluster) -> bool:
@@ -63,6 +64,10 @@ def answer_eviction(eviction: Eviction, last: PodMove | None, cluster: Cluster, 
     if last and last.status.mended is False and now < seconds(last.status.finished_at) + PASS_SECONDS:
         return Answer(why=last.status.message)
     return _shield(eviction, last, cluster, now) if is_handed_over(pod) else _hold(eviction, last, cluster, now)
+
+
+def would_be_held(but: str) -> Answer:
+    return Answer(why=f"its replacement would start first, but {but}", is_dry_run=True)
 
 
 def describe_hold(record: PodMove) -> str:
@@ -139,7 +144,7 @@ def _hold(eviction: Eviction, last: PodMove | None, cluster: Cluster, now: float
     if why := budget_objection(pod, cluster, with_extra_pod=True):
         return Answer(why=f"a Ready replacement would not help: {why}")
     if directive.dry_run:
-        return Answer(why=f"its replacement would start first, but policy {directive.policy} is a dry run")
+        return would_be_held(f"policy {directive.policy} is a dry run")
     return _if_there_is_time(record, pod, cluster, now)
 
 

@@ -189,7 +189,8 @@ def _reason_to_wait(candidate: Candidate, cluster: Cluster) -> str:
     if marked and not candidate.urgency.is_eviction:
         return "an autoscaler is draining its node"
     if (owner := template_owner(pod, cluster)) and owner.min_ready_seconds >= parse_duration(timeout):
-        return f"the timeout of {timeout} would end the surge before the minReadySeconds of {owner} have passed"
+        awaited = f"the minReadySeconds of {owner} have passed" if owner.min_ready_seconds else "any pod could start"
+        return f"the timeout of {timeout} would end the surge before {awaited}"
     return ""
 
 

@@ -9,6 +9,7 @@ import structlog
 from msgspec import field
 from msgspec.structs import replace
 
+from podberth.decisions.enforce.decision import Hold
 from podberth.decisions.enforce.evictions import (
     Answer,
     Eviction,
@@ -16,6 +17,7 @@ from podberth.decisions.enforce.evictions import (
     describe_hold,
     end_request,
     is_covered,
+    would_be_held,
 )
 from podberth.decisions.matching import match_policies
 from podberth.kube.client import Client, Json
@@ -89,7 +91,11 @@ class _Recent(Generic[T]):
 class EvictionAdmission:
     """Owns what this replica has answered lately, so that an asker who retries in a tight loop costs little."""
 
-    def __init__(self, client: Client, cache: Cache, owners: Owners, elector: Elector, events: EventRecorder) -> None:
+    def __init__(
+        self, client: Client, cache: Cache, owners: Owners, elector: Elector, events: EventRecorder, stopped: str
+    ) -> None:
+        """`stopped` says why the operator moves no pod at all, if that is so."""
+        self._stopped = stopped
         self._client, self._cache, self._cluster = client, cache, cache.cluster
         self._owners, self._elector, self._events = owners, elector, events
         self._created = _Recent[PodMove](60)  # By the uid of the pod. It stands in until the watch shows it.
@@ -115,12 +121,12 @@ class EvictionAdmission:
         if answer.held and is_dry_run:
             return Verdict(warning=f"podberth: {pod} would leave when its replacement is Ready", operations=passed)
         if answer.held and (why := self._obstacle(pod, answer) or (answer.is_new and await self._record(answer.held))):
-            return _unavailable(self._tell(pod, why, warning=True))
+            return _unavailable(self._tell(pod, Answer(why=why), warning=True))
         if answer.held:
             metrics.DRAIN_REQUESTS.labels("held").inc()
             return Verdict(refusal=f"podberth: {describe_hold(answer.held)}")
         metrics.DRAIN_REQUESTS.labels("passed" if answer.why else "unmatched").inc()
-        return Verdict(warning=answer.why and self._tell(pod, answer.why, quietly=is_dry_run), operations=passed)
+        return Verdict(warning=answer.why and self._tell(pod, answer, quietly=is_dry_run), operations=passed)
 
     async def _answer(self, eviction: Eviction) -> Answer:
         pod, cluster = eviction.pod, self._cluster
@@ -132,6 +138,8 @@ class EvictionAdmission:
                 async with asyncio.timeout(_REQUEST_SECONDS):
                     await self._owners.read_in_full(pod.namespace, pod.shared.owners, _OWNER_MAX_AGE_SECONDS)
         answer = answer_eviction(eviction, self._last_request(pod), cluster, time.time())
+        if answer.held and self._stopped:
+            answer = would_be_held(self._stopped)
         if not answer.held:
             self._passed.put(key, answer)
         return answer
@@ -162,12 +170,13 @@ class EvictionAdmission:
         log.info("holding an eviction", pod=f"{record.namespace}/{record.spec.pod}", by=record.spec.requested_by)
         return ""
 
-    def _tell(self, pod: Pod, why: str, *, warning: bool = False, quietly: bool = False) -> str:
-        message = f"{pod} does not wait for a replacement: {why}"
-        if not quietly and self._told.get(pod.uid) != why:
-            self._told.put(pod.uid, why)
+    def _tell(self, pod: Pod, answer: Answer, *, warning: bool = False, quietly: bool = False) -> str:
+        message = f"{pod} does not wait for a replacement: {answer.why}"
+        if not quietly and self._told.get(pod.uid) != answer.why:
+            self._told.put(pod.uid, answer.why)
+            reason = Hold.DRY_RUN if answer.is_dry_run else "EvictionPassed"
             for subject in subjects_of(pod, self._cluster.owners.workload(pod)):
-                self._events.record(subject, "EvictionPassed", f"{message}.", warning=warning)
+                self._events.record(subject, reason, f"{message}.", warning=warning)
         return f"podberth: {message}"
 
 

@@ -12,7 +12,7 @@ from podberth.decisions.matching import named_daemon_sets
 from podberth.kube.client import Json
 from podberth.model import names
 from podberth.model.policy import Policy
-from podberth.model.reasons import URGENCIES
+from podberth.model.reasons import EVICTION_RULE, URGENCIES
 from podberth.model.rules import LabelSelector, Requirement
 from podberth.operator.runtime.settings import Settings
 from podberth.operator.webhook.cel import any_of, literal
@@ -49,7 +49,9 @@ def desired_webhooks(policies: Collection[Policy], settings: Settings, prefix: s
         webhooks += _replacements(active)
     for webhook in webhooks:
         webhook["clientConfig"] = client_config(settings, f"{prefix}/mutate")
-    for webhook in () if settings.stopped else _evictions(policies, settings.webhook_retries):
+    # A dry run has no surge to shield, but reports the evictions that it would hold.
+    reports = any(EVICTION_RULE in policy.spec.enforce.rules for policy in policies if policy.spec.enforce)
+    for webhook in _evictions(policies, settings.webhook_retries) if reports or not settings.dry_run else ():
         webhooks.append(webhook | {"clientConfig": client_config(settings, prefix + EVICTION_PATH)})
     return [*webhooks, _probe(client_config(settings, prefix + PROBE_PATH + _digest(webhooks)))]
 

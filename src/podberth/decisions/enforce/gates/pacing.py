@@ -107,6 +107,6 @@ def backed_off(review: Review) -> Objection:
         )
     if review.route.method != Method.SURGE and review.candidate.directive.settings.method == "Evict":
         return None
-    advice = "; method: Evict would evict first" if review.candidate.urgency.is_fault else ""
+    advice = "; method: Evict would evict first, and risk an outage" if review.candidate.urgency.is_fault else ""
     why = f"the last surge in {name} was undone because {back_off.failed_surge}, so it is backed off{advice}"
     return Decision(Hold.SURGE_FAILED, why, retry_at=back_off.until)
