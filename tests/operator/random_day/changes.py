@@ -166,7 +166,11 @@ def delete_some_pod(round_, dice):
 
 
 def crash_some_pod(round_, dice):
-    if pod := _some_pod(round_, dice):
+    return _crash(round_, dice, _some_pod(round_, dice))
+
+
+def _crash(round_, dice, pod):
+    if pod:
         round_.cluster.set_pod_ready(pod, False)
         recover = partial(round_.cluster.set_pod_ready, pod, True)
         round_.later(dice.uniform(2, 8), f"{name_of(pod)} recovers", recover, may_stay=True)
@@ -278,6 +282,21 @@ def evict_pod_of(which, round_, dice, move):
     return pod and node_of(pod) and _evict(round_, dice, [pod], once=dice.random() < 0.5)
 
 
+def evict_into_a_refusal(round_, dice):
+    app, obstacle = dice.choice(["plain", "solo", "web"]), dice.choice([admission.refuse, admission.fail])
+    operations = dice.choice([["CREATE"], ["UPDATE"], _BOTH])
+    round_.later(dice.uniform(3, 6), f"admission accepts {app} again", obstacle(round_, app, operations))
+    return f"{operations}; {evict_workload([app], round_, dice, once=dice.random() < 0.5)}"
+
+
+def crash_old_pod(round_, dice, move):
+    return _crash(round_, dice, _old_pod(round_, move))
+
+
+def in_a_hold(change, round_, dice, move):
+    return change(round_, dice, move) if move.eviction and move.method == "Surge" else None
+
+
 _BOTH = ["CREATE", "UPDATE"]
 CHANGES = {
     "relabel disk": Change(partial(swap_labels, "disk", "NodeSelector"), 2),
@@ -310,6 +329,9 @@ CHANGES = {
     "evict against a budget": Change(partial(evict_workload, list(BUDGETS))),
     "evict once": Change(partial(evict_workload, list(WORKLOADS), once=True), 1.5),
     "rehearse a drain": Change(rehearse_drain),
+    "evict into a refusal": Change(evict_into_a_refusal, 0.7),
+    "stall a held eviction": Change(partial(in_a_hold, stall_replacement), in_a_move=True),
+    "crash a held pod": Change(partial(in_a_hold, crash_old_pod), 0.5, in_a_move=True),
     "evict the old pod": Change(partial(evict_pod_of, _old_pod), 2, in_a_move=True),
     "evict the replacement": Change(partial(evict_pod_of, _new_pod), 0.5, in_a_move=True),
     "scale in a move": Change(scale, in_a_move=True),

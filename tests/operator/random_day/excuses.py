@@ -75,5 +75,9 @@ _EXCUSES = {
 }
 
 
+def excuse_in(words):
+    return next((excuse for excuse in _EXCUSES if excuse in words), None)
+
+
 def is_true(words, history, move, eviction):
     return any(excuse in words and check(history, move, eviction) for excuse, check in _EXCUSES.items())

@@ -16,7 +16,7 @@ from tests.operator.random_day.history import History
 from tests.operator.random_day.oracle import labels_of, uid_of
 from tests.operator.random_day.workloads import BUDGETS, NODES, POLICIES, WORKLOADS, quota, workload
 
-_STEP_SECONDS = 0.5
+_STEP_SECONDS = 0.4
 _TICK_SECONDS = 0.1
 _PATIENCE_SECONDS = 75
 

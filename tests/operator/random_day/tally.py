@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 
 from tests.harness import eventually
-from tests.operator.random_day import drains, harm, records, rest, story
+from tests.operator.random_day import drains, excuses, harm, records, rest, story
 from tests.operator.random_day.verdicts import Allowed
 
 INVARIANTS = harm.INVARIANTS | rest.INVARIANTS | records.INVARIANTS | drains.INVARIANTS
@@ -71,5 +71,7 @@ class Tally:
             if move.eviction and move.method:
                 kind = "drain" if move.rule == "Drain" else "shield"
                 self.counts["held evictions"][f"{kind} {move.method} {move.phase}"] += 1
+                if excuse := excuses.excuse_in(move.spec.get("whyNotSurge") or move.status.get("message", "")):
+                    self.counts["holds cut short"][excuse] += 1
         reasons = [event.body["reason"] for event in round_.history.events()]
         self.counts["holds"].update(reason for reason in reasons if reason not in records.MOVE_EVENTS)

@@ -20,7 +20,7 @@ from tests.operator.random_day.workloads import OPTIONAL_AFTER_SECONDS, PRIORITI
 
 SECONDS = float(os.environ.get("PODBERTH_DAY_SECONDS", "0"))
 SEED = int(os.environ.get("PODBERTH_DAY_SEED", "1"))
-CHANGE_SECONDS = 26  # One pass through the deck of changes.
+CHANGE_SECONDS = 24  # One pass through the deck of changes.
 QUIET_SECONDS = OPTIONAL_AFTER_SECONDS + 2
 LONG_QUIET_SECONDS = 40  # A loop that only its back-off slows down shows in this time.
 SPARE_ROUNDS = 3  # A busy machine gets less done in a round, so the day goes on until it has seen enough.
