@@ -45,10 +45,21 @@ class Api:
         return msgspec.json.decode(response.data) if is_json else response.data.decode()
 
     def changes_since(self, listed: Json, kind: str) -> builtins.list[Json]:
-        """Every watch event since this list was made. It takes a second."""
-        watch = {"watch": "true", "timeoutSeconds": "1", "resourceVersion": listed["metadata"]["resourceVersion"]}
-        response = self._send("GET", self.resource(kind).path(self.namespace), None, watch, JSON)
-        return msgspec.json.Decoder(Json).decode_lines(response.data)
+        """Every watch event since this list was made. It takes a second, or more if the server is behind."""
+        path, version = self.resource(kind).path(self.namespace), listed["metadata"]["resourceVersion"]
+        now, changes = self.request("GET", path), []
+        seen, wanted = ({item["metadata"]["resourceVersion"] for item in each["items"]} for each in (listed, now))
+        living = {item["metadata"]["uid"] for item in listed["items"]}
+        while True:
+            watch = {"watch": "true", "timeoutSeconds": "1", "resourceVersion": version}
+            for change in msgspec.json.Decoder(Json).decode_lines(self._send("GET", path, None, watch, JSON).data):
+                changes.append(change)
+                metadata = change["object"]["metadata"]
+                seen.add(version := metadata["resourceVersion"])
+                (living.discard if change["type"] == "DELETED" else living.add)(metadata["uid"])
+            has_passed = int(version) >= int(now["metadata"]["resourceVersion"])
+            if has_passed or (wanted <= seen and len(living) == len(wanted)):
+                return changes
 
     def _send(
         self, method: str, path: str, body: Any, params: Mapping[str, str] | None, media: str

@@ -80,6 +80,22 @@ def one_for_each(key, *, other_node):
     return change
 
 
+def huddled(world):
+    beside = {"affinity": build.pod_affinity({"app": "web"})}
+    for name in "ab":
+        world.node(name, SSD, taints=["leaving:NoSchedule"] if name == "a" else [])
+    world.deploy(2, **beside)
+    for name in ("old0", "old1"):
+        world.put(name, "a", **beside)
+
+
+def paused_with_a_new_template(world):
+    one_for_each(build.ZONE, other_node=True)(world)
+    new_template = world.cluster.owners.controllers["web"]
+    world.remake()
+    world.cluster.owners.controllers["web"] = new_template
+
+
 def full_quota(world):
     quota = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "q", "namespace": "default"}}
     world.cluster.put(decoded(quota | {"spec": {"hard": {"pods": "1"}}, "status": {"used": {"pods": "1"}}}))
@@ -97,6 +113,8 @@ ANSWERS = {
     "one for each node, which a new node mends": (one_for_each(build.HOSTNAME, other_node=False), "held"),
     "one for each zone": (one_for_each(build.ZONE, other_node=True), "while the old pod still counts"),
     "one for each zone, which no new node mends": (one_for_each(build.ZONE, other_node=False), f"no {build.ZONE} may"),
+    "replicas that must share a node": (huddled, "must run beside each other"),
+    "a paused rollout whose new pods could not surge": (paused_with_a_new_template, "held"),
     "a full quota": (full_quota, "an extra pod could not be created"),
     "Recreate": (lambda world: world.deploy(1, spec=RECREATE), "has the strategy Recreate"),
     "another scheduler": (lambda world: world.remake(schedulerName="other"), "does not model the scheduler other"),
@@ -146,7 +164,7 @@ def test_any_replica_ends_a_hold_by_the_record_alone():
     begun.now += 590
     assert begun.ask() == "held"
     begun.now += 1
-    assert begun.ask() == "its replacement was not Ready in time"
+    assert begun.ask() == "its hold has run out"
 
 
 def test_after_a_surge_that_failed_evictions_pass_for_a_while_and_then_get_another():
@@ -203,6 +221,54 @@ def test_one_ready_replacement_lets_exactly_one_of_several_pods_go(restart):
         world.move = move
         steps.append(world.step())
     assert sorted(steps) == ["EVICT", "Surging", "Surging"]
+
+
+def test_a_sibling_that_fails_meanwhile_does_not_hold_the_drain():
+    world = Drained(2)
+    world.surge()
+    world.put("old1", "a", ready=False)
+    world.put("new0", "b")
+    assert (world.step(), world.step()) == ("EVICT", "Succeeded")
+
+
+@pytest.mark.parametrize("unread", [["web"], ["web", "rs"]])
+def test_a_pod_whose_owners_were_not_read_in_time_is_left_to_the_leader(unread):
+    world = Drained()
+    for uid in unread:
+        world.cluster.owners.forget(uid)
+    assert world.ask() == "held"
+
+
+def test_a_denial_of_the_eviction_is_left_to_the_asker_at_once():
+    world = Drained()
+    move = world.surge()
+    world.put("new0", "b")
+    assert world.step(budget_refuses=True) == "EVICT"
+    move.refusal, move.denied = "a webhook denies it", True
+    world.step(budget_refuses=True)
+    assert world.ask() == "a webhook denies it"
+
+
+def test_min_ready_seconds_are_waited_for_until_the_timeout():
+    world = Drained(timeout="40s", spec={"minReadySeconds": 35})
+    move = world.surge()
+    world.now += 12
+    world.put("new0", "b")
+    assert (world.step(), move.status.message) == ("Surging", "new0 is Ready, and waits for minReadySeconds")
+    world.now += 28
+    assert (world.step(), world.step(), move.status.released_at) == ("EVICT", "Succeeded", None)
+
+
+def test_a_pod_waits_to_surge_after_its_sibling_if_its_budget_would_have_kept_it_as_long():
+    world = Drained(2)
+    world.budget(2, 1)
+    world.surge()
+    full_quota(world)
+    assert world.ask("old1") == "held"
+    assert world.verdict("old1").hold == Hold.PACED
+    world.put("new0", "b")
+    world.budget(3, 1)
+    assert world.verdict("old1").hold == Hold.PACED
 
 
 def test_a_request_says_what_it_waits_for_and_ends_with_any_other_hold():

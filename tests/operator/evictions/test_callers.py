@@ -20,7 +20,7 @@ def post(cluster, operator, path, request):
 
 def eviction_of(pod):
     where = {"namespace": pod["metadata"]["namespace"], "name": name_of(pod)}
-    return where | {"kind": {"kind": "Eviction"}, "operation": "CREATE", "subResource": "eviction", "object": {}}
+    return where | {"kind": {"kind": "Eviction"}, "operation": "CREATE", "object": {"metadata": where}}
 
 
 def test_a_call_at_any_other_path_moves_nothing_and_learns_nothing(cluster, operator, identity):

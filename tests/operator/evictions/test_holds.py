@@ -1,12 +1,15 @@
 """Someone else's eviction starts the replacement first."""
 
+from collections import Counter
+
 import pytest
 
 from podberth.model import names
-from tests.harness import READY_AFTER, TERMINATE_AFTER, ApiError, consistently, eventually, name_of, node_of
+from tests.harness import READY_AFTER, TERMINATE_AFTER, ApiError, build, consistently, eventually, name_of, node_of
 from tests.operator.enforce.apps import App, controller_kind
 from tests.operator.enforce.scenes import History, told
 from tests.operator.evictions.drains import (
+    DRAIN,
     add_budget,
     ask,
     await_policies,
@@ -65,6 +68,8 @@ def test_a_held_eviction_is_carried_out_with_its_options_although_nobody_asks_ag
     assert ask(cluster, old, dryRun=["All"]) is ask(cluster, old, query="?dryRun=All") is None
     with pytest.raises(ApiError, match="UID in"):
         ask(cluster, old, preconditions={"uid": "another"})
+    with pytest.raises(ApiError, match="propagationPolicy"):
+        ask(cluster, old, propagationPolicy="Bogus")
     assert cluster.list("PodMove") == []
 
     cluster.cordon(app.old_node)
@@ -76,6 +81,21 @@ def test_a_held_eviction_is_carried_out_with_its_options_although_nobody_asks_ag
     app.await_moved()
     assert cluster.get(old)["metadata"]["deletionGracePeriodSeconds"] == 77
     assert len(app.moves()) == 1
+
+
+def test_kube_system_is_covered_only_by_a_policy_of_its_own(cluster, operator):
+    cluster.add_node("a")
+    cluster.add_service_account("default", "kube-system")
+    cluster.apply_policy(build.cluster_policy("drains", enforce=DRAIN))
+    cluster.create(build.deployment("dns", namespace="kube-system"))
+    cluster.wait_pods("dns", namespace="kube-system")
+
+    def would_be_held():
+        return "would leave when" in cluster.kubectl("drain", "a", "--dry-run=server").stderr
+
+    assert not would_be_held()
+    cluster.apply_policy(build.policy("drains", namespace="kube-system", enforce=DRAIN))
+    eventually(would_be_held)
 
 
 def test_with_no_room_the_replacement_is_pending_for_an_autoscaler(cluster, operator):
@@ -118,6 +138,27 @@ def test_a_budget_and_max_surge_say_how_many_pods_of_a_workload_surge_at_once(cl
         app.await_moved()
         assert [move["status"]["phase"] for move in app.moves()] == ["Succeeded"] * 4
     assert [history.fewest_available(app.name) for app in apps] == [4, 4]
+
+
+def test_a_hard_zone_spread_ends_as_it_would_have_without_podberth(cluster, operator):
+    for zone in "ab":
+        cluster.add_node(zone, {build.ZONE: zone})
+    cluster.apply_policy(build.policy("drains", enforce=DRAIN))
+    for name in ("free", "budgeted"):
+        spread = {"topologyKey": build.ZONE, "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"}
+        spread["labelSelector"] = {"matchLabels": {"app": name}}
+        cluster.create(build.deployment(name, 6, annotations={READY_AFTER: "1s"}, topologySpreadConstraints=[spread]))
+    cluster.wait_pods(None, 12)
+    budget = add_budget(cluster, "budgeted", maxUnavailable=1)
+    eventually(lambda: cluster.get(budget)["status"]["currentHealthy"], equals=6)
+    for zone in "ab":
+        cluster.add_node(f"{zone}2", {build.ZONE: zone}, allocatable={"cpu": "1" if zone == "a" else "64"})
+    history = History(cluster)
+    with kubectl_drain(cluster, "a"):
+        pass
+    for name in ("free", "budgeted"):
+        assert Counter(map(node_of, cluster.wait_pods(name, 6))) == {"a2": 3, "b": 3}
+    assert history.fewest_available("budgeted") == 6
 
 
 def test_a_pod_in_a_surge_is_shielded_and_then_goes_even_if_its_rule_is_mended(cluster, operator):

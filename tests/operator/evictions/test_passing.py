@@ -8,6 +8,7 @@ from tests.harness import build, eventually, name_of
 from tests.operator.enforce.apps import deny
 from tests.operator.enforce.scenes import RECREATE, told
 from tests.operator.evictions.drains import (
+    DRAIN,
     add_budget,
     ask,
     await_policies,
@@ -69,9 +70,15 @@ def test_a_hold_ends_at_its_timeout_and_keeps_the_replacement_unless_a_budget_ke
 
     assert "2s have passed" in kept.await_undone()
     assert "disruption budget" in ask(cluster, kept.old[0])
-    cluster.delete(budget)
-    eventually(lambda: ask(cluster, kept.old[0]), equals=None)
     assert (len(kept.moves()), operator.metric("podberth_drain_failures_total")) == (1, 2)
+
+    cluster.apply_policy(build.policy("kept", {"app": "kept"}, enforce=DRAIN))
+    cluster.delete(kept.moves()[0])
+    eventually(lambda: is_held(cluster, kept.old[0]))
+    kept.await_surge()
+    # The budget would keep a pod that its ReplicaSet no longer wants.
+    cluster.scale(kept.workload, 0)
+    eventually(lambda: is_gone(cluster, kept.old[0]))
 
 
 def test_a_refused_hand_over_or_replacement_is_no_reason_to_keep_the_pod(cluster, operator):

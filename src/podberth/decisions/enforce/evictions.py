@@ -20,9 +20,9 @@ from podberth.model.moves import HeldEviction, Method, Phase, PodMove, PodMoveSp
 from podberth.model.objects import Pod
 from podberth.model.reasons import EVICTION_RULE
 from podberth.model.units import parse_duration
-from podberth.model.wire import seconds, timestamp
-from podberth.model.workloads import is_handed_over
-from podberth.scheduling.budgets import budget_objection
+from podberth.model.wire import rfc3339, seconds, timestamp
+from podberth.model.workloads import is_handed_over, kind_of
+from podberth.scheduling.budgets import budget_objection, covering_budgets
 from podberth.scheduling.cluster import Cluster
 
 _WAITS = (Hold.PACED, Hold.DISRUPTION_BUDGET)
@@ -61,8 +61,10 @@ def answer_eviction(eviction: Eviction, last: PodMove | None, cluster: Cluster, 
     if last and last.is_open:
         why = _why_hold_is_over(last, pod, cluster, now)
         return Answer(why=why) if why else Answer(last)
-    if last and last.status.mended is False and now < seconds(last.status.finished_at) + PASS_SECONDS:
-        return Answer(why=last.status.message)
+    if last and last.status.mended is False and now < (until := seconds(last.status.finished_at) + PASS_SECONDS):
+        return Answer(
+            why=f"until {rfc3339(until)}, or until PodMove {last.name} is deleted, since {last.status.message}"
+        )
     return _shield(eviction, last, cluster, now) if is_handed_over(pod) else _hold(eviction, last, cluster, now)
 
 
@@ -72,11 +74,7 @@ def would_be_held(but: str) -> Answer:
 
 def describe_hold(record: PodMove) -> str:
     """What a drain shows while it waits."""
-    status = record.status
-    if status.replacement and status.phase == Phase.SURGING:
-        news = f"{status.replacement} is starting on {status.to}" if status.to else f"{status.replacement} has no node"
-    else:
-        news = status.message
+    news = record.status.message
     return f"{record.namespace}/{record.spec.pod} leaves when its replacement is Ready{f'; {news}' if news else ''}"
 
 
@@ -123,7 +121,7 @@ def _why_hold_is_over(record: PodMove, pod: Pod, cluster: Cluster, now: float) -
     if status.released_at or status.undoing:
         return status.message
     if now >= hold_ends_at(record, pod, cluster):
-        return "its replacement was not Ready in time"
+        return "its hold has run out"
     is_taken_up = not record.is_pending or status.message or is_handed_over(pod)
     if not is_taken_up and now >= record.requested_at + TAKE_UP_SECONDS:
         return "no leader has taken up its move"
@@ -139,13 +137,33 @@ def _hold(eviction: Eviction, last: PodMove | None, cluster: Cluster, now: float
     assert candidate
     record.spec = replace(record.spec, reason=f"it {candidate}", policy=str(directive.policy or ""))
     route = find_route(candidate, cluster, Ledger(cluster), Conditions())
-    if route.method != Method.SURGE:
+    # A drain asks about a whole node at once. If there was no time to read the owners, the leader decides.
+    is_unread = _may_have_unread_workload(pod, cluster)
+    if is_unread and directive.dry_run:
+        return Answer(why="its owners could not be read in time")
+    if route.method != Method.SURGE and not (is_unread or _is_behind_siblings(record, pod, cluster)):
         return Answer(why=route.no_surge)
     if why := budget_objection(pod, cluster, with_extra_pod=True):
         return Answer(why=f"a Ready replacement would not help: {why}")
     if directive.dry_run:
         return would_be_held(f"policy {directive.policy} is a dry run")
     return _if_there_is_time(record, pod, cluster, now)
+
+
+def _may_have_unread_workload(pod: Pod, cluster: Cluster) -> bool:
+    owners, controller = cluster.owners, pod.shared.controller
+    if not (controller and kind_of(controller).is_go_between):
+        return False
+    if workload := owners.surging_workload(pod):
+        return workload.uid not in owners.controllers and workload.uid not in owners.gone
+    return controller in owners.ancestry(pod).unknown
+
+
+def _is_behind_siblings(record: PodMove, pod: Pod, cluster: Cluster) -> bool:
+    """Whether held evictions of its siblings would have spent its budget. It can then wait for them at no cost."""
+    others = (each for each in cluster.moves.open(pod.namespace) if each.holds_eviction)
+    held = sum(each.spec.workload == record.spec.workload and each.spec.method != Method.EVICT for each in others)
+    return any(held >= max(budget.allowed, 1) for budget in covering_budgets(pod, cluster))
 
 
 def _shield(eviction: Eviction, last: PodMove | None, cluster: Cluster, now: float) -> Answer:

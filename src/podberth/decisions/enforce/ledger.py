@@ -97,6 +97,7 @@ class Ledger:
                 # surge must not overlook a replacement that landed there.
                 may_be_new = pod.node != record.spec.from_node or record.spec.method == Method.SURGE
                 newer = pod.created > began or (pod.created == began and may_be_new)
+                newer = newer and not (record.spec.eviction and self._replaces_another(pod, move))
                 if (newer and move.could_be_replaced_by(pod)) or pod.uid == record.status.replacement_uid:
                     move.newcomers[pod.name] = pod.uid
         return resumed
@@ -153,6 +154,12 @@ class Ledger:
             if new and new.node and move.newcomers.get(new.name) == new.uid:
                 self.release_room(move)
         return concerned
+
+    def _replaces_another(self, pod: Pod, move: Move) -> bool:
+        """Held evictions run side by side, and one Ready pod must not let several go."""
+        records = (record for record in self._cluster.moves.by_key.values() if record.key != move.record.key)
+        is_on_record = any(record.status.replacement_uid == pod.uid for record in records)
+        return is_on_record or any(pod.name in other.newcomers for other in self.open(pod.namespace))
 
     def _claim_to_a_newcomer(self, move: Move) -> tuple[bool, bool]:
         """The lowest is that of a move which has none, and whose controller already misses its pod."""

@@ -28,6 +28,7 @@ class Move:
     resumed: bool = False  # Then its record may lack what the earlier leader did last.
     evicted: bool = False
     refusal: str = ""  # Why the last attempt to hand over or evict the old pod failed.
+    denied: bool = False  # Whether that was a denial of its eviction, which no wait will end.
     retry_at: float = 0.0
     given_back_at: float = 0.0
 

@@ -195,7 +195,11 @@ class _State:
         ends_at, replaced = hold_ends_at(move.record, old, self.cluster), self.workload and self.is_replaced
         if stopped:
             return self.release(stopped, mended=None)
-        if replaced and self.available_at <= now and not (move.refusal and now >= ends_at):
+        if move.denied:
+            return self.release(move.refusal)
+        if replaced and move.refusal and not self.replacement:
+            return self.undo(f"{self.controller} wants no replacement, and {move.refusal}")
+        if replaced and min(self.available_at, ends_at) <= now and not (move.refusal and now >= ends_at):
             self.drop_unready_replacement()
             return self.evict(self.outcome)
         if not old.ready:
@@ -207,7 +211,7 @@ class _State:
             what = f"the old pod could not be evicted: {move.refusal}" if replaced else "its replacement was not Ready"
             return self.release(f"{late}, and {what}")
         look_again_at = min(self.available_at, ends_at) if replaced else ends_at
-        return MoveStep(replace(self.status, phase=Phase.SURGING, message=self.awaited), look_again_at=look_again_at)
+        return MoveStep(replace(self.status, phase=Phase.SURGING, message=self.news), look_again_at=look_again_at)
 
     def release(self, why: str, mended: bool | None = False) -> MoveStep:
         """From here on the asker's own eviction passes."""
@@ -276,6 +280,8 @@ class _State:
         if self.controller is None:
             return False
         wanted, replacement = self.controller.replicas, self.replacement
+        if replacement and self.move.spec.eviction:
+            return replacement.ready  # Whether a sibling that has failed meanwhile keeps the pod is for budgets to say.
         enough = self.serving >= min(self.move.spec.ready_pods, wanted)
         return enough and bool(replacement.ready if replacement else self.count.present >= wanted)
 
@@ -293,6 +299,15 @@ class _State:
         if self.replacement is None:
             return "waiting for a replacement to be created"
         return f"waiting for {self.replacement.name} to be {'Ready' if self.replacement.node else 'scheduled'}"
+
+    @property
+    def news(self) -> str:
+        """For whoever waits for the eviction."""
+        if not (new := self.replacement):
+            return self.awaited
+        if new.ready:
+            return f"{new.name} is Ready, and waits for minReadySeconds"
+        return f"{new.name} is starting on {new.node}" if new.node else f"{new.name} has no node"
 
     @property
     def outcome(self) -> str:

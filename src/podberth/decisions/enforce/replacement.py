@@ -57,8 +57,12 @@ def template_owner(pod: Pod, cluster: Cluster) -> Workload | None:
 
 
 def as_submitted(pod: Pod, cluster: Cluster) -> Pod:
-    """The replacement as its controller would send it: from the current template, or else like the running pod."""
-    own, owner = resubmitted(pod), template_owner(pod, cluster)
+    """The replacement as its controller would send it: from the current template, or else like the running pod.
+
+    In a rollout that is paused or stuck, a ReplicaSet's template is not its Deployment's.
+    """
+    own, controller = resubmitted(pod), pod.shared.controller
+    owner = (cluster.owners.controllers.get(controller.uid) if controller else None) or template_owner(pod, cluster)
     if owner is None or keeps_its_revision(pod, owner):
         return own
     template = owner.template

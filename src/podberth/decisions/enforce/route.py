@@ -25,6 +25,7 @@ from podberth.scheduling.fit import check_fit, find_node, remaining, summarise, 
 from podberth.scheduling.node_index import NodeSet
 from podberth.scheduling.preemption import node_of_placeholders
 from podberth.scheduling.quota import admission_objection
+from podberth.scheduling.selectors import selects
 from podberth.scheduling.spread import spread_exclusions
 
 
@@ -136,6 +137,8 @@ def _surge_without_room(candidate: Candidate, room: Destination, extra: Pod, clu
         return Route(there, Method.SURGE) if is_eviction else Route(room, None)
     if is_eviction and room.unbound and find_node(room.unbound, cluster, everywhere)[0]:
         return Route(room, None, f"its replacement fits only in its place on {pod.node}")
+    if is_eviction and any(selects(t.label_selector, extra.labels) for t in extra.shared.placement.affinity_terms):
+        return Route(room, None, "its replicas must run beside each other, so none fits elsewhere until all have gone")
     if is_eviction and (key := _domain_in_the_way(extra, cluster)):
         return Route(room, None, f"while the old pod still counts, no {key} may take its replacement")
     return Route(Destination("its replacement starts first, and waits for a node with room", extra), Method.SURGE)

@@ -43,6 +43,12 @@ def as_decision(error: KubeError) -> Decision:
     return Decision() if overtaken else Decision(Hold.REFUSED, f"the API server refuses: {error}")
 
 
+def is_denial(error: KubeError) -> bool:
+    """Whether a drainer would give up on this answer."""
+    is_final = isinstance(error, ApiError) and 400 <= error.status < 500 and error.status != 429
+    return is_final and as_decision(error).hold is not None
+
+
 def _budget_message(error: ApiError) -> str:
     causes = [cause.get("message", "") for cause in error.causes if cause.get("reason") == "DisruptionBudget"]
     return "; ".join(causes) or (error.message if causes else "")

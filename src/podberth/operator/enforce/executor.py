@@ -239,7 +239,11 @@ class Executor:
 
     def _on_record_deleted(self, move: Move) -> None:
         """That ends an eviction's wait for its replacement. A surge cannot be left half done, and is recorded again."""
-        if move.spec.method == Method.EVICT and move not in self._starting:
+        if not move.record.is_open:
+            # The pod's next eviction gets another surge, whose record may have the same name.
+            self._ledger.forget(move)
+            self._records.let_go(move.record)
+        elif move.spec.method == Method.EVICT and move not in self._starting:
             self.forget(move)
             self._end(move)
 
@@ -291,7 +295,7 @@ class Executor:
         try:
             await self._evict(move, pod, move.status.message)
         except KubeError as error:
-            move.refusal = eviction_api.as_decision(error).why
+            move.refusal, move.denied = eviction_api.as_decision(error).why, eviction_api.is_denial(error)
         self._steps.add(move)
 
     async def _undo(self, move: Move, pod: Pod) -> None:

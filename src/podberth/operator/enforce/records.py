@@ -93,7 +93,7 @@ class Records:
         if not (record := new or old):
             return
         move = self._moves.get(record.key)
-        if move and new is None and move.record.is_open:
+        if move and new is None and (move.record.is_open or move.spec.eviction):
             self.on_deletion(move)
             self._queue.add(record.key)
         elif new and move is None and not new.is_pending:

@@ -65,7 +65,8 @@ class Requests:
         if status.finished_at:
             move = self._executor.resume(replace(record, status=status))
             self._records.save_soon(move)
-            reports.finished(self._context, move)
+            if pod:
+                reports.finished(self._context, move)
         elif status != record.status:
             with ignoring(404):
                 await save_record(self._context.client, replace(record, status=status))

@@ -22,9 +22,13 @@ class PodMoves:
         self.informer = observed_informer(client, resources.POD_MOVES, self, on_readable=self._announce_access)
 
     def direction_for(self, pod: Pod) -> NodeTerm | None:
-        """A move's end is recorded a moment late, so of two for one controller the later counts."""
+        """A move's end is recorded a moment late, so of two for one controller the later counts.
+
+        Held evictions run side by side, and while one of their pods counts twice every new replica needs its direction.
+        """
         awaiting = [move.spec for move in self._index.open(pod.namespace) if _awaits_replacement(move)]
         own = [spec for spec in awaiting if spec.controller and spec.controller == pod.shared.controller]
+        own = [spec for spec in own if spec.direction or not spec.eviction]
         return max(own, key=lambda spec: seconds(spec.started_at)).direction if own else None
 
     def put(self, raw: msgspec.Raw) -> tuple[str, str]:

@@ -41,27 +41,36 @@ log = structlog.get_logger()
 T = TypeVar("T")
 
 _REQUEST_SECONDS = 2.0  # Twice, of the webhook's five.
+_SEE_OWN_WRITE_SECONDS = 0.25
 _OWNER_MAX_AGE_SECONDS = 5.0
 
 
 class _Preconditions(Wire):
-    uid: str = ""
-    resource_version: str = ""
+    uid: str | None = None
+    resource_version: str | None = None
 
 
 class _Options(Wire):
     dry_run: tuple[str, ...] = ()
     grace_period_seconds: int | None = None
+    propagation_policy: str = "Background"
     preconditions: _Preconditions = field(default_factory=_Preconditions)
 
 
 class _Metadata(Wire):
+    name: str = ""
     labels: dict[str, str] | None = None
 
 
 class _Eviction(Wire):
     metadata: _Metadata = field(default_factory=_Metadata)
     delete_options: _Options = field(default_factory=_Options)
+
+    def would_remove(self, pod: Pod) -> bool:
+        """The API server checks these only after admission, and podberth must not carry out what it would reject."""
+        options = self.delete_options
+        is_valid = options.propagation_policy in ("Background", "Foreground", "Orphan")
+        return is_valid and self.metadata.name == pod.name and options.preconditions.uid in (None, pod.uid)
 
 
 class Verdict(NamedTuple):
@@ -81,8 +90,11 @@ class _Recent(Generic[T]):
         until, value = self._entries.get(key, (0.0, None))
         return value if time.monotonic() < until else None
 
-    def put(self, key: str, value: T) -> None:
+    def discard(self, key: str) -> None:
         self._entries.pop(key, None)
+
+    def put(self, key: str, value: T) -> None:
+        self.discard(key)
         while self._entries and self.get(oldest := next(iter(self._entries))) is None:
             del self._entries[oldest]
         self._entries[key] = time.monotonic() + self._seconds, value
@@ -109,12 +121,12 @@ class EvictionAdmission:
         options, pod = body.delete_options, self._cluster.pods.get(request.namespace, request.name)
         # The label spares an eviction that has its answer the further webhooks, which are there for a failed call.
         passed = tuple(map_operations("/metadata/labels", body.metadata.labels, {names.PASSED_LABEL: "true"}))
-        if not (pod and options.preconditions.uid in ("", pod.uid) and is_covered(pod, self._cluster)):
+        if not (pod and body.would_remove(pod) and is_covered(pod, self._cluster)):
             metrics.DRAIN_REQUESTS.labels("unmatched").inc()
             return Verdict(operations=passed)
         # `kubectl drain --dry-run=server` says so only in the Eviction itself.
         is_dry_run = request.dry_run or bool(options.dry_run)
-        if options.preconditions.resource_version:
+        if options.preconditions.resource_version is not None:
             answer = Answer(why="its eviction demands a resourceVersion, which a surge would change")
         else:
             answer = await self._answer(Eviction(pod, request.user_info.username, options.grace_period_seconds))
@@ -146,8 +158,10 @@ class EvictionAdmission:
 
     def _last_request(self, pod: Pod) -> PodMove | None:
         moves, own = self._cluster.moves, self._created.get(pod.uid)
-        is_unseen = own and own.key not in moves.by_key and not moves.open_request(pod)
-        return own if is_unseen else moves.last_request(pod)
+        if own and own.key not in moves.by_key and not moves.open_request(pod):
+            return own
+        self._created.discard(pod.uid)
+        return moves.last_request(pod)
 
     def _obstacle(self, pod: Pod, answer: Answer) -> str:
         """A replacement that is starting loses nothing by the wait for a new leader. One that is not yet would."""
@@ -168,6 +182,8 @@ class EvictionAdmission:
                 self._created.put(record.spec.pod_uid, failed)
                 return why
         log.info("holding an eviction", pod=f"{record.namespace}/{record.spec.pod}", by=record.spec.requested_by)
+        if await self._cache.until(lambda: record.key in self._cluster.moves.by_key, _SEE_OWN_WRITE_SECONDS):
+            self._created.discard(record.spec.pod_uid)
         return ""
 
     def _tell(self, pod: Pod, answer: Answer, *, warning: bool = False, quietly: bool = False) -> str:

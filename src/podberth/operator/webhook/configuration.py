@@ -107,7 +107,7 @@ def _evictions(policies: Collection[Policy], retries: int) -> list[Json]:
     reach = (Requirement(names.NAMESPACE_NAME, "NotIn", unreached),) if unreached else ()
     unanswered = LabelSelector(match_expressions=(Requirement(names.PASSED_LABEL, "DoesNotExist"),))
     rule = _POD_CREATION | {"resources": ["pods/eviction"]}
-    first = _webhook("evictions", rule, "", LabelSelector(match_expressions=reach), unanswered)
+    first = _webhook(f"evictions-{_digest(reach)}", rule, "", LabelSelector(match_expressions=reach), unanswered)
     first |= {"sideEffects": "NoneOnDryRun", "reinvocationPolicy": "Never", "timeoutSeconds": _EVICTION_TIMEOUT_SECONDS}
     return [first, *_again([first], retries)]
 

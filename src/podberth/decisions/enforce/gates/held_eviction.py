@@ -28,8 +28,15 @@ def no_free_slot(review: Review) -> Objection:
     budgets, owner = covering_budgets(pod, cluster), template_owner(pod, cluster)
     if not (budgets and owner):
         return None
-    own = (move for move in review.ledger.open(pod.namespace) if move.workload == owner.uid)
-    surging = sum(move.spec.method == Method.SURGE and move.old_pod(cluster) is not None for move in own)
-    if surging < (slots := max(budgets[0].allowed, owner.traits.most_extra(owner.strategy, owner.replicas), 1)):
+    moves = (move for move in review.ledger.open(pod.namespace) if move.workload == owner.uid)
+    if not (surges := [move for move in moves if move.spec.method == Method.SURGE and move.old_pod(cluster)]):
         return None
-    return f"{owner} moves {counted(slots, 'pod')} at a time, by disruption budget {budgets[0].name} and its maxSurge"
+    # The budget's status also counts a replica twice from when its replacement is Ready until after it has gone.
+    budget, twice = budgets[0], sum(any(new.ready for new in move.new_pods(cluster)) for move in surges)
+    healthy = sum(each.ready and not each.terminating for each in cluster.pods.select(pod.namespace, budget.selector))
+    allowed = min(budget.allowed, healthy - twice - budget.desired)
+    # A pod that cannot surge beside the others may be able to after them, and the budget would have kept it as long.
+    extra = owner.traits.most_extra(owner.strategy, owner.replicas) if review.route.method == Method.SURGE else 0
+    if len(surges) < (slots := max(allowed, extra, 1)):
+        return None
+    return f"{owner} moves {counted(slots, 'pod')} at a time under disruption budget {budget.name}"
