@@ -25,7 +25,6 @@ from tests.harness import (
 from tests.operator.journal import Journal
 
 SITES_IN_A_CLUSTER = 10
-DRAINS = {"rules": ["Cordon"]}
 SLOW_START = {READY_AFTER: "300ms"}
 LEAVES_A_DEAD_NODE_AT_ONCE = [
     {"key": f"node.kubernetes.io/{key}", "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 0}
@@ -119,8 +118,10 @@ def test_no_verdict_on_a_random_cluster_is_wrongly_safe(cluster, start_operator,
     eventually(lambda: restless(cluster), equals=[], seconds=60)
     add_budgets(cluster, [budget for site in sites for budget in site.budgets])
     start_operator("--max-evictions-per-minute=1000")
-    surging = {"key": "app", "operator": "In", "values": [app.name for site in sites[::2] for app in site.apps]}
-    cluster.apply_policy(build.policy("drains", match={"podSelector": {"matchExpressions": [surging]}}, enforce=DRAINS))
+    for rule, covered in (("Cordon", sites[::4]), ("Drain", sites[1::2])):
+        apps = {"key": "app", "operator": "In", "values": [app.name for site in covered for app in site.apps]}
+        match = {"podSelector": {"matchExpressions": [apps]}}
+        cluster.apply_policy(build.policy(rule.lower(), match=match, enforce={"rules": [rule]}))
     fates = {node: site.fate for site in sites for node in site.failing}
     flags = [flag for fate in set(fates.values()) for flag in FATE_FLAGS[fate]]
     outcomes = outcomes_of(podberth("plan", *flags, "--kubeconfig", cluster.kubeconfig, "-o", "json").json())
@@ -163,11 +164,13 @@ def test_each_outcome_comes_true(cluster, operator, podberth):
     for name in ("b1", "b2"):
         cluster.add_node(name, {build.ZONE: "b"})
     create(cluster, "StatefulSet", "db", 1, {}, zones="b")
-    for kind, name in (("Deployment", "guarded"), ("Deployment", "single"), ("Deployment", "surged"), ("Pod", "bare")):
-        create(cluster, kind, name, 1, {})
-    cluster.wait_pods(None, 5)
+    for name in ("guarded", "single", "surged", "held"):
+        create(cluster, "Deployment", name, 1, {})
+    create(cluster, "Pod", "bare", 1, {})
+    cluster.wait_pods(None, 6)
     add_budgets(cluster, [build.disruption_budget(name, minAvailable=1) for name in ("guarded", "surged")])
-    cluster.apply_policy(build.policy("drains", {"app": "surged"}, enforce=DRAINS))
+    cluster.apply_policy(build.policy("cordon", {"app": "surged"}, enforce={"rules": ["Cordon"]}))
+    cluster.apply_policy(build.policy("drain", {"app": "held"}, enforce={"rules": ["Drain"]}))
     cluster.add_node("a", {build.ZONE: "a"})
     cluster.add_node("c", {build.ZONE: "c"}, taints=["new:NoSchedule"])
     create(cluster, "Deployment", "pair", 2, {"affinity": build.pod_anti_affinity({"app": "pair"}, build.ZONE)})
@@ -176,15 +179,17 @@ def test_each_outcome_comes_true(cluster, operator, podberth):
 
     answer = podberth("plan", "--drain", f"{build.ZONE}=b", "--kubeconfig", cluster.kubeconfig, "-o", "json").json()
     expected = {"db": "Stranded", "guarded": "Blocked", "single": "Down", "bare": "Lost", "pair": "Moves"}
-    assert outcomes_of(answer) == expected | {"surged": "Moves"}
+    assert outcomes_of(answer) == expected | {"surged": "Moves", "held": "Moves"}
     methods = {action["workload"]: action["method"] for action in answer["actions"] if action["method"]}
-    assert methods == {"Deployment/surged": "Surge"}
+    assert methods == {"Deployment/surged": "Surge", "Deployment/held": "Surge"}
     before = cluster.list("Pod")
     with Journal(cluster, "Pod") as journal, ExitStack() as stack:
         cluster.kubectl("cordon", "b1", "b2")
         first, second = (stack.enter_context(draining(cluster, node)) for node in ("b1", "b2"))
         seen = {"db": (1, 0, 0), "guarded": (1, 1, 0), "single": (1, 0, 1), "bare": (1, 0, 0), "pair": (2, 1, 2)}
-        eventually(lambda: follow(before, journal, ("b1", "b2")), equals=seen | {"surged": (1, 1, 1)})
+        eventually(
+            lambda: follow(before, journal, ("b1", "b2")), equals=seen | {"surged": (1, 1, 1), "held": (1, 1, 1)}
+        )
         eventually(lambda: cluster.placement("surged") in (["a"], ["c"]))
         eventually(lambda: is_unschedulable(cluster.get("Pod", "db-0")))
         eventually(lambda: {first.poll(), second.poll()}, equals={0, None})

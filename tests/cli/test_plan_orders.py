@@ -11,6 +11,8 @@ from collections import Counter
 
 from msgspec.structs import replace
 
+from podberth.cli.sources.saved import read_snapshots
+from podberth.decisions.enforce.evictions import Eviction, answer_eviction
 from podberth.inspection.inventory import Inventory
 from podberth.model.decoding import DECODERS
 from podberth.model.units import scaled
@@ -18,6 +20,7 @@ from podberth.scheduling.budgets import covering_budgets
 from podberth.scheduling.fit import check_fit
 from podberth.scheduling.taints import CORDON
 from tests.cli.dumps import deployed, members, running
+from tests.cli.evictions import DRAIN
 from tests.cli.random_sites import FATE_FLAGS, Seen, is_wrongly_safe, random_site
 
 SITES, ORDERS = int(os.environ.get("PLAN_SITES", "100")), 8
@@ -70,8 +73,12 @@ def populated(site, dice):
 class Race:
     """The drainer, the controllers, the kubelets and a scheduler with no scoring, each as slow as the dice say."""
 
-    def __init__(self, site, objects):
-        self.site, self.cluster = site, index(objects)
+    def __init__(self, site, file):
+        read_snapshots([str(file)], False, inventory := Inventory())
+        self.site, self.cluster = site, inventory.index()
+        for budget in list(self.cluster.budgets.values()):
+            self.cluster.put(budget._replace(allowed=1))
+        self.surging = set()  # The names of the pods whose replacement has started first.
         self.originals = list(self.cluster.pods)
 
     def run(self, dice):
@@ -82,6 +89,7 @@ class Race:
             cluster.remove(type(pod), pod.namespace, pod.name)
         for pod in self.originals:
             cluster.put(pod)
+        self.surging.clear()
         least = before = self.ready()
         for pod in self.originals:
             if site.fate == "lost" and pod.node in site.failing:
@@ -91,7 +99,7 @@ class Race:
         while True:
             least &= self.ready()
             pods = sorted(cluster.pods, key=lambda pod: dice.random() / speeds[app_of(pod)])
-            if not any(self.advance(pod, dice) for pod in pods):
+            if not (any(self.advance(pod, dice) for pod in pods) or self.time_out(pods)):
                 break
         after = Counter(app_of(pod) for pod in cluster.pods if pod.ready and pod.node not in site.failing)
         return {app.name: Seen(before[app.name], least[app.name], after[app.name]) for app in site.apps}
@@ -112,15 +120,33 @@ class Race:
             cluster.put(replace(pod, node=dice.choice([nodes[0], dice.choice(nodes)])))
         elif not pod.ready:
             cluster.put(replace(pod, running=True, ready=True))
-        elif pod.node in self.site.failing and self.may_evict(pod):
-            self.delete(pod)
         else:
-            return False
+            return pod.node in self.site.failing and self.evict(pod)
         return True
+
+    def evict(self, pod):
+        if pod.name in self.surging:
+            if not self.cluster.pods.get(pod.namespace, f"{pod.name}-new").ready:
+                return False
+        elif self.is_held(pod):
+            self.surging.add(pod.name)
+            self.recreate(pod, "ReplicaSet", f"{pod.name}-new")
+            return True
+        return self.may_evict(pod) and self.delete(pod)
+
+    def is_held(self, pod):
+        # With every budget open, as if the hold always helped. `may_evict` still has the last word.
+        return answer_eviction(Eviction(pod, "drainer"), None, self.cluster, 0).held
+
+    def time_out(self, pods):
+        held = [pod for pod in pods if pod.name in self.surging and pod.ready]
+        return [pod for pod in held if self.may_evict(pod) and self.delete(pod)]
 
     def delete(self, pod):
         self.cluster.put(replace(pod, terminating=True, ready=False))
-        self.recreate(pod, "ReplicaSet", f"{pod.name}-new")
+        if pod.name not in self.surging:
+            self.recreate(pod, "ReplicaSet", f"{pod.name}-new")
+        return True
 
     def recreate(self, pod, kind, name):
         if pod.shared.controller and pod.shared.controller.kind == kind:
@@ -138,17 +164,17 @@ class Race:
         return healthy > scaled(budget.min_available, expected, math.ceil)
 
 
-def test_no_order_of_events_belies_a_safe_verdict(ask):
+def test_no_order_of_events_belies_a_safe_verdict(ask, saved):
     tally, wrong = Counter(), set()
     for seed in range(SITES):
         site, dice = random_site(seed), random.Random(seed)
-        objects = populated(site, dice)
+        objects = populated(site, dice) + ([DRAIN] if seed % 2 else [])
         if not any(each["kind"] == "Pod" for each in objects):
             continue
         answer = ask(objects, "plan", *FATE_FLAGS[site.fate])
         outcomes = {workload["name"]: workload["outcome"] for workload in answer["workloads"]}
         tally.update(outcomes.values())
-        race = Race(site, objects)
+        race = Race(site, saved(*objects))
         for _ in range(ORDERS):
             runs = race.run(dice).items()
             wrong |= {

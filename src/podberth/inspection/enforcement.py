@@ -8,12 +8,15 @@ from podberth.decisions.enforce.candidates import candidate_for
 from podberth.decisions.enforce.decision import Conditions, Decision, Hold, describe
 from podberth.decisions.enforce.destination import find_room
 from podberth.decisions.enforce.evaluate import evaluate
+from podberth.decisions.enforce.evictions import Answer, Eviction, answer_eviction
+from podberth.decisions.enforce.holds import why_hands_off
 from podberth.decisions.enforce.ledger import Ledger
 from podberth.decisions.enforce.replacement import as_submitted
 from podberth.decisions.enforce.route import find_route
 from podberth.decisions.matching import match_policies
 from podberth.model.moves import Method
 from podberth.model.objects import Pod
+from podberth.model.reasons import EVICTION_RULE
 from podberth.model.units import format_duration
 from podberth.scheduling.cluster import Cluster
 
@@ -60,6 +63,16 @@ class Enforcement:
 
     def judge_candidate(self, candidate: Candidate) -> Judgement:
         return Judgement(*evaluate(candidate, self._cluster, self.ledger, Conditions(), self._now))
+
+    def answer_eviction(self, pod: Pod, asker: str) -> Answer:
+        """What the webhook would say. It is silent about a pod that opts out of its policy, but a reader would ask."""
+        cluster = self._cluster
+        answer = answer_eviction(Eviction(pod, asker), cluster.moves.last_request(pod), cluster, self._now)
+        if answer.held or answer.why:
+            return answer
+        blocks = (policy.spec.enforce for policy in match_policies(pod, cluster).policies)
+        is_listed = any(EVICTION_RULE in block.rules for block in blocks if block)
+        return Answer(why=why_hands_off(pod, None, cluster, self._now)) if is_listed else answer
 
     def replacement(self, pod: Pod) -> Pod:
         """The pod that its controller would submit in its place."""

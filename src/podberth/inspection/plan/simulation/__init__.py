@@ -4,7 +4,8 @@
     world         the index, with changes that can be undone
     scheduler     admits and binds new pods; scoring picks among the nodes that fit
     play          one run's record of the pods that went and came, and the one collector of its verdicts
-    disruptions   what Kubernetes and kubectl do: outages, NoExecute taints and drains
+    disruptions   what Kubernetes does: outages and NoExecute taints
+    drain         what kubectl does; webhook holds its evictions, and surge_risks doubts that they all surge
     rollouts      what controllers do with manifests
     operator      what podberth does; daemons is its steering
     risks         why the real cluster might differ; packing and room_bound rule out a worse order of scheduling

@@ -1,21 +1,19 @@
-"""What Kubernetes itself and `kubectl drain` do to the pods of a node."""
+"""What Kubernetes itself does to the pods of a node."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
 from podberth.inspection.plan.actions import Verb
 from podberth.inspection.plan.simulation.play import ALL_AT_ONCE, Departure, Play
-from podberth.inspection.plan.verdict import Outcome, Verdict
-from podberth.model.objects import Budget, Pod
+from podberth.inspection.plan.verdict import Outcome
+from podberth.model.objects import Pod
 from podberth.model.rules import Taint
 from podberth.model.units import format_duration, scaled
-from podberth.model.workloads import kind_of
-from podberth.scheduling.budgets import budget_objection, covering_budgets
+from podberth.model.workloads import is_handed_over, kind_of
 from podberth.scheduling.taints import CORDON, covers
 
-_SAFE_OR_DOWN = (Outcome.DOWN, Outcome.MOVES, Outcome.BLOCKED)
 _UNREACHABLE = "node.kubernetes.io/unreachable"
 _UNREACHABLE_NO_EXECUTE = Taint(_UNREACHABLE, "NoExecute")
 
@@ -28,7 +26,7 @@ def is_displaceable(pod: Pod) -> bool:
 def remove_nodes(play: Play, names: Iterable[str]) -> list[Departure]:
     departures = []
     for name in dict.fromkeys(names):
-        for pod in _pods_on(play, name):
+        for pod in pods_on(play, name):
             departures += _delete(play, pod, "NodeRemoved", f"{pod} goes with its node {name}")
         play.world.remove(play.cluster.nodes.by_name[name])
     return departures
@@ -40,7 +38,7 @@ def evict_for_taints(play: Play, added: Mapping[str, list[Taint]]) -> list[Depar
     play.vacated |= play.cluster.nodes.set_of(name for name, taints in added.items() if taints)
     for name, taints in added.items():
         for taint in taints:
-            for pod in _pods_on(play, name):
+            for pod in pods_on(play, name):
                 if (seconds := _tolerated_seconds(pod, taint)) < math.inf:
                     delay = f" after {format_duration(seconds)}" if seconds else ""
                     sentence = f"{pod} is evicted from {name} by Kubernetes{delay}, for taint {taint}"
@@ -57,7 +55,7 @@ def lose_nodes(play: Play, names: list[str]) -> list[Departure]:
     _mark(play, names, (Taint(_UNREACHABLE, "NoSchedule"), _UNREACHABLE_NO_EXECUTE), ready=False)
     departures = []
     for name in names:
-        for pod in filter(is_displaceable, _pods_on(play, name)):
+        for pod in filter(is_displaceable, pods_on(play, name)):
             if _tolerated_seconds(pod, _UNREACHABLE_NO_EXECUTE) == math.inf:
                 message = f"{pod} tolerates an unreachable node for ever, so it stays on {name} and is not recreated"
                 play.record(Verb.HOLD, pod, name, "NodeLost", f"{message}.")
@@ -76,10 +74,11 @@ def recount_budgets(play: Play, keys: Iterable[tuple[str, str]]) -> None:
     """Work out what each allows, as its controller would. That needs its spec, which an old snapshot lacks."""
     for budget in map(play.cluster.budgets.__getitem__, keys):
         pods = play.covered_by(budget)
+        expected = sum(not is_handed_over(pod) for pod in pods)  # A surge does not change its workload's scale.
         if budget.max_unavailable is not None:
-            desired = max(len(pods) - scaled(budget.max_unavailable, len(pods), math.ceil), 0)
+            desired = max(expected - scaled(budget.max_unavailable, expected, math.ceil), 0)
         elif budget.min_available is not None:
-            desired = scaled(budget.min_available, len(pods), math.ceil)
+            desired = scaled(budget.min_available, expected, math.ceil)
         else:
             continue
         healthy = sum(pod.ready for pod in pods)
@@ -87,76 +86,7 @@ def recount_budgets(play: Play, keys: Iterable[tuple[str, str]]) -> None:
         play.world.put(budget._replace(allowed=max(healthy - desired, 0), healthy_enough=healthy >= desired > 0))
 
 
-class Drain:
-    """kubectl evicts at once whatever the budgets allow, so podberth gets to surge only the pods that they hold."""
-
-    def __init__(self, play: Play, names: list[str]) -> None:
-        self._play = play
-        self._held: dict[Pod, str] = {}
-        self._by_budget: dict[Budget, list[Pod]] = {}
-        allowed = []
-        for pod in (pod for name in names for pod in _pods_on(play, name) if is_displaceable(pod)):
-            if objection := budget_objection(pod, play.cluster):
-                self._held[pod] = objection
-            else:
-                allowed.append((pod, play.pace_of_evictions(pod)))
-            for budget in covering_budgets(pod, play.cluster) if pod.ready else ():
-                self._by_budget.setdefault(budget, []).append(pod)
-        self.departures = [
-            play.delete_pod(pod, pace, "Drained", f"{pod} is evicted from {pod.node} by the drain")
-            for pod, pace in allowed
-        ]
-
-    def stop_at_spent_budgets(self) -> None:
-        """Once the replacements are known: each that cannot start uses up a disruption for good."""
-        play = self._play
-        for budget, pods in self._by_budget.items():
-            departures = [play.departures[pod] for pod in pods if pod in play.departures]
-            unreplaced = [departure for departure in departures if not departure.replaced]
-            if not unreplaced or len(unreplaced) < budget.allowed or len(departures) <= budget.allowed:
-                continue
-            why = f"disruption budget {budget.name} is used up by {unreplaced[0].pod}, which gets no replacement"
-            for departure in unreplaced[budget.allowed :]:
-                play.put_back(departure)
-                self._held[departure.pod] = why
-            for departure in departures:
-                if departure.replaced:
-                    play.conclude(departure.workload, Outcome.BLOCKED, f"The drain does not finish: {why}")
-
-    def finish(self) -> None:
-        """Once podberth has made its moves, whatever is still held blocks the drain."""
-        play = self._play
-        for pod, objection in self._held.items():
-            if pod not in play.departures:
-                message = f"{pod} cannot be evicted from {pod.node}: {objection}"
-                operators = play.pod_actions.get((pod.namespace, pod.name))
-                why_no_surge = f" {operators.message}" if operators and operators.reason != "DisruptionBudget" else ""
-                play.record(Verb.HOLD, pod, pod.node, "DisruptionBudget", f"{message}.{why_no_surge}")
-                workload = play.world.workload_of(pod)
-                play.conclude(workload, Outcome.BLOCKED, message)
-                if not pod.shared.controller:
-                    play.conclude(workload, Outcome.LOST, f"{message}, and nothing would recreate it")
-
-    def shared_budget_verdicts(self, others: list[Verdict]) -> Iterator[Verdict]:
-        """Under one budget, a workload's fate depends on that of the others."""
-        play = self._play
-        doubtful = {verdict.workload for verdict in others if verdict.outcome not in _SAFE_OR_DOWN}
-        for budget, pods in self._by_budget.items():
-            workloads = list(dict.fromkeys(map(play.world.workload_of, pods)))
-            if len(workloads) < 2 or len(pods) <= budget.allowed:
-                continue
-            if other := next((workload for workload in workloads if workload in doubtful), None):
-                message = f"It shares disruption budget {budget.name} with {other}, which may use it up"
-            elif any(pod.shared.placement.affinity_terms for pod in pods):
-                message = f"Under its shared disruption budget {budget.name}, a pod may wait for one that cannot go"
-            elif any(pod in self._held and pod in play.departures for pod in pods):
-                message = f"Under its shared disruption budget {budget.name}, one surge lets the drain evict any pod"
-            else:
-                continue
-            yield from (Verdict.on(workload, Outcome.UNKNOWN, message) for workload in workloads if workload != other)
-
-
-def _pods_on(play: Play, node: str) -> list[Pod]:
+def pods_on(play: Play, node: str) -> list[Pod]:
     return sorted(play.cluster.pods.on_node(node), key=lambda pod: (pod.namespace, pod.name))
 
 

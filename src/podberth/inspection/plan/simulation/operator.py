@@ -1,5 +1,6 @@
 """Runs the operator's own reasons, gates, ledger and state machine. Only their writes, and time, are simulated."""
 
+import math
 from collections.abc import Iterable
 
 from msgspec.structs import replace
@@ -19,6 +20,7 @@ from podberth.inspection.plan.simulation.scheduler import Start
 from podberth.inspection.pod_fit import describe_room, fit_of
 from podberth.model.moves import Method
 from podberth.model.objects import Node, Pod
+from podberth.scheduling.budgets import budget_objection
 
 PodKey = tuple[str, str]
 
@@ -50,9 +52,9 @@ class SimulatedOperator:
             steered = self._daemons.steer()
             # Required rules come first, and each optional move may make room for another pod.
             if not (any(acted) or [key for key in sorted(self._workloads) if self._check_workload(key)]):
-                if not steered:
+                if not (steered or self._time_out_holds()):
                     break
-                steering_rounds += 1
+                steering_rounds += bool(steered)
         for start in self._pending:
             if start.node and ((pod := start.pod).namespace, pod.name) not in play.pod_actions:
                 message = f"{pod} is no longer stuck: it fits on {start.node}."
@@ -120,6 +122,8 @@ class SimulatedOperator:
         (candidate, decision), play, cluster = judgement, self._play, self._cluster
         pod, sentence = candidate.pod, judgement.message.removesuffix(".")
         move = new_move(candidate, decision, cluster, self._ledger, self._world.now)
+        if asker := move.spec.requested_by:
+            sentence = f"{pod} is evicted from {pod.node} by {asker}; {decision.why}"
         move.begun, move.reserved = True, None  # The replacement is made at once, and takes its own room.
         self._ledger.add(move)
         self._settled.add(pod)
@@ -132,36 +136,56 @@ class SimulatedOperator:
             self._world.put(old)
         else:
             pace = play.pace_of_evictions(pod)
-            if candidate.needs_replacement:
+            if candidate.needs_replacement and not move.spec.eviction:
                 pace = Pace(f"{pace.limit} (paced)", min(pace.at_once, 1))
             departure, move.evicted = play.delete_pod(pod, pace, candidate.rule, sentence), True
         if departure.start and decision.direction:
             departure.start.among &= cluster.nodes.with_terms((decision.direction,))
         departure.method, self._moves[move] = decision.method, departure
         play.start_replacements([departure])
-        self._advance(move)
+        if not move.spec.eviction:  # Evictions come all at once, so each must find the others under way.
+            self._advance(move)
 
-    def _advance(self, move: Move) -> bool:
+    def _time_out_holds(self) -> bool:
+        """All together, so that no replacement gains by the timeout of another. Returns whether any move ended."""
+        surges = [move for move in self._moves if move.spec.eviction and move.spec.method == Method.SURGE]
+        return any([self._advance(move, to_the_end=True) for move in surges])  # noqa: C419
+
+    def _advance(self, move: Move, *, to_the_end: bool = False) -> bool:
         """Returns whether it has ended. One whose replacement has no node stays open, as an autoscaler may help."""
         play, now, departure = self._play, self._world.now, self._moves[move]
         while move.record.is_open:
             step = next_step(move, self._cluster, self._ledger, Conditions(), now)
             move.record.status, old = step.status, move.old_pod(self._cluster)
             if old and step.write == Write.EVICT:
-                move.evicted = True
-                self._world.remove(old)
-                play.scheduler.count_in_quotas(old, -1)
+                self._evict(move, old)
             elif old and step.write == Write.GIVE_BACK:
-                play.put_back(departure)
+                play.put_back(departure, is_tried_again=bool(move.spec.eviction))
                 message = f"{old} stays on {old.node}, as its surge is undone: {step.status.message}."
                 play.record(Verb.HOLD, old, old.node, Hold.SURGE_FAILED, message)
-            elif departure.replaced and step.look_again_at and now < step.look_again_at:
-                now = step.look_again_at
+            elif (departure.replaced or to_the_end) and step.look_again_at and now < step.look_again_at:
+                # The hold ends first if the budget never lets the pod go.
+                now = step.look_again_at if step.look_again_at < math.inf else max(move.deadline, now + 1)
             elif move.record.is_open:
                 return False
         self._ledger.close(move)
         del self._moves[move]
         return True
+
+    def _evict(self, move: Move, old: Pod) -> None:
+        play, departure = self._play, self._moves[move]
+        # The gates asked the budget before the surge, but other evictions may have used it up since.
+        if move.spec.eviction and (refusal := budget_objection(old, self._cluster, with_extra_pod=departure.replaced)):
+            move.refusal, move.retry_at = refusal, math.inf
+            return
+        move.evicted = True
+        self._world.remove(old)
+        play.scheduler.count_in_quotas(old, -1)
+        if move.status.released_at:
+            departure.method, departure.pace = Method.EVICT, play.pace_of_evictions(old)
+            departure.sentence = f"{old} is evicted from {old.node} by {move.spec.requested_by}: {move.status.message}"
+            if not departure.replaced:
+                play.count_in_budgets(old, -1)
 
     def _schedule(self, pod: Pod) -> bool:
         if pod.gates and not pod.gated:

@@ -39,6 +39,7 @@ class Departure:
     reason: str = ""  # That of its action. A rollout's pods have none, since one action stands for all.
     sentence: str = ""  # What happens to the pod, without the fate of its replacement.
     method: str = ""
+    risk: str = ""  # Why it may be evicted first, although it surges here.
 
     @property
     def replaced(self) -> bool:
@@ -52,7 +53,8 @@ class Departure:
             fate = "" if self.method else f"; its replacement fits on {start.node}"
         else:
             fate = f"; its replacement {start.problem}"
-        message, workload, to = f"{self.sentence}{fate}.", self.workload.reference, start.node if start else ""
+        risk = f" It may be evicted first, as {self.risk}." if self.risk else ""
+        message, workload, to = f"{self.sentence}{fate}.{risk}", self.workload.reference, start.node if start else ""
         return Action(
             Verb.EVICT, "Pod", pod.namespace, pod.name, pod.node, message, self.reason, workload, self.method, to
         )
@@ -69,6 +71,8 @@ class Play:
         self.verdicts: list[Verdict] = []
         self.new_templates: dict[WorkloadKey, Workload] = {}
         self.ready_before: dict[WorkloadKey, int] = {}
+        self.slow_starts: dict[str, str] = {}
+        """By the uid of a pod whose surge is under way: why its replacement may not be Ready in time."""
         self.vacated: NodeSet = 0
         """The nodes that are drained or lost. A pod that tolerates this can still be bound there."""
         self._replacements: dict[Hashable, Pod] = {}
@@ -112,12 +116,12 @@ class Play:
         self.scheduler.start(departure.start for departure in departures if departure.start)
         for departure in departures:
             if departure.pod.ready and not departure.replaced and departure.method != Method.SURGE:
-                self._count_in_budgets(departure.pod, -1)
+                self.count_in_budgets(departure.pod, -1)
 
-    def put_back(self, departure: Departure) -> None:
-        """The pod stays after all, and its replacement goes."""
+    def put_back(self, departure: Departure, *, is_tried_again: bool = False) -> None:
+        """The pod stays after all. Its replacement goes, but one that `is_tried_again` keeps competing for room."""
         pod = departure.pod
-        if departure.start:
+        if departure.start and not is_tried_again:
             self.scheduler.withdraw(departure.start)
         del self.departures[pod]
         self.world.put(pod)
@@ -125,7 +129,7 @@ class Play:
             return  # It has counted in its quotas and budgets all along.
         self.scheduler.count_in_quotas(pod, 1)
         if pod.ready:
-            self._count_in_budgets(pod, 1)
+            self.count_in_budgets(pod, 1)
 
     def pace_of_evictions(self, pod: Pod) -> Pace:
         """As its disruption budget has it, before the first of them."""
@@ -155,6 +159,6 @@ class Play:
     def conclude(self, workload: WorkloadKey, outcome: Outcome, message: str) -> None:
         self.verdicts.append(Verdict.on(workload, outcome, message))
 
-    def _count_in_budgets(self, pod: Pod, change: int) -> None:
+    def count_in_budgets(self, pod: Pod, change: int) -> None:
         for budget in covering_budgets(pod, self.cluster):
             self.world.put(budget._replace(allowed=budget.allowed + change, healthy=budget.healthy + change))

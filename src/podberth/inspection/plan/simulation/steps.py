@@ -10,6 +10,7 @@ from podberth.inspection.plan.changes import Changes, changed, written_objects
 from podberth.inspection.plan.simulation import disruptions, rollouts
 from podberth.inspection.plan.simulation.bystanders import Bystanders
 from podberth.inspection.plan.simulation.daemons import Daemons, Steered
+from podberth.inspection.plan.simulation.drain import Drain
 from podberth.inspection.plan.simulation.operator import PodKey, SimulatedOperator
 from podberth.inspection.plan.simulation.play import Play
 from podberth.inspection.plan.simulation.risks import conclude_shared_fate
@@ -18,6 +19,7 @@ from podberth.inspection.plan.simulation.verdicts import conclude_holds, conclud
 from podberth.inspection.plan.simulation.world import World
 from podberth.inspection.plan.verdict import Verdict
 from podberth.model.objects import Budget, Claim, Node, Pod
+from podberth.model.reasons import EVICTION_RULE
 from podberth.model.rules import Taint
 from podberth.scheduling.budgets import covering_budgets
 from podberth.scheduling.cluster import Cluster, key_of
@@ -100,14 +102,18 @@ class Simulation:
 
         disruptions.cordon(play, drained)
         departures = disruptions.lose_nodes(play, lost)
-        drain = disruptions.Drain(play, drained)
+        drain = Drain(play, drained)
         play.start_replacements(departures + drain.departures)
         drain.stop_at_spent_budgets()
         exposed.compare_admission()
         pending = self._run_operator(play, daemons, first.rest)
         drain.finish()
         bystanders = list(exposed.judge(play, also=[pod for name in drained for pod in cluster.pods.on_node(name)]))
-        step = self._conclude(play, pending, daemons, first.rest, bystanders, last=True)
+        # An eviction that was held already is part of what the drain does to its workload.
+        held = (each for each in play.departures.values() if each.reason == EVICTION_RULE)
+        joined = {each.action().identity for each in held if each.workload in drain.workloads}
+        before = first.rest._replace(actions=first.rest.actions - joined) if joined else first.rest
+        step = self._conclude(play, pending, daemons, before, bystanders, last=True)
         return step._replace(verdicts=[*step.verdicts, *drain.shared_budget_verdicts(step.verdicts)])
 
     def _run_operator(self, play: Play, daemons: Daemons, before: Rest) -> list[Start]:

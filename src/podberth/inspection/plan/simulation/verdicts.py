@@ -89,8 +89,10 @@ def _conclude_departures(play: Play, workload: WorkloadKey, departures: list[Dep
         how = f"at least {ready - missing} of {ready} {'stays' if ready - missing == 1 else 'stay'} Ready"
         play.conclude(workload, Outcome.MOVES, f"It replaces {counted(len(departures), 'pod')}, and {how}")
     elif ready:
-        which = "Its only Ready pod goes" if ready == 1 else f"All {ready} of its Ready pods can go"
-        play.conclude(workload, Outcome.DOWN, f"{which} before a replacement is Ready")
+        risk = next((f", as {departure.risk}" for departure in departures if departure.risk), "")
+        only = f"Its only Ready pod {'may go' if risk else 'goes'}"
+        which = only if ready == 1 else f"All {ready} of its Ready pods can go"
+        play.conclude(workload, Outcome.DOWN, f"{which} before a replacement is Ready{risk}")
     elif any(departure.pod.node for departure in departures):
         play.conclude(workload, Outcome.DOWN, "None of its pods is Ready, before the change or during it")
     else:
