@@ -3,18 +3,23 @@
 from functools import cached_property
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from podberth.decisions.enforce.candidate import Candidate
-from podberth.decisions.enforce.candidates import candidate_for
+from podberth.decisions.enforce.candidates import candidate_for, requested_candidate
 from podberth.decisions.enforce.decision import Conditions, Decision, Hold, describe
 from podberth.decisions.enforce.destination import find_room
+from podberth.decisions.enforce.directives import Directive, Mode, directive_for, opt_in_of
 from podberth.decisions.enforce.evaluate import evaluate
 from podberth.decisions.enforce.evictions import Answer, Eviction, answer_eviction
 from podberth.decisions.enforce.holds import why_hands_off
 from podberth.decisions.enforce.ledger import Ledger
+from podberth.decisions.enforce.protections import marked_never
 from podberth.decisions.enforce.replacement import as_submitted
-from podberth.decisions.enforce.route import find_route
+from podberth.decisions.enforce.route import find_route, why_it_never_surges
 from podberth.decisions.matching import match_policies
-from podberth.model.moves import Method
+from podberth.model import names
+from podberth.model.moves import Method, PodMove
 from podberth.model.objects import Pod
 from podberth.model.reasons import EVICTION_RULE
 from podberth.model.units import format_duration
@@ -34,6 +39,8 @@ class Judgement(NamedTuple):
     def advice(self) -> str:
         """How to let podberth move the pod."""
         directive, decision = self.candidate.directive, self.decision
+        if self.candidate.urgency.is_eviction:
+            return f"wait for podberth: it {self.candidate}"
         if decision.hold == Hold.DRY_RUN:
             return f"make policy {directive.policy} Active, and podberth evicts it"
         if decision.hold == Hold.MOVING:
@@ -73,6 +80,25 @@ class Enforcement:
         blocks = (policy.spec.enforce for policy in match_policies(pod, cluster).policies)
         is_listed = any(EVICTION_RULE in block.rules for block in blocks if block)
         return Answer(why=why_hands_off(pod, None, cluster, self._now)) if is_listed else answer
+
+    def outlook(self, pod: Pod, request: PodMove) -> str:
+        """What would become of the replacement of a pod whose eviction is held."""
+        candidate = requested_candidate(pod, request, match_policies(pod, self._cluster))
+        return find_route(candidate, self._cluster, self.ledger, Conditions()).destination.why if candidate else ""
+
+    def has_drain(self, pod: Pod) -> bool:
+        directive = directive_for(EVICTION_RULE, pod, match_policies(pod, self._cluster).policies)
+        return bool(directive and not directive.dry_run)
+
+    def why_it_never_surges(self, pod: Pod) -> str:
+        """Even when it is Ready, there is room, and a policy has the rule Drain for it."""
+        matched = match_policies(pod, self._cluster)
+        if opt_in_of(pod, ()).never:
+            return f"its pods opt out by {names.ENFORCE}"
+        default = Directive(Mode.IF_REPLACEABLE, 0.0, frozenset({EVICTION_RULE}))
+        directive = directive_for(EVICTION_RULE, pod, matched.policies) or default
+        candidate = Candidate(replace(pod, ready=True), directive, (), matched)
+        return marked_never(pod, self._cluster) or why_it_never_surges(candidate, self._cluster, Conditions())
 
     def replacement(self, pod: Pod) -> Pod:
         """The pod that its controller would submit in its place."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from podberth.decisions.steer.steering_pass import SteeringPass
+from podberth.inspection.audit.budgets import budget_findings
 from podberth.inspection.audit.daemon_findings import daemon_set_findings
 from podberth.inspection.audit.findings import Finding
 from podberth.inspection.audit.pod_findings import PodAuditor
@@ -38,6 +39,9 @@ def audit(
     for daemon_set in cluster.daemon_sets.values():
         if namespace in ("", daemon_set.namespace) and (not selector or selects(selector, daemon_set.template.labels)):
             found += daemon_set_findings(daemon_set, steering_pass, cluster)
+    for budget in cluster.budgets.values():
+        if namespace in ("", budget.namespace):
+            found += budget_findings(budget, selector, inventory, cluster)
     for policy in () if selector else cluster.policies:
         if namespace in ("", policy.namespace):
             found += policy_findings(policy, inventory, cluster)

@@ -27,7 +27,7 @@ class MisplacedPods:
     def fixes(self, pod: Pod, breach: Breach) -> list[Fix]:
         staying = [fix for fix in self._ways_to_stay(pod, breach) if fix]
         judged = self._enforcement.judge(pod)
-        if judged and breach.rule in judged.candidate.rules:
+        if judged and (breach.rule in judged.candidate.rules or judged.candidate.urgency.is_eviction):
             return [Fix(judged.advice), *staying]
         fits, why = self._enforcement.other_node(pod)
         if fits:
