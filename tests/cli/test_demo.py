@@ -73,14 +73,17 @@ def test_the_demo_shows_each_job_done(podberth):
     assert (run.returncode, errors) == (0, "")
     assert "\x1b" not in out
     assert max(map(len, out.splitlines())) <= 80
-    _, enforce, surge, balance, pool, volume, steer = re.split(
-        r"^(?:enforce|surge|balance|pool|volume|steer): .*─$", out, flags=re.MULTILINE
+    _, drain, enforce, surge, balance, pool, volume, steer = re.split(
+        r"^(?:drain|enforce|surge|balance|pool|volume|steer): .*─$", out, flags=re.MULTILINE
     )
 
+    assert tables(drain) == [{"node-1": ["web"]}, {"node-2": ["web"]}]
+    for words in ("leaves when its replacement is Ready", "node/node-1 drained", "Ready pods at any moment: 1."):
+        assert words in " ".join(drain.split())
     assert tables(enforce) == [{"node-1": ["web"]}, {"node-1": ["web"]}, {"node-2": ["web"]}]
-    assert tables(surge) == [{"node-1": ["web"], "node-2": ["web"]}, {"node-1": ["web"]}]
+    assert tables(surge) == [{"node-1": ["web"], "node-2": ["web"]}, {"node-2": ["web"]}]
     assert "The fewest Ready pods at any moment: 1." in surge
-    assert "node-2 to node-1, for Cordon: Succeeded." in surge
+    assert "node-1 to node-2, for NodeSelector: Succeeded." in surge
     assert [[len(pods) for pods in rows.values()] for rows in tables(balance)] == [[3, 3], [2, 2, 2]]
     assert "The fewest Ready pods at any moment: 6." in balance
     assert balance.count("to node-b, for TopologySpread: Succeeded.") == 2
@@ -142,7 +145,7 @@ def test_the_sandbox_serves_kubectl_until_ctrl_c(podberth):
         (["sandbox", "--kubernetes-version", "1.30"], "pip install '.[sandbox]'"),
         (["demo", "--kubernetes-version", "new"], '"new" is not a Kubernetes version'),
         (["sandbox", "--binaries", Path(__file__).parent], "has no program named etcd"),
-        (["demo", "encore"], "'enforce', 'surge', 'balance', 'pool', 'volume', 'steer'"),
+        (["demo", "encore"], "'drain', 'enforce', 'surge', 'balance', 'pool', 'volume', 'steer'"),
     ],
 )
 def test_what_is_missing_or_wrong_is_named(podberth, args, complaint):

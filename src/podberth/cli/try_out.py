@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-SceneName = StrEnum("SceneName", "enforce surge balance pool volume steer")
+SceneName = StrEnum("SceneName", "drain enforce surge balance pool volume steer")
 KubernetesVersion = Annotated[
     str | None,
     typer.Option(metavar="VERSION", help="The Kubernetes to fetch and run, such as 1.30, instead of the default."),
@@ -17,7 +17,7 @@ Binaries = Annotated[
         metavar="DIR",
         exists=True,
         file_okay=False,
-        help="Fetch nothing: run etcd, kube-apiserver, kube-scheduler and kube-controller-manager from this folder.",
+        help="Fetch nothing: run etcd, kubectl and the programs of the control plane from this folder.",
     ),
 ]
 
@@ -25,7 +25,7 @@ Binaries = Annotated[
 def demo(
     scenes: Annotated[
         list[SceneName] | None,
-        typer.Argument(metavar="[SCENE]...", help="Any of enforce, surge, balance, pool, volume and steer."),
+        typer.Argument(metavar="[SCENE]...", help="Any of drain, enforce, surge, balance, pool, volume and steer."),
     ] = None,
     kubernetes_version: KubernetesVersion = None,
     binaries: Binaries = None,

@@ -23,6 +23,25 @@ class Scene(NamedTuple):
     play: Callable[[Stage], None]
 
 
+def _drain(stage: Stage) -> None:
+    stage.add_node("node-1", {})
+    web = stage.add(objects.deployment("web", annotations={READY_AFTER: "2s"}))
+    stage.say("Deployment web has one replica, which takes 2 s to get Ready, and no disruption budget.")
+    policy = objects.policy("drains", enforce={"rules": ["Drain"]})
+    stage.quote(policy)
+    stage.apply(policy)
+    stage.await_pods(web)
+    stage.add_node("node-2", {})
+    stage.show()
+
+    with stage.counting_ready():
+        stage.change("kubectl drain node-1. Kubernetes alone would stop the only replica first.")
+        stage.drain("node-1")
+        stage.await_pods(web, lambda nodes: nodes == ["node-2"])
+        stage.show()
+    stage.list_moves()
+
+
 def _enforce(stage: Stage) -> None:
     stage.add_node("node-1", {"disk": "ssd"})
     stage.add_node("node-2", {"disk": "hdd"})
@@ -53,7 +72,7 @@ def _surge(stage: Stage) -> None:
     stage.add(objects.disruption_budget("web", minAvailable=1))
     stage.add_node("node-2", {"disk": "ssd"})
     stage.say("Deployment web has one replica, which takes 3 s to get Ready, and a budget that allows no disruption.")
-    policy = objects.policy("web", {"app": "web"}, enforce={"after": "0s", "rules": ["NodeSelector", "Cordon"]})
+    policy = objects.policy("web", {"app": "web"}, enforce={"after": "0s"})
     stage.quote(policy)
     stage.add(policy)
 
@@ -64,12 +83,7 @@ def _surge(stage: Stage) -> None:
         wait_for(lambda: stage.cluster.placement(web) != ["node-1"], "the replacement to start")
         stage.show()
         stage.report(pod, "Evicted")
-        [pod] = stage.await_pods(web, lambda nodes: nodes == ["node-2"])
-
-        stage.change("Put the label back, and drain node-2. Kubernetes alone would wait for ever.")
-        stage.cluster.label("node-1", {"disk": "ssd"})
-        stage.drain("node-2")
-        stage.await_pods(web, lambda nodes: nodes == ["node-1"])
+        stage.await_pods(web, lambda nodes: nodes == ["node-2"])
         stage.show()
     stage.list_moves()
 
@@ -198,6 +212,7 @@ def _explain_placement(stage: Stage, pod: Json) -> None:
 
 
 SCENES = {
+    "drain": Scene("A node is drained, and its one-replica app stays up", "app", (), _drain),
     "enforce": Scene("A pod leaves a node that stops matching, once it can", "shop", ("disk",), _enforce),
     "surge": Scene("One replica moves, and passes its budget, with no gap", "store", ("disk",), _surge),
     "balance": Scene("Replicas return to a zone, in the fewest moves", "front", (objects.ZONE,), _balance),

@@ -1,7 +1,7 @@
 """What a scene can do and say. Every table and every reason is read back from the API server."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 import yaml
@@ -11,11 +11,11 @@ from rich.text import Text
 
 from podberth.cli.demo.picture import Picture, print_wrapped
 from podberth.kube.client import Json
-from podberth.kube.errors import ApiError
 from podberth.kube.resources import PODS
 from podberth.model import names
 from podberth.sandbox import objects
-from podberth.sandbox.cluster import CORDON_TAINT, Cluster, is_ready, is_terminating, name_of, named, node_of
+from podberth.sandbox.cluster import is_ready, is_terminating, name_of, node_of
+from podberth.sandbox.control_plane import ControlPlane
 from podberth.sandbox.waiting import wait_for
 
 _LABEL_WIDTH = 10
@@ -24,10 +24,10 @@ _LABEL_WIDTH = 10
 class Stage:
     """One scene's namespace and nodes. `keys` are the node labels worth showing."""
 
-    def __init__(self, cluster: Cluster, console: Console, namespace: str, keys: Collection[str]) -> None:
-        self.cluster, self._console, self._picture = cluster, console, Picture(keys)
+    def __init__(self, plane: ControlPlane, console: Console, namespace: str, keys: Collection[str]) -> None:
+        self.cluster, self._plane, self._console, self._picture = plane.cluster, plane, console, Picture(keys)
         self._props: list[Json] = []
-        cluster.namespace = cluster.add_namespace(namespace)
+        self.cluster.namespace = self.cluster.add_namespace(namespace)
 
     def add(self, body: Json) -> Json:
         self._props.append(self.cluster.create(body))
@@ -36,10 +36,14 @@ class Stage:
     def add_node(self, name: str, labels: Mapping[str, str], *taints: str) -> None:
         self.add(objects.node(name, labels, taints=taints))
 
+    def apply(self, policy: Json) -> None:
+        """Returns once podberth has reported it Ready."""
+        self._props.append(self.cluster.apply_policy(policy))
+
     def add_policy(self, policy: Json) -> None:
         """Shows it, and returns once the API server sends its pods to the webhook."""
         self.quote(policy)
-        self._props.append(self.cluster.apply_policy(policy))
+        self.apply(policy)
         trial = objects.pod("trial", labels=policy["spec"]["match"]["podSelector"]["matchLabels"])
         wait_for(
             lambda: names.PLACED_BY in self.cluster.create(trial, dry_run=True)["metadata"].get("annotations", ()),
@@ -62,20 +66,27 @@ class Stage:
         return wait_for(probe, f"the pods of {workload['kind']} {name_of(workload)} to settle")
 
     def drain(self, node: str) -> None:
-        """As kubectl does it: cordon, and retry each eviction that a budget refuses."""
-        # Nothing monitors the nodes here, so the taint that would follow is set too.
-        self.cluster.patch(
-            named("Node", node), {"spec": {"unschedulable": True, "taints": [objects.taint(CORDON_TAINT)]}}
-        )
+        """Run the real kubectl on the sandbox, and show what it prints."""
+        plane, kubectl = self._plane, self._plane.binaries.path("kubectl")
+        # The user's own kubeconfig, preferences and cache stay out of it.
+        environment = {
+            "KUBECONFIG": str(plane.kubeconfig),
+            "KUBERC": "off",
+            "KUBECACHEDIR": str(plane.folder / "cache"),
+        }
+        process = plane.processes.start(f"drain-{node}", [kubectl, "drain", node], environment)
+        shown = 0
 
-        def emptied() -> bool:
-            pods = [pod for pod in self.cluster.pods() if node_of(pod) == node]
-            for pod in pods:
-                with suppress(ApiError):
-                    self.cluster.evict(pod)
-            return not pods
+        def has_ended() -> bool:
+            nonlocal shown
+            ended, lines = not process.running, process.log().split("\n")[:-1]
+            for line in lines[shown:]:
+                self._labelled("kubectl", "bold", Text(line))
+            shown = len(lines)
+            return ended
 
-        wait_for(emptied, f"{node} to be drained")
+        wait_for(has_ended, f"{node} to be drained")
+        process.wait_until(lambda: process.popen.returncode == 0, 0)
 
     @contextmanager
     def counting_ready(self) -> Iterator[None]:

@@ -26,7 +26,7 @@ def run_tour(scene_names: Sequence[str], version: str | None, binaries: Path | N
             scene = SCENES[name]
             console.line()
             console.rule(Text.assemble((f"{name}: ", "bold cyan"), (scene.title, "bold")), align="left", style="cyan")
-            stage = Stage(plane.cluster, console, scene.namespace, scene.label_keys)
+            stage = Stage(plane, console, scene.namespace, scene.label_keys)
             scene.play(stage)
             stage.clear()
     console.line()
