@@ -108,7 +108,7 @@ def test_five_thousand_nodes_fit_on_a_screen(podberth, saved):
     ("strategy", "outlook"),
     [("RollingUpdate", "its replacement starts first, and fits on b"), ("Recreate", "has the strategy Recreate")],
 )
-def test_it_says_what_the_rule_drain_does_about_a_pod_on_a_cordoned_node(ask, strategy, outlook):
+def test_it_says_what_the_rule_cordon_does_about_a_pod_on_a_cordoned_node(ask, strategy, outlook):
     cordoned = build.node("a") | {"spec": {"unschedulable": True}}
     deployment, *rest = deployed("web", "a")
     deployment["spec"]["strategy"] = {"type": strategy}

@@ -3,6 +3,7 @@
 import json
 import time
 from datetime import UTC, datetime
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -88,6 +89,11 @@ def test_a_pause_holds_every_move_through_a_restart_and_a_sync(cluster, identity
     eventually(lambda: status(berth)["held"], equals=[])
     assert f"{name_of(pods[0])} from a to b (NodeSelector, Surge)" in berth("status").out
 
+    webhook = cluster.get("MutatingWebhookConfiguration", "podberth")["webhooks"][0]
+    secret = urlsplit(webhook["clientConfig"]["url"]).path.split("/")[1]
+    assert len(secret) == 32
+    assert secret not in berth("status", "-o", "json").out + berth("snapshot").out
+
 
 def test_a_closed_window_and_a_pause_that_runs_out_only_put_a_move_off(cluster, identity, operator, berth):
     def window(opens_in_hours):
@@ -124,6 +130,7 @@ def test_status_names_what_is_wrong(cluster, identity, berth):
     cluster.create(lease_of(identity) | {"spec": dead})
     broken = cluster.create(build.policy("broken", place={}))
     condition = {"type": "Ready", "status": "False", "reason": "WebhookUnavailable", "observedGeneration": 1}
+    condition["message"] = f'Invalid value: "/{"5e" * 16}/pods"'
     cluster.patch(broken, {"status": {"conditions": [condition]}}, subresource="status")
     cluster.create(build.policy("unseen", place={}))
     for day in range(1, 13):
@@ -135,8 +142,20 @@ def test_status_names_what_is_wrong(cluster, identity, berth):
     leader, policies, overdue = answer["problems"]
     assert (leader.startswith("No replica leads"), policies) == (True, "2 policies are not Ready.")
     assert [each["reason"] for each in answer["policiesNotReady"]] == ["WebhookUnavailable", "Pending"]
+    assert answer["policiesNotReady"][0]["message"] == 'Invalid value: "/REDACTED/pods"'
+    assert "/REDACTED/pods" in berth("snapshot").out
     assert f"{cluster.namespace}/move-1" in overdue
     assert [move["pod"] for move in answer["lastMoves"]] == [f"web-{day}" for day in range(12, 2, -1)]
+
+    now = datetime.now(UTC).isoformat()
+    spec = {"pod": "api-1", "from": "a", "rule": "Drain", "startedAt": now, "deadline": "2100-01-01T00:00:00Z"}
+    spec |= {"requestedBy": "alice", "eviction": {"requestedAt": now}}
+    cluster.create(move | {"metadata": {"name": "asked"}, "spec": spec, "status": {"phase": "Pending"}})
+    [held] = status(berth)["heldEvictions"]
+    assert (held["pod"], held["requestedBy"], held["phase"]) == ("api-1", "alice", "Pending")
+    shown = " ".join(berth("status").out.split())
+    assert "api-1 leaves when its replacement is Ready (alice evicts it from a; held until 2100" in shown
+    assert "api-1 from a (Drain, for alice)" in shown
 
 
 def test_without_a_leader_that_confirms_nothing_passes_for_done(cluster, identity, berth):

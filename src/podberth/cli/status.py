@@ -20,8 +20,8 @@ def status(
 ) -> None:
     """Show whether podberth works, and what it is doing.
 
-    It shows the leader, the webhook, the watches, a pause, policies that are not Ready, held pods and the last moves.
-    Exit status 1: something is wrong. A pause and held pods are not wrong.
+    It shows the leader, the webhook, the watches, a pause, policies that are not Ready, held pods and evictions, and
+    the last moves. Exit status 1: something is wrong. A pause and holds are not wrong.
 
     \b
     Examples:

@@ -44,6 +44,7 @@ def _explanation(screen: Screen, explanation: Explanation) -> None:
         screen.heading("Matches")
         screen.alike("  ", Style.PLAIN, explanation.matches, screen.most_groups)
     _nodes(screen, explanation.nodes)
+    _evictions(screen, explanation)
     if explanation.unchecked:
         screen.heading("Not checked")
         screen.alike("  ", Style.PLAIN, explanation.unchecked)
@@ -53,6 +54,17 @@ def _explanation(screen: Screen, explanation: Explanation) -> None:
     if explanation.fix:
         screen.heading("Smallest change")
         _fixes(screen, explanation.fixes, "  fix  ")
+
+
+def _evictions(screen: Screen, explanation: Explanation) -> None:
+    if explanation.evictions:
+        screen.heading("Eviction")
+    for state, group in groupby(explanation.evictions, lambda answer: answer.state):
+        named = explanation.kind != "Pod"
+        messages = [
+            f"{some(each.pods, screen.most_alike)}: {each.message}" if named else each.message for each in group
+        ]
+        screen.alike(f"  {state:<13}", Style.GOOD if state == "WouldBeHeld" else Style.WARNING, messages)
 
 
 def _nodes(screen: Screen, verdicts: Sequence[NodeVerdict]) -> None:

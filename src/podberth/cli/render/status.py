@@ -5,7 +5,7 @@ from podberth.cli.sources.status import Status
 from podberth.model.messages import counted
 from podberth.model.moves import Phase
 
-_MOST_POLICIES = 10
+_MOST_POLICIES = _MOST_EVICTIONS = 10
 
 
 def print_status(status: Status) -> None:
@@ -29,11 +29,19 @@ def print_status(status: Status) -> None:
         for pod in group.examples:
             screen.entry("  ", Style.PLAIN, pod.message)
         _more(screen, group.count - len(group.examples), "`podberth audit -A` has all")
+    if status.held_evictions:
+        screen.heading(f"Held evictions: {len(status.held_evictions)}")
+    for held in status.held_evictions[:_MOST_EVICTIONS]:
+        asked = f"{held.requested_by or 'someone'} evicts it from {held.from_node}"
+        text = f"{held.message} ({asked}; held until {held.deadline} at the latest)"
+        screen.entry(f"  {held.requested_at}  {held.phase:<11}", Style.PLAIN, text)
+    _more(screen, len(status.held_evictions) - _MOST_EVICTIONS, "-o json has all")
     if status.last_moves:
         screen.heading(f"Last moves, with {status.open_moves} under way")
     for move in status.last_moves:
         route = f"from {move.from_node}" + (f" to {move.to}" if move.to else "")
-        text = f"{move.namespace}/{move.pod} {route} ({move.rule}, {move.method})"
+        details = ", ".join(filter(None, (move.rule, move.method, move.requested_by and f"for {move.requested_by}")))
+        text = f"{move.namespace}/{move.pod} {route}" + (f" ({details})" if details else "")
         style = Style.WARNING if move.phase in (Phase.UNDONE, Phase.FAILED) else Style.PLAIN
         screen.entry(
             f"  {move.started_at}  {move.phase:<11}", style, text + (f": {move.message}" if move.message else "")

@@ -6,6 +6,8 @@ from contextlib import suppress
 import msgspec
 
 from podberth.cli.sources.installation import Leader, read_leader
+from podberth.cli.sources.redaction import without_secret_path
+from podberth.decisions.enforce.evictions import describe_hold
 from podberth.decisions.enforce.progress import is_overdue
 from podberth.kube import resources
 from podberth.kube.client import Client, Json
@@ -55,6 +57,19 @@ class LastMove(Published):
     phase: str
     message: str
     started_at: str
+    requested_by: str
+
+
+class HeldEviction(Published):
+    namespace: str
+    name: str  # Of its PodMove.
+    pod: str
+    from_node: str = msgspec.field(name="from")
+    requested_by: str
+    requested_at: str
+    deadline: str
+    phase: str
+    message: str
 
 
 class Status(Published, kw_only=True):
@@ -72,6 +87,7 @@ class Status(Published, kw_only=True):
     policies_not_ready: list[UnreadyPolicy] = []
     gated_pods: int = 0
     held: list[HeldPods] = []
+    held_evictions: list[HeldEviction] = []
     open_moves: int = 0
     last_moves: list[LastMove] = []
     gaps: list[str] = []
@@ -89,7 +105,7 @@ async def read_status(client: Client, namespace: str) -> Status:
     verdict = "works, as far as could be read" if status.gaps else "works"
     verdict = f"has {counted(len(status.problems), 'problem')}" if status.problems else verdict
     status.summary = f"podberth {verdict}." + (f" Moves are {status.pause.message}." if status.pause else "")
-    return status
+    return msgspec.json.decode(without_secret_path(msgspec.json.encode(status)), type=Status)
 
 
 def _note_leader(status: Status, leader: Leader | None) -> None:
@@ -145,6 +161,10 @@ async def _read_moves(status: Status, client: Client) -> None:
     moves.sort(key=_started, reverse=True)
     status.open_moves = sum(move.is_open for move in moves)
     status.last_moves = [_last_move(move) for move in moves[:_LAST_MOVES]]
+    # A request that is joining a surge has two records for a moment, and the surge's says more.
+    holding = sorted((move for move in moves if move.holds_eviction), key=lambda move: not move.is_pending)
+    by_pod = {move.spec.pod_uid: move for move in holding}
+    status.held_evictions = [_held_eviction(m) for m in sorted(by_pod.values(), key=lambda m: (m.requested_at, m.key))]
     timed = (move for move in moves if move.is_open and move.spec.deadline)
     if late := [f"{m.namespace}/{m.name}" for m in timed if is_overdue(seconds(m.spec.deadline), time.time())]:
         status.problems.append(f"{counted(len(late), 'move')} should have ended by now: podmove {some(late)}.")
@@ -168,6 +188,21 @@ def _last_move(move: PodMove) -> LastMove:
         phase=move.status.phase,
         message=move.status.message,
         started_at=rfc3339(_started(move)),
+        requested_by=spec.requested_by,
+    )
+
+
+def _held_eviction(move: PodMove) -> HeldEviction:
+    return HeldEviction(
+        namespace=move.namespace,
+        name=move.name,
+        pod=move.spec.pod,
+        from_node=move.spec.from_node,
+        requested_by=move.spec.requested_by,
+        requested_at=rfc3339(move.requested_at),
+        deadline=rfc3339(seconds(move.spec.deadline)),
+        phase=move.status.phase,
+        message=describe_hold(move),
     )
 
 

@@ -21,12 +21,14 @@ from podberth.inspection.audit.findings import Finding, Fix, in_one_line
 from podberth.inspection.audit.pod_findings import PodAuditor
 from podberth.inspection.audit.policies import matched_workloads, policy_findings
 from podberth.inspection.enforcement import Enforcement
+from podberth.inspection.explain.evictions import EvictionAnswer, eviction_answers
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.pod_fit import PodFit, describe_room, fit_of, name_nodes
 from podberth.inspection.workloads import WorkloadPods, next_pod, workload_of
 from podberth.model.messages import Exclusion, Note, Rule, counted
 from podberth.model.objects import DaemonSet, Pod, one_of_each
 from podberth.model.policy import Policy
+from podberth.model.reasons import EVICTION_RULE
 from podberth.model.rules import Placement
 from podberth.model.wire import rfc3339
 from podberth.model.workloads.workload import Workload
@@ -71,6 +73,7 @@ class Explanation(Struct, rename="camel", gc=False):
     matches: list[str] = []  # Of a policy: the workloads that it applies to.
     fix: str = ""  # All of `fixes` in one line.
     fixes: tuple[Fix, ...] = ()
+    evictions: list[EvictionAnswer] = []
 
     def advise(self, fixes: Iterable[Fix]) -> "Explanation":
         self.fixes = tuple(fixes)
@@ -87,6 +90,7 @@ def explain_pod(pod: Pod, inventory: Inventory, cluster: Cluster, auditor: PodAu
         return explanation
     explanation.findings = in_order(auditor.findings([pod]))
     explanation.notes += _last_moves(pod.uid, cluster)
+    explanation.evictions = eviction_answers([pod], cluster, inventory.now)
     explanation.ok, room = not explanation.findings, describe_room(pod_fit, cluster)
     if explanation.findings:
         first = min(
@@ -101,7 +105,10 @@ def explain_pod(pod: Pod, inventory: Inventory, cluster: Cluster, auditor: PodAu
     elif pod.node:
         explanation.summary = f"{pod} runs on {pod.node} and breaks no rule there; it {room}."
         # A cordon breaks no rule, so it is no finding, but a policy may still move the pod.
-        if judgement := Enforcement(cluster, inventory.now).judge(pod):
+        judgement = Enforcement(cluster, inventory.now).judge(pod)
+        if judgement and judgement.candidate.urgency.is_eviction:
+            explanation.summary += f" It {judgement.candidate}."
+        elif judgement:
             explanation.summary += f" Under the rule {judgement.candidate.rule}, {judgement.message}"
         explanation.advise(())
     else:
@@ -133,6 +140,7 @@ def explain_workload(
     explanation.kind, explanation.name = workload.kind, workload.name
     explanation.findings = in_order(auditor.findings(pods))
     explanation.notes = list(dict.fromkeys([*explanation.notes, *_last_moves(workload.uid, cluster)]))
+    explanation.evictions = [] if edited else eviction_answers(pods, cluster, inventory.now)
     explanation.ok = explanation.ok and not explanation.findings
     if broken := {finding.name for finding in explanation.findings if finding.node}:
         explanation.summary += f" Something is wrong with {len(broken)} of its running pods."
@@ -228,8 +236,10 @@ def _last_moves(uid: str, cluster: Cluster) -> list[Note]:
         spec, status = move.spec, move.status
         if uid in (spec.pod_uid, status.replacement_uid, spec.workload.uid if spec.workload else ""):
             way = f"from {spec.from_node or 'no node'}" + (f" to {status.to}" if status.to else "")
-            causes = "; ".join(filter(None, (spec.reason, status.message)))
-            message = f"had a move at {rfc3339(move.created)}, of {spec.pod} {way}: {causes}"
+            joined = "" if spec.requested_by in spec.reason else f"{spec.requested_by} asked to evict it"
+            causes = "; ".join(filter(None, (spec.reason, joined, status.message)))
+            when = f"{'has a move since' if move.is_open else 'had a move at'} {rfc3339(move.created)}"
+            message = f"{when}, of {spec.pod} {way}: {causes}"
             notes.append(Note(spec.rule or Rule.HELD, f"Move{status.phase}", message))
     return notes[-_MOVES_SHOWN:]
 
@@ -273,7 +283,10 @@ def _from_fit(pod: Pod, pod_fit: PodFit, cluster: Cluster, auditor: PodAuditor) 
 def _matched(policy: Policy, state: str, additions: list[str], beside: Sequence[Policy] = ()) -> MatchedPolicy:
     effects = [f"adds {', '.join(additions)}" if additions else "adds nothing here"] if policy.spec.place else []
     if enforce := policy.spec.enforce:
-        effects.append(f"evicts {enforce.evict} after {enforce.after} for {', '.join(enforce.rules)}")
+        if own := [rule for rule in enforce.rules if rule != EVICTION_RULE]:
+            effects.append(f"evicts {enforce.evict} after {enforce.after} for {', '.join(own)}")
+        if EVICTION_RULE in enforce.rules:
+            effects.append(f"holds an eviction for up to {enforce.timeout}, for {EVICTION_RULE}")
         effects += [f"but {others}"] if (others := rules_supplied_by_others(policy, beside)) else []
     state = "DryRun" if not policy.active else state if policy.spec.place else "Enforces"
     return MatchedPolicy(policy.kind, policy.namespace, policy.name, state, "; ".join(effects))
