@@ -116,7 +116,7 @@ def _goes_early_for_a_reason(round_, incident):
     given = [move.spec.get("whyNotSurge"), *(status["message"] for status in statuses if status.get("releasedAt"))]
     if any(is_true(words, history, move, entry) for words in given if words):
         return None
-    if not any(given) and _leader_was_killed(round_, entry.seen_at + _MARGIN_SECONDS, entry.seen_at + _MARGIN_SECONDS):
+    if not any(given) and any(0 < kill - entry.seen_at < _MARGIN_SECONDS for kill in round_.kills):
         return Allowed("the leader was killed between an eviction and its record")
     if not any(given) and _was_tampered_with(round_, entry.body):
         return Allowed("the test had deleted or closed the record")
@@ -159,7 +159,7 @@ def _names_its_asker(round_, incident):
 
 def _keeps_the_grace_period(round_, incident):
     entry, move = incident.entry, round_.history.move_at(incident.entry)
-    if entry is not incident.about.departure or not (move and move.eviction):
+    if entry is not incident.about.departure or not (move and "eviction" in move.spec):
         return None
     if grace_of(entry.body) == move.spec["eviction"]["gracePeriodSeconds"]:
         return None

@@ -36,7 +36,7 @@ class Tally:
 
         with suppress(AssertionError):  # The last Events may be on their way.
             eventually(is_clean, seconds=5)
-        assert verdicts, "the watches never caught up"
+        verdicts = verdicts or _verdicts(round_)  # `eventually` has hidden an error, which this raises.
         self._count(round_)
         faults = Counter()
         for name, incident, verdict in verdicts:
