@@ -25,7 +25,7 @@ def _asks(test):
 
 def _begins_a_hold(ask, asks):
     earlier = [each for each in asks if each.grace < ask.grace and not each.is_dry_run]
-    return ask.answer == Answer.HELD and not (earlier and earlier[-1].answer == Answer.HELD)
+    return ask.answer == Answer.HELD and not ask.is_dry_run and not (earlier and earlier[-1].answer == Answer.HELD)
 
 
 def _records_of(history, ask):
