@@ -17,8 +17,11 @@ _LAST_CALL_SECONDS = 15  # A surge outlasts its hold by this.
 def _asks(test):
     def incidents(history):
         lives = history.lives("Pod")
-        found = [(ask, lives[uid_of(ask.pod)]) for ask in history.asks if test(ask, lives[uid_of(ask.pod)].asks)]
-        return [Incident(app_of(ask.pod), life.last_before(ask.revisions.start), ask) for ask, life in found]
+        for ask in history.asks:
+            if test(ask, (life := lives[uid_of(ask.pod)]).asks):
+                yield Incident(
+                    app_of(ask.pod), life.last_before(ask.revisions.start)._replace(seen_at=ask.sent_at), ask
+                )
 
     return incidents
 
@@ -93,7 +96,16 @@ def _ends_in_time(round_, incident):
     return f"{move.name} was open for {end.seen_at - move.eviction.seen_at:.0f} s" if end else f"{move.name} stays open"
 
 
-def _was_replaced(history, move, entry):
+def _had_a_ready_replacement(history, move, entry):
+    """One that came after the move began, and that stands in for no other pod."""
+    named = {each.body["status"].get("replacementUid") for each in move.record}
+    others = (each for each in history.moves() if each.name != move.name and each.phase == "Succeeded")
+    named -= {each.status.get("replacementUid") for each in others if each.method == "Surge"}
+    new = [life for uid, life in history.lives("Pod").items() if uid in named and life[0].version > move.began.version]
+    return any((pod := life.at(revision)) and is_ready(pod) for life in new for revision in history.moments(entry))
+
+
+def _lost_no_ready_pod(history, move, entry):
     """Whether its ReplicaSet was left with as many Ready pods as it had when the move began, or as it wants."""
     version = labels_of(entry.body).get("pod-template-hash")
 
@@ -110,7 +122,9 @@ def _goes_early_for_a_reason(round_, incident):
     history, entry = round_.history, incident.entry
     if not (move := history.move_at(entry)):
         return None  # Another invariant misses the record.
-    if move.method == "Surge" and _was_replaced(history, move, entry):
+    if move.method == "Surge" and (
+        _had_a_ready_replacement(history, move, entry) or _lost_no_ready_pod(history, move, entry)
+    ):
         return None
     statuses = [each.body["status"] for each in move.record]
     given = [move.spec.get("whyNotSurge"), *(status["message"] for status in statuses if status.get("releasedAt"))]

@@ -1,6 +1,6 @@
 """The reasons for which a held pod may go before its replacement is Ready, and how the history bears each one out."""
 
-from tests.harness import condition, is_ready
+from tests.harness import condition, is_ready, name_of
 from tests.operator.random_day.admission import POD_SECURITY
 from tests.operator.random_day.askers import Answer
 from tests.operator.random_day.oracle import labels_of
@@ -63,12 +63,18 @@ def _stands_in_its_own_way(_history, _move, entry):
     return takes_room or spec.get("topologySpreadConstraints") or "podAntiAffinity" in spec.get("affinity", {})
 
 
+def _is_recreated(history, move, entry):
+    own = [body for body in history.bodies("Deployment", entry.version) if name_of(body) == move.app]
+    return any(body["spec"]["strategy"]["type"] == "Recreate" for body in own)
+
+
 _EXCUSES = {
     "have passed": _timed_out,
     "stopped being Ready": _was_not_ready,
     "it is not Ready": _was_not_ready,
     "its replacement was refused": _creation_failed,
     "handing it to its Deployment is refused": _admission_objected,
+    "has the strategy Recreate": _is_recreated,
     "an extra pod could not be created": _quota_was_full,
     "while the old pod still counts": _stands_in_its_own_way,
     "fits only in its place": _stands_in_its_own_way,

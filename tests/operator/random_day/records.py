@@ -133,6 +133,8 @@ def _outcome_has_its_event(round_, incident):
     move = incident.about
     if move.name in round_.edited_records or move.ended.version > round_.end:
         return None
+    if move.eviction and not move.first_write and move.pod and _has_gone(move):
+        return None  # Whoever asked has what they wanted.
     return _event_is_there(round_, move.ended, move.spec["podUid"], f"Move{move.phase}")
 
 
