@@ -80,6 +80,16 @@ def one_for_each(key, *, other_node):
     return change
 
 
+def alone_in_its_zone(world):
+    world.node("a", ZONE_A, taints=["leaving:NoSchedule"])
+    world.node("b", SSD | {build.ZONE: "b"})
+    rule = {"topologyKey": build.ZONE, "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"}
+    spread = {"topologySpreadConstraints": [rule | {"labelSelector": {"matchLabels": {"app": "web"}}}]}
+    world.deploy(2, **spread)
+    for name, node in (("old0", "a"), ("old1", "b")):
+        world.put(name, node, **spread)
+
+
 def huddled(world):
     beside = {"affinity": build.pod_affinity({"app": "web"})}
     for name in "ab":
@@ -115,6 +125,7 @@ ANSWERS = {
     "one for each zone, which no new node mends": (one_for_each(build.ZONE, other_node=False), f"no {build.ZONE} may"),
     "replicas that must share a node": (huddled, "must run beside each other"),
     "a paused rollout whose new pods could not surge": (paused_with_a_new_template, "held"),
+    "a hard spread that a surge would break for good": (alone_in_its_zone, "might pick b against its rules"),
     "a full quota": (full_quota, "an extra pod could not be created"),
     "Recreate": (lambda world: world.deploy(1, spec=RECREATE), "has the strategy Recreate"),
     "another scheduler": (lambda world: world.remake(schedulerName="other"), "does not model the scheduler other"),

@@ -6,6 +6,8 @@ import ssl
 
 import urllib3
 
+from podberth.kube.key_pairs import issue_pair
+from podberth.operator.webhook.secret_path import secret_prefix, without_secret
 from tests.harness import eventually, name_of
 from tests.operator.evictions.drains import await_policies, await_readiness_seen, drained_app, is_held
 
@@ -71,3 +73,8 @@ def test_a_pod_move_that_names_an_eviction_takes_the_right_to_evict(cluster, ide
     eventually(lambda: "only someone who may evict a pod" in create().stderr)
     cluster.patch(role, {"rules": [*rules, {"apiGroups": [""], "resources": ["pods/eviction"], "verbs": ["create"]}]})
     eventually(lambda: create().returncode, equals=0)
+
+
+def test_an_error_that_quotes_the_address_is_told_without_the_secret():
+    quoted = f'Invalid value: "https://podberth{secret_prefix(issue_pair("podberth", 60))}/evict"'
+    assert without_secret(quoted) == 'Invalid value: "https://podberth/REDACTED/evict"'

@@ -132,9 +132,17 @@ def _surge_without_room(candidate: Candidate, room: Destination, extra: Pod, clu
     """No other node that should take the replacement can."""
     pod, everywhere, is_eviction = candidate.pod, cluster.nodes.all, candidate.urgency.is_eviction
     if node := find_node(extra, cluster, everywhere)[0]:
-        # It would be bound there, and so wake no autoscaler. After an eviction it would be bound there too.
-        there = Destination(f"its replacement starts first, and fits on {node}", replace(extra, node=node))
-        return Route(there, Method.SURGE) if is_eviction else Route(room, None)
+        if not is_eviction:
+            return Route(room, None)  # It would be bound there, and so wake no autoscaler.
+        if room.unbound and (astray := check_fit(extra, cluster).nodes & ~check_fit(room.unbound, cluster).nodes):
+            where = next(cluster.nodes.names(astray))
+            return Route(
+                room, None, f"while the old pod still counts, the scheduler might pick {where} against its rules"
+            )
+        # After an eviction it would be bound there too.
+        return Route(
+            Destination(f"its replacement starts first, and fits on {node}", replace(extra, node=node)), Method.SURGE
+        )
     if is_eviction and room.unbound and find_node(room.unbound, cluster, everywhere)[0]:
         return Route(room, None, f"its replacement fits only in its place on {pod.node}")
     if is_eviction and any(selects(t.label_selector, extra.labels) for t in extra.shared.placement.affinity_terms):

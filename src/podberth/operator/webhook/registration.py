@@ -17,7 +17,7 @@ from podberth.operator.runtime.settings import NAME
 from podberth.operator.runtime.watched_object import WatchedObject
 from podberth.operator.webhook.certificates import Certificates
 from podberth.operator.webhook.configuration import desired_webhooks, probe_path
-from podberth.operator.webhook.secret_path import secret_prefix
+from podberth.operator.webhook.secret_path import secret_prefix, without_secret
 
 log = structlog.get_logger()
 
@@ -79,9 +79,11 @@ class Registration:
             if not await self._write(desired):
                 return
         except KubeError as error:
-            if not (isinstance(error, ApiError) and error.status == 409):
-                self._report(f"cannot write the webhook configuration: {error}")
-            raise
+            if isinstance(error, ApiError) and error.status == 409:
+                raise
+            # A refusal may quote the address, and tenants read this in their policies' status.
+            self._report(f"cannot write the webhook configuration: {without_secret(str(error))}")
+            raise KubeError(self.problem) from None
         self.registered = True
         if await self._probe(desired, _LOADING_SECONDS):
             self._covered = {(policy.uid, policy.generation) for policy in policies}

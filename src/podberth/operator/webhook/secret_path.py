@@ -2,6 +2,7 @@
 
 import hmac
 import math
+import re
 import time
 from urllib.parse import urlsplit
 
@@ -16,6 +17,10 @@ _UNLOAD_SECONDS = 10.0  # For every API server to stop calling a path that has l
 def secret_prefix(pair: KeyPair) -> str:
     """Every replica that has the key can work it out, before any API server uses it."""
     return "/" + hmac.digest(pair.key, b"podberth webhook path", "sha256").hex()[:32]
+
+
+def without_secret(text: str) -> str:
+    return re.sub("/[0-9a-f]{32}/", "/REDACTED/", text)
 
 
 class SecretPaths:
