@@ -7,6 +7,7 @@ from tests.harness import build, is_ready, name_of, node_of
 
 IN_POOL = {POOL: "yes"}
 GATE = "e2e.podberth.dev/let-in"
+SURGED = [("Surge", "Succeeded")]
 
 
 def running(image, *command, **container):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import secrets
 
 from e2e.cluster import PATIENCE, soon
 from podberth.model.crds import custom_resource_definitions
@@ -27,13 +28,17 @@ class Installation:
         self.is_current = False
         """Whether the chart of this checkout is installed, with the image under test."""
 
-    def install(self, chart=CHART, image=None):
+    def install(self, chart=CHART, image=None, more_flags=()):
         self.is_current = False
         values = [*image_values(image or self._image), *(self._settings if chart == CHART else ())]
-        flags = ("--install", "--create-namespace", "--reset-then-reuse-values")
+        flags = ("--install", "--create-namespace", "--reset-then-reuse-values", *more_flags)
         self._cluster.helm("upgrade", "podberth", chart, *flags, *values, *_WAIT)
         self.replicas()
         self.is_current = chart == CHART and image is None
+
+    def roll_out(self):
+        """An upgrade to the same release that replaces every replica."""
+        self.install(more_flags=[f"--set-string=podAnnotations.upgrade={secrets.token_hex(4)}"])
 
     def uninstall(self):
         self.is_current = False

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from e2e.apps import IN_POOL, agent_beside, idle
+from e2e.apps import IN_POOL, SURGED, agent_beside, idle
 from e2e.cluster import PATIENCE, soon
 from podberth import __version__
 from tests.harness import build, name_of
@@ -79,7 +79,7 @@ def test_an_upgrade_disturbs_nothing(installation, cluster, image, start_web, py
     assert policy["spec"]["enforce"].items() >= new_fields.items()
     web.lose_label()
     assert web.failures_until_alone_on(web.spare) == []
-    soon(web.moves, equals=[("Surge", "Succeeded")])
+    soon(web.moves, equals=SURGED)
 
 
 def test_the_plain_manifest_installs_and_uninstalls_as_documented(installation, cluster, image):

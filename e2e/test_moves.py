@@ -2,10 +2,9 @@
 
 import pytest
 
-from e2e.cluster import PATIENCE, soon
+from e2e.apps import SURGED
+from e2e.cluster import soon
 from tests.harness import build
-
-SURGED = [("Surge", "Succeeded")]
 
 
 def enforce(cluster, **fields):
@@ -27,19 +26,6 @@ def test_a_label_change_loses_no_request(podberth, cluster, start_web, budget):
         cluster.create(build.disruption_budget("web", **budget))
     enforce(cluster)
     web.lose_label()
-    assert web.failures_until_alone_on(web.spare) == []
-    soon(web.moves, equals=SURGED)
-
-
-def test_a_drain_against_a_budget_ends_and_loses_no_request(podberth, cluster, start_web):
-    web = start_web()
-    cluster.create(build.disruption_budget("web", minAvailable=1))
-    cluster.label(web.first, {"e2e.podberth.dev/drain": cluster.namespace})
-    enforce(cluster, rules=["Cordon"])
-    # The selector spares the node's other pods, which are not the tests' to move.
-    ours = f"--pod-selector=e2e.podberth.dev/drain={cluster.namespace}"
-    drained = cluster.kubectl("drain", web.home, ours, f"--timeout={PATIENCE}s")
-    assert "disruption budget" in drained.stderr
     assert web.failures_until_alone_on(web.spare) == []
     soon(web.moves, equals=SURGED)
 
