@@ -17,7 +17,7 @@ PREVIOUS ?= 1b0cd5b
 given = $(if $(findstring command line,$(origin $(1))),$($(1)))
 required = $(or $(call given,$(1)),$(error give $(1)=$(2) on the command line))
 
-.PHONY: demo test test-lowest lint bench differential e2e previous images dist publish-image publish-chart
+.PHONY: demo test test-lowest lint bench differential e2e neighbours previous images dist publish-image publish-chart
 
 demo: $(VENV)/.installed
 	$(BIN)/podberth demo $(ARGS)
@@ -51,6 +51,16 @@ e2e: $(VENV)/.installed $(if $(PREVIOUS_IMAGE),previous)
 	$(BIN)/pytest e2e -v -rPs --timeout=1200 --kubeconfig='$(call required,KUBECONFIG,FILE)' \
 	  --image='$(call required,IMAGE,NAME:TAG)' --previous-image='$(PREVIOUS_IMAGE)' \
 	  --previous-chart=build/previous/charts/podberth $(ARGS)
+
+# Karpenter has no flag for the address that it listens on, so it gets a network that has only loopback.
+LOOPBACK_ONLY = unshare --map-root-user --net sh -c 'ip link set lo up && exec "$$@"' sh
+
+neighbours: $(VENV)/.installed
+	@# Kubernetes is downloaded while there is a network.
+	@test -x '$(HELM)'
+	$(if $(KARPENTER),$(LOOPBACK_ONLY)) $(BIN)/pytest neighbours -v -rfs --timeout=600 \
+	  --karpenter='$(KARPENTER)' --karpenter-crds='$(KARPENTER_CRDS)' \
+	  --cluster-autoscaler='$(CLUSTER_AUTOSCALER)' --descheduler='$(DESCHEDULER)' $(ARGS)
 
 previous:
 	rm -rf build/previous && mkdir -p build/previous

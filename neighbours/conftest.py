@@ -1,0 +1,93 @@
+"""The programs' paths, and the fixtures of tests/harness on a control plane that suits them."""
+
+from contextlib import ExitStack
+
+import pytest
+
+from neighbours import cluster_autoscaler as autoscaler
+from neighbours.karpenter import Karpenter, only_loopback_is_up, read_crds
+from neighbours.moves import NoPodberth, Podberth
+from neighbours.plane import NeighboursPlane
+from neighbours.web import Web
+
+pytest_plugins = ["tests.conftest"]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--karpenter", default="", help="Karpenter's binary, with the kwok provider.")
+    parser.addoption("--karpenter-crds", default="", help="The folder of its CRDs, with the kwok provider's.")
+    parser.addoption("--cluster-autoscaler", default="", help="Cluster Autoscaler's binary, with the kwok provider.")
+    parser.addoption("--descheduler", default="", help="The descheduler's binary.")
+    parser.addoption("--without-podberth", action="store_true", help="The control: every test should then fail.")
+
+
+def pytest_configure(config):
+    if not config.option.karpenter:
+        return
+    if not config.option.karpenter_crds or not read_crds(config.option.karpenter_crds):
+        raise pytest.UsageError("Karpenter needs its CRDs: give KARPENTER_CRDS=DIR, its kwok/charts/crds")
+    if not only_loopback_is_up():
+        raise pytest.UsageError(
+            "Karpenter listens on every address, so it runs only in a network namespace: use `make neighbours`"
+        )
+
+
+def _given(config, option):
+    return config.getoption(option) or pytest.skip(f"{option.upper()} is not given")
+
+
+@pytest.fixture(scope="session")
+def plane():
+    with NeighboursPlane() as plane:
+        yield plane
+
+
+@pytest.fixture
+def podberth(pytestconfig, identity, cluster, start_operator):
+    if pytestconfig.option.without_podberth:
+        return NoPodberth(cluster)
+    start_operator()
+    return Podberth(cluster)
+
+
+@pytest.fixture
+def web(cluster):
+    with Web(cluster) as web:
+        yield web
+
+
+@pytest.fixture(scope="session")
+def karpenter_binary(pytestconfig, request):
+    binary = _given(pytestconfig, "karpenter")
+    request.getfixturevalue("plane").cluster.install_crds(read_crds(pytestconfig.option.karpenter_crds))
+    return binary
+
+
+@pytest.fixture
+def karpenter(karpenter_binary, cluster):
+    with Karpenter(cluster) as karpenter:
+        karpenter.start(karpenter_binary)
+        yield karpenter
+        print(karpenter.log()[-20_000:])
+
+
+@pytest.fixture(scope="session")
+def cluster_autoscaler_binary(pytestconfig):
+    return _given(pytestconfig, "cluster_autoscaler")
+
+
+@pytest.fixture
+def start_cluster_autoscaler(cluster_autoscaler_binary, cluster):
+    with ExitStack() as stack:
+
+        def start():
+            process = autoscaler.start(cluster, cluster_autoscaler_binary)
+            stack.callback(lambda: print(process.log()[-20_000:]))
+            stack.callback(process.kill)
+
+        yield start
+
+
+@pytest.fixture(scope="session")
+def descheduler_binary(pytestconfig):
+    return _given(pytestconfig, "descheduler")
