@@ -37,4 +37,4 @@ def test_a_pod_in_a_surge_is_shielded(descheduler_binary, podberth, cluster, web
     assert not is_ready(cluster.get(replacement)), "the descheduler ended too late to test anything"
     assert web.wait_moved() == "spare"
     assert (web.outages(), web.pods_created()) == ([], 2)
-    podberth.assert_one_surge("NodeAffinity")
+    podberth.assert_one_surge("NodeAffinity", asked_by="descheduler")

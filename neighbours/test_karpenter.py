@@ -3,8 +3,8 @@
 import pytest
 
 from neighbours.karpenter import LARGE, SMALL
-from neighbours.plane import evictions_answered
 from neighbours.web import NEEDS_SSD, PATIENCE, SSD
+from podberth.sandbox.cluster import named
 from tests.harness import build, eventually, is_ready, name_of
 
 ROOM_FOR_ONE = {"cpu": "1500m"}
@@ -81,9 +81,9 @@ def test_a_pod_in_a_surge_is_shielded(karpenter, podberth, cluster, web, rules):
     cluster.label(web.home, {"disk": "hdd"})
     replacement = web.replacement()
 
-    before = evictions_answered(cluster)
+    # Karpenter heeds the annotation that podberth puts on the old pod, so its drain waits without asking the webhook.
     cluster.delete(claim)
-    eventually(lambda: evictions_answered(cluster) > before)
+    eventually(lambda: cluster.events(named("Node", web.home), "FailedDraining"), message="the drain begins")
     assert not is_ready(cluster.get(replacement)), "Karpenter came too late to test anything"
     assert wait_drained(cluster, web) == "spare"
     assert (web.outages(), karpenter.nodes_launched(), web.pods_created()) == ([], 0, 2)
