@@ -1,5 +1,7 @@
 """At most one replica leads, and one that has lost the Lease cannot write."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from podberth.kube.errors import FencedError
@@ -39,6 +41,16 @@ def test_one_of_several_leads_and_a_release_hands_over_before_the_term_ends(clus
     assert not leader.leading
     eventually(lambda: sum(elector.leading for elector, _ in replicas), equals=1)
     assert cluster.get("Lease", "leader")["spec"]["leaseTransitions"] == 1
+
+
+@pytest.mark.parametrize(("age", "has_leader"), [(0, True), (3000, False)])
+def test_a_new_replica_need_not_wait_for_a_renewal_to_know_of_a_leader(cluster, connect, background, age, has_leader):
+    renewed = datetime.now(UTC) - timedelta(seconds=age)
+    spec = {"holderIdentity": "a", "renewTime": renewed.strftime("%Y-%m-%dT%H:%M:%S.%fZ")}
+    cluster.create({"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"name": "l"}, "spec": spec})
+    elector = Elector(connect(), cluster.namespace, "l", "b", 3600)
+    background.run(elector.look())
+    assert elector.has_leader == has_leader
 
 
 def test_a_leader_that_is_cut_off_is_fenced_before_another_takes_over(cluster, connect, replica, background, proxy):

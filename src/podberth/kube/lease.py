@@ -1,4 +1,4 @@
-"""Leader election on a Lease. Only local clocks are compared, so skew between machines does not matter."""
+"""Leader election on a Lease. Who leads depends on local clocks alone, so skew between machines does not matter."""
 
 import asyncio
 import math
@@ -172,7 +172,7 @@ class Elector:
         # A Lease that was deleted has no spec to go by, and its holder may not know yet: the earlier term stands.
         if spec and spec != before:
             self.leader_seen_alive = before is not None and self.holder not in ("", self.identity)
-            self._heard_at = self._heard_at if before is None else time.monotonic()
+            self._heard_at = time.monotonic() - (_age(spec) if before is None else 0)
             term = spec.get("leaseDurationSeconds") or self._duration
             self._taken_until = 0.0 if self.holder in ("", self.identity) else time.monotonic() + term
 
@@ -194,3 +194,9 @@ class Elector:
         if holder:
             # The last third is the margin in which writes already on their way must land.
             self._valid_until = sent_at + self._duration * 2 / 3
+
+
+def _age(spec: Json) -> float:
+    """By two machines' clocks, so it serves only `has_leader`, and only until this replica has seen a renewal."""
+    renewed = spec.get("holderIdentity") and spec.get("renewTime")
+    return abs(time.time() - datetime.fromisoformat(renewed).timestamp()) if renewed else math.inf
