@@ -42,7 +42,8 @@ def would_preempt(review: Review) -> Objection:
     if new.node and in_plain_sight and not any(covering_budgets(each, cluster) for each in cluster.pods.placeholders):
         return None
     # While a replacement waits for a node, a cordon may be lifted or the old node mended, and the scheduler acts first.
-    may_reopen = 0 if new.node else cluster.nodes.cordoned | cluster.nodes.bit(review.pod.node)
+    cordoned = cluster.nodes.cordoned & cluster.nodes.selected_by(new.shared.placement)
+    may_reopen = 0 if new.node else cordoned | cluster.nodes.bit(review.pod.node)
     victim = possible_victim(replace(new, node=""), cluster, may_reopen)
     why = f"no node has room, and its replacement could preempt {victim}"
     return Decision(why=why, restarts_delay=True) if victim else None
