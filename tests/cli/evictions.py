@@ -51,5 +51,6 @@ def surging(objects, node, seconds_ago=5, asker="alice", **options):
     options |= {"owner": replica_set, "minute": 30, "labels": pod["metadata"]["labels"]}
     new = running(name, node, **options) | {"status": {"phase": "Running"}} if node else pending(name, **options)
     status = {"phase": "Surging", "replacement": name, "replacementUid": new["metadata"]["uid"], "to": node or ""}
+    status["message"] = f"{name} is starting on {node}" if node else f"{name} has no node"
     record |= {"spec": record["spec"] | {"method": "Surge", "readyPods": 1}, "status": status}
     return [deployment, replica_set, pod | {"metadata": metadata}, *others, new, record]

@@ -37,10 +37,10 @@ CASES = {
         {"web": "Stranded"},
         "cannot be evicted from b: disruption budget web",
     ),
-    "room that only the timeout makes": (
+    "replicas that must run together": (
         deployed("web", "bb", affinity=build.pod_affinity({"app": "web"})),
         {"web": "Down"},
-        "10m have passed",
+        "must run beside each other",
     ),
     "a kept pod's replacement could take another's room": (
         [*deployed("api", "b", **cpu(3)), *deployed("web", "b", **cpu(3)), strict("web"), running("p", "c", **cpu(4))],
@@ -126,7 +126,7 @@ CASES = {
         "10m have passed",
     ),
     "its replacement is slow": (surging(WEB, "a", seconds_ago=400), {"web": "Down"}, "half of the timeout gone"),
-    "its hold is over": (surging(WEB, "a", seconds_ago=601), {"web": "Down"}, "not Ready in time"),
+    "its hold is over": (surging(WEB, "a", seconds_ago=601), {"web": "Down"}, "its hold has run out"),
     "its record was not read": (surging(WEB, "a")[:-1], {"web": "Down"}, "was not read"),
     "a surge for another rule is shielded": (surging(WEB, "a", asker=None), {"web": "Moves"}, ""),
     "a sibling's surge has the slot": ([*surging(deployed("web", "cb"), "a"), strict("web")], {"web": "Moves"}, ""),
