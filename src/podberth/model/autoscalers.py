@@ -30,6 +30,7 @@ class Autoscaler(NamedTuple):
     grows_below: int = 0  # With fewer replicas than this, an extra pod would stay.
     metric: str = ""  # The one that would keep it.
     usage_known: bool = True
+    counts_extra_pods: bool = False  # At any size.
 
 
 class _Amount(Wire):
@@ -122,6 +123,7 @@ def decode_autoscaler(raw: Source) -> Autoscaler:
             reading = readings[position] if position < len(readings) else _Metric()
             ratio = _ratio(reading.source.current, metric.source.target) if reading.name == metric.name else None
             size = _first_safe_size(ratio, metric.is_per_pod, spec)
+            found = found._replace(counts_extra_pods=True)
             if size > max(found.grows_below, spec.min_replicas):
                 found = found._replace(grows_below=size, metric=metric.name, usage_known=ratio is not None)
     return found

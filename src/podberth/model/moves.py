@@ -73,6 +73,8 @@ class PodMoveSpec(Value, frozen=True):
     """A digest of the pod template at the start. A surge is undone if the template changes."""
     direction: NodeTerm | None = None
     """The nodes that the controller's new pods are made to prefer while the move is surging."""
+    wave: int = 0
+    """For an optional rule: the number of its wave. The moves of one wave run side by side."""
     repeats: int = 0
     """How many moves in a row led to this pod. Back-off counts them."""
     failures: int = 0

@@ -7,6 +7,10 @@ from msgspec.structs import replace
 
 from podberth.decisions.enforce.history import History
 from podberth.decisions.enforce.move import Move
+from podberth.decisions.enforce.neighbours import counts_extra_pods
+from podberth.decisions.enforce.pairing import follow_newcomer, newcomers_on_record
+from podberth.decisions.enforce.replacement import surge_slots
+from podberth.decisions.enforce.waves import Wave, next_wave
 from podberth.decisions.enforce.siblings import Siblings
 from podberth.model.moves import Method, Phase, PodMove
 from podberth.model.objects import Pod
@@ -15,7 +19,7 @@ from podberth.scheduling.cluster import Cluster
 
 
 class Ledger:
-    """Owns what each move has taken: its workload's move slot, and its replacement's room, quota and place in a spread.
+    """Owns what each move has taken: one of its workload's slots, and its replacement's room, quota and place in a spread.
 
     Room and spread are counted through `Cluster.reserved`. Its user must call `observe` for every change to a pod.
     """
@@ -45,32 +49,41 @@ class Ledger:
         return record.key in self._keys
 
     def serving(self, namespace: str, controller: str, but: Move | None = None) -> int:
-        """The Ready pods of a controller, with those that other surges have handed over and are not yet evicting."""
-        surges = (m for m in self.open(namespace) if m.controller == controller and m.status.phase == Phase.SURGING)
-        others = (move.old_pod(self._cluster) for move in surges if move is not but and not move.status.released_at)
-        handed_over = sum(pod.ready and is_handed_over(pod) for pod in others if pod)
-        return self.siblings.count(namespace, controller).ready + handed_over
+        """The Ready pods of a controller, with those that other surges have handed over and not yet replaced."""
+        count = self.siblings.count(namespace, controller).ready
+        for move in self.surges(namespace, controller):
+            if move is but or move.status.phase != Phase.SURGING or move.status.released_at:
+                continue
+            if (old := move.old_pod(self._cluster)) and old.ready and is_handed_over(old):
+                count += not any(new.ready for new in move.new_pods(self._cluster))
+        return count
 
-    def awaited_by(self, pod: Pod) -> Move | None:
-        """The open move that holds the slot of this pod's workload."""
+    def surges(self, namespace: str, controller: str) -> list[Move]:
+        """The open ones of one controller. They run side by side."""
+        return [m for m in self.open(namespace) if m.controller == controller and m.spec.method == Method.SURGE]
+
+    def slots_taken(self, pod: Pod) -> Iterator[Move]:
+        """The open moves that each hold a slot of this pod's workload, the oldest first."""
         owners = self._cluster.owners
         if pod.namespace not in self._open or not (workload := owners.workload(pod)):
-            return None
+            return
         for move in self._open[pod.namespace].values():
             other = move.spec.workload
             # Two workloads with owners that cannot be read may be parts of one database.
             if other and (other.uid == workload.uid or not {workload.group, other.group} & owners.groups):
-                return move
-        return None
+                yield move
+
+    def wave_for(self, pod: Pod, after: float, now: float) -> Wave:
+        """That of an optional move of this pod, if it were cleared now."""
+        most = 1 if counts_extra_pods(pod, self._cluster) else surge_slots(pod, self._cluster)
+        return next_wave(sorted(self._moves_of(pod), key=lambda move: -move.started), most, after, now)
 
     def uncreated(self, namespace: str) -> list[Pod]:
         """The replacements that no quota counts yet."""
         return [move.reserved for move in self.open(namespace) if move.reserved and not move.newcomers]
 
     def history(self, pod: Pod) -> History:
-        workload = self._cluster.owners.workload(pod)
-        moves = self._by_workload.get(workload.uid, []) if workload else []
-        return History([move for move in reversed(moves) if move.begun])
+        return History([move for move in self._moves_of(pod) if move.begun])
 
     def expired(self, now: float, keep_seconds: float) -> list[Move]:
         histories = (History(moves[::-1]) for moves in self._by_workload.values())
@@ -85,21 +98,14 @@ class Ledger:
             self._cluster.reserve(move.reserved)
 
     def resume(self, records: Iterable[PodMove], now: float) -> list[Move]:
-        """Take up the moves of an earlier leader. The age of pods is all that shows which came after a move began."""
+        """Take up the moves of an earlier leader."""
         begun = (record for record in records if not record.is_pending)
         resumed = [Move(replace(record), ready_changed_at=now, resumed=True) for record in begun]
         for move in sorted(resumed, key=lambda move: move.started):
-            record = move.record
             self.add(move)
-            began = int(move.started) if record.spec.eviction else record.created  # A request is older than its move.
-            for pod in self._cluster.pods.controlled_by(record.namespace, move.controller) if record.is_open else ():
-                # Ages are whole seconds. A pod of that very second on the old node is more likely a sibling, but a
-                # surge must not overlook a replacement that landed there.
-                may_be_new = pod.node != record.spec.from_node or record.spec.method == Method.SURGE
-                newer = pod.created > began or (pod.created == began and may_be_new)
-                newer = newer and not (record.spec.eviction and self._replaces_another(pod, move))
-                if (newer and move.could_be_replaced_by(pod)) or pod.uid == record.status.replacement_uid:
-                    move.newcomers[pod.name] = pod.uid
+        for move in sorted(resumed, key=lambda move: move.started):
+            if move.record.is_open:
+                move.newcomers = newcomers_on_record(move, self._moves_beside(move), self._cluster)
         return resumed
 
     @contextmanager
@@ -146,22 +152,32 @@ class Ledger:
         moves = (move for move in self._open[pod.namespace].values() if move.begun)
         concerned = [move for move in moves if related & {move.spec.pod_uid, move.workload, move.controller}]
         is_new = new is not None and (old is None or old.uid != new.uid)
-        if is_new and (vacant := [move for move in concerned if move.could_be_replaced_by(pod)]):
-            min(vacant, key=self._claim_to_a_newcomer).newcomers[pod.name] = pod.uid
-        for move in concerned:
-            if new and new.ready and (is_new or not (old and old.ready)):
+        follow_newcomer(pod, concerned, self._cluster, is_new=is_new)
+        replaced = next((move for move in concerned if move.newcomers.get(pod.name) == pod.uid), None)
+        if new and new.ready and (is_new or not (old and old.ready)):
+            for move in [replaced] if replaced else concerned:
                 move.ready_changed_at = now
-            if new and new.node and move.newcomers.get(new.name) == new.uid:
-                self.release_room(move)
+        if replaced and replaced.reserved and new and new.node:
+            self._trade_room(replaced, new.node, concerned)
+            self.release_room(replaced)
         return concerned
 
-    def _replaces_another(self, pod: Pod, move: Move) -> bool:
-        """Held evictions run side by side, and one Ready pod must not let several go."""
-        records = (record for record in self._cluster.moves.by_key.values() if record.key != move.record.key)
-        is_on_record = any(record.status.replacement_uid == pod.uid for record in records)
-        return is_on_record or any(pod.name in other.newcomers for other in self.open(pod.namespace))
+    def _trade_room(self, move: Move, node: str, others: list[Move]) -> None:
+        """A replacement that takes the node which a sibling's move counts on leaves its own to that one."""
+        assert move.reserved
+        for other in others if move.reserved.node != node else ():
+            if other.controller == move.controller and (theirs := other.reserved) and theirs.node == node:
+                other.reserved = replace(theirs, node=move.reserved.node)
+                self._cluster.reserve(other.reserved)
+                return
 
-    def _claim_to_a_newcomer(self, move: Move) -> tuple[bool, bool]:
-        """The lowest is that of a move which has none, and whose controller already misses its pod."""
-        old = move.old_pod(self._cluster)
-        return bool(move.new_pods(self._cluster)), old is not None and not is_handed_over(old)
+    def _moves_of(self, pod: Pod) -> list[Move]:
+        """Those of its workload, the newest first."""
+        workload = self._cluster.owners.workload(pod)
+        return self._by_workload.get(workload.uid, [])[::-1] if workload else []
+
+    def _moves_beside(self, move: Move) -> list[Move]:
+        """The other moves of its controller, with those that are on record and not yet taken up."""
+        records = (record for record in self._cluster.moves.open(move.record.namespace) if not self.knows(record))
+        moves = (*self._by_workload[move.workload], *(Move(record) for record in records if not record.is_pending))
+        return [other for other in moves if other is not move and other.controller == move.controller]

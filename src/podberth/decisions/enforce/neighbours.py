@@ -33,6 +33,12 @@ def harm_to_controllers(pod: Pod, cluster: Cluster) -> str:
     return ""
 
 
+def counts_extra_pods(pod: Pod, cluster: Cluster) -> bool:
+    """Whether its workload has an autoscaler that several extra pods could make scale up, where one does not."""
+    counting = (each for each in cluster.in_namespace(Autoscaler, pod.namespace) if each.counts_extra_pods)
+    return any(_scales(autoscaler, owner) for autoscaler in counting for owner in cluster.owners.ancestry(pod).owners)
+
+
 def _scales(autoscaler: Autoscaler, owner: OwnerRef) -> bool:
     """It may also scale a custom resource that owns the Deployment."""
     target = autoscaler.target
@@ -52,7 +58,8 @@ def _becomes_unavailable(pod: Pod, workload: Workload, cluster: Cluster) -> bool
     """A Deployment's status leaves out the pods that are handed over, although they serve."""
     assert pod.shared.controller
     siblings = cluster.pods.controlled_by(pod.namespace, pod.shared.controller.uid)
-    available = sum(other.ready and not other.terminating and other.name != pod.name for other in siblings)
+    leaving = {pod.uid, *(new.uid for new in cluster.reserved.in_namespace(pod.namespace))}
+    available = sum(other.ready and not other.terminating and other.uid not in leaving for other in siblings)
     return available < workload.replicas - workload.traits.most_unavailable(workload.strategy, workload.replicas)
 
 

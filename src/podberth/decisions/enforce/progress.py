@@ -17,6 +17,7 @@ from podberth.decisions.enforce.directives import Mode
 from podberth.decisions.enforce.holds import LAST_CALL_SECONDS, hold_ends_at, why_hands_off
 from podberth.decisions.enforce.ledger import Ledger
 from podberth.decisions.enforce.move import PROMPT_SECONDS, Move, furthest
+from podberth.decisions.enforce.pairing import is_removed_first
 from podberth.decisions.enforce.replacement import template_owner
 from podberth.decisions.enforce.undo import landed_wrong, reason_to_stop
 from podberth.model.moves import HandOver, Method, Phase, PodMove, PodMoveSpec, PodMoveStatus
@@ -78,6 +79,7 @@ def describe_move(
         ready_pods=ledger.serving(pod.namespace, controller.uid) if controller else 0,
         template_digest=owner.template_digest if owner else "",
         direction=decision.direction,
+        wave=ledger.wave_for(pod, directive.after, now).number if candidate.urgency.spares_others else 0,
         repeats=history.repeats(pod),
         failures=history.holding(candidate.urgency).failures,
     )
@@ -122,7 +124,7 @@ class _State:
     """One look at a move."""
 
     def __init__(self, move: Move, cluster: Cluster, ledger: Ledger, conditions: Conditions, now: float) -> None:
-        self.move, self.cluster, self.conditions, self.now = move, cluster, conditions, now
+        self.move, self.cluster, self.ledger, self.conditions, self.now = move, cluster, ledger, conditions, now
         self.old, self.newcomers, self.status = move.old_pod(cluster), move.new_pods(cluster), move.status
         self.replacement = furthest(self.newcomers)
         if new := self.replacement:
@@ -164,7 +166,7 @@ class _State:
         if self.controller_is_gone:
             return self.without_replica_set(old, workload)
         if status.undoing:
-            return MoveStep(status, Write.GIVE_BACK)
+            return self.undo(status.message, status.mended)
         if move.spec.eviction:
             return self.of_held_eviction(old)
         if why := reason_to_stop(move, old, self.newcomers, self.cluster, self.conditions, self.now):
@@ -326,7 +328,13 @@ class _State:
         return MoveStep(evicting, Write.EVICT)
 
     def undo(self, why: str, mended: bool | None = None) -> MoveStep:
-        return MoveStep(replace(self.status, undoing=True, message=why, mended=mended), Write.GIVE_BACK)
+        """It waits while the ReplicaSet would answer by removing another move's replacement instead of this one's."""
+        status, own = replace(self.status, undoing=True, message=why, mended=mended), self.replacement
+        others = self.ledger.surges(self.move.record.namespace, self.move.controller)
+        theirs = (new for each in others if each is not self.move for new in each.new_pods(self.cluster))
+        if own and any(is_removed_first(new, own) for new in theirs):
+            return MoveStep(status)
+        return MoveStep(status, Write.GIVE_BACK)
 
     def succeed(self) -> MoveStep:
         self.drop_unready_replacement()

@@ -56,6 +56,12 @@ def template_owner(pod: Pod, cluster: Cluster) -> Workload | None:
     return (deployment and owners.controllers.get(deployment.uid)) or owners.controllers.get(controller.uid)
 
 
+def surge_slots(pod: Pod, cluster: Cluster) -> int:
+    """How many pods of its workload may surge at once: as many as a rollout would add, and at least one."""
+    owner = template_owner(pod, cluster)
+    return max(owner.traits.most_extra(owner.strategy, owner.replicas), 1) if owner else 1
+
+
 def as_submitted(pod: Pod, cluster: Cluster) -> Pod:
     """The replacement as its controller would send it: from the current template, or else like the running pod.
 

@@ -79,7 +79,7 @@ class Executor:
         await run_together(self._starts.run(), self._steps.run())
 
     def start(self, clearance: Clearance) -> None:
-        """Reserve the workload's move slot and the replacement's capacity, so that no other pod passes meanwhile."""
+        """Reserve a slot of the workload and the replacement's capacity, so that no other pod takes them meanwhile."""
         move = new_move(*clearance.cleared, self._cluster, self._ledger, self._clock())
         self._ledger.add(move)
         self._starting[move] = clearance

@@ -133,14 +133,14 @@ class Gatekeeper:
                 self._cancelled(key, error)
             await pacer.breathe()
 
-    def _evaluate(self, key: Key, rate_limit: str = "") -> Evaluation | None:
+    def _evaluate(self, key: Key, rate_limit: str = "", *, again: bool = False) -> Evaluation | None:
         """Decide from the index as it is this instant. A hold is reported, and comes back as None."""
         pending, pod = self._pending.get(key), self._cluster.pods.get(*key)
         if not (pending and pod and pod.uid == pending.uid):
             return None
         candidate = candidate_for(pod, self._cluster)
         if not candidate or candidate.directive.dry_run:
-            candidate = first_of(candidate, self._proposer.candidate(pod))
+            candidate = first_of(candidate, (self._proposer.confirm if again else self._proposer.candidate)(pod))
         if not (candidate := self._note(pod, candidate)):
             return None
         now, registration = self._clock(), self._registration
@@ -187,7 +187,7 @@ class Gatekeeper:
         # The pods of one node share a proof of the watches, if it is fresh and began after their breach was seen.
         proof_age = min(self._pending[key].breach_age(self._clock()), FRESH_SECONDS)
         cancelled = partial(self._cancelled, key, was_capped=not cleared.candidate.urgency.is_eviction)
-        self._executor.start(Clearance(cleared, proof_age, partial(self._evaluate, key), cancelled))
+        self._executor.start(Clearance(cleared, proof_age, partial(self._evaluate, key, again=True), cancelled))
 
     def _cancelled(self, key: Key, error: Exception | None, *, was_capped: bool = True) -> None:
         """The move did not begin, and the pod is untouched."""

@@ -12,6 +12,7 @@ from podberth.decisions.enforce.ledger import Ledger
 from podberth.decisions.enforce.move import Move
 from podberth.decisions.matching import Matched
 from podberth.kube.workqueue import CpuShare, Pacer, run_together
+from podberth.model.moves import Method
 from podberth.model.objects import Node, Pod
 from podberth.operator.runtime.context import Context, Key
 
@@ -56,6 +57,12 @@ class Proposer:
             self._propose(key)
         return self._proposal(pod)
 
+    def confirm(self, pod: Pod) -> Candidate | None:
+        """For a pod that has been cleared: whether its move still helps, beside those that were cleared after it."""
+        if (key := controller_key(pod)) not in self._tracked.counted:
+            return None
+        return next(iter(workload_candidates(Replicas(key, self._cluster), lambda each: each.uid == pod.uid)), None)
+
     def after(self, move: Move) -> None:
         self._look_again(ControllerKey(move.record.namespace, move.controller))
 
@@ -90,8 +97,9 @@ class Proposer:
             self._rest[key] = cpu.rest
 
     def _propose(self, key: ControllerKey) -> None:
-        if any(move.controller == key.uid for move in self._ledger.open(key.namespace)):
-            return  # Half a move says nothing about the layout, and its end brings the workload back here.
+        moves = (move for move in self._ledger.open(key.namespace) if move.controller == key.uid)
+        if any(move.spec.method != Method.SURGE or not move.spec.wave or move.status.undoing for move in moves):
+            return  # Nothing could begin beside such a move, and its end brings the workload back here.
         replicas = Replicas(key, self._cluster)
         before = self._proposed.pop(key, {})
         after = {each.pod.uid: each for each in workload_candidates(replicas)} if self._tracked.track(replicas) else {}

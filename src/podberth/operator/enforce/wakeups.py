@@ -91,7 +91,7 @@ class Wakeups:
             self.wake(Wake.ROOM)
             for pod in versions(old, new):
                 # While a move is open its siblings would all be held again, and its end wakes them.
-                if not self._ledger.awaited_by(pod):
+                if not any(self._ledger.slots_taken(pod)):
                     self.wake_workload(pod.namespace, self._cluster.owners.workload(pod))
 
     def _workload_topic(self, namespace: str, workload: OwnerRef | None) -> _Topic:

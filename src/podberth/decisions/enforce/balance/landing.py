@@ -18,7 +18,7 @@ def keeps_hard_spread(old: Pod, replacement: Pod, cluster: Cluster) -> NodeSet:
     if not any(map(is_hard, replacement.shared.placement.topology_spread_constraints)):
         return cluster.nodes.all
     allowed = cluster.nodes.all
-    for tally in Layout(replacement, cluster).spread:
+    for tally in Layout(replacement, cluster, old).spread:
         if tally.part == Part.HARD:
             tally.counts.add(old.node, -1)
             allowed &= sum(nodes for excess, _, nodes in tally.changes(old.node) if excess <= 0)
@@ -29,7 +29,7 @@ def keeps_soft_spread(old: Pod, replacement: Pod, among: NodeSet, cluster: Clust
     """Those of these nodes that are best for each ScheduleAnyway constraint, where the old pod would hide that."""
     if all(map(is_hard, replacement.shared.placement.topology_spread_constraints)):
         return among
-    for tally in Layout(replacement, cluster).spread:
+    for tally in Layout(replacement, cluster, old).spread:
         if tally.part == Part.SOFT:
             tally.counts.add(old.node, -1)
             options = [(excess, nodes & among) for excess, _, nodes in tally.changes(old.node) if nodes & among]
@@ -77,6 +77,6 @@ def best_to_remove(old: Pod, newcomers: Sequence[Pod], cluster: Cluster) -> Pod:
 
 
 def with_old_pod(old: Pod, model: Pod, cluster: Cluster) -> Layout:
-    layout = Layout(model, cluster)
+    layout = Layout(model, cluster, old)
     layout.add(old.node)  # No layout counts a pod that is handed over.
     return layout

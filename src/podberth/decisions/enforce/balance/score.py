@@ -108,18 +108,24 @@ class Option(NamedTuple):
 
 
 class Layout:
-    """Where a workload's pods are, by the rules of `model`, a pod as its controller would get it admitted today."""
+    """Where a workload's pods are, by the rules of `model`, a pod as its controller would get it admitted today.
 
-    def __init__(self, model: Pod, cluster: Cluster) -> None:
+    Moves that are under way count as done, except that of the pod `but`, which is being judged.
+    """
+
+    def __init__(self, model: Pod, cluster: Cluster, but: Pod | None = None) -> None:
         self.model, self.cluster, self.goals = model, cluster, goals_of(model, cluster)
         controller = model.shared.controller
         siblings = cluster.pods.controlled_by(model.namespace, controller.uid) if controller else ()
-        self.pods = [pod for pod in siblings if _stays(pod) and cluster.nodes.bit(pod.node)]
+        self._expected = {pod.uid: pod for pod in cluster.reserved.in_namespace(model.namespace)}
+        self._expected.pop(but.uid if but else "", None)
+        self.pods = [pod for pod in siblings if self._stays(pod) and cluster.nodes.bit(pod.node)]
+        replicas = self.pods + [pod for pod in self._expected.values() if pod.shared.controller == controller]
         self.spread = [
             self._tally(each, model, Part.HARD if is_hard(each) else Part.SOFT) for each in self.goals.spread
         ]
         self.apart = [
-            Tally(Part.PREFERENCES, self._counted(self.pods, key, cluster.nodes.all), 1, True, weight)
+            Tally(Part.PREFERENCES, self._counted(replicas, key, cluster.nodes.all), 1, True, weight)
             for key, weight in self.goals.apart
         ]
 
@@ -197,7 +203,7 @@ class Layout:
         to_follow, visited = list(self.goals.spread), {model.shared.controller}
         while to_follow:
             for other in self.cluster.pods.select(model.namespace, to_follow.pop().label_selector):
-                if other.shared.controller in visited or not _stays(other):
+                if other.shared.controller in visited or not other.occupies or other.terminating or is_handed_over(other):
                     continue
                 visited.add(other.shared.controller)
                 for constraint in merged_constraints(other):
@@ -210,15 +216,15 @@ class Layout:
                             yield self._tally(constraint, other, Part.NONE)
 
     def _tally(self, constraint: Spread, holder: Pod, part: Part) -> Tally:
-        """Moves of other workloads that are under way count as done."""
         cluster, namespace, selector = self.cluster, self.model.namespace, constraint.label_selector
-        own = self.model.shared.controller
-        pods = [pod for pod in cluster.reserved.select(namespace, selector) if pod.shared.controller != own]
-        leaving = {pod.uid for pod in pods}
-        pods += [pod for pod in cluster.pods.select(namespace, selector) if _stays(pod) and pod.uid not in leaving]
+        pods = [pod for pod in cluster.reserved.select(namespace, selector) if pod.uid in self._expected]
+        pods += filter(self._stays, cluster.pods.select(namespace, selector))
         counting = counting_nodes(constraint, holder.shared.placement, cluster.nodes)
         counts = self._counted(pods, constraint.topology_key, counting)
         return Tally(part, counts, max(constraint.max_skew, 1), lacks_domains(constraint, counts))
+
+    def _stays(self, pod: Pod) -> bool:
+        return pod.occupies and not (pod.terminating or is_handed_over(pod) or pod.uid in self._expected)
 
     def _counted(self, pods: Iterable[Pod], key: str, counting: NodeSet) -> DomainCounts:
         counts = DomainCounts(self.cluster.nodes, key, counting)
@@ -231,7 +237,3 @@ class Layout:
 
 
 _NEVER_WORSE = (Part.HARD, Part.NONE)
-
-
-def _stays(pod: Pod) -> bool:
-    return pod.occupies and not pod.terminating and not is_handed_over(pod)

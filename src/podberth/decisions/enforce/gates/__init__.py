@@ -21,7 +21,7 @@ GATES = (
     Gate(Hold.PROTECTED, eligibility.protected),
     Gate(Hold.NOT_REPLACEABLE, eligibility.not_replaceable),
     Gate(Hold.NOT_REPLACEABLE, eligibility.futile),
-    Gate(Hold.PACED, pacing.another_move_under_way, Wake.WORKLOAD),
+    Gate(Hold.PACED, pacing.no_free_slot, Wake.WORKLOAD),
     Gate(Hold.PACED, pacing.workload_unsettled, Wake.WORKLOAD),
     Gate(Hold.PACED, pacing.shared_spread_in_flux, Wake.ROOM),
     Gate(Hold.PEER_GOES, eligibility.peers_go_instead, Wake.ROOM),
@@ -43,6 +43,7 @@ GATES = (
     Gate(Hold.DISRUPTION_BUDGET, timing.budget_refuses, Wake.NODES | Wake.BUDGETS),
     Gate(Hold.REFUSED, lambda review: review.conditions.refusal, Wake.NODES),
     Gate(Hold.PACED, harm.room_in_dispute, Wake.ROOM),
+    Gate(Hold.PACED, pacing.direction_in_use, Wake.ROOM),
     Gate(Hold.RATE_LIMITED, lambda review: review.conditions.rate_limit),
 )
 

@@ -2,7 +2,7 @@
 
 from podberth.decisions.enforce.gates.review import Objection, Review
 from podberth.decisions.enforce.holds import hold_ends_at, why_hands_off
-from podberth.decisions.enforce.replacement import template_owner
+from podberth.decisions.enforce.replacement import surge_slots, template_owner
 from podberth.model.messages import counted
 from podberth.model.moves import Method
 from podberth.scheduling.budgets import covering_budgets
@@ -36,7 +36,7 @@ def no_free_slot(review: Review) -> Objection:
     healthy = sum(each.ready and not each.terminating for each in cluster.pods.select(pod.namespace, budget.selector))
     allowed = min(budget.allowed, healthy - twice - budget.desired)
     # A pod that cannot surge beside the others may be able to after them, and the budget would have kept it as long.
-    extra = owner.traits.most_extra(owner.strategy, owner.replicas) if review.route.method == Method.SURGE else 0
+    extra = surge_slots(pod, cluster) if review.route.method == Method.SURGE else 0
     if len(surges) < (slots := max(allowed, extra, 1)):
         return None
     return f"{owner} moves {counted(slots, 'pod')} at a time under disruption budget {budget.name}"

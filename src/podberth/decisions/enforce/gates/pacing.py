@@ -4,8 +4,8 @@ from podberth.decisions.enforce.balance.goals import merged_constraints
 from podberth.decisions.enforce.candidates import candidate_for
 from podberth.decisions.enforce.decision import Decision, Hold, Wake
 from podberth.decisions.enforce.gates.review import Objection, Review
-from podberth.decisions.enforce.move import PROMPT_SECONDS
-from podberth.decisions.enforce.replacement import is_rolling_out, template_owner
+from podberth.decisions.enforce.move import PROMPT_SECONDS, Move
+from podberth.decisions.enforce.replacement import is_rolling_out, surge_slots, template_owner
 from podberth.model.moves import Method, Phase, hand_over_of
 from podberth.model.objects import Pod
 from podberth.model.workloads import kind_of
@@ -18,27 +18,61 @@ def already_moving(review: Review) -> Objection:
     return "its move is under way" if review.ledger.of(review.pod) else None
 
 
-def another_move_under_way(review: Review) -> Objection:
-    if not review.candidate.needs_replacement or not (move := review.ledger.awaited_by(review.pod)):
+def no_free_slot(review: Review) -> Objection:
+    pod = review.pod
+    if not review.candidate.needs_replacement or not (moves := list(review.ledger.slots_taken(pod))):
         return None
-    workload = review.cluster.owners.workload(review.pod)
+    workload, move = review.cluster.owners.workload(pod), moves[0]
     assert workload
-    if move.workload == workload.uid:
-        why = f"{workload.kind} {workload.name} moves one pod at a time"
+    name, stuck_at = f"{workload.kind} {workload.name}", move.started + PROMPT_SECONDS
+    # A surge takes no pod away, so it need not wait for the replacement of an evicted pod that is stuck.
+    live = [each for each in moves if not _is_stuck(each, review.now)]
+    slots = surge_slots(pod, review.cluster)
+    if len(live) < slots and all(_runs_beside(each, review) for each in live) and review.would_surge:
+        return None
+    if move.workload != workload.uid:
+        why = f"pods whose owners cannot be read to the end move one at a time in their namespace, and {_awaited(move)}"
+    elif len(live) >= slots > 1:
+        why = f"{name} moves {slots} pods at a time, as its maxSurge allows"
+    elif review.candidate.urgency.spares_others and slots > 1:
+        why = f"{name} moves in waves, and the last one has not ended"
+    elif any(each.status.undoing for each in moves):
+        why = f"a move of {name} is being undone"
     else:
-        why = "pods whose owners cannot be read to the end move one at a time in their namespace"
-    why += (
-        f", and the replacement of {move.spec.pod} is not Ready yet"
-        if move.begun
-        else f", and {move.spec.pod} is first"
-    )
-    stuck_at = move.started + PROMPT_SECONDS
+        why = f"{name} moves one pod at a time, and {_awaited(move)}"
     if review.now < stuck_at:
         return Decision(why=why, retry_at=stuck_at)
-    if move.status.phase == Phase.REPLACING and move.newcomers and review.would_surge:
-        return None  # A surge takes no pod away, so it need not wait for one that is stuck.
     # A replacement that finds no node shows that this pod could not have moved either.
     return Decision(why=why, restarts_delay=not move.status.to)
+
+
+def _is_stuck(move: Move, now: float) -> bool:
+    return move.status.phase == Phase.REPLACING and bool(move.newcomers) and now >= move.started + PROMPT_SECONDS
+
+
+def _runs_beside(move: Move, review: Review) -> bool:
+    controller = review.pod.shared.controller
+    if move.spec.method != Method.SURGE or move.status.undoing or move.spec.controller != controller:
+        return False
+    return not review.candidate.urgency.spares_others or (review.wave.has_begun and bool(move.spec.wave))
+
+
+def _awaited(move: Move) -> str:
+    return f"the replacement of {move.spec.pod} is not Ready yet" if move.begun else f"{move.spec.pod} is first"
+
+
+def direction_in_use(review: Review) -> Objection:
+    """The webhook cannot tell replacements apart, so those that are to go different ways are made one after another."""
+    for move in _unanswered_surges(review) if review.candidate.needs_replacement else ():
+        if move.spec.direction != review.route.direction:
+            return "the replacement of another pod of its workload must be created first"
+    return None
+
+
+def _unanswered_surges(review: Review) -> list[Move]:
+    controller = review.pod.shared.controller
+    surges = review.ledger.surges(review.pod.namespace, controller.uid) if controller else []
+    return [move for move in surges if not move.new_pods(review.cluster)]
 
 
 def workload_unsettled(review: Review) -> Objection:
@@ -62,7 +96,7 @@ def workload_unsettled(review: Review) -> Objection:
     present = review.ledger.siblings.count(pod.namespace, pod.shared.controller.uid).present
     if is_rolling_out(pod, owner, cluster):
         why = f"{owner} is rolling out"
-    elif present != owner.replicas:
+    elif not 0 <= owner.replicas - present <= len(_unanswered_surges(review)):
         why = f"{owner} has {present} of the {owner.replicas} pods that it wants"
     else:
         return None
@@ -74,7 +108,7 @@ def shared_spread_in_flux(review: Review) -> Objection:
     pod = review.pod
     for move in review.ledger.open(pod.namespace) if review.candidate.urgency.spares_others else ():
         other = move.old_pod(review.cluster) or move.reserved
-        if other and (_counts(pod, other) or _counts(other, pod)):
+        if other and move.spec.controller != pod.shared.controller and (_counts(pod, other) or _counts(other, pod)):
             return f"it shares a topology spread with {move.spec.pod}, whose move comes first"
     return None
 
@@ -91,7 +125,8 @@ def last_replacement_unproven(review: Review) -> Objection:
         if not new.ready:
             state = "has failed; delete it to let moves go on" if new.finished else "is not Ready"
             return Decision(why=f"{new.name}, which an earlier move put on {new.node}, {state}", restarts_delay=True)
-        if review.conditions.delay and review.now < (due := new.ready_since + review.candidate.directive.after):
+        due = new.ready_since + review.candidate.directive.after
+        if review.conditions.delay and review.now < due and not review.wave.has_begun:
             return Decision(Hold.DELAYED, f"{new.name} has not been Ready for long enough", retry_at=due)
     return None
 

@@ -10,6 +10,7 @@ from podberth.decisions.enforce.ledger import Ledger
 from podberth.decisions.enforce.reasons import reasons
 from podberth.decisions.enforce.reasons.reason import Reason
 from podberth.decisions.enforce.route import Route, find_route, why_it_never_surges
+from podberth.decisions.enforce.waves import Wave
 from podberth.model.moves import Method
 from podberth.model.objects import Pod
 from podberth.scheduling.cluster import Cluster
@@ -46,6 +47,10 @@ class Review:
     @cached_property
     def history(self) -> History:
         return self.ledger.history(self.pod).holding(self.candidate.urgency)
+
+    @cached_property
+    def wave(self) -> Wave:
+        return self.ledger.wave_for(self.pod, self.candidate.directive.after, self.now)
 
     @property
     def reasons(self) -> tuple[Reason, ...]:

@@ -15,6 +15,8 @@ def delay_running(review: Review) -> Objection:
     delay, candidate, route = review.conditions.delay, review.candidate, review.route
     if delay is None or (not candidate.is_delayed and route.method == Method.SURGE):
         return None
+    if candidate.urgency.spares_others and review.wave.has_begun:
+        return None  # The first pod of the wave has waited for all.
     broken_since = min(delay.broken_since[rule] for rule in candidate.rules if URGENCIES[rule].delayed)
     if review.now < (due := max(broken_since, delay.movable_since) + candidate.directive.after):
         return Decision(why="its delay has not passed", retry_at=due)
