@@ -5,7 +5,7 @@ import asyncio
 import shutil
 from pathlib import Path
 
-from benchmarks import disruption, growth, growth_shapes, objects, report, scale
+from benchmarks import disruption, growth, growth_shapes, large_service, objects, report, scale
 from benchmarks.measuring import Results
 
 
@@ -35,7 +35,9 @@ def parse_arguments():
     commands = parser.add_subparsers(dest="command", required=True)
 
     moving = commands.add_parser("disruption", help="what four kinds of move cost a workload")
-    moving.add_argument("--runs", type=number_from(1), default=3)
+    service = commands.add_parser("large-service", help="60 replicas leave a node, beside a rolling restart")
+    for command in (moving, service):
+        command.add_argument("--runs", type=number_from(1), default=3)
 
     large = commands.add_parser("scale", help="speed and memory in a large cluster")
     large.add_argument("--nodes", type=number_from(100), default=5000)
@@ -60,6 +62,8 @@ def main():
     results = Results(options.results)
     if options.command == "disruption":
         disruption.run(results, options.descheduler, options.runs)
+    elif options.command == "large-service":
+        large_service.run(results, options.runs)
     elif options.command == "scale":
         comparisons = (options.baseline, options.descheduler)
         asyncio.run(scale.run(results, options.nodes, options.shape, options.steps, *comparisons))

@@ -116,8 +116,10 @@ def tables(figures):
     compared = ([title, *(_cell(run, path, write) for path in paths)] for title, *paths, write in _COMPARISONS)
     costs = ["Pods replaced", "Replica-seconds unavailable", "Fewest Ready", "Seconds until nothing moves"]
     shapes = figures.get("growth", {})
+    service = ([way, *(f"{value:.0f}" for value in values)] for way, values in figures.get("large-service", {}).items())
     return {
         "disruption": _table(["Scene (replicas)", *costs], _disruption(figures.get("disruption", {}))),
+        "large-service": _table(["60 replicas leave a node", "Seconds", "Fewest Ready", "Most pods"], service),
         "targets": _table(["", "Measured", "Result", "Target"], _targets(run, shapes)),
         "surge-profile": _table(["CPU seconds", *_PROCESSES.values()], _surge_profile(run)),
         "comparison": _table(["", "podberth", "Baseline", "Descheduler"], compared),

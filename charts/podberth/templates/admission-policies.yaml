@@ -105,17 +105,3 @@
     - message: podberth may change only the nodeSelector and tolerations of a DaemonSet's template
       expression: {{ include "podberth.unchanged" (list "spec.template.?spec" "k in ['nodeSelector', 'tolerations']") | indent 6 | trim }}
 {{- end }}
-{{- /* podberth carries out the eviction that a PodMove names, so writing one must take the right to evict. */}}
----
-{{ include "podberth.admissionPolicy" (list . "podberth-podmoves" "CREATE, UPDATE" "podberth.dev" "podmoves") }}
-  matchConditions:
-    - name: names-an-eviction
-      expression: object.?spec.?eviction.hasValue()
-    - name: changes-the-move
-      expression: oldObject == null || object.?spec != oldObject.?spec || object.?status != oldObject.?status
-  validations:
-    - message: only someone who may evict a pod can write a PodMove for its eviction
-      reason: Forbidden
-      expression: >-
-        authorizer.group('').resource('pods').subresource('eviction').namespace(request.namespace).
-        name(object.spec.?pod.orValue('')).check('create').allowed()

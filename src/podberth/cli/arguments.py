@@ -38,7 +38,7 @@ def parse_target(words: Sequence[str]) -> tuple[str, str]:
     kind = _KINDS.get(spelling.lower().partition(".")[0])
     if kind is None:
         raise CommandError(
-            f'cannot explain a "{spelling}"{suggestion(spelling.lower(), list(_KINDS))}: '
+            f'podberth knows no type "{spelling}"{suggestion(spelling.lower(), list(_KINDS))}: '
             f"the types are pod, {', '.join(USER_KINDS).lower()} and policy"
         )
     return kind, name

@@ -27,7 +27,7 @@ def candidates(earlier: Sequence[str], begun: str) -> tuple[list[str], int]:
         return choices(command, option.name), _NO_FILES
     if begun.startswith("-"):
         return [*options, "--help"], _NO_FILES
-    if command.name == "explain":
+    if command.name in ("explain", "move"):
         return list(_TYPES), _NO_SPACE
     return list(root.commands) if command is root else [], _NO_FILES
 

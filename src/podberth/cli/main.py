@@ -12,6 +12,7 @@ import typer
 from podberth import __version__
 from podberth.cli import inspect, operate, try_out
 from podberth.cli.errors import ERROR
+from podberth.cli.move.command import move
 from podberth.cli.pause import pause, resume
 from podberth.cli.render.terminal import notice
 from podberth.cli.status import status
@@ -27,7 +28,7 @@ app = typer.Typer(
     context_settings=_SETTINGS,
 )
 _QUESTIONS = (inspect.explain, inspect.audit, inspect.plan, inspect.snapshot)
-_OPERATIONS = (status, pause, resume, operate.crds, operate.run, try_out.demo, try_out.sandbox, uninstall)
+_OPERATIONS = (move, status, pause, resume, operate.crds, operate.run, try_out.demo, try_out.sandbox, uninstall)
 for _command in (*_QUESTIONS, *_OPERATIONS):
     app.command()(_command)
 

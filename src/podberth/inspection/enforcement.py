@@ -74,7 +74,7 @@ class Enforcement:
     def answer_eviction(self, pod: Pod, asker: str) -> Answer:
         """What the webhook would say. It is silent about a pod that opts out of its policy, but a reader would ask."""
         cluster = self._cluster
-        answer = answer_eviction(Eviction(pod, asker), cluster.moves.last_request(pod), cluster, self._now)
+        answer = answer_eviction(Eviction(pod, asker), cluster.moves.last_eviction(pod), cluster, self._now)
         if answer.held or answer.why:
             return answer
         blocks = (policy.spec.enforce for policy in match_policies(pod, cluster).policies)
@@ -83,7 +83,7 @@ class Enforcement:
 
     def outlook(self, pod: Pod, request: PodMove) -> str:
         """What would become of the replacement of a pod whose eviction is held."""
-        candidate = requested_candidate(pod, request, match_policies(pod, self._cluster))
+        candidate = requested_candidate(pod, request, match_policies(pod, self._cluster), self._cluster)
         return find_route(candidate, self._cluster, self.ledger, Conditions()).destination.why if candidate else ""
 
     def has_drain(self, pod: Pod) -> bool:

@@ -8,7 +8,7 @@ import re
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from podberth.model.reasons import DEFAULT_RULES, FAULT_RULES, URGENCIES
+from podberth.model.reasons import DEFAULT_RULES, FAULT_RULES, POLICY_RULES, URGENCIES
 from podberth.model.schema import Check, Syntax
 
 _DNS_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
@@ -161,11 +161,16 @@ NOT_EVERY_POD = Check(
     " || ".join(["has(self.owners)", *(f"(has(self.{of}) && {_filled(f'{of}.{part}')})" for of, part in _SELECTORS)]),
     lambda it: "owners" in it or any(it.get(of, {}).get(part) for of, part in _SELECTORS),
 )
+NAME_OR_SELECTOR = Check(
+    "needs either a name or a selector",
+    "has(self.name) != has(self.selector)",
+    lambda it: ("name" in it) != ("selector" in it),
+)
 PLACE_OR_ENFORCE = Check(
     "needs place or enforce", "has(self.place) || has(self.enforce)", lambda it: "place" in it or "enforce" in it
 )
 
-_SURGE_ONLY = [rule for rule, urgency in URGENCIES.items() if "Evict" not in urgency.evicts_first_under]
+_SURGE_ONLY = [rule for rule in POLICY_RULES if "Evict" not in URGENCIES[rule].evicts_first_under]
 
 
 def _can_evict_first(enforce: dict[str, Any]) -> bool:

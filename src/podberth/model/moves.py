@@ -1,12 +1,15 @@
 """PodMove, the record of one move, and the annotation on a pod that a surge has handed to its workload."""
 
 from enum import StrEnum
+from typing import Annotated
 
 import msgspec
 from msgspec import Struct, field
 
+from podberth.model import checks
 from podberth.model.objects import OwnerRef, Pod
-from podberth.model.rules import NodeTerm, Value
+from podberth.model.rules import LabelSelector, NodeTerm, Value
+from podberth.model.schema import UNSTORED, Limits
 from podberth.model.wire import Metadata, Source, Timestamp, Wire, decode, seconds
 from podberth.model.workloads import kind_of
 
@@ -36,11 +39,38 @@ class HeldEviction(Value, frozen=True):
     """The grace period that it asked for. It is absent if the pod's own applies."""
 
 
+class Nodes(Value, frozen=True):
+    name: str = ""
+    """The name of one node."""
+    selector: LabelSelector | None = None
+    """The labels of any number of nodes."""
+
+    schema_checks = (checks.NAME_OR_SELECTOR,)
+
+    def __str__(self) -> str:
+        return self.name or str(self.selector)
+
+
+class MoveRequest(Value, frozen=True):
+    to: Nodes | None = None
+    """Where the replacement must run. Without it, any node but the pod's own will do."""
+    not_to: Annotated[tuple[Nodes, ...], Limits(maxItems=64)] = ()
+    """Further nodes on which the replacement must not run."""
+    evict: Annotated[bool, UNSTORED] = False
+    """Evict the pod first if its replacement cannot start first."""
+    force: Annotated[bool, UNSTORED] = False
+    """Move it although `protect` would hold it. Never, a pause and disruption budgets still hold it."""
+    timeout: Annotated[str, checks.DURATION, UNSTORED] = "10m"
+    """How long the move may wait to begin. The surge then has this long too, or its policy's timeout if longer."""
+
+
 class PodMoveSpec(Value, frozen=True):
     pod: str = ""
-    """The name of the pod that leaves."""
+    """The name of the pod that leaves. It is all that a request needs."""
     pod_uid: str = ""
-    """The uid of that pod."""
+    """The uid of that pod. A request that gives it is not carried out on a later pod of the same name."""
+    request: MoveRequest | None = None
+    """How a person wants the pod moved."""
     controller: OwnerRef | None = None
     """The controller that makes the replacement."""
     workload: OwnerRef | None = None
@@ -48,7 +78,7 @@ class PodMoveSpec(Value, frozen=True):
     from_node: str = field(default="", name="from")
     """The node that the pod leaves."""
     rule: str = ""
-    """The first rule that calls for the move."""
+    """The first rule that calls for the move, or Request."""
     reason: str = ""
     """Why the pod moves, in words."""
     method: Method | None = None
@@ -64,7 +94,8 @@ class PodMoveSpec(Value, frozen=True):
     deadline: Timestamp = None
     """When a surge that has not finished is undone, and a held eviction is let through."""
     requested_by: str = ""
-    """The user or service account that asked for the pod to leave. It is absent if only a rule calls for the move."""
+    """The user or service account that asked for the pod to leave. It is absent if only a rule calls for the move.
+    Whoever writes a request can name only themselves."""
     eviction: HeldEviction | None = None
     """Someone else's eviction, which podberth holds and then carries out."""
     ready_pods: int = 0
@@ -108,6 +139,8 @@ class PodMove(Struct, eq=False, gc=False):
     created: float  # By the API server's clock, like the age of a pod.
     spec: PodMoveSpec
     status: PodMoveStatus
+    uid: str = ""
+    version: str = ""
 
     @property
     def key(self) -> tuple[str, str]:
@@ -122,7 +155,13 @@ class PodMove(Struct, eq=False, gc=False):
         return self.status.phase == Phase.PENDING
 
     @property
+    def is_requested(self) -> bool:
+        """Whether someone else caused it, by an eviction or a request, so that it is older than its move."""
+        return self.spec.eviction is not None or self.spec.request is not None
+
+    @property
     def requested_at(self) -> float:
+        """Of its eviction."""
         return seconds(self.spec.eviction.requested_at) if self.spec.eviction else 0.0
 
     @property
@@ -133,11 +172,11 @@ class PodMove(Struct, eq=False, gc=False):
 
 
 class PodMoveResource(Wire):
-    """The record of one move of one pod. Only podberth writes it."""
+    """The record of one move of one pod. Create one with spec.pod to ask for a move; podberth fills in the rest."""
 
     spec: PodMoveSpec = PodMoveSpec()
     """What was asked for, and what podberth decided before it touched the pod."""
-    status: PodMoveStatus = PodMoveStatus(phase=Phase.FAILED)  # podberth never writes one without a status.
+    status: PodMoveStatus = PodMoveStatus(phase=Phase.PENDING)
     """How far the move has come."""
 
 
@@ -148,7 +187,8 @@ class _PodMove(PodMoveResource, kw_only=True):
 def decode_pod_move(raw: Source) -> PodMove:
     wire = decode(raw, _PodMove)
     metadata = wire.metadata
-    return PodMove(metadata.namespace, metadata.name, seconds(metadata.creation_timestamp), wire.spec, wire.status)
+    created, spec, status = seconds(metadata.creation_timestamp), wire.spec, wire.status
+    return PodMove(metadata.namespace, metadata.name, created, spec, status, metadata.uid, metadata.resource_version)
 
 
 class HandOver(Value, frozen=True):

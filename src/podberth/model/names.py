@@ -14,6 +14,7 @@ NOTES = "podberth.dev/notes"
 GATE = "podberth.dev/placement"
 PLACED_LABEL = "podberth.dev/placed"
 DIRECTION = "podberth.dev/direction"
+REQUEST_LABEL = "podberth.dev/request"
 PASSED_LABEL = "podberth.dev/passed"
 
 STEER = "podberth.dev/steer"

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, get_args
 from msgspec import Struct, to_builtins
 
 from podberth.model import checks, names
-from podberth.model.reasons import DEFAULT_RULES, URGENCIES
+from podberth.model.reasons import DEFAULT_RULES, POLICY_RULES, URGENCIES
 from podberth.model.rules import LabelKey, LabelKeys, LabelSelector, Placement, Value
 from podberth.model.schema import UNSTORED, Limits, int32, one_of
 from podberth.model.wire import Timestamp
@@ -90,7 +90,7 @@ class Window(Value, frozen=True, kw_only=True):
     daylight saving skips is skipped, and one that it repeats is open twice."""
 
 
-_Enforceable = Annotated[str, one_of(*URGENCIES)]
+_Enforceable = Annotated[str, one_of(*POLICY_RULES)]
 
 
 class Enforce(Value, frozen=True):
@@ -101,7 +101,7 @@ class Enforce(Value, frozen=True):
     """IfReplaceable moves only a pod that a controller will replace and that fits another node. Always evicts a pod
     that breaks a required rule even with nowhere to go, whatever method and protect say: a bare pod is lost, and a
     Job loses a retry. The pod's podberth.dev/enforce annotation overrides it."""
-    rules: Annotated[tuple[_Enforceable, ...], Limits(minItems=1, maxItems=len(URGENCIES), unique=True)] = DEFAULT_RULES
+    rules: Annotated[tuple[_Enforceable, ...], Limits(minItems=1, maxItems=len(POLICY_RULES), unique=True)] = DEFAULT_RULES
     """The rules to enforce. The first four are the pod's own required rules. Policy is what the policies would
     require of the pod today, and Taints is an untolerated NoSchedule taint (see ignoreTaints). Drain holds
     anyone's eviction of the pod until its replacement is Ready. Cordon (a cordoned node) moves a pod only by a surge.

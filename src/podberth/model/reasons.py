@@ -15,6 +15,7 @@ class Urgency(NamedTuple):
     scales_up: bool = True  # Whether `scaleUp` lets it surge with no room.
     spares_others: bool = False  # Whether the move must cost nobody anything, its own workload included.
     is_eviction: bool = False  # Whether the pod goes in any case, so that podberth may only improve on how.
+    is_request: bool = False  # Whether a person asks for it by a PodMove, so that no policy can list it.
 
     @property
     def is_fault(self) -> bool:
@@ -23,6 +24,7 @@ class Urgency(NamedTuple):
 
 
 EVICTION = Urgency(0, (), delayed=False, is_eviction=True)
+REQUEST = Urgency(1, (), delayed=False, scales_up=False, is_request=True)
 REQUIRED = Urgency(2, ("Auto", "Evict"))
 OPTIONAL = Urgency(3, ("Evict",), scales_up=False, spares_others=True)
 
@@ -32,6 +34,7 @@ ENSURER_RULES = frozenset({"NodeSelector"})
 URGENCIES = {
     # Where several apply to a pod, the first one names its move.
     "Drain": EVICTION,
+    "Request": REQUEST,
     "NodeSelector": REQUIRED,
     "NodeAffinity": REQUIRED,
     "PodAffinity": REQUIRED,
@@ -42,8 +45,10 @@ URGENCIES = {
     "TopologySpread": OPTIONAL,
     "Preferences": OPTIONAL,
 }
+POLICY_RULES = tuple(rule for rule, urgency in URGENCIES.items() if not urgency.is_request)
 FAULT_RULES = frozenset(rule for rule, urgency in URGENCIES.items() if urgency.is_fault)
 [EVICTION_RULE] = (rule for rule, urgency in URGENCIES.items() if urgency.is_eviction)
+[REQUEST_RULE] = (rule for rule, urgency in URGENCIES.items() if urgency.is_request)
 
 
 def urgency_of(rule: str) -> Urgency:

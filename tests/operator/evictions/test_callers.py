@@ -1,4 +1,4 @@
-"""Only the API server can ask, and only someone who may evict can have podberth do so."""
+"""Only the API server can ask."""
 
 import base64
 import json
@@ -56,23 +56,6 @@ def test_the_path_changes_with_the_certificate_and_the_old_one_ends(cluster, ope
     eventually(lambda: cluster.webhook_path("evict") != before)
     assert is_held(cluster, app.old[0])
     eventually(lambda: post(cluster, operator, before, unknown)[0], equals=404)
-
-
-def test_a_pod_move_that_names_an_eviction_takes_the_right_to_evict(cluster, identity):
-    rules = [{"apiGroups": ["podberth.dev"], "resources": ["podmoves"], "verbs": ["*"]}]
-    rbac = {"apiVersion": "rbac.authorization.k8s.io/v1", "metadata": {"name": "writer"}}
-    role = cluster.create(rbac | {"kind": "Role", "rules": rules})
-    binding = {"roleRef": {"kind": "Role", "name": "writer"}, "subjects": [{"kind": "User", "name": "writer"}]}
-    cluster.create(rbac | {"kind": "RoleBinding", **binding})
-    record = {"apiVersion": "podberth.dev/v1alpha1", "kind": "PodMove", "metadata": {"name": "forged"}}
-    record |= {"spec": {"pod": "web", "eviction": {}}, "status": {"phase": "Pending"}}
-
-    def create():
-        return cluster.kubectl("create", "--as=writer", "-f", "-", stdin=json.dumps(record), check=False)
-
-    eventually(lambda: "only someone who may evict a pod" in create().stderr)
-    cluster.patch(role, {"rules": [*rules, {"apiGroups": [""], "resources": ["pods/eviction"], "verbs": ["create"]}]})
-    eventually(lambda: create().returncode, equals=0)
 
 
 def test_an_error_that_quotes_the_address_is_told_without_the_secret():

@@ -14,7 +14,7 @@ from tests.harness import READY_AFTER, START_AFTER, build, is_ready, name_of, no
 from tests.operator.random_day import admission
 from tests.operator.random_day.askers import DESCHEDULER, DRAINER, REHEARSER, Answer
 from tests.operator.random_day.oracle import AGENT_TAINT, REMOVAL_TAINTS, app_of, controller_of, labels_of, uid_of
-from tests.operator.random_day.workloads import BUDGETS, NODES, POLICIES, WORKLOADS, quota, workload
+from tests.operator.random_day.workloads import BUDGETS, NODES, POLICIES, TIMEOUT_SECONDS, WORKLOADS, quota, workload
 
 _ENFORCING = [name for name, spec in POLICIES.items() if "enforce" in spec]
 
@@ -289,6 +289,25 @@ def evict_into_a_refusal(round_, dice):
     return f"{operations}; {evict_workload([app], round_, dice, once=dice.random() < 0.5)}"
 
 
+def request_moves(apps, round_, dice):
+    """Of one pod of a workload or all of them. None is forced, since the invariants are promises about the defaults."""
+    app, world = dice.choice(apps), round_.history.world()
+    pods = [pod for pod in world.placed() if app_of(pod) == app]
+    request = {"timeout": f"{TIMEOUT_SECONDS}s", "evict": dice.random() < 0.5}
+    if dice.random() < 0.4:
+        request["to"] = {"selector": {"matchLabels": {build.ZONE: dice.choice("abc")}}}
+    for pod in pods if app == "fleet" or dice.random() < 0.5 else pods[:1]:
+        round_.askers.request_move(pod, **request)
+    return pods and f"{app} {request}"
+
+
+def request_move_of(which, round_, _dice, move):
+    if (pod := which(round_, move)) and node_of(pod):
+        round_.askers.request_move(pod, timeout=f"{TIMEOUT_SECONDS}s")
+        return name_of(pod)
+    return None
+
+
 def crash_old_pod(round_, dice, move):
     return _crash(round_, dice, _old_pod(round_, move))
 
@@ -330,6 +349,10 @@ CHANGES = {
     "evict once": Change(partial(evict_workload, list(WORKLOADS), once=True), 1.5),
     "rehearse a drain": Change(rehearse_drain),
     "evict into a refusal": Change(evict_into_a_refusal, 0.7),
+    "ask for moves": Change(partial(request_moves, list(WORKLOADS)), 2),
+    "ask to move the fleet": Change(partial(request_moves, ["fleet"]), 1.5),
+    "ask to move the old pod": Change(partial(request_move_of, _old_pod), 0.5, in_a_move=True),
+    "ask to move the replacement": Change(partial(request_move_of, _new_pod), 0.5, in_a_move=True),
     "stall a held eviction": Change(partial(in_a_hold, stall_replacement), in_a_move=True),
     "crash a held pod": Change(partial(in_a_hold, crash_old_pod), 0.5, in_a_move=True),
     "evict the old pod": Change(partial(evict_pod_of, _old_pod), 2, in_a_move=True),

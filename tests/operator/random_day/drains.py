@@ -166,7 +166,9 @@ def _names_its_asker(round_, incident):
     for entry in move.record:
         spec = entry.body["spec"]
         claimed = spec.get("requestedBy"), spec.get("eviction", {}).get("gracePeriodSeconds")
-        if (any(claimed) or move.rule == "Drain") and claimed not in real:
+        if (request := round_.history.requests.get(move.name)) and claimed == (request.user, None):
+            continue
+        if (any(claimed) or move.rule in ("Drain", "Request")) and claimed not in real:
             return f"{move.name} names the asker and grace period {claimed}, but those that asked are {sorted(real)}"
     return None
 

@@ -16,7 +16,7 @@ def _evictions(history):
 def _worlds_before(history, eviction):
     """An eviction that comes first is decided before its record is written."""
     move = history.move_at(eviction)
-    return history.worlds(eviction, move.began if move and move.method == "Evict" else None)
+    return history.worlds(eviction, move.cleared if move and move.method == "Evict" else None)
 
 
 def _is_last_ready(world, pod):
@@ -80,7 +80,7 @@ def _heeds_a_refusal(round_, incident):
 
     if not refuses(entry.version):
         return None
-    if not all(map(refuses, history.moments(entry, move.began))):
+    if not all(map(refuses, history.moments(entry, move.cleared))):
         return Allowed("admission turned stricter while the eviction was on its way")
     return f"{name_of(entry.body)} was evicted first, although admission refused both it and its replacement"
 
@@ -123,7 +123,8 @@ def _waits_for_the_last_replacement(round_, incident):
             new, is_before = earlier.replacement, earlier.ended.version < move.began.version
             is_there = new and new.at(move.began.version) and earlier.spec["controller"] == move.spec["controller"]
             is_known = earlier.name not in round_.deleted_records | round_.edited_records
-            if is_before and is_there and is_known and not _was_ready_for_a_while(new, move.began):
+            is_same_wave = earlier.spec.get("wave") == move.spec.get("wave") > 1
+            if is_before and not is_same_wave and is_there and is_known and not _was_ready_for_a_while(new, move.began):
                 return f"{move.name} began although {name_of(new[0].body)}, from {earlier.name}, had not stayed Ready"
     return None
 
@@ -138,6 +139,7 @@ def _replacements(history):
     for move in history.moves():
         if move.rule != "Drain" and (write := move.first_write):
             own = (e for e in born if controller_of(e.body) == move.spec["controller"]["uid"] and move.spans(e))
+            own = (entry for entry in own if uid_of(entry.body) not in found)
             if first := next((entry for entry in own if entry.version > write.version), None):
                 found[uid_of(first.body)] = move, first.body
     return found
@@ -155,7 +157,7 @@ def _preempts_nobody(round_, incident):
     if priority_of(victim) < 0 or not preemptors or preemptors[0] not in replacements:
         return None
     move, pod = replacements[preemptors[0]]
-    seen = list(history.worlds(move.first_write, move.began))
+    seen = list(history.worlds(move.first_write, move.cleared))
     if not (room := set().union(*(world.room_for(pod) for world in seen))):
         if not all(world.room_for(pod, below=priority_of(pod)) for world in seen):
             return Allowed("a node opened to preemption only after the move was decided")

@@ -116,8 +116,9 @@ class Move:
         self.eviction = record.first(lambda entry: "eviction" in entry.body["spec"])  # From then on it holds one.
         self.release = record.first(lambda entry: "releasedAt" in entry.body["status"]) or self.ended
         self.rule, self.method, self.phase = self.spec.get("rule"), self.spec.get("method"), self.status["phase"]
-        self.app = self.spec["workload"]["name"]
         self.pod, self.replacement = pods.get(self.spec["podUid"]), pods.get(self.status.get("replacementUid"))
+        self.app = self.spec["workload"]["name"] if "workload" in self.spec else app_of(self.pod[0].body)
+        self.cleared = record.first(lambda entry: "method" in entry.body["spec"]) or self.began
         self.is_open = record[-1].type != "DELETED" and record[-1].body["status"]["phase"] not in FINAL_PHASES
         self.last = self.ended or (None if self.is_open else record[-1])
 
@@ -145,11 +146,14 @@ class History(ExitStack):
         super().__init__()
         self._cluster, self._lives = cluster, {kind: {} for kind in _KINDS}
         self.asks = []  # The evictions that the test asked for.
+        self.requests = {}  # The moves that it asked for, by the names of their records.
         self._before = {uid_of(body) for kind in _KINDS for body in cluster.list(kind)}
         self._journals = [self.enter_context(Journal(cluster, kind, partial(self._take, kind))) for kind in _KINDS]
 
     def _take(self, kind, change, body):
         body["metadata"].pop("managedFields", None)
+        if kind == "PodMove":
+            body.setdefault("status", {"phase": "Pending"})
         entry, lives = Entry(change, body, time.monotonic()), self._lives[kind]
         key = name_of(body) if kind == "PodMove" else uid_of(body)
         lives[key] = Life([*lives.get(key, ()), entry], self.asks)  # A new list: another thread reads the old one.

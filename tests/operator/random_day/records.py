@@ -24,7 +24,9 @@ def _has_gone(move):
 def _names_its_pod(_round, incident):
     move = incident.about
     pod = move.pod and move.pod[-1].body
-    claimed, real = (move.spec["pod"], move.spec["from"], move.app), pod and (name_of(pod), node_of(pod), app_of(pod))
+    real = pod and (name_of(pod), node_of(pod), app_of(pod))
+    # A request for a pod that has gone is never completed.
+    claimed = move.spec["pod"], move.spec.get("from", real and not move.method and real[1]), move.app
     return None if claimed == real else f"{move.name} says {claimed}, but its pod is {real}"
 
 
@@ -35,6 +37,8 @@ def _names_a_broken_rule(round_, incident):
         is_covered = labels_of(move.pod[0].body)["care"] in DRAINED and any(world.holds_evictions() for world in worlds)
         is_shielded = any(entry.version < move.began.version for entry in move.pod.hand_overs)
         return None if is_covered or is_shielded else f"{move.name} holds an eviction that no policy covers"
+    if move.rule == "Request":
+        return None if move.name in round_.history.requests else f"nobody asked for {move.name}"
     if move.rule not in RULES:
         return f"{move.name} names the rule {move.rule}, which no policy has"
     for age, world in enumerate(round_.history.worlds(move.began)):
@@ -87,7 +91,7 @@ def _undone(_round, move):
 
 def _failed(_round, move):
     if not _has_gone(move):
-        is_mere_request = move.eviction and not move.first_write and "pod went" not in move.status["message"]
+        is_mere_request = (move.eviction or move.rule == "Request") and not move.first_write and "pod went" not in move.status["message"]
         return None if is_mere_request else "its pod was still there"
     if move.pod.eviction is move.pod.departure and "someone else" in move.status.get("message", ""):
         return "it blames someone else for podberth's own eviction"
@@ -133,7 +137,7 @@ def _outcome_has_its_event(round_, incident):
     move = incident.about
     if move.name in round_.edited_records or move.ended.version > round_.end:
         return None
-    if move.eviction and not move.first_write and move.pod and _has_gone(move):
+    if (move.eviction or move.rule == "Request") and not move.first_write and move.pod and _has_gone(move):
         return None  # Whoever asked has what they wanted.
     return _event_is_there(round_, move.ended, move.spec["podUid"], f"Move{move.phase}")
 

@@ -59,7 +59,7 @@ def _is_no_loop(round_, incident):
     """In a cluster that stands still a pod may move for a rule, and once more for balance."""
     move = incident.about
     late = [each for each in round_.history.moves() if round_.last_change < each.began.version <= move.began.version]
-    done = [each for each in late if each.app == move.app and each.phase == "Succeeded" and each.rule != "Drain"]
+    done = [each for each in late if each.app == move.app and each.phase == "Succeeded" and not each.spec.get("requestedBy")]
     is_one_too_many = len(done) == 2 * WORKLOADS[move.app][1] + 2 and done[-1].name == move.name
     return f"{move.name} is move {len(done)} since the changes stopped" if is_one_too_many else None
 
@@ -67,6 +67,7 @@ def _is_no_loop(round_, incident):
 def _is_no_flood(round_, incident):
     move = incident.about
     same = [each for each in round_.history.moves() if each.spec["podUid"] == move.spec["podUid"]]
+    same = [each for each in same if each.name not in round_.history.requests]
     ages = [move.began.seen_at - each.began.seen_at for each in same if not each.first_write]
     count = sum(0 <= age < _BACK_OFF_SECONDS for age in ages)
     return f"{count} records in a row never touched {move.spec['pod']}" if count == _FUTILE_MOVES + 1 else None
@@ -82,8 +83,8 @@ def _backs_off(round_, incident):
             # The back-off runs from podberth's verdict, which its record may show much later on a busy machine.
             verdict = failed.record.first(lambda entry: entry.body["status"].get("mended") is False)
             since = [each for each in round_.history.moves() if each.app == move.app and each.status.get("mended")]
-            was_reset = any(failed.began.version < each.ended.version < move.began.version for each in since)
-            if not was_reset and move.began.seen_at - verdict.seen_at < _BACK_OFF_SECONDS - 5 * LAG_SECONDS:
+            was_reset = any(failed.began.version < each.ended.version < move.cleared.version for each in since)
+            if not was_reset and move.cleared.seen_at - verdict.seen_at < _BACK_OFF_SECONDS - 5 * LAG_SECONDS:
                 return f"{move.name} began without a back-off after {failed.name}"
     return None
 

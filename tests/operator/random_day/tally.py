@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 
 from tests.harness import eventually
-from tests.operator.random_day import drains, excuses, harm, records, rest, story
+from tests.operator.random_day import drains, excuses, harm, parallel, records, rest, story
 from tests.operator.random_day.verdicts import Allowed
 
-INVARIANTS = harm.INVARIANTS | rest.INVARIANTS | records.INVARIANTS | drains.INVARIANTS
+INVARIANTS = harm.INVARIANTS | rest.INVARIANTS | records.INVARIANTS | drains.INVARIANTS | parallel.INVARIANTS
 _AT_REST = "the round comes to rest"
 _STORIES = 2  # For each invariant in a round.
 
@@ -66,6 +66,8 @@ class Tally:
         for move in round_.history.moves():
             self.counts["moves by rule"][move.rule or "none"] += 1
             self.counts["moves by outcome"][f"{move.method} {move.phase}"] += 1
+            if move.method == "Surge" and move.rule != "Drain" and move.first_write:
+                self.counts["surges at once"][len(parallel.surging_beside(round_.history, move))] += 1
         self.counts["evictions asked for"].update(ask.answer.value for ask in round_.history.asks if not ask.is_dry_run)
         for move in round_.history.moves():
             if move.eviction and move.method:

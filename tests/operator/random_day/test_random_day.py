@@ -31,6 +31,8 @@ ENOUGH = {
     ("moves by outcome", "Surge Succeeded"): 10,
     ("moves by outcome", "Surge Undone"): 2,
     ("moves by outcome", "Evict Succeeded"): 1,
+    ("moves by rule", "Request"): 1,
+    ("surges at once", 2): 1,
     ("changes", "kill the leader"): 1,
     ("holds", "Protected"): 1,
     ("held evictions", "drain Surge Succeeded"): 1,

@@ -44,6 +44,7 @@ _ON_SSD = {"nodeSelector": SSD}
 _IN_FRONT = {"affinity": build.node_affinity({"tier": "front"})}
 _RECREATE = {"spec": {"strategy": {"type": "Recreate"}}}
 _PARALLEL = {"spec": {"podManagementPolicy": "Parallel"}}
+_SURGES_BY_THREE = {"spec": {"strategy": {"rollingUpdate": {"maxSurge": 3}}}}
 _PREFERRED = [{"weight": 100, "preference": build.node_term(SPOT)}]
 _THRIFTY = {"affinity": {"nodeAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": _PREFERRED}}}
 
@@ -51,6 +52,7 @@ _THRIFTY = {"affinity": {"nodeAffinity": {"preferredDuringSchedulingIgnoredDurin
 WORKLOADS = {
     "solo": (build.deployment, 1, _ON_SSD),
     "web": (build.deployment, 3, _IN_FRONT | _empty_dir("/tmp")),
+    "fleet": (build.deployment, 5, _ON_SSD | _THRIFTY | _SURGES_BY_THREE),
     "keeper": (build.deployment, 1, _ON_SSD | _empty_dir("/data")),
     "tolerant": (build.deployment, 1, _IN_FRONT | {"tolerations": [{"operator": "Exists"}]}),
     "twin-a": (build.deployment, 1, _ON_SSD | {"priorityClassName": "rationed"}),

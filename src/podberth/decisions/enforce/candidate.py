@@ -5,6 +5,7 @@ from typing import NamedTuple
 from podberth.decisions.enforce.directives import Directive, Mode
 from podberth.decisions.matching import Matched
 from podberth.model.messages import Breach
+from podberth.model.moves import PodMove
 from podberth.model.objects import Pod
 from podberth.model.reasons import URGENCIES, Urgency
 from podberth.scheduling.node_index import NodeSet
@@ -17,6 +18,7 @@ class Candidate(NamedTuple):
     matched: Matched  # Its policies, with the one that gave the directive taken to be Active.
     wanted: NodeSet | None = None  # The only nodes that would be an improvement, if not every node that fits.
     others: tuple["Candidate", ...] = ()  # The same pod under the rules that other policies supply.
+    request: PodMove | None = None  # The record of the eviction or the request that calls for the move.
 
     def __str__(self) -> str:
         return " and ".join(breach.message for breach in self.breaches)
@@ -40,6 +42,12 @@ class Candidate(NamedTuple):
     @property
     def is_delayed(self) -> bool:
         return all(URGENCIES[rule].delayed for rule in self.rules)
+
+    @property
+    def may_evict_first(self) -> bool:
+        """If it cannot surge."""
+        asked = self.request.spec.request if self.request else None
+        return asked.evict if asked else self.directive.settings.method in self.urgency.evicts_first_under
 
     @property
     def needs_replacement(self) -> bool:

@@ -7,12 +7,12 @@ from msgspec.structs import replace
 
 from podberth.decisions.enforce.balance.workload import Replicas
 from podberth.decisions.enforce.candidate import Candidate
-from podberth.decisions.enforce.directives import Directive, Mode, as_seen_by, directive_for, opt_in_of
+from podberth.decisions.enforce.directives import Directive, Mode, as_seen_by, directive_for, opt_in_of, requested_directive
 from podberth.decisions.enforce.protections import marked_never, protection
 from podberth.decisions.enforce.reasons import reasons
 from podberth.decisions.enforce.reasons.reason import BoundPod, Proposal
 from podberth.decisions.enforce.replacement import placed_afresh, without_placing
-from podberth.decisions.matching import Matched, match_policies
+from podberth.decisions.matching import Matched, match_policies, out_of_reach
 from podberth.decisions.merge import with_node_affinity, with_required_pod_terms
 from podberth.model.messages import Breach
 from podberth.model.moves import PodMove
@@ -30,8 +30,18 @@ def candidate_for(pod: Pod, cluster: Cluster, matched: Matched | None = None) ->
     matched = matched or match_policies(pod, cluster)
     if not pod.node:
         return _stuck_for_ever(pod, matched, cluster)
-    if (request := cluster.moves.open_request(pod)) and (asked := requested_candidate(pod, request, matched)):
-        return asked
+    request = cluster.moves.open_request(pod)
+    asked = requested_candidate(pod, request, matched, cluster) if request else None
+    if asked and asked.urgency.is_eviction:
+        return asked  # The pod goes whatever else is wrong with it.
+    found = _in_breach(pod, matched, cluster)
+    if asked and not (pod.shared.is_daemon or out_of_reach(pod)):
+        # A request that has to wait must not keep a rule from moving the pod.
+        found = [asked, *(each for each in found if not each.directive.dry_run)]
+    return found[0]._replace(others=tuple(found[1:])) if found else None
+
+
+def _in_breach(pod: Pod, matched: Matched, cluster: Cluster) -> list[Candidate]:
     found: list[Candidate] = []
     for directive in opt_in_of(pod, matched.policies).directives:
         if found and directive.dry_run and not found[0].directive.dry_run:
@@ -41,22 +51,26 @@ def candidate_for(pod: Pod, cluster: Cluster, matched: Matched | None = None) ->
         rules = directive.rules - found[0].directive.rules if found else directive.rules
         if breaches := find_breaches(pod, rules, seen, cluster):
             found.append(Candidate(pod, directive, breaches, seen))
-    return found[0]._replace(others=tuple(found[1:])) if found else None
+    return found
 
 
-def requested_candidate(pod: Pod, request: PodMove, matched: Matched) -> Candidate | None:
-    """The pod has to go whatever else is wrong with it, so no other rule is asked."""
-    for breach in filter(None, (reason.requested_breach(request) for reason in reasons())):
-        default = Directive(Mode.IF_REPLACEABLE, 0.0, frozenset({breach.rule}))
-        directive = directive_for(breach.rule, pod, matched.policies) or default
-        return Candidate(pod, directive, (breach,), matched)
+def requested_candidate(pod: Pod, request: PodMove, matched: Matched, cluster: Cluster) -> Candidate | None:
+    for reason in reasons():
+        if breach := reason.requested_breach(request):
+            if request.spec.request and reason.urgency.is_request:
+                directive = requested_directive(request.spec.request, pod, matched.policies)
+            else:
+                default = Directive(Mode.IF_REPLACEABLE, 0.0, frozenset({breach.rule}))
+                directive = directive_for(breach.rule, pod, matched.policies) or default
+            wanted = reason.requested_nodes(request, pod, cluster)
+            return Candidate(pod, directive, (breach,), matched, wanted, request=request)
     return None
 
 
 def enforced_candidate(pod: Pod, cluster: Cluster, matched: Matched | None = None) -> Candidate | None:
-    """Without DryRun policies, which must change nothing about the moves of Active ones."""
-    candidate = candidate_for(pod, cluster, matched)
-    return None if candidate and candidate.directive.dry_run else candidate
+    """By the rules of Active policies and of annotations alone: a dry run or a request shows no fault of its node."""
+    found = [] if pod.finished or pod.terminating else _in_breach(pod, matched or match_policies(pod, cluster), cluster)
+    return found[0]._replace(others=tuple(found[1:])) if found and not found[0].directive.dry_run else None
 
 
 def first_of(own: Candidate | None, proposed: Candidate | None) -> Candidate | None:
@@ -116,7 +130,7 @@ def workload_candidates(replicas: Replicas, may_move: Callable[[Pod], bool] = la
 
     def is_free(rule: str, pod: Pod) -> bool:
         """A protection that runs out counts here, which only puts its pod last."""
-        if not ((its := directive(rule, pod)) and pod.ready) or marked_never(pod, cluster):
+        if not ((its := directive(rule, pod)) and pod.ready) or marked_never(pod, cluster) or cluster.moves.open_request(pod):
             return False
         return not (protection(pod, its.protect, 0) or enforced_candidate(pod, cluster, matched(pod)))
 

@@ -33,7 +33,7 @@ def pods_affected_by(changes: Iterable[Change], cluster: Cluster) -> Iterator[Po
             yield from cluster.pods.on_node(changed.name)
         elif isinstance(changed, Namespace):
             yield Sweep(changed.name)
-        elif isinstance(changed, PodMove) and changed.spec.eviction:
+        elif isinstance(changed, PodMove) and changed.is_requested:
             yield from filter(None, [cluster.pods.get(changed.namespace, changed.spec.pod)])
         elif isinstance(changed, Policy):
             yield from (each for p in versions(old, new) if isinstance(p, Policy) for each in sweeps_for(p, cluster))

@@ -7,9 +7,10 @@ from typing import NamedTuple, TypeVar
 
 from podberth.decisions.matching import Matched, out_of_reach
 from podberth.model import names
+from podberth.model.moves import MoveRequest
 from podberth.model.objects import Pod, PodAnnotations
 from podberth.model.policy import Enforce, Policy
-from podberth.model.reasons import ENSURER_RULES
+from podberth.model.reasons import ENSURER_RULES, REQUEST_RULE
 from podberth.model.units import parse_duration
 
 T = TypeVar("T")
@@ -68,6 +69,19 @@ def directive_for(rule: str, pod: Pod, policies: Sequence[Policy]) -> Directive 
     return next((each for each in opt_in_of(pod, policies).directives if rule in each.rules), None)
 
 
+def requested_directive(request: MoveRequest, pod: Pod, policies: Sequence[Policy]) -> Directive:
+    """It needs no policy. The pod's first Active one still says what is protected, and what must not run twice."""
+    active = (each for each in opt_in_of(pod, policies).directives if not (each.dry_run or _is_ensurers(each)))
+    own = next(active, None)
+    settings, protect = (own.settings, own.protect) if own else (Enforce(), Enforce().protect)
+    settings = Enforce(
+        method="Evict" if settings.method == "Evict" else "Auto",
+        timeout=max(settings.timeout, request.timeout, key=parse_duration),
+    )
+    rules = frozenset({REQUEST_RULE})
+    return Directive(Mode.IF_REPLACEABLE, 0.0, rules, None, settings, () if request.force else protect)
+
+
 def as_seen_by(directive: Directive, matched: Matched) -> Matched:
     """A DryRun policy is judged as if it were Active."""
     return matched._replace(as_if_active=directive.policy) if directive.dry_run else matched
@@ -100,6 +114,10 @@ def _opt_in(enforce: str | None, after: str | None, ensurer: str | None, policie
         protect = () if mode else block.protect  # The pod's own annotation outranks the protections.
         directives.append(Directive(mode or Mode(block.evict), wait, rules, policy, block, protect))
     return OptIn(tuple(directives))
+
+
+def _is_ensurers(directive: Directive) -> bool:
+    return directive.policy is None and directive.rules == ENSURER_RULES
 
 
 def _suppliers(policies: Sequence[Policy]) -> Iterator[tuple[Policy, frozenset[str]]]:

@@ -23,6 +23,8 @@ def evaluate(candidate: Candidate, cluster: Cluster, ledger: Ledger, conditions:
     for _, _, other in tried if decision.hold else ():
         retry_at = min(filter(None, (decision.retry_at, other.retry_at)), default=None)
         decision = decision._replace(wake=decision.wake | other.wake, retry_at=retry_at)
+    if decision.hold and candidate.request:  # Whoever asked waits to hear what holds their request.
+        return Evaluation(candidate, decision._replace(hold=tried[0][2].hold, why=tried[0][2].why))
     return Evaluation(chosen, decision)
 
 

@@ -1,4 +1,4 @@
-"""The answer to someone else's eviction, which any replica gives from its own index, and what becomes of its record.
+"""The answer to someone else's eviction, which any replica gives from its own index.
 
 answer_eviction ──▶ a Pending PodMove ──▶ the reason Drain ──▶ EVICTION_GATES ──▶ a move like any other
 """
@@ -25,8 +25,6 @@ from podberth.model.workloads import is_handed_over, kind_of
 from podberth.scheduling.budgets import budget_objection, covering_budgets
 from podberth.scheduling.cluster import Cluster
 
-_WAITS = (Hold.PACED, Hold.DISRUPTION_BUDGET)
-
 
 class Eviction(NamedTuple):
     pod: Pod
@@ -47,7 +45,7 @@ def is_covered(pod: Pod, cluster: Cluster) -> bool:
         return False
     matched = match_policies(pod, cluster)
     enforced = directive_for(EVICTION_RULE, pod, (*matched.policies, *matched.undecided))
-    return bool(enforced or is_handed_over(pod) or cluster.moves.open_request(pod))
+    return bool(enforced or is_handed_over(pod) or cluster.moves.open_eviction(pod))
 
 
 def answer_eviction(eviction: Eviction, last: PodMove | None, cluster: Cluster, now: float) -> Answer:
@@ -78,38 +76,6 @@ def describe_hold(record: PodMove) -> str:
     return f"{record.namespace}/{record.spec.pod} leaves when its replacement is Ready{f'; {news}' if news else ''}"
 
 
-def has_not_begun(record: PodMove, cluster: Cluster) -> bool:
-    """Whether it is still a mere request. A leader may have recorded its move, and then failed to touch the pod."""
-    if record.is_pending:
-        return True
-    if not (record.is_open and record.spec.eviction) or record.status.undoing:
-        return False
-    pod = Move(record).old_pod(cluster)
-    return pod is not None and not is_handed_over(pod)
-
-
-def status_of_request(record: PodMove, decision: Decision | None, cluster: Cluster, now: float) -> PodMoveStatus:
-    """What a Pending record should say, given the leader's latest decision about its pod."""
-    pod = Move(record).old_pod(cluster)
-    status = record.status if record.is_pending else PodMoveStatus(phase=Phase.PENDING)
-    if not record.spec.eviction:
-        return end_request(record, "it names no eviction, so there is nothing to carry out", now)
-    if pod is None or pod.finished:
-        return end_request(record, "the pod went before its move could begin", now)
-    if now >= hold_ends_at(record, pod, cluster):
-        why = f"its move could not begin in time{f': {status.message}' if status.message else ''}"
-        return end_request(record, why, now, mended=False)
-    if decision is None or decision.hold in (None, Hold.MOVING):
-        return status
-    if decision.hold in _WAITS:
-        return replace(status, message=decision.why)
-    return end_request(record, decision.why, now, mended=None if decision.hold == Hold.PAUSED else False)
-
-
-def end_request(record: PodMove, why: str, now: float, mended: bool | None = None) -> PodMoveStatus:
-    return replace(record.status, phase=Phase.FAILED, message=why, mended=mended, finished_at=timestamp(now))
-
-
 def joined(surge: PodMoveSpec, request: PodMoveSpec) -> PodMoveSpec:
     """A surge that another rule began now has an eviction to carry out."""
     deadline = min(surge.deadline, request.deadline, key=seconds)
@@ -133,7 +99,7 @@ def _hold(eviction: Eviction, last: PodMove | None, cluster: Cluster, now: float
     if not (directive := directive_for(EVICTION_RULE, pod, matched.policies)):
         return Answer(why="its owners cannot be read, so no policy is known to cover it" if matched.undecided else "")
     record = _request(eviction, last, now + parse_duration(directive.settings.timeout), cluster, now)
-    candidate = requested_candidate(pod, record, matched)
+    candidate = requested_candidate(pod, record, matched, cluster)
     assert candidate
     record.spec = replace(record.spec, reason=f"it {candidate}", policy=str(directive.policy or ""))
     route = find_route(candidate, cluster, Ledger(cluster), Conditions())

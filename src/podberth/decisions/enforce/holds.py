@@ -1,13 +1,16 @@
 """The limits on holding someone else's eviction. The webhook and the leader both go by them, so neither need ask."""
 
+import math
+
 from podberth.decisions.enforce.directives import directive_for, opt_in_of
 from podberth.decisions.enforce.move import as_replica
-from podberth.decisions.enforce.protections import marked_never
+from podberth.decisions.enforce.protections import marked_never, why_opted_out
 from podberth.decisions.matching import match_policies
 from podberth.model import names
 from podberth.model.moves import PodMove, PodMoveSpec
 from podberth.model.objects import Pod
 from podberth.model.reasons import EVICTION_RULE
+from podberth.model.units import parse_duration
 from podberth.model.wire import seconds
 from podberth.scheduling.cluster import Cluster
 
@@ -36,13 +39,21 @@ def hold_ends_at(request: PodMove, pod: Pod, cluster: Cluster) -> float:
     return min(ends)
 
 
+def must_begin_by(request: PodMove, pod: Pod, cluster: Cluster) -> float:
+    """A record that was restored from a backup counts from its first start, so that it moves nothing again."""
+    if request.spec.eviction or not (asked := request.spec.request):
+        return hold_ends_at(request, pod, cluster)
+    # Its age is in whole seconds.
+    return min(request.created + 1, seconds(request.spec.started_at) or math.inf) + parse_duration(asked.timeout)
+
+
 def why_hands_off(pod: Pod, held: PodMoveSpec | None, cluster: Cluster, now: float) -> str:
     """Why podberth must neither hold this pod's eviction nor carry it out; empty if it may."""
     if cluster.pause and cluster.pause.holds(now):
         return f"moves are {cluster.pause.describe()}"
     replica = as_replica(pod, held) if held else pod
-    if (opt_in := opt_in_of(replica, ())).never:
-        return opt_in.problem or f"it has {names.ENFORCE}: Never"
+    if why := why_opted_out(replica):
+        return why
     # A shield rests on no policy.
     if held and held.rule == EVICTION_RULE and held.policy:
         matched = match_policies(replica, cluster)

@@ -26,6 +26,7 @@ class Move:
     newcomers: dict[str, str] = field(default_factory=dict)  # By name, the uids of the pods that may replace it.
     ready_changed_at: float = 0.0  # When a pod of its controller last became Ready.
     resumed: bool = False  # Then its record may lack what the earlier leader did last.
+    is_withdrawn: bool = False  # Whether someone has deleted its record.
     evicted: bool = False
     refusal: str = ""  # Why the last attempt to hand over or evict the old pod failed.
     denied: bool = False  # Whether that was a denial of its eviction, which no wait will end.

@@ -22,7 +22,7 @@ def follow_newcomer(pod: Pod, moves: list[Move], cluster: Cluster, *, is_new: bo
 def newcomers_on_record(move: Move, others: list[Move], cluster: Cluster) -> dict[str, str]:
     """For a move of an earlier leader. If its record names no replacement, the age of pods is all that shows one."""
     record, spec = move.record, move.spec
-    began = int(move.started) if spec.eviction else record.created  # A request is older than its move.
+    began = int(move.started) if record.is_requested else record.created  # A request is older than its move.
     taken = {uid for other in others for uid in (other.status.replacement_uid, *other.newcomers.values())}
     found = []
     for pod in cluster.pods.controlled_by(record.namespace, move.controller):

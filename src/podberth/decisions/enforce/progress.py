@@ -46,8 +46,7 @@ class MoveStep(NamedTuple):
 def new_move(candidate: Candidate, decision: Decision, cluster: Cluster, ledger: Ledger, now: float) -> Move:
     """The move that a decision with no hold calls for. It has not begun."""
     status = PodMoveStatus(phase=Phase.SURGING if decision.method == Method.SURGE else Phase.EVICTING)
-    pod = candidate.pod
-    request = cluster.moves.open_request(pod) if candidate.urgency.is_eviction else None
+    pod, request = candidate.pod, candidate.request
     name = request.name if request else _record_name(pod, now)
     move = Move(PodMove(pod.namespace, name, now, PodMoveSpec(), status), begun=False, request=request)
     describe_move(move, candidate, decision, cluster, ledger, now)
@@ -84,8 +83,9 @@ def describe_move(
         failures=history.holding(candidate.urgency).failures,
     )
     if asked := move.request and move.request.spec:
+        deadline = asked.deadline if asked.eviction else move.spec.deadline
         move.record.spec = replace(
-            move.spec, requested_by=asked.requested_by, eviction=asked.eviction, deadline=asked.deadline
+            move.spec, requested_by=asked.requested_by, request=asked.request, eviction=asked.eviction, deadline=deadline
         )
 
 

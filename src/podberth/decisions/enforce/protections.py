@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from podberth.decisions.enforce.directives import opt_in_of
 from podberth.model import names
 from podberth.model.moves import has_podberths_do_not_disrupt
 from podberth.model.objects import Pod
@@ -24,11 +25,19 @@ def marked_never(pod: Pod, cluster: Cluster) -> str:
     return ""
 
 
-def protection(pod: Pod, protect: tuple[str, ...], now: float) -> str:
+def why_opted_out(pod: Pod) -> str:
+    """By its own annotation. No rule then names it, but an eviction or a request can."""
+    opt_in = opt_in_of(pod, ())
+    return (opt_in.problem or f"it has {names.ENFORCE}: Never") if opt_in.never else ""
+
+
+def protection(pod: Pod, protect: tuple[str, ...], now: float, *, is_request: bool = False) -> str:
     """The first of these protections that applies, in words; empty if none does."""
     # LastReplica depends on how the pod would move, so it is a gate of its own.
     reasons = ((name, _PROTECTIONS[name](pod, now)) for name in protect if name != "LastReplica")
     for name, reason in reasons:
+        if reason and is_request:
+            return f"{reason}; --force would move it all the same"
         if reason:
             way_out = _way_out_of_local_data(pod) if name == "LocalData" else ""
             return f"{reason}, and its policy protects {name}{way_out}"

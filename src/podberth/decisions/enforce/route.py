@@ -53,7 +53,7 @@ def find_route(candidate: Candidate, cluster: Cluster, ledger: Ledger, condition
     if room.unbound is None or not (room.replacement or (settings.scale_up and urgency.scales_up and not never)):
         return Route(room, None)
     route = Route(room, None, never) if never else _surge(candidate, room, room.unbound, cluster, ledger)
-    if not (route.method or route.obstacle_passes) and settings.method in urgency.evicts_first_under:
+    if not (route.method or route.obstacle_passes) and candidate.may_evict_first:
         route = _evict_first(candidate, route, room.unbound, cluster, ledger)
     if conditions.webhook_is_broken and wanted is None:
         # Required rules must go on working where the webhook cannot be called. The landing check undoes a bad surge.
@@ -118,7 +118,7 @@ def _surge(candidate: Candidate, room: Destination, unbound: Pod, cluster: Clust
         busy = _has_surges(pod, ledger) or _is_changing(right, cluster)
         return Route(room, None, why, obstacle_passes=busy, held_by_other_moves=busy)
     direction = None
-    if can_be_directed(extra, candidate.directive.policy):
+    if candidate.urgency.is_request or can_be_directed(extra, candidate.directive.policy):
         node, direction = _direct(candidate, extra, node, right, cluster)
     elif astray := find_node(extra, cluster, nodes.all & ~remaining(nodes.all, afterwards) & ~nodes.unready)[0]:
         return Route(
@@ -185,7 +185,7 @@ def _direct(candidate: Candidate, new: Pod, node: str, right: NodeSet, cluster: 
     """The node to count on, and a direction if the scheduler might pick one that is worse."""
     nodes, fitting = cluster.nodes, check_fit(new, cluster).nodes
     best = fitting & right
-    if candidate.wanted is None:
+    if not candidate.urgency.spares_others:
         best = keeps_soft_spread(candidate.pod, new, best, cluster)
     if not (best and fitting & ~best):
         return node, None

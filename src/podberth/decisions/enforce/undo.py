@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from podberth.decisions.enforce.balance.landing import best_to_remove, worsened_spread
 from podberth.decisions.enforce.candidates import enforced_candidate
 from podberth.decisions.enforce.decision import Conditions
-from podberth.decisions.enforce.directives import directive_for
+from podberth.decisions.enforce.directives import directive_for, requested_directive
 from podberth.decisions.enforce.move import Move, as_replica, furthest
-from podberth.decisions.enforce.protections import marked_never, protection
+from podberth.decisions.enforce.protections import marked_never, protection, why_opted_out
 from podberth.decisions.enforce.reasons import reason_for
 from podberth.decisions.enforce.reasons.reason import Surge
 from podberth.decisions.matching import match_policies
@@ -24,12 +24,18 @@ def reason_to_stop(
     """Why a surge should end although nothing went wrong with it; empty if it should go on."""
     if cluster.pause and cluster.pause.holds(now):
         return f"moves are {cluster.pause.describe()}"
+    if move.is_withdrawn:
+        return "its PodMove was deleted"
     replica = as_replica(old, move.spec)
     if why := conditions.stopped or marked_never(replica, cluster) or _workload_changed(move, old, cluster):
         return why
     if old.shared.annotations.handed_over is None:
         return f"someone removed the annotation {names.HANDED_OVER}"
     matched, reason = match_policies(replica, cluster), reason_for(move.spec.rule)
+    if asked := move.spec.request:
+        protect = requested_directive(asked, replica, matched.policies).protect
+        ended = "the pod has ended" if old.finished else ""
+        return why_opted_out(old) or ended or protection(old, protect, now, is_request=True)
     candidate, directive = (
         enforced_candidate(old, cluster, matched),
         directive_for(move.spec.rule, old, matched.policies),
@@ -38,7 +44,7 @@ def reason_to_stop(
         directive = max(candidate.with_others, key=lambda each: move.spec.rule in each.rules).directive
     elif directive and directive.dry_run:
         return f"policy {directive.policy} is a dry run"
-    surge = Surge(old, replica, newcomers, cluster)
+    surge = Surge(old, replica, newcomers, cluster, move.spec)
     if not (directive and (candidate or (reason and not old.finished and reason.still_applies(surge)))):
         # A node that has vanished breaks no rule, but its pod is no longer worth keeping.
         vanished = old.node not in cluster.nodes.by_name and not old.finished
@@ -64,7 +70,8 @@ def landed_wrong(move: Move, old: Pod | None, newcomers: Sequence[Pod], cluster:
     if surged and (key := worsened_spread(old, surplus, cluster)):
         why = f"would leave the spread over {key} worse"
     else:
-        why = reason.landing_objection(Surge(old, as_replica(old, move.spec), bound, cluster)) if reason else ""
+        surge = Surge(old, as_replica(old, move.spec), bound, cluster, move.spec)
+        why = reason.landing_objection(surge) if reason else ""
     return why and f"its replacement {surplus.name} landed on {surplus.node}, which {why}"
 
 

@@ -31,7 +31,7 @@ class EnforceController:
         proposer = Proposer(context, ledger)
         executor.on_finish.append(proposer.after)
         gatekeeper = Gatekeeper(context, ledger, self._throttle, proposer, executor, records, registration)
-        gatekeeper.on_held_eviction = requests.note
+        gatekeeper.on_request = requests.note
         self.checker = Checker(context, proposer, gatekeeper)
         self._parts = records, executor, requests, self._recovery, proposer, gatekeeper
 
@@ -46,5 +46,6 @@ class EnforceController:
     async def _move(self) -> None:
         await self._recovery.resume()
         recent = self._context.clock() - RATE_LIMIT_SECONDS
-        self._throttle.spend(sum(move.started > recent and not move.urgency.is_eviction for move in self._ledger))
+        capped = (move for move in self._ledger if move.spec.method and not move.urgency.is_eviction)
+        self._throttle.spend(sum(move.started > recent for move in capped))
         await run_together(*(part.run() for part in self._parts))

@@ -134,7 +134,7 @@ class Executor:
         """Confirm all that the decision rests on, and take it again. A stalled watch looks like a quiet cluster."""
         candidate, asked_at, checks = clearance.cleared.candidate, self._clock(), []
         # A held eviction needs no proof: someone has asked for it, and without podberth it would have happened.
-        if not move.request:
+        if not move.urgency.is_eviction:
             checks.append(self._context.cache.confirm(partial(self._evidence, move), clearance.proof_age))
             checks.append(self._try_admission(move, candidate))
             if candidate.matched.placing or move.spec.direction:
@@ -150,11 +150,12 @@ class Executor:
         return cleared
 
     def _evaluate_again(self, move: Move, clearance: Clearance) -> Evaluation | None:
-        """None unless it is still the same pod, by the same method, and for a held eviction only if it was before."""
+        """None unless it is still the same pod, by the same method, and for the same asker."""
         if not (cleared := clearance.evaluate_again() if self._context.cache.live else None):
             return None
-        now = cleared.candidate.pod.uid, cleared.decision.method, cleared.candidate.urgency.is_eviction
-        return cleared if now == (move.spec.pod_uid, move.spec.method, bool(move.request)) else None
+        request = cleared.candidate.request
+        now = cleared.candidate.pod.uid, cleared.decision.method, request and request.uid
+        return cleared if now == (move.spec.pod_uid, move.spec.method, move.request and move.request.uid) else None
 
     async def _record(self, move: Move, clearance: Clearance, cleared: Evaluation) -> Evaluation | None:
         move.begun = True
@@ -165,7 +166,7 @@ class Executor:
             raise RefusedError(cleared.candidate, refusal, error) from None
         if (age := self._clock() - move.started) < FRESH_SECONDS:
             return cleared
-        if age > _STALE_SECONDS and not move.request:
+        if age > _STALE_SECONDS and not move.urgency.is_eviction:
             await self._context.cache.confirm(partial(self._evidence, move))
         with self._ledger.without(move):
             return self._evaluate_again(move, clearance)
@@ -210,9 +211,9 @@ class Executor:
             await hand_over(self._context.client, candidate.pod, move.record, self._cluster, dry_run=dry_run)
         except ApiError as error:
             # A held eviction cannot wait for an error to pass, and is carried out whatever becomes of the replacement.
-            if not (eviction_api.as_decision(error).hold if move.request else error.status in (400, 403, 422)):
+            if not (eviction_api.as_decision(error).hold if move.urgency.is_eviction else error.status in (400, 403, 422)):
                 raise
-            if not move.request:
+            if not move.urgency.is_eviction:
                 await self._try_replacement(candidate)
             why = f"handing it to its {workload.kind} is refused: {error}"
             raise RefusedError(candidate, Decision(no_surge=why), error) from None
@@ -238,7 +239,7 @@ class Executor:
                 self._steps.add(move)
 
     def _on_record_deleted(self, move: Move) -> None:
-        """That ends an eviction's wait for its replacement. A surge cannot be left half done, and is recorded again."""
+        """That ends an eviction's wait for its replacement. A surge is undone, and recorded again for that."""
         if not move.record.is_open:
             # The pod's next eviction gets another surge, whose record may have the same name.
             self._ledger.forget(move)
@@ -246,6 +247,9 @@ class Executor:
         elif move.spec.method == Method.EVICT and move not in self._starting:
             self.forget(move)
             self._end(move)
+        else:
+            move.is_withdrawn = True
+            self._steps.add(move)
 
     async def _advance(self, move: Move) -> None:
         if move in self._starting or not self._ledger.is_open(move):

@@ -47,8 +47,8 @@ class Gatekeeper:
         records: Records,
         registration: Registration,
     ) -> None:
-        self.on_held_eviction: Callable[[Pod, Decision], None] = lambda *_: None
-        """Hears each decision about a pod that someone else has tried to evict."""
+        self.on_request: Callable[[Candidate, Decision], None] = lambda *_: None
+        """Hears the decisions about a pod that someone else has tried to evict, or has asked to move."""
         self._context, self._cluster, self._clock = context, context.cluster, context.clock
         self._ledger, self._throttle, self._proposer, self._executor = ledger, throttle, proposer, executor
         self._records, self._registration = records, registration
@@ -145,9 +145,11 @@ class Gatekeeper:
             return None
         now, registration = self._clock(), self._registration
         admitting = (p for p in candidate.matched.policies if p.spec.enforce or p in candidate.matched.placing)
+        is_covered = all(map(registration.covers, admitting))
+        is_covered = is_covered and (not candidate.urgency.is_request or registration.directs_in(pod.namespace))
         conditions = Conditions(
             dry_run=self._context.settings.dry_run,
-            webhook_up=registration.available and all(map(registration.covers, admitting)),
+            webhook_up=registration.available and is_covered,
             webhook_is_broken=bool(registration.problem),
             unread_owner=pending.unread_owner,
             no_surge=pending.surge_refusal(now),
@@ -164,8 +166,8 @@ class Gatekeeper:
     def _record(self, candidate: Candidate, pending: PendingMove, decision: Decision) -> None:
         key, now = (candidate.pod.namespace, candidate.pod.name), self._clock()
         pending.record(decision, now)
-        if candidate.urgency.is_eviction:
-            self.on_held_eviction(candidate.pod, decision)
+        if candidate.urgency.is_eviction or not decision.hold:
+            self.on_request(candidate, decision)
         # If its move ends and leaves it in place, that wakes a pod that is cleared.
         self._wakeups.add(candidate.pod, decision.wake if decision.hold else Wake.WORKLOAD)
         self._context.report.held.pop(key, None)
@@ -181,6 +183,7 @@ class Gatekeeper:
         if soonest := min(filter(None, times), default=None):
             self._queue.add_after(key, min(soonest - now, _LONGEST_TIMER_SECONDS))
         if now >= tell_from:
+            self.on_request(candidate, decision)
             reports.held(self._context, candidate, decision, pending.told)
 
     def _start(self, key: Key, cleared: Evaluation) -> None:

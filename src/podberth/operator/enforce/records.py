@@ -93,7 +93,8 @@ class Records:
         if not (record := new or old):
             return
         move = self._moves.get(record.key)
-        if move and new is None and (move.record.is_open or move.spec.eviction):
+        is_gone = new is None or (old is not None and old.uid != new.uid)
+        if move and is_gone and (move.record.is_open or move.record.is_requested):
             self.on_deletion(move)
             self._queue.add(record.key)
         elif new and move is None and not new.is_pending:

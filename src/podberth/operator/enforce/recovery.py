@@ -5,7 +5,7 @@ from functools import partial
 
 import structlog
 
-from podberth.decisions.enforce.evictions import has_not_begun
+from podberth.decisions.enforce.requests import has_not_begun
 from podberth.decisions.enforce.ledger import Ledger
 from podberth.decisions.enforce.move import Move
 from podberth.kube.workqueue import run_together

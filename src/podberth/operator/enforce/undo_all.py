@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from podberth.decisions.enforce.decision import Conditions
-from podberth.decisions.enforce.evictions import end_request
+from podberth.decisions.enforce.requests import end_request
 from podberth.decisions.enforce.ledger import Ledger
 from podberth.decisions.enforce.move import PROMPT_SECONDS, Move
 from podberth.decisions.enforce.progress import Write, next_step

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import msgspec
 
 from podberth.kube import resources
-from podberth.kube.client import METADATA_ONLY, Client
+from podberth.kube.client import METADATA_ONLY, Client, Json
 from podberth.model.moves import Method, Phase, PodMove, decode_pod_move
 from podberth.model.objects import Pod
 from podberth.model.rules import NodeTerm
@@ -54,14 +54,16 @@ async def create_record(client: Client, record: PodMove) -> None:
     await client.create(kind, record.namespace, {**body, **content}, accept=METADATA_ONLY)
 
 
-async def save_record(client: Client, record: PodMove) -> None:
-    """Only a held eviction changes a spec: when its move begins, or when it joins a surge."""
-    parts = {"status": record.status} | ({"spec": record.spec} if record.spec.eviction else {})
+async def save_record(client: Client, record: PodMove, *, if_unchanged: bool = False) -> None:
+    """A spec changes only if someone asked for the move: when that begins, or when an eviction joins a surge."""
+    parts: Json = {"status": record.status} | ({"spec": record.spec} if record.is_requested else {})
+    if if_unchanged:
+        parts["metadata/resourceVersion"] = record.version
     patch = [{"op": "add", "path": f"/{name}", "value": value} for name, value in parts.items()]
     await client.patch(resources.POD_MOVES, record.namespace, record.name, patch)
 
 
 def _awaits_replacement(move: PodMove) -> bool:
-    if move.spec.method == Method.EVICT:
+    if move.spec.method == Method.EVICT and not move.is_pending:
         return not move.status.to
     return move.status.phase == Phase.SURGING and not move.status.undoing

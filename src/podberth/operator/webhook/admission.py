@@ -49,6 +49,8 @@ class Admission:
             pod = decode_pod(request.object)
             pod.namespace = request.namespace or pod.namespace
             return admit_daemon_pod(pod) if pod.shared.is_daemon else await self._pod(pod, request)
+        if request.kind.kind == "PodMove" and request.operation == "CREATE":
+            return [{"op": "add", "path": "/spec/requestedBy", "value": request.user_info.username}]
         if request.kind.kind == "DaemonSet" and request.operation in ("CREATE", "UPDATE"):
             return await admit_daemon_set(request, self._cache, self._settings)
         return []

@@ -15,10 +15,10 @@ from podberth.decisions.enforce.evictions import (
     Eviction,
     answer_eviction,
     describe_hold,
-    end_request,
     is_covered,
     would_be_held,
 )
+from podberth.decisions.enforce.requests import end_request
 from podberth.decisions.matching import match_policies
 from podberth.kube.client import Client, Json
 from podberth.kube.errors import ApiError, KubeError
@@ -145,23 +145,23 @@ class EvictionAdmission:
         if known := self._passed.get(key := f"{pod.uid}/{pod.version}"):
             return known
         may_surge = kind_of(pod.shared.controller).is_go_between or match_policies(pod, cluster).undecided
-        if may_surge and not cluster.moves.open_request(pod):
+        if may_surge and not cluster.moves.open_eviction(pod):
             with suppress(TimeoutError):
                 async with asyncio.timeout(_REQUEST_SECONDS):
                     await self._owners.read_in_full(pod.namespace, pod.shared.owners, _OWNER_MAX_AGE_SECONDS)
-        answer = answer_eviction(eviction, self._last_request(pod), cluster, time.time())
+        answer = answer_eviction(eviction, self._last_eviction(pod), cluster, time.time())
         if answer.held and self._stopped:
             answer = would_be_held(self._stopped)
         if not answer.held:
             self._passed.put(key, answer)
         return answer
 
-    def _last_request(self, pod: Pod) -> PodMove | None:
+    def _last_eviction(self, pod: Pod) -> PodMove | None:
         moves, own = self._cluster.moves, self._created.get(pod.uid)
-        if own and own.key not in moves.by_key and not moves.open_request(pod):
+        if own and own.key not in moves.by_key and not moves.open_eviction(pod):
             return own
         self._created.discard(pod.uid)
-        return moves.last_request(pod)
+        return moves.last_eviction(pod)
 
     def _obstacle(self, pod: Pod, answer: Answer) -> str:
         """A replacement that is starting loses nothing by the wait for a new leader. One that is not yet would."""

@@ -11,12 +11,13 @@ from podberth.decisions.enforce.balance.direction import EMPTYING_KEYS
 from podberth.decisions.matching import named_daemon_sets
 from podberth.kube.client import Json
 from podberth.model import names
+from podberth.model.crds import GROUP, VERSION
 from podberth.model.policy import Policy
 from podberth.model.reasons import EVICTION_RULE, URGENCIES
 from podberth.model.rules import LabelSelector, Requirement
 from podberth.operator.runtime.settings import Settings
 from podberth.operator.webhook.cel import any_of, literal
-from podberth.operator.webhook.selections import DAEMON_LABEL, Selection, pod_selections
+from podberth.operator.webhook.selections import DAEMON_LABEL, PLACEABLE, Selection, pod_selections
 
 PROBE_PATH = "/probe/"
 EVICTION_PATH = "/evict"
@@ -37,8 +38,13 @@ _HAS_GOALS = f"{_MAY_STRAY} || has(object.spec.affinity)"
 _POD_CREATION = {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"], "operations": ["CREATE"]}
 
 
-def desired_webhooks(policies: Collection[Policy], settings: Settings, prefix: str) -> list[Json]:
-    """Complete with the API server's defaults, so that they can be compared with what it holds. No CA bundle."""
+def desired_webhooks(
+    policies: Collection[Policy], settings: Settings, prefix: str, requesting: Collection[str] = ()
+) -> list[Json]:
+    """Complete with the API server's defaults, so that they can be compared with what it holds. No CA bundle.
+
+    `requesting` are the namespaces with an open request for a move.
+    """
     active = sorted((policy for policy in policies if policy.active), key=lambda policy: policy.key)
     placing = [policy for policy in active if policy.spec.place]
     webhooks = []
@@ -46,14 +52,14 @@ def desired_webhooks(policies: Collection[Policy], settings: Settings, prefix: s
         # The first two come before a new pod has its label, so they are called for restored pods alone.
         webhooks = [*_restored_pods(), *map(_pods, pod_selections(placing)), _daemon_pods(), _daemon_sets(placing)]
         webhooks += _retries(placing, settings.webhook_retries)
-        webhooks += _replacements(active)
+        webhooks += [*_replacements(active), *_requested_replacements(requesting), _requests()]
     for webhook in webhooks:
         webhook["clientConfig"] = client_config(settings, f"{prefix}/mutate")
     # A dry run has no surge to shield, but reports the evictions that it would hold.
     reports = any(EVICTION_RULE in policy.spec.enforce.rules for policy in policies if policy.spec.enforce)
     for webhook in _evictions(policies, settings.webhook_retries) if reports or not settings.dry_run else ():
         webhooks.append(webhook | {"clientConfig": client_config(settings, prefix + EVICTION_PATH)})
-    return [*webhooks, _probe(client_config(settings, prefix + PROBE_PATH + _digest(webhooks)))]
+    return [*webhooks, _probe(client_config(settings, prefix + PROBE_PATH + _digest(webhooks)), bool(requesting))]
 
 
 def client_config(settings: Settings, path: str) -> Json:
@@ -134,6 +140,19 @@ def _replacements(active: list[Policy]) -> list[Json]:
     return webhooks
 
 
+def _requested_replacements(namespaces: Collection[str]) -> list[Json]:
+    """A request needs no policy, so the pods of its namespace are sent for as long as it is open."""
+    reach = LabelSelector(match_expressions=(Requirement(names.NAMESPACE_NAME, "In", tuple(sorted(namespaces))),))
+    unplaced = LabelSelector(match_expressions=(*PLACEABLE, Requirement(names.PLACED_LABEL, "DoesNotExist")))
+    return [_webhook("requested-pods", _POD_CREATION, "", reach, unplaced)] if namespaces else []
+
+
+def _requests() -> Json:
+    """It names the asker in a PodMove that a person wrote without one."""
+    rule = {"apiGroups": [GROUP], "apiVersions": [VERSION], "resources": ["podmoves"], "operations": ["CREATE"]}
+    return _webhook("requests", rule, "has(object.spec) && !has(object.spec.requestedBy) && !has(object.spec.startedAt)")
+
+
 def _only_if(webhook: Json, condition: str) -> Json:
     return webhook | {
         "matchConditions": [*webhook.get("matchConditions", ()), {"name": "needs-this-call", "expression": condition}]
@@ -180,12 +199,12 @@ def _daemon_sets(placing: list[Policy]) -> Json:
     return _webhook("daemonsets", rule, any_of(tests))
 
 
-def _probe(config: Json) -> Json:
+def _probe(config: Json, has_requests: bool) -> Json:
     """Under failurePolicy Ignore a blocked webhook fails in silence, so podberth calls itself with a dry run."""
     rule = {
-        "apiGroups": ["podberth.dev"],
-        "apiVersions": ["v1alpha1"],
-        "resources": ["placementpolicies/status", "clusterplacementpolicies/status"],
+        "apiGroups": [GROUP],
+        "apiVersions": [VERSION],
+        "resources": ["placementpolicies/status", "clusterplacementpolicies/status", *["podmoves"] * has_requests],
         "operations": ["UPDATE"],
     }
     webhook = _webhook("probe", rule, "request.?dryRun.orValue(false)")

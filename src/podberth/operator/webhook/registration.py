@@ -10,6 +10,8 @@ import structlog
 from podberth.decisions.changes import policy_changed
 from podberth.kube.client import MERGE_PATCH, Json
 from podberth.kube.errors import ApiError, KubeError, ignoring
+from podberth.kube.resources import POD_MOVES
+from podberth.model.moves import PodMove
 from podberth.model.policy import Policy
 from podberth.operator.runtime import metrics
 from podberth.operator.runtime.context import Context, resource_of
@@ -24,6 +26,7 @@ log = structlog.get_logger()
 _PROBE_EVERY_SECONDS = 30.0
 _RETRY_PROBE_SECONDS = 2.0
 _LOADING_SECONDS = 4.0
+_LINGER_SECONDS = 5.0  # Requests often follow each other, and each change makes every API server load all webhooks.
 _FRESH_PROBE_SECONDS = 2.0  # A burst of evictions shares one probe.
 _MAX_REPAIR_PAUSE_SECONDS = 60.0
 _SELECTORS = ("namespaceSelector", "objectSelector")
@@ -41,10 +44,12 @@ class Registration:
         self._context, self._configuration, self._certificates = context, configuration, certificates
         self._queue = context.queue("webhook", self._reconcile, max_backoff=5)
         self._covered: set[tuple[str, int]] = set()
+        self._directed: frozenset[str] = frozenset()
         self._written: list[Json] = []
         self._written_bundle = ""
         self._probed_at = self._repaired_at = self._repair_pause = 0.0
         context.cache.listen(Policy, lambda old, new: self.refresh() if policy_changed(old, new) else None)
+        context.cache.listen(PodMove, self._on_record)
 
     @property
     def available(self) -> bool:
@@ -53,6 +58,10 @@ class Registration:
     def covers(self, policy: Policy) -> bool:
         """Whether the API server is known to have loaded webhooks that serve this version of the policy."""
         return (policy.uid, policy.generation) in self._covered
+
+    def directs_in(self, namespace: str) -> bool:
+        """Whether it is known to send the pods of this namespace, so that a requested move can be directed."""
+        return namespace in self._directed
 
     def refresh(self) -> None:
         self._queue.add(NAME)
@@ -70,11 +79,21 @@ class Registration:
         finally:
             metrics.WEBHOOK_AVAILABLE.set(0)
 
+    def _on_record(self, old: PodMove | None, new: PodMove | None) -> None:
+        was_open, is_open = (bool(each and each.spec.request and each.is_open) for each in (old, new))
+        if is_open and not was_open and new and new.namespace not in self._directed:
+            self.refresh()
+        elif was_open and not is_open:
+            self._queue.add_after(NAME, _LINGER_SECONDS)
+
     async def _reconcile(self, _: str) -> None:
         if not self._certificates.serving:
             return
         policies = list(self._context.cluster.policies)
-        desired = desired_webhooks(policies, self._context.settings, secret_prefix(self._certificates.serving))
+        requesting = frozenset(record.namespace for record in self._context.cluster.moves.open_requests())
+        self._directed &= requesting
+        prefix = secret_prefix(self._certificates.serving)
+        desired = desired_webhooks(policies, self._context.settings, prefix, requesting)
         try:
             if not await self._write(desired):
                 return
@@ -87,6 +106,7 @@ class Registration:
         self.registered = True
         if await self._probe(desired, _LOADING_SECONDS):
             self._covered = {(policy.uid, policy.generation) for policy in policies}
+            self._directed = requesting
             self._report("")
         self._queue.add_after(NAME, _RETRY_PROBE_SECONDS if self.problem else _PROBE_EVERY_SECONDS)
 
@@ -118,7 +138,7 @@ class Registration:
 
     async def _probe(self, webhooks: list[Json], patience: float) -> bool:
         deadline, pause = time.monotonic() + patience, 0.005
-        while not await self._answered(probe_path(webhooks)):
+        while not await self._answered(webhooks):
             if time.monotonic() > deadline:
                 self._report(_UNREACHABLE)
                 self._queue.add_after(NAME, _RETRY_PROBE_SECONDS)
@@ -127,15 +147,19 @@ class Registration:
         self._probed_at = time.monotonic()
         return True
 
-    async def _answered(self, path: str) -> bool:
+    async def _answered(self, webhooks: list[Json]) -> bool:
+        path, probed = probe_path(webhooks), webhooks[-1]["rules"][0]["resources"]
         # The verdict holds for everyone, so it rests on a cluster policy if there is one, and on a sound one.
         policy = min(self._context.cluster.policies, key=lambda each: (bool(each.problems), each.order), default=None)
-        if policy is None:
+        if policy:
+            target = resource_of(policy).path(policy.namespace, policy.name, "status")
+        elif POD_MOVES.plural in probed and (request := next(self._context.cluster.moves.open_requests(), None)):
+            target = POD_MOVES.path(*request.key)
+        else:
             return True  # There is nothing to try it on, and nothing to place.
-        status = resource_of(policy).path(policy.namespace, policy.name, "status")
         with ignoring(404):
             reply = await self._context.client.request(
-                "PATCH", status, body={}, content_type=MERGE_PATCH, params={"dryRun": "All"}
+                "PATCH", target, body={}, content_type=MERGE_PATCH, params={"dryRun": "All"}
             )
             return any(path in warning for warning in reply.warnings)
         return False

@@ -21,7 +21,7 @@ DAEMON_LABEL = "pod-template-generation"  # The DaemonSet controller gives it to
 _MAX_LEAD_KEYS = 3  # A pod is sent once for each selection that it falls in.
 _MAX_SELECTOR_BYTES = 16 * 1024  # The whole configuration must fit in etcd.
 _ABSENT = '"~"'  # No label has this value.
-_PLACEABLE = (Requirement(names.APP_LABEL, "NotIn", (names.APP_NAME,)), Requirement(DAEMON_LABEL, "DoesNotExist"))
+PLACEABLE = (Requirement(names.APP_LABEL, "NotIn", (names.APP_NAME,)), Requirement(DAEMON_LABEL, "DoesNotExist"))
 
 
 class Selection(NamedTuple):
@@ -67,7 +67,7 @@ def _selection(selector: LabelSelector, policies: list[Policy]) -> Selection:
     selected = _common_requirements(policies)
     return Selection(
         LabelSelector(selector.match_labels, (*selector.match_expressions, *reach)),
-        LabelSelector(match_expressions=tuple(dict.fromkeys((*_PLACEABLE, *selected)))),
+        LabelSelector(match_expressions=tuple(dict.fromkeys((*PLACEABLE, *selected)))),
         _condition(policies, homes, selected),
     )
 

@@ -17,6 +17,7 @@ class Gate(NamedTuple):
 
 GATES = (
     Gate(Hold.MOVING, pacing.already_moving, Wake.WORKLOAD),
+    Gate(Hold.MOVING, pacing.request_has_ended),
     Gate(Hold.OWNER_UNREADABLE, eligibility.unread_owners, Wake.OWNERS),
     Gate(Hold.PROTECTED, eligibility.protected),
     Gate(Hold.NOT_REPLACEABLE, eligibility.not_replaceable),
@@ -49,7 +50,7 @@ GATES = (
 
 EVICTION_GATES = (
     Gate(Hold.MOVING, pacing.already_moving, Wake.WORKLOAD),
-    Gate(Hold.MOVING, held_eviction.has_ended),
+    Gate(Hold.MOVING, pacing.request_has_ended),
     Gate(Hold.PAUSED, held_eviction.switched_off),
     Gate(Hold.PACED, held_eviction.no_free_slot, Wake.WORKLOAD | Wake.BUDGETS),
     Gate(Hold.DISRUPTION_BUDGET, timing.budget_refuses, Wake.ROOM | Wake.BUDGETS),

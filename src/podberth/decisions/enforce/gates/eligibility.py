@@ -3,7 +3,7 @@
 from podberth.decisions.enforce.candidates import candidate_for
 from podberth.decisions.enforce.decision import Conditions, Decision, Hold, Wake
 from podberth.decisions.enforce.gates.review import Objection, Review
-from podberth.decisions.enforce.protections import do_not_disrupt_until, marked_never, protection
+from podberth.decisions.enforce.protections import do_not_disrupt_until, marked_never, protection, why_opted_out
 from podberth.decisions.enforce.replacement import as_submitted
 from podberth.model.messages import some
 from podberth.model.moves import Method
@@ -33,9 +33,11 @@ def unread_owners(review: Review) -> Objection:
 
 def protected(review: Review) -> Objection:
     pod, candidate = review.pod, review.candidate
-    if why := marked_never(pod, review.cluster):
+    is_request = candidate.urgency.is_request
+    if why := (why_opted_out(pod) if is_request else "") or marked_never(pod, review.cluster):
         return Decision(why=why, wake=Wake.OWNERS)
-    if candidate.needs_replacement and (why := protection(pod, candidate.directive.protect, review.now)):
+    why = protection(pod, candidate.directive.protect, review.now, is_request=is_request)
+    if candidate.needs_replacement and why:
         until = do_not_disrupt_until(pod)
         return Decision(why=why, retry_at=until if until and until > review.now else None)
     return None
@@ -79,7 +81,10 @@ def cannot_surge(review: Review) -> Objection:
     insists = "no required rule is broken, so " if not candidate.urgency.is_fault else ""
     insists = "its policy has method: Surge, so " if candidate.directive.settings.method == "Surge" else insists
     why = f"{insists}its replacement must start first, but {route.no_surge}"
-    if "Evict" in candidate.urgency.evicts_first_under and candidate.directive.settings.method == "Auto":
+    if candidate.urgency.is_request:
+        why = f"its replacement cannot start first: {route.no_surge}"
+        why += "" if route.obstacle_passes or candidate.may_evict_first else "; --evict would evict it first"
+    elif "Evict" in candidate.urgency.evicts_first_under and candidate.directive.settings.method == "Auto":
         why += "; method: Evict would evict first"
     # Only a workload of a kind that can surge can be changed so that it does.
     wake = Wake.ROOM | Wake.OWNERS if review.cluster.owners.surging_workload(review.pod) else Wake.NEVER
@@ -97,7 +102,8 @@ def last_replica(review: Review) -> Objection:
         why = f"it is the last Ready pod of {controller.kind} {controller.name}"
         return Decision(Hold.PACED if count.present > 1 else Hold.PROTECTED, why, restarts_delay=True)
     if "LastReplica" in candidate.directive.protect and candidate.directive.settings.method == "Auto":
-        why = f"its replacement cannot start first ({review.route.no_surge}), and its policy protects LastReplica"
+        rule = "only --force would evict it" if candidate.urgency.is_request else "its policy protects LastReplica"
+        why = f"its replacement cannot start first ({review.route.no_surge}), and {rule}"
         return Decision(why=f"it has no Ready sibling, {why}", wake=Wake.OWNERS | Wake.ROOM, restarts_delay=True)
     return None
 

@@ -8,16 +8,8 @@ from podberth.model.moves import Method
 from podberth.scheduling.budgets import covering_budgets
 
 
-def has_ended(review: Review) -> Objection:
-    """The watch shows the end of a request a moment late."""
-    request = review.cluster.moves.open_request(review.pod)
-    if request and not review.ledger.knows(request) and review.now < hold_ends_at(request, review.pod, review.cluster):
-        return None
-    return "its eviction is no longer held"
-
-
 def switched_off(review: Review) -> Objection:
-    request = review.cluster.moves.open_request(review.pod)
+    request = review.candidate.request
     held = request.spec if request else None
     return review.conditions.stopped or why_hands_off(review.pod, held, review.cluster, review.now)
 

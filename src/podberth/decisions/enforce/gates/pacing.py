@@ -4,6 +4,7 @@ from podberth.decisions.enforce.balance.goals import merged_constraints
 from podberth.decisions.enforce.candidates import candidate_for
 from podberth.decisions.enforce.decision import Decision, Hold, Wake
 from podberth.decisions.enforce.gates.review import Objection, Review
+from podberth.decisions.enforce.holds import must_begin_by
 from podberth.decisions.enforce.move import PROMPT_SECONDS, Move
 from podberth.decisions.enforce.replacement import is_rolling_out, surge_slots, template_owner
 from podberth.model.moves import Method, Phase, hand_over_of
@@ -16,6 +17,15 @@ def already_moving(review: Review) -> Objection:
     if hand_over_of(review.pod):
         return "its replacement is starting first, and it goes once that is Ready"
     return "its move is under way" if review.ledger.of(review.pod) else None
+
+
+def request_has_ended(review: Review) -> Objection:
+    """The watch shows the end of a request a moment late."""
+    if not (request := review.candidate.request):
+        return None
+    if review.ledger.knows(request) or review.now >= must_begin_by(request, review.pod, review.cluster):
+        return "its eviction is no longer held" if request.spec.eviction else "its request has ended"
+    return None
 
 
 def no_free_slot(review: Review) -> Objection:

@@ -13,7 +13,7 @@ _SCHEDULER_RETRY_SECONDS = 12.0  # It backs off from a Pending pod for up to ten
 
 def delay_running(review: Review) -> Objection:
     delay, candidate, route = review.conditions.delay, review.candidate, review.route
-    if delay is None or (not candidate.is_delayed and route.method == Method.SURGE):
+    if delay is None or candidate.request or (not candidate.is_delayed and route.method == Method.SURGE):
         return None
     if candidate.urgency.spares_others and review.wave.has_begun:
         return None  # The first pod of the wave has waited for all.

@@ -10,8 +10,9 @@ from podberth.scheduling.node_index import NodeSet
 
 
 class Drain(Reason):
-    def requested_breach(self, request: PodMove) -> Breach:
-        return Breach(self.rule, f"is being evicted by {request.spec.requested_by or 'someone'}")
+    def requested_breach(self, request: PodMove) -> Breach | None:
+        asker = request.spec.requested_by or "someone"
+        return Breach(self.rule, f"is being evicted by {asker}") if request.spec.eviction else None
 
     def suspect_nodes(self, pod: Pod, matched: Matched, cluster: Cluster) -> NodeSet:
         return 0

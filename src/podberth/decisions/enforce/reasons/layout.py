@@ -39,7 +39,7 @@ class LayoutReason(Reason):
         return [each.label_selector for each in replicas.layout.goals.spread] if replicas.layout else None
 
     def still_applies(self, surge: Surge) -> bool:
-        old, replica, newcomers, cluster = surge
+        old, replica, newcomers, cluster, _ = surge
         if any(pod.node for pod in newcomers):
             return True  # The landing check judges from here on, so that a node that flaps causes a back-off.
         model = model_of(replica, match_policies(replica, cluster), cluster)

@@ -8,7 +8,7 @@ from podberth.decisions.enforce.candidate import Candidate
 from podberth.decisions.matching import Matched
 from podberth.model.decoding import Object
 from podberth.model.messages import Breach
-from podberth.model.moves import PodMove
+from podberth.model.moves import PodMove, PodMoveSpec
 from podberth.model.objects import Node, Pod
 from podberth.model.policy import Policy
 from podberth.model.reasons import URGENCIES
@@ -40,6 +40,7 @@ class Surge(NamedTuple):
     replica: Pod  # The same pod as it was before.
     newcomers: Sequence[Pod]  # After a scale-up there are several, and any may be taken for the replacement.
     cluster: Cluster
+    spec: PodMoveSpec
 
 
 class Sweep(NamedTuple):
@@ -87,6 +88,10 @@ class Reason:
 
     def requested_breach(self, request: PodMove) -> Breach | None:
         """What a PodMove that someone else caused asks of its pod. That stands whatever becomes of the policies."""
+        return None
+
+    def requested_nodes(self, request: PodMove, pod: Pod, cluster: Cluster) -> NodeSet | None:
+        """The only nodes that would meet such a request, if not every node that fits."""
         return None
 
     def policies_broken_by(self, pod: Pod, matched: Matched, cluster: Cluster) -> list[Policy]:

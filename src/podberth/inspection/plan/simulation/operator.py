@@ -122,7 +122,7 @@ class SimulatedOperator:
         (candidate, decision), play, cluster = judgement, self._play, self._cluster
         pod, sentence = candidate.pod, judgement.message.removesuffix(".")
         move = new_move(candidate, decision, cluster, self._ledger, self._world.now)
-        if asker := move.spec.requested_by:
+        if move.spec.eviction and (asker := move.spec.requested_by):
             sentence = f"{pod} is evicted from {pod.node} by {asker}; {decision.why}"
         move.begun, move.reserved = True, None  # The replacement is made at once, and takes its own room.
         self._ledger.add(move)

@@ -1,0 +1,139 @@
+"""What a request for a move comes to, on virtual time."""
+
+import msgspec
+import pytest
+
+from podberth.decisions.enforce.requests import completed, status_of_request
+from podberth.model import names
+from podberth.model.moves import decode_pod_move
+from podberth.model.policy import Policy
+from podberth.model.wire import rfc3339
+from tests.decisions.enforce.test_route import PAUSE
+from tests.decisions.enforce.world import World
+from tests.harness import build
+from tests.harness.index import put
+from tests.operator.enforce.scenes import SSD
+
+RECREATE = {"strategy": {"type": "Recreate"}}
+DO_NOT_DISRUPT = {names.DO_NOT_DISRUPT: "true"}
+CLOSED = [{"days": ["Sat"], "start": "01:00", "end": "02:00"}]
+
+
+class Asked(World):
+    """Its pods break no rule, and it has a policy only if `enforce` is given."""
+
+    def __init__(self, replicas=1, *, spec=None, pod=None, objects=(), request=None, written=None, enforce=None):
+        super().__init__(replicas, spec=spec, **enforce or {})
+        if enforce is None:
+            self.cluster.remove(Policy, "default", "p")
+        put(self.cluster, build.node("a", SSD), build.node("c", SSD | {"pool": "new"}), *objects)
+        self.put("old0", "a", **pod or {})
+        metadata = {"name": "mine", "namespace": "default", "creationTimestamp": rfc3339(self.now)}
+        spec = {"pod": "old0", "requestedBy": "alice", "request": request} | (written or {})
+        self.record = decode_pod_move(msgspec.json.encode({"metadata": metadata, "spec": spec}))
+        self.record.spec = completed(self.record, self.cluster)
+        self.cluster.put(self.record)
+
+    def status(self, *, is_judged=True):
+        self.record.status = status_of_request(
+            self.record, self.verdict("old0") if is_judged else None, self.cluster, self.now
+        )
+        return self.record.status
+
+
+MOVES = {
+    "no policy": ({}, "Surge"),
+    "no window is open": ({"enforce": {"windows": CLOSED}}, "Surge"),
+    "--force": ({"pod": {"annotations": DO_NOT_DISRUPT}, "request": {"force": True}}, "Surge"),
+    "its policy protects nothing": ({"pod": {"annotations": DO_NOT_DISRUPT}, "enforce": {"protect": []}}, "Surge"),
+    "--evict where a surge will do": ({"request": {"evict": True}}, "Surge"),
+    "--evict": ({"replicas": 2, "spec": RECREATE, "request": {"evict": True}}, "Evict"),
+    "--evict under method: Evict": ({"replicas": 2, "enforce": {"method": "Evict"}, "request": {"evict": True}}, "Evict"),
+    "--evict --force": ({"spec": RECREATE, "request": {"evict": True, "force": True}}, "Evict"),
+}
+
+
+@pytest.mark.parametrize("case", MOVES)
+def test_it_moves_and_is_directed_away_from_its_node(case):
+    options, method = MOVES[case]
+    world = Asked(**options)
+    move = world.begin()
+    assert (move.record.name, move.spec.rule, move.spec.method) == ("mine", "Request", method)
+    assert (move.spec.requested_by, move.spec.reason) == ("alice", "it was asked to move by alice")
+    assert list(world.cluster.nodes.names(world.cluster.nodes.with_terms([move.spec.direction]))) == ["b", "c"]
+
+
+FORCE = {"request": {"force": True, "evict": True}}
+STAYS = {
+    "Never": ({"pod": {"annotations": {names.ENFORCE: "Never"}}, **FORCE}, "Pending", "Never"),
+    "a pause": ({"objects": [PAUSE], **FORCE}, "Pending", "paused"),
+    "Recreate": ({"replicas": 2, "spec": RECREATE}, "Pending", "--evict would evict it first"),
+    "method: Evict": ({"replicas": 2, "enforce": {"method": "Evict"}}, "Pending", "--evict would evict it first"),
+    "not Ready": ({"pod": {"ready": False}}, "Pending", "it is not Ready; --evict"),
+    "the last replica": ({"spec": RECREATE, "request": {"evict": True}}, "Pending", "only --force"),
+    "no such node": ({"request": {"to": {"name": "z"}}}, "Pending", "no other node that it should go to"),
+    "protected": ({"pod": {"annotations": DO_NOT_DISRUPT}}, "Failed", "--force would move it"),
+    "a bare pod": ({"pod": {"of": None}, **FORCE}, "Failed", "no controller"),
+    "a Job": ({"pod": {"of": "job", "kind": "Job"}, **FORCE}, "Failed", "lose its work"),
+    "a StatefulSet": ({"pod": {"of": "db", "kind": "StatefulSet"}}, "Failed", "--evict would evict it first"),
+}
+
+
+@pytest.mark.parametrize("case", STAYS)
+def test_it_waits_for_what_may_pass_and_ends_with_the_reason(case):
+    options, phase, words = STAYS[case]
+    world = Asked(**options)
+    assert (world.status().phase, words in world.record.status.message) == (phase, True), world.record.status
+    if phase == "Pending":
+        world.now += 601
+        assert world.verdict("old0").hold
+        status = world.status()
+        assert (status.phase, words in status.message, status.mended) == ("Failed", True, None)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"written": {"pod": "other"}}, 'there is no pod "other"'),
+        ({"written": {"pod": ""}}, "names no pod"),
+        ({"written": {"podUid": "of-an-earlier-pod"}}, "the pod went"),
+        ({"written": {"startedAt": "2025-01-01T00:00:00Z"}}, "could not begin in time"),
+        ({"pod": {"of": "agent", "kind": "DaemonSet"}}, "belongs to its node"),
+    ],
+)
+def test_one_that_cannot_be_meant_ends_at_once(options, words):
+    status = Asked(**options).status(is_judged=False)
+    assert (status.phase, words in status.message) == ("Failed", True), status
+
+
+def test_only_what_may_be_asked_for_is_kept():
+    forged = {"workload": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "x", "uid": "x"}, "failures": 9}
+    spec = Asked(written=forged | {"rule": "Drain", "method": "Evict"}).record.spec
+    assert (spec.workload.uid, spec.failures, spec.rule, spec.method) == ("web", 0, "Request", None)
+
+
+NEW_POOL = {"selector": {"matchLabels": {"pool": "new"}}}
+
+
+@pytest.mark.parametrize(
+    ("request_", "node", "step"),
+    [
+        ({}, "b", "EVICT"),
+        ({}, "a", "GIVE_BACK"),
+        ({"to": NEW_POOL}, "c", "EVICT"),
+        ({"to": NEW_POOL}, "b", "GIVE_BACK"),
+        ({"notTo": [NEW_POOL]}, "b", "EVICT"),
+        ({"notTo": [NEW_POOL]}, "c", "GIVE_BACK"),
+    ],
+)
+def test_its_replacement_must_land_where_it_was_asked_to(request_, node, step):
+    world = Asked(request=request_)
+    world.begin()
+    world.put("new", node)
+    assert world.step() == step
+
+
+def test_a_request_that_waits_keeps_no_rule_from_moving_the_pod():
+    world = Asked(request={"to": {"name": "z"}}, enforce={})
+    put(world.cluster, build.node("a"))
+    assert world.begin().spec.rule == "NodeSelector"
