@@ -4337,7 +4337,7 @@ spec:
       priority: 1
     schema:
       openAPIV3Schema:
-        description: The record of one move of one pod. Only podberth writes it.
+        description: The record of one move of one pod. Create one with spec.pod to ask for a move; podberth fills in the rest.
         type: object
         properties:
           apiVersion:
@@ -4353,11 +4353,180 @@ spec:
             type: object
             properties:
               pod:
-                description: The name of the pod that leaves.
+                description: The name of the pod that leaves. It is all that a request needs.
                 type: string
               podUid:
-                description: The uid of that pod.
+                description: The uid of that pod. A request that gives it is not carried out on a later pod of the same name.
                 type: string
+              request:
+                description: How a person wants the pod moved.
+                type: object
+                properties:
+                  to:
+                    description: Where the replacement must run. Without it, any node but the pod's own will do.
+                    type: object
+                    properties:
+                      name:
+                        description: The name of one node.
+                        type: string
+                      selector:
+                        description: The labels of any number of nodes.
+                        type: object
+                        properties:
+                          matchLabels:
+                            description: Labels that must all be present with these values.
+                            type: object
+                            additionalProperties:
+                              type: string
+                              pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                              maxLength: 63
+                            maxProperties: 64
+                            x-kubernetes-validations:
+                            - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                && (k == '' || k.indexOf('/') <= 253))
+                              message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
+                                a letter or digit at both ends'
+                              messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
+                                or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
+                                && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
+                          matchExpressions:
+                            description: Requirements on labels, all of which must hold.
+                            type: array
+                            items:
+                              description: A requirement on one label.
+                              type: object
+                              required:
+                              - key
+                              - operator
+                              properties:
+                                key:
+                                  description: The label's key.
+                                  type: string
+                                  maxLength: 317
+                                  x-kubernetes-validations:
+                                  - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                      && (self == '' || self.indexOf('/') <= 253)
+                                    message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
+                                      a letter or digit at both ends'
+                                operator:
+                                  description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
+                                  type: string
+                                  enum:
+                                  - In
+                                  - NotIn
+                                  - Exists
+                                  - DoesNotExist
+                                  maxLength: 63
+                                values:
+                                  description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
+                                  type: array
+                                  items:
+                                    type: string
+                                    pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                    maxLength: 63
+                                  maxItems: 1000
+                              x-kubernetes-validations:
+                              - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
+                                message: needs at least one value when the operator is In or NotIn
+                                fieldPath: .values
+                              - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
+                                message: must be empty when the operator is Exists or DoesNotExist
+                                fieldPath: .values
+                            maxItems: 32
+                    x-kubernetes-validations:
+                    - rule: has(self.name) != has(self.selector)
+                      message: needs either a name or a selector
+                  notTo:
+                    description: Further nodes on which the replacement must not run.
+                    type: array
+                    items:
+                      description: An immutable piece of an API object, which encodes back to the JSON that it came from.
+                      type: object
+                      properties:
+                        name:
+                          description: The name of one node.
+                          type: string
+                        selector:
+                          description: The labels of any number of nodes.
+                          type: object
+                          properties:
+                            matchLabels:
+                              description: Labels that must all be present with these values.
+                              type: object
+                              additionalProperties:
+                                type: string
+                                pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                maxLength: 63
+                              maxProperties: 64
+                              x-kubernetes-validations:
+                              - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                  && (k == '' || k.indexOf('/') <= 253))
+                                message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
+                                  with a letter or digit at both ends'
+                                messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'',
+                                  ''_'' or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
+                                  && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
+                            matchExpressions:
+                              description: Requirements on labels, all of which must hold.
+                              type: array
+                              items:
+                                description: A requirement on one label.
+                                type: object
+                                required:
+                                - key
+                                - operator
+                                properties:
+                                  key:
+                                    description: The label's key.
+                                    type: string
+                                    maxLength: 317
+                                    x-kubernetes-validations:
+                                    - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                        && (self == '' || self.indexOf('/') <= 253)
+                                      message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
+                                        a letter or digit at both ends'
+                                  operator:
+                                    description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
+                                    type: string
+                                    enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                    maxLength: 63
+                                  values:
+                                    description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
+                                    type: array
+                                    items:
+                                      type: string
+                                      pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                      maxLength: 63
+                                    maxItems: 1000
+                                x-kubernetes-validations:
+                                - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
+                                  message: needs at least one value when the operator is In or NotIn
+                                  fieldPath: .values
+                                - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
+                                  message: must be empty when the operator is Exists or DoesNotExist
+                                  fieldPath: .values
+                              maxItems: 32
+                      x-kubernetes-validations:
+                      - rule: has(self.name) != has(self.selector)
+                        message: needs either a name or a selector
+                    maxItems: 64
+                  evict:
+                    description: 'Evict the pod first if its replacement cannot start first. Default: false'
+                    type: boolean
+                  force:
+                    description: 'Move it although `protect` would hold it. Never, a pause and disruption budgets still hold it. Default: false'
+                    type: boolean
+                  timeout:
+                    description: 'How long the move may wait to begin. The surge then has this long too, or its policy''s timeout if longer. Default: "10m"'
+                    type: string
+                    maxLength: 32
+                    x-kubernetes-validations:
+                    - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                      message: must be a duration such as 30s, 1m30s or 1.5h (units ms, s, m and h), or 0
               controller:
                 description: The controller that makes the replacement.
                 type: object
@@ -4402,7 +4571,7 @@ spec:
                 description: The node that the pod leaves.
                 type: string
               rule:
-                description: The first rule that calls for the move.
+                description: The first rule that calls for the move, or Request.
                 type: string
               reason:
                 description: Why the pod moves, in words.
@@ -4432,7 +4601,8 @@ spec:
                 type: string
                 format: date-time
               requestedBy:
-                description: The user or service account that asked for the pod to leave. It is absent if only a rule calls for the move.
+                description: The user or service account that asked for the pod to leave. It is absent if only a rule calls for the move. Whoever writes a request
+                  can name only themselves.
                 type: string
               eviction:
                 description: Someone else's eviction, which podberth holds and then carries out.
@@ -4544,6 +4714,10 @@ spec:
                 x-kubernetes-validations:
                 - rule: (has(self.matchExpressions) && size(self.matchExpressions) > 0) || (has(self.matchFields) && size(self.matchFields) > 0)
                   message: needs matchExpressions or matchFields, since an empty term matches no node
+              wave:
+                description: 'For an optional rule: the number of its wave. The moves of one wave run side by side.'
+                type: integer
+                default: 0
               repeats:
                 description: How many moves in a row led to this pod. Back-off counts them.
                 type: integer

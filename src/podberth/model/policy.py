@@ -101,7 +101,9 @@ class Enforce(Value, frozen=True):
     """IfReplaceable moves only a pod that a controller will replace and that fits another node. Always evicts a pod
     that breaks a required rule even with nowhere to go, whatever method and protect say: a bare pod is lost, and a
     Job loses a retry. The pod's podberth.dev/enforce annotation overrides it."""
-    rules: Annotated[tuple[_Enforceable, ...], Limits(minItems=1, maxItems=len(POLICY_RULES), unique=True)] = DEFAULT_RULES
+    rules: Annotated[tuple[_Enforceable, ...], Limits(minItems=1, maxItems=len(POLICY_RULES), unique=True)] = (
+        DEFAULT_RULES
+    )
     """The rules to enforce. The first four are the pod's own required rules. Policy is what the policies would
     require of the pod today, and Taints is an untolerated NoSchedule taint (see ignoreTaints). Drain holds
     anyone's eviction of the pod until its replacement is Ready. Cordon (a cordoned node) moves a pod only by a surge.

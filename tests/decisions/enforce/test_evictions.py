@@ -4,7 +4,8 @@ import pytest
 from msgspec.structs import replace
 
 from podberth.decisions.enforce.decision import Conditions, Decision, Hold
-from podberth.decisions.enforce.evictions import Eviction, answer_eviction, has_not_begun, status_of_request
+from podberth.decisions.enforce.evictions import Eviction, answer_eviction
+from podberth.decisions.enforce.requests import has_not_begun, status_of_request
 from podberth.model import names
 from podberth.model.objects import Budget, Node
 from podberth.model.pause import parse_pause
@@ -42,7 +43,7 @@ class Drained(World):
             self.cluster.put(replace(move.record))
         pod = self.cluster.pods.get("default", name)
         answer = answer_eviction(
-            Eviction(pod, "asker", grace), self.cluster.moves.last_request(pod), self.cluster, self.now
+            Eviction(pod, "asker", grace), self.cluster.moves.last_eviction(pod), self.cluster, self.now
         )
         if answer.is_new:
             self.request = answer.held

@@ -26,7 +26,8 @@ class Asked(World):
         super().__init__(replicas, spec=spec, **enforce or {})
         if enforce is None:
             self.cluster.remove(Policy, "default", "p")
-        put(self.cluster, build.node("a", SSD), build.node("c", SSD | {"pool": "new"}), *objects)
+        for body in (build.node("a", SSD), build.node("c", SSD | {"pool": "new"}), *objects):
+            put(self.cluster, body)
         self.put("old0", "a", **pod or {})
         metadata = {"name": "mine", "namespace": "default", "creationTimestamp": rfc3339(self.now)}
         spec = {"pod": "old0", "requestedBy": "alice", "request": request} | (written or {})
@@ -48,7 +49,10 @@ MOVES = {
     "its policy protects nothing": ({"pod": {"annotations": DO_NOT_DISRUPT}, "enforce": {"protect": []}}, "Surge"),
     "--evict where a surge will do": ({"request": {"evict": True}}, "Surge"),
     "--evict": ({"replicas": 2, "spec": RECREATE, "request": {"evict": True}}, "Evict"),
-    "--evict under method: Evict": ({"replicas": 2, "enforce": {"method": "Evict"}, "request": {"evict": True}}, "Evict"),
+    "--evict under method: Evict": (
+        {"replicas": 2, "enforce": {"method": "Evict"}, "request": {"evict": True}},
+        "Evict",
+    ),
     "--evict --force": ({"spec": RECREATE, "request": {"evict": True, "force": True}}, "Evict"),
 }
 
@@ -60,7 +64,7 @@ def test_it_moves_and_is_directed_away_from_its_node(case):
     move = world.begin()
     assert (move.record.name, move.spec.rule, move.spec.method) == ("mine", "Request", method)
     assert (move.spec.requested_by, move.spec.reason) == ("alice", "it was asked to move by alice")
-    assert list(world.cluster.nodes.names(world.cluster.nodes.with_terms([move.spec.direction]))) == ["b", "c"]
+    assert sorted(world.cluster.nodes.names(world.cluster.nodes.with_terms([move.spec.direction]))) == ["b", "c"]
 
 
 FORCE = {"request": {"force": True, "evict": True}}

@@ -44,17 +44,20 @@ class World:
         self.ledger.observe(self.cluster.remove(Pod, "default", name), None, self.now)
 
     def verdict(self, name):
+        return self._evaluation(name).decision
+
+    def _evaluation(self, name):
         candidate = candidate_for(self.cluster.pods.get("default", name), self.cluster)
-        return evaluate(candidate, self.cluster, self.ledger, self.conditions, self.now).decision
+        return evaluate(candidate, self.cluster, self.ledger, self.conditions, self.now)
 
     def back_off(self, name):
         found = self.cluster.pods.get("default", name)
         return self.ledger.history(found).back_off(found)
 
     def begin(self, name="old0", *, write=True):
-        verdict, old = self.verdict(name), self.cluster.pods.get("default", name)
+        (candidate, verdict), old = self._evaluation(name), self.cluster.pods.get("default", name)
         assert not verdict.hold, verdict.why
-        move = self.move = new_move(candidate_for(old, self.cluster), verdict, self.cluster, self.ledger, self.now)
+        move = self.move = new_move(candidate, verdict, self.cluster, self.ledger, self.now)
         move.begun = True
         self.ledger.add(move)
         if write and verdict.method == "Surge":

@@ -10,7 +10,6 @@ from tests.operator.enforce.scenes import History, uids
 from tests.operator.enforce.test_balance import moves, phases, placed, spread_out
 
 
-
 def await_surges(app, count):
     """Returns their records, once each names a replacement that runs."""
 

@@ -9,7 +9,6 @@ from tests.operator.random_day.verdicts import Allowed, Invariant
 from tests.operator.random_day.workloads import TIMEOUT_SECONDS
 
 
-
 def surging_beside(history, move):
     """The pods of its workload that were handed over just after its own was."""
     return [pod for pod in history.world(move.first_write.version).pods_of(move.app) if is_handed_over(pod)]
@@ -25,7 +24,9 @@ def _keeps_max_surge(round_, incident):
     pods = [name_of(pod) for pod in surging_beside(history, move) if uid_of(pod) not in held]
     if len(pods) <= most:
         return None
-    if any(each.app == move.app for each in history.moves() if each.name in round_.deleted_records | round_.edited_records):
+    if any(
+        each.app == move.app for each in history.moves() if each.name in round_.deleted_records | round_.edited_records
+    ):
         return Allowed("the test had deleted or closed the record")
     return f"{pods} were all handed over, and maxSurge is {most}"
 

@@ -91,7 +91,11 @@ def _undone(_round, move):
 
 def _failed(_round, move):
     if not _has_gone(move):
-        is_mere_request = (move.eviction or move.rule == "Request") and not move.first_write and "pod went" not in move.status["message"]
+        is_mere_request = (
+            (move.eviction or move.rule == "Request")
+            and not move.first_write
+            and "pod went" not in move.status["message"]
+        )
         return None if is_mere_request else "its pod was still there"
     if move.pod.eviction is move.pod.departure and "someone else" in move.status.get("message", ""):
         return "it blames someone else for podberth's own eviction"

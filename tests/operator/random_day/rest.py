@@ -59,7 +59,9 @@ def _is_no_loop(round_, incident):
     """In a cluster that stands still a pod may move for a rule, and once more for balance."""
     move = incident.about
     late = [each for each in round_.history.moves() if round_.last_change < each.began.version <= move.began.version]
-    done = [each for each in late if each.app == move.app and each.phase == "Succeeded" and not each.spec.get("requestedBy")]
+    done = [
+        each for each in late if each.app == move.app and each.phase == "Succeeded" and not each.spec.get("requestedBy")
+    ]
     is_one_too_many = len(done) == 2 * WORKLOADS[move.app][1] + 2 and done[-1].name == move.name
     return f"{move.name} is move {len(done)} since the changes stopped" if is_one_too_many else None
 

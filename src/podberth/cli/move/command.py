@@ -13,7 +13,8 @@ from podberth.kube.flags import ConnectionFlags
 def move(
     connection_flags: ConnectionFlags,
     target: Annotated[
-        Texts, typer.Argument(metavar="[TYPE/NAME]...", help="Pods, or workloads for all their pods.", show_default=False)
+        Texts,
+        typer.Argument(metavar="[TYPE/NAME]...", help="Pods, or workloads for all their pods.", show_default=False),
     ] = None,
     origins: Annotated[
         Texts,

@@ -50,7 +50,9 @@ class _Followed:
 class Requests:
     """Owns the PodMoves of one run of the command. They share a label, by which they are listed and taken back."""
 
-    def __init__(self, client: Client, pods: list[Pod], request: MoveRequest, tell: Callable[[PodAnswer], None]) -> None:
+    def __init__(
+        self, client: Client, pods: list[Pod], request: MoveRequest, tell: Callable[[PodAnswer], None]
+    ) -> None:
         self._client, self._request, self._tell = client, request, tell
         self._token, now = secrets.token_hex(4), time.monotonic()
         self._followed = [_Followed(pod, PodAnswer(pod.namespace, pod.name, pod.node), now) for pod in pods]

@@ -130,7 +130,9 @@ async def _pods_of(client: Client, namespace: str, kind: str, name: str) -> list
     if traits.go_between:
         between = kind_named(traits.go_between)
         resource = resources.Resource(between.api_version, between.name, between.plural)
-        listed = (each["metadata"] for each in await client.list(resource, namespace=namespace, accept=METADATA_ONLY_LIST))
+        listed = (
+            each["metadata"] for each in await client.list(resource, namespace=namespace, accept=METADATA_ONLY_LIST)
+        )
         owners |= {each["uid"] for each in listed if any(o["uid"] in owners for o in each.get("ownerReferences") or ())}
     pods = await _list_pods(client, namespace, {})
     return [pod for pod in pods if _runs_freely(pod) and pod.shared.controller and pod.shared.controller.uid in owners]

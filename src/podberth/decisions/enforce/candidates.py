@@ -7,7 +7,14 @@ from msgspec.structs import replace
 
 from podberth.decisions.enforce.balance.workload import Replicas
 from podberth.decisions.enforce.candidate import Candidate
-from podberth.decisions.enforce.directives import Directive, Mode, as_seen_by, directive_for, opt_in_of, requested_directive
+from podberth.decisions.enforce.directives import (
+    Directive,
+    Mode,
+    as_seen_by,
+    directive_for,
+    opt_in_of,
+    requested_directive,
+)
 from podberth.decisions.enforce.protections import marked_never, protection
 from podberth.decisions.enforce.reasons import reasons
 from podberth.decisions.enforce.reasons.reason import BoundPod, Proposal
@@ -130,7 +137,11 @@ def workload_candidates(replicas: Replicas, may_move: Callable[[Pod], bool] = la
 
     def is_free(rule: str, pod: Pod) -> bool:
         """A protection that runs out counts here, which only puts its pod last."""
-        if not ((its := directive(rule, pod)) and pod.ready) or marked_never(pod, cluster) or cluster.moves.open_request(pod):
+        if (
+            not ((its := directive(rule, pod)) and pod.ready)
+            or marked_never(pod, cluster)
+            or cluster.moves.open_request(pod)
+        ):
             return False
         return not (protection(pod, its.protect, 0) or enforced_candidate(pod, cluster, matched(pod)))
 

@@ -56,7 +56,9 @@ def find_room(pod: Pod, matched: Matched, cluster: Cluster, wanted: NodeSet | No
         why = f"its replacement fits on {node} in the place of a placeholder"
         return Destination(why, replace(replacement, node=node), replacement, usable, displaces_placeholders=True)
     among = "" if wanted is None else " that it should go to"
-    why = f"no other node fits ({summarise(exclusions + futile, others)})" if others else f"there is no other node{among}"
+    why = (
+        f"no other node fits ({summarise(exclusions + futile, others)})" if others else f"there is no other node{among}"
+    )
     return Destination(why, unbound=None if submitted.node else replacement, nodes=usable)
 
 

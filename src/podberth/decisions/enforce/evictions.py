@@ -9,11 +9,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from podberth.decisions.enforce.candidates import requested_candidate
-from podberth.decisions.enforce.decision import Conditions, Decision, Hold
+from podberth.decisions.enforce.decision import Conditions
 from podberth.decisions.enforce.directives import directive_for
 from podberth.decisions.enforce.holds import PASS_SECONDS, TAKE_UP_SECONDS, hold_ends_at, why_hands_off
 from podberth.decisions.enforce.ledger import Ledger
-from podberth.decisions.enforce.move import Move
 from podberth.decisions.enforce.route import find_route
 from podberth.decisions.matching import match_policies
 from podberth.model.moves import HeldEviction, Method, Phase, PodMove, PodMoveSpec, PodMoveStatus, hand_over_of

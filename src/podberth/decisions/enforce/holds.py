@@ -2,11 +2,10 @@
 
 import math
 
-from podberth.decisions.enforce.directives import directive_for, opt_in_of
+from podberth.decisions.enforce.directives import directive_for
 from podberth.decisions.enforce.move import as_replica
 from podberth.decisions.enforce.protections import marked_never, why_opted_out
 from podberth.decisions.matching import match_policies
-from podberth.model import names
 from podberth.model.moves import PodMove, PodMoveSpec
 from podberth.model.objects import Pod
 from podberth.model.reasons import EVICTION_RULE

@@ -10,8 +10,8 @@ from podberth.decisions.enforce.move import Move
 from podberth.decisions.enforce.neighbours import counts_extra_pods
 from podberth.decisions.enforce.pairing import follow_newcomer, newcomers_on_record
 from podberth.decisions.enforce.replacement import surge_slots
-from podberth.decisions.enforce.waves import Wave, next_wave
 from podberth.decisions.enforce.siblings import Siblings
+from podberth.decisions.enforce.waves import Wave, next_wave
 from podberth.model.moves import Method, Phase, PodMove
 from podberth.model.objects import Pod
 from podberth.model.workloads import is_handed_over
@@ -19,7 +19,7 @@ from podberth.scheduling.cluster import Cluster
 
 
 class Ledger:
-    """Owns what each move has taken: one of its workload's slots, and its replacement's room, quota and place in a spread.
+    """Owns what each move has taken: a slot of its workload, and its replacement's room, quota and place in a spread.
 
     Room and spread are counted through `Cluster.reserved`. Its user must call `observe` for every change to a pod.
     """

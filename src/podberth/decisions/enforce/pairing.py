@@ -30,7 +30,9 @@ def newcomers_on_record(move: Move, others: list[Move], cluster: Cluster) -> dic
         # not overlook a replacement that landed there.
         may_be_new = pod.node != spec.from_node or spec.method == Method.SURGE
         newer = pod.created > began or (pod.created == began and may_be_new)
-        if (newer and move.could_be_replaced_by(pod) and pod.uid not in taken) or pod.uid == move.status.replacement_uid:
+        if (
+            newer and move.could_be_replaced_by(pod) and pod.uid not in taken
+        ) or pod.uid == move.status.replacement_uid:
             found.append(pod)
     if any(other.record.is_open for other in others):
         found = [pod for pod in found if not (pod.terminating or pod.finished) and _misses_its_pod(move, cluster)]

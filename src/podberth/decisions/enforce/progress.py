@@ -85,7 +85,11 @@ def describe_move(
     if asked := move.request and move.request.spec:
         deadline = asked.deadline if asked.eviction else move.spec.deadline
         move.record.spec = replace(
-            move.spec, requested_by=asked.requested_by, request=asked.request, eviction=asked.eviction, deadline=deadline
+            move.spec,
+            requested_by=asked.requested_by,
+            request=asked.request,
+            eviction=asked.eviction,
+            deadline=deadline,
         )
 
 

@@ -65,7 +65,7 @@ def status_of_request(record: PodMove, decision: Decision | None, cluster: Clust
     if is_eviction and decision.hold not in _EVICTIONS_WAIT_FOR:
         return end_request(record, decision.why, now, mended=None if decision.hold == Hold.PAUSED else False)
     # Nobody should wait out the timeout for a hold that no change in the cluster would end.
-    if decision.hold in _CAN_BE_FINAL and decision.wake == Wake.NEVER and not decision.retry_at:
+    if decision.hold in _CAN_BE_FINAL and decision.wake in Wake.OPERATOR and not decision.retry_at:
         return end_request(record, decision.why, now)
     return replace(status, message=decision.why)
 

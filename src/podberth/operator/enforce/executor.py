@@ -211,7 +211,9 @@ class Executor:
             await hand_over(self._context.client, candidate.pod, move.record, self._cluster, dry_run=dry_run)
         except ApiError as error:
             # A held eviction cannot wait for an error to pass, and is carried out whatever becomes of the replacement.
-            if not (eviction_api.as_decision(error).hold if move.urgency.is_eviction else error.status in (400, 403, 422)):
+            if not (
+                eviction_api.as_decision(error).hold if move.urgency.is_eviction else error.status in (400, 403, 422)
+            ):
                 raise
             if not move.urgency.is_eviction:
                 await self._try_replacement(candidate)

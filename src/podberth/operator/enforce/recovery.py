@@ -5,9 +5,9 @@ from functools import partial
 
 import structlog
 
-from podberth.decisions.enforce.requests import has_not_begun
 from podberth.decisions.enforce.ledger import Ledger
 from podberth.decisions.enforce.move import Move
+from podberth.decisions.enforce.requests import has_not_begun
 from podberth.kube.workqueue import run_together
 from podberth.model.moves import PodMove, hand_over_of
 from podberth.model.objects import Pod

@@ -8,10 +8,10 @@ import msgspec
 from msgspec.structs import replace
 
 from podberth.decisions.enforce.decision import Conditions
-from podberth.decisions.enforce.requests import end_request
 from podberth.decisions.enforce.ledger import Ledger
 from podberth.decisions.enforce.move import PROMPT_SECONDS, Move
 from podberth.decisions.enforce.progress import Write, next_step
+from podberth.decisions.enforce.requests import end_request
 from podberth.kube import resources
 from podberth.kube.client import Client
 from podberth.kube.errors import ApiError, KubeError, ignoring

@@ -150,7 +150,9 @@ def _requested_replacements(namespaces: Collection[str]) -> list[Json]:
 def _requests() -> Json:
     """It names the asker in a PodMove that a person wrote without one."""
     rule = {"apiGroups": [GROUP], "apiVersions": [VERSION], "resources": ["podmoves"], "operations": ["CREATE"]}
-    return _webhook("requests", rule, "has(object.spec) && !has(object.spec.requestedBy) && !has(object.spec.startedAt)")
+    return _webhook(
+        "requests", rule, "has(object.spec) && !has(object.spec.requestedBy) && !has(object.spec.startedAt)"
+    )
 
 
 def _only_if(webhook: Json, condition: str) -> Json:

@@ -203,7 +203,12 @@ class Layout:
         to_follow, visited = list(self.goals.spread), {model.shared.controller}
         while to_follow:
             for other in self.cluster.pods.select(model.namespace, to_follow.pop().label_selector):
-                if other.shared.controller in visited or not other.occupies or other.terminating or is_handed_over(other):
+                if (
+                    other.shared.controller in visited
+                    or not other.occupies
+                    or other.terminating
+                    or is_handed_over(other)
+                ):
                     continue
                 visited.add(other.shared.controller)
                 for constraint in merged_constraints(other):

@@ -1,7 +1,7 @@
 """The gates of a pod that someone else has tried to evict."""
 
 from podberth.decisions.enforce.gates.review import Objection, Review
-from podberth.decisions.enforce.holds import hold_ends_at, why_hands_off
+from podberth.decisions.enforce.holds import why_hands_off
 from podberth.decisions.enforce.replacement import surge_slots, template_owner
 from podberth.model.messages import counted
 from podberth.model.moves import Method

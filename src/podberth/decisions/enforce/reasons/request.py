@@ -28,7 +28,11 @@ class Request(Reason):
         asked, nodes, new = surge.spec.request or MoveRequest(), surge.cluster.nodes, furthest(surge.newcomers)
         if new is None or _wanted(asked, surge.spec.from_node, nodes) & nodes.bit(new.node):
             return ""
-        return f"is not {asked.to}" if asked.to and not _named(asked.to, nodes) & nodes.bit(new.node) else "it was to leave"
+        return (
+            f"is not {asked.to}"
+            if asked.to and not _named(asked.to, nodes) & nodes.bit(new.node)
+            else "it was to leave"
+        )
 
 
 def _wanted(request: MoveRequest, origin: str, nodes: NodeIndex) -> NodeSet:
