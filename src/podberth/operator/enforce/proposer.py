@@ -61,7 +61,11 @@ class Proposer:
         """For a pod that has been cleared: whether its move still helps, beside those that were cleared after it."""
         if (key := controller_key(pod)) not in self._tracked.counted:
             return None
-        return next(iter(workload_candidates(Replicas(key, self._cluster), lambda each: each.uid == pod.uid)), None)
+        self._look_again(key)  # The next pod of its wave need not wait for this one's hand-over.
+        if found := workload_candidates(Replicas(key, self._cluster), lambda each: each.uid == pod.uid):
+            return found[0]
+        self._proposed.get(key, {}).pop(pod.uid, None)  # So that it is news if it is proposed again.
+        return None
 
     def after(self, move: Move) -> None:
         self._look_again(ControllerKey(move.record.namespace, move.controller))
@@ -97,12 +101,14 @@ class Proposer:
             self._rest[key] = cpu.rest
 
     def _propose(self, key: ControllerKey) -> None:
-        moves = (move for move in self._ledger.open(key.namespace) if move.controller == key.uid)
+        moves = [move for move in self._ledger.open(key.namespace) if move.controller == key.uid]
         if any(move.spec.method != Method.SURGE or not move.spec.wave or move.status.undoing for move in moves):
             return  # Nothing could begin beside such a move, and its end brings the workload back here.
         replicas = Replicas(key, self._cluster)
         before = self._proposed.pop(key, {})
         after = {each.pod.uid: each for each in workload_candidates(replicas)} if self._tracked.track(replicas) else {}
+        # The layout counts a cleared move as done, and its proposal must stand until the move has begun.
+        after |= {uid: before[uid] for move in moves if (uid := move.spec.pod_uid) in before}
         if after:
             self._proposed[key] = after
         for uid in before.keys() ^ after.keys():
