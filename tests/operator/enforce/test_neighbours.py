@@ -156,7 +156,9 @@ def test_a_pod_is_given_back_whatever_became_of_its_annotation_and_record(cluste
         app.displace()
         app.await_surge()
     cluster.annotate(seen.handed_over, {names.HANDED_OVER: None})
-    assert "removed the annotation" in seen.await_undone()
+    assert "removed the annotation" in seen.await_phase("Undone")["message"]
+    cluster.label(seen.old_node, seen.pool)  # Or it would surge again at once.
+    seen.await_undone()
 
     operator.stop()
     cluster.annotate(unseen.handed_over, {names.HANDED_OVER: None})
