@@ -22,7 +22,7 @@ Fixtures (tests/conftest.py)
     start_operator   start_operator(*args, server=proxy.url, wait=True, env=None, allow_tracebacks=False).
                      A failed test shows the logs; a logged traceback fails the test.
     proxy            A FaultProxy before the API server: url, cut(), refuse(), stall(), stall(new=False), resume().
-    throttle         `with throttle(identity.user):` the API server answers this user with 429.
+    throttle         `with throttle(identity.user):` the API server answers this user with 429, or only `verbs=`.
 
 `cluster` (tests.harness.cluster). A target is an object, or a kind and a name. Refusals raise ApiError.
     create(obj, dry_run=), apply(obj), replace(obj), update(obj, edit), get(target), find(target) -> obj or None,

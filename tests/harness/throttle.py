@@ -7,19 +7,21 @@ from http.client import HTTPSConnection
 from tests.harness.waiting import eventually
 
 _FLOW_CONTROL = "flowcontrol.apiserver.k8s.io/v1"
+_REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 
 
 @contextmanager
-def throttled(cluster, user):
-    """Every new request of this user is refused, with Retry-After. Watches that are already open go on."""
+def throttled(cluster, user, verbs=("*",)):
+    """This user's new requests with these verbs are refused, with Retry-After. Open watches go on."""
     metadata = {"name": "throttled"}
     limited = {"nominalConcurrencyShares": 0, "borrowingLimitPercent": 0, "limitResponse": {"type": "Reject"}}
     spec = {"type": "Limited", "limited": limited}
     level = cluster.apply(
         {"apiVersion": _FLOW_CONTROL, "kind": "PriorityLevelConfiguration", "metadata": metadata, "spec": spec}
     )
-    everything = {"verbs": ["*"], "apiGroups": ["*"], "resources": ["*"], "namespaces": ["*"], "clusterScope": True}
-    rule = {"subjects": [{"kind": "User", "user": {"name": user}}], "resourceRules": [everything]}
+    everything = {"verbs": verbs, "apiGroups": ["*"], "resources": ["*"], "namespaces": ["*"], "clusterScope": True}
+    probes = everything | {"verbs": ["create"], "resources": ["selfsubjectaccessreviews"]}
+    rule = {"subjects": [{"kind": "User", "user": {"name": user}}], "resourceRules": [everything, probes]}
     flow = {"priorityLevelConfiguration": metadata, "matchingPrecedence": 2, "rules": [rule]}
     schema = cluster.apply({"apiVersion": _FLOW_CONTROL, "kind": "FlowSchema", "metadata": metadata, "spec": flow})
 
@@ -43,7 +45,7 @@ def _take_seat(plane, user):
     """
     connection = _connect(plane)
     headers = _headers(plane, user) | {"Content-Length": "100", "Expect": "100-continue"}
-    connection.request("POST", "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", headers=headers)
+    connection.request("POST", _REVIEWS, headers=headers)
     if connection.sock.recv(1024).startswith(b"HTTP/1.1 100"):
         return connection
     connection.close()
@@ -52,7 +54,7 @@ def _take_seat(plane, user):
 
 def _probe(plane, user):
     with closing(_connect(plane)) as connection:
-        connection.request("GET", "/api/v1/namespaces/default", headers=_headers(plane, user))
+        connection.request("POST", _REVIEWS, "{}", headers=_headers(plane, user))
         return connection.getresponse()
 
 

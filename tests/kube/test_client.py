@@ -1,12 +1,14 @@
 """Requests, their errors and the fence."""
 
 import asyncio
+from functools import partial
 
 import pytest
 
+from podberth.kube.client import Client
 from podberth.kube.errors import ApiError, FencedError, TransportError
 from podberth.kube.resources import PODS
-from tests.harness import build, consistently, eventually
+from tests.harness import build, consistently, eventually, name_of
 
 
 def test_a_refusal_carries_its_reason_and_causes(cluster, connect, background):
@@ -34,6 +36,20 @@ def test_a_list_is_tried_again_after_429(cluster, connect, background, throttle,
         listed = background.spawn(client.list(PODS, namespace=cluster.namespace))
         consistently(lambda: not listed.done(), seconds=0.3)
     assert [pod["metadata"]["name"] for pod in listed.result(60)] == ["web"]
+
+
+def test_a_command_does_not_repeat_a_write_that_a_budget_refuses(cluster, connect, background):
+    cluster.add_node("a")
+    cluster.wait_pods(cluster.create(build.deployment("web")))
+    budget = cluster.create(build.disruption_budget("web", {"app": "web"}, minAvailable=1))
+    eventually(lambda: cluster.get(budget)["status"].get("observedGeneration"))
+    name, sent = name_of(cluster.pods("web")[0]), []
+    client = connect(partial(Client, patient=True)).fenced(lambda: sent.append(name))
+    background.run(client.json("GET", "/version"))  # A new connection would pass the fence once more.
+    eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name}}
+    with pytest.raises(ApiError, match="HTTP 429"):
+        background.run(client.json("POST", PODS.path(cluster.namespace, name, "eviction"), body=eviction))
+    assert sent == [name]
 
 
 def test_one_time_out_retires_every_idle_connection(connect, background, proxy):

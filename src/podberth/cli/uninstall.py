@@ -52,7 +52,7 @@ def uninstall(
             raise CommandError("nothing was changed: answer y, or give --yes")
 
     async def undo() -> None:
-        async with Client(connection) as client:
+        async with Client(connection, patient=True) as client:
             await Uninstaller(client, namespace, patience, say).run()
 
     asyncio.run(undo())

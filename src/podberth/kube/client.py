@@ -82,7 +82,8 @@ class Client:
     """Use as `async with Client(find_connection()) as client`. Every failure is a KubeError.
 
     A `patient` client is for commands, which may be far from their cluster: it reads as kubectl does, with gzip, long
-    waits and retries. The operator would rather learn of a failure at once, and has its own back-off.
+    waits and retries, and repeats a write that was throttled. The operator would rather learn of a failure at once,
+    and has its own back-off.
     """
 
     def __init__(self, connection: Connection, *, patient: bool = False) -> None:
@@ -162,24 +163,29 @@ class Client:
             return aiohttp.ClientTimeout(connect=connect, sock_read=_LIST_SILENCE_SECONDS)
         return aiohttp.ClientTimeout(total=total, connect=connect, ceil_threshold=total + 1)
 
-    async def _retrying(self, read: Callable[[], Awaitable[T]], retries_if_throttled: int = 0) -> T:
+    async def _retrying(self, method: str, send: Callable[[], Awaitable[T]], retries_if_throttled: int = 0) -> T:
         for _ in range(_PATIENT_RETRIES if self._patient else retries_if_throttled):
             try:
-                return await read()
+                return await send()
             except KubeError as error:
-                throttled = isinstance(error, ApiError) and error.status == 429
-                if not (throttled or (self._patient and _is_passing(error))):
+                if not self._may_repeat(method, error):
                     raise
                 pause = error.retry_after if isinstance(error, ApiError) else None
             await asyncio.sleep(1 if pause is None else pause)
-        return await read()
+        return await send()
+
+    def _may_repeat(self, method: str, error: KubeError) -> bool:
+        """After any other failure a write may have happened. A 429 with no Retry-After is a verdict, as a budget's."""
+        if isinstance(error, ApiError) and error.status == 429:
+            return method == "GET" or error.retry_after is not None
+        return method == "GET" and self._patient and _is_passing(error)
 
     async def request(self, method: str, path: str, *, seconds: float = _REQUEST_SECONDS, **options: Any) -> Reply:
         async def send() -> Reply:
             async with self.open(method, path, self._timeout(seconds), **options) as response:
                 return Reply(await response.read(), response.headers.getall("Warning", []))
 
-        return await (self._retrying(send) if method == "GET" else send())
+        return await self._retrying(method, send)
 
     async def json(self, method: str, path: str, **options: Any) -> Json:
         reply = await self.request(method, path, **options)
@@ -210,7 +216,7 @@ class Client:
         path = resource.path(namespace, name, subresource)
         return await self.json("PATCH", path, body=patch, content_type=content_type)
 
-    async def apply(self, resource: Resource, body: Json, **options: Any) -> Json:
+    async def apply(self, resource: Resource, body: Json, *, manager: str = FIELD_MANAGER, **options: Any) -> Json:
         """Server-side apply. Unlike a POST, RBAC can limit what it creates to one name."""
         metadata = body["metadata"]
         return await self.json(
@@ -218,7 +224,7 @@ class Client:
             resource.path(metadata.get("namespace", ""), metadata["name"]),
             body={"apiVersion": resource.api_version, "kind": resource.kind, **body},
             content_type=APPLY_PATCH,
-            params={"fieldManager": FIELD_MANAGER, "force": "true"},
+            params={"fieldManager": manager, "force": "true"},
             **options,
         )
 
@@ -249,7 +255,7 @@ class Client:
 
         while True:
             try:
-                page = await self._retrying(read_page, _THROTTLED_LIST_RETRIES)
+                page = await self._retrying("GET", read_page, _THROTTLED_LIST_RETRIES)
             except ApiError as error:
                 if not (self._patient and error.status == 410 and "continue" in query):
                     raise
