@@ -39,8 +39,8 @@ def test_replicas_with_the_same_answer_come_together(ask):
     assert ask([*NODES, DRAIN, *daemons("agent", "a")], "explain", "pod/agent-a")["evictions"] == []
 
 
-def test_a_held_eviction_is_no_finding_and_mends_one(ask):
-    assert ask([*NODES, DRAIN, *held(WEB)], "audit")["findings"] == []
+def test_a_held_eviction_mends_a_broken_rule(ask):
     misplaced = held(deployed("web", "b", nodeSelector={build.HOSTNAME: "a"}))
-    [finding] = ask([*NODES, DRAIN, *misplaced], "audit")["findings"]
+    waiting, finding = ask([*NODES, DRAIN, *misplaced], "audit")["findings"]
+    assert (waiting["reason"], finding["reason"]) == ("MoveWaiting", "RuleBroken")
     assert finding["fixes"][0]["text"] == "wait for podberth: it is being evicted by alice"

@@ -28,7 +28,7 @@ def print_status(status: Status) -> None:
         screen.heading(f"Held as {group.reason}: {counted(group.count, 'pod')}")
         for pod in group.examples:
             screen.entry("  ", Style.PLAIN, pod.message)
-        _more(screen, group.count - len(group.examples), "`podberth audit -A` has all")
+        _more(screen, group.count - len(group.examples), "`podberth audit -A -o wide` has all")
     if status.held_evictions:
         screen.heading(f"Held evictions: {len(status.held_evictions)}")
     for held in status.held_evictions[:_MOST_EVICTIONS]:

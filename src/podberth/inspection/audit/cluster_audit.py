@@ -9,6 +9,7 @@ from podberth.inspection.audit.daemon_findings import daemon_set_findings
 from podberth.inspection.audit.findings import Finding
 from podberth.inspection.audit.pod_findings import PodAuditor
 from podberth.inspection.audit.policies import policy_findings
+from podberth.inspection.audit.waiting_moves import waiting_moves
 from podberth.inspection.inventory import Inventory
 from podberth.model.messages import Rule
 from podberth.model.objects import Pod
@@ -35,6 +36,7 @@ def audit(
     for name in [namespace] if namespace else cluster.pods.namespaces():
         pods += cluster.pods.select(name, selector) if selector else cluster.pods.in_namespace(name)
     found = list(PodAuditor(inventory, cluster, balance=balance).findings(pods))
+    found += list(waiting_moves(pods, found, cluster, inventory.now))
     steering_pass = SteeringPass(cluster)
     for daemon_set in cluster.daemon_sets.values():
         if namespace in ("", daemon_set.namespace) and (not selector or selects(selector, daemon_set.template.labels)):

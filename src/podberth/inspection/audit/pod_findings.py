@@ -55,7 +55,7 @@ class PodAuditor:
             if (key := pod.replica_key) != last:
                 last, matched = key, match_policies(pod, cluster)
                 directives, problem, _ = opt_in_of(pod, matched.policies)
-                # What somebody has just asked for, as by a cordon, is no finding.
+                # What somebody has just asked for, as by a cordon, breaks no rule. `waiting_moves` reports it.
                 rules = FAULT_RULES.union(rule for each in directives for rule in each.rules if URGENCIES[rule].delayed)
                 suspect = suspect_nodes(pod, rules, matched, cluster) & cluster.nodes.all
                 as_a_whole = pod.shared.controller and (self._balance or has_workload_rules(matched))

@@ -104,7 +104,7 @@ def explain_pod(pod: Pod, inventory: Inventory, cluster: Cluster, auditor: PodAu
         explanation.advise(())
     elif pod.node:
         explanation.summary = f"{pod} runs on {pod.node} and breaks no rule there; it {room}."
-        # A cordon breaks no rule, so it is no finding, but a policy may still move the pod.
+        # A cordon breaks no rule, but a policy may still move the pod.
         judgement = Enforcement(cluster, inventory.now).judge(pod)
         if judgement and judgement.candidate.urgency.is_eviction:
             explanation.summary += f" It {judgement.candidate}."
