@@ -20,6 +20,8 @@ SHAPES = {
 }
 # Decoded through a shared type, and used for nothing.
 UNUSED = (".claimRef.", ".volumeClaimTemplates.metadata.")
+# Who paused and why decides nothing, and is no business of whoever gets the file.
+UNUSED += ("podberth.dev/pause-note", ".managedFields")
 
 
 def filled(shape):

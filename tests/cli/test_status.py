@@ -61,13 +61,16 @@ def test_a_pause_holds_every_move_through_a_restart_and_a_sync(cluster, identity
     assert {"resource": "pods", "live": True, "message": ""} in healthy["watches"]
 
     started = time.time()
-    paused = berth("pause", "--for", "2h")
+    paused = berth("pause", "--for", "2h", "--reason", "etcd upgrade")
     assert (paused.status, "has confirmed it" in paused.out) == (0, True), paused.err
     until = cluster.get("Namespace", identity.namespace)["metadata"]["annotations"][PAUSED]
     assert started + 7200 <= datetime.fromisoformat(until).timestamp() <= time.time() + 7201
     cluster.add_node("b", SSD)
     cluster.label("a", HDD)
-    assert f"paused until {until}" in told(cluster, pods[0], "Paused")
+    note = status(berth)["pause"]
+    described = f"paused until {until} (by {note['by']} at {note['at']}: etcd upgrade)"
+    assert described in told(cluster, pods[0], "Paused")
+    assert operator.metric("podberth_paused") == 1
 
     before = known_to_leader(cluster, identity)["leader"]
     sync(cluster)
@@ -76,7 +79,7 @@ def test_a_pause_holds_every_move_through_a_restart_and_a_sync(cluster, identity
     eventually(lambda: [(each["reason"], each["count"]) for each in status(berth)["held"]], equals=[("Paused", 2)])
     stay(cluster, pods)
     shown = berth("status")
-    assert (shown.status, shown.out.splitlines()[0]) == (0, f"podberth works. Moves are paused until {until}.")
+    assert (shown.status, shown.out.splitlines()[0]) == (0, f"podberth works. Moves are {described}.")
     assert "Held as Paused: 2 pods" in shown.out
 
     assert berth("resume").status == 0
@@ -122,7 +125,7 @@ def test_a_closed_window_and_a_pause_that_runs_out_only_put_a_move_off(cluster, 
     eventually(lambda: cluster.placement(web), equals=["b"])
     (move,) = cluster.list("PodMove")
     assert datetime.fromisoformat(move["spec"]["startedAt"]).timestamp() >= ends
-    assert status(berth)["pause"] is None
+    assert (status(berth)["pause"], operator.metric("podberth_paused")) == (None, 0)
 
 
 def test_status_names_what_is_wrong(cluster, identity, berth):

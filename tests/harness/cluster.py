@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from podberth.kube.client import Json
 from podberth.kube.errors import ApiError
-from podberth.model.names import OWN_NAMESPACE, PAUSED
+from podberth.model.names import OWN_NAMESPACE, PAUSE_NOTE, PAUSED
 from podberth.sandbox import objects, pod_status
 from podberth.sandbox.cluster import CORDON_TAINT, Cluster, is_ready, name_of, named, node_of
 from tests.harness.waiting import eventually
@@ -40,8 +40,9 @@ class HarnessCluster(Cluster):
 
     def sweep(self):
         """Deletes in etcd: no finalizer, webhook or grace period can delay that, and watchers see it as usual."""
-        if (own := self.find("Namespace", OWN_NAMESPACE)) and PAUSED in own["metadata"].get("annotations", ()):
-            self.annotate(own, {PAUSED: None})
+        own, pause = self.find("Namespace", OWN_NAMESPACE), {PAUSED: None, PAUSE_NOTE: None}
+        if own and pause.keys() & own["metadata"].get("annotations", {}).keys():
+            self.annotate(own, pause)
         for _ in range(20):
             keys = self.plane.etcd.keys("/registry/").items()
             if not (new := [key for key, born in keys if born > self._kept_until and not key.startswith(_KEPT)]):

@@ -32,7 +32,7 @@ def duration_option(meaning: str, *names: str) -> Any:
 OwnNamespace = Annotated[str, namespace_option("podberth's own namespace, for its Lease and Secret.")]
 FoundNamespace = Annotated[
     str | None,
-    namespace_option(f"podberth's own namespace, if it is neither the one that its webhook names nor {OWN_NAMESPACE}."),
+    namespace_option(f"podberth's own namespace, if it cannot be looked up and is not {OWN_NAMESPACE}."),
 ]
 
 

@@ -20,17 +20,18 @@ def pause(
     connection_flags: ConnectionFlags,
     namespace: FoundNamespace = None,
     duration: Annotated[str | None, duration_option("End the pause by itself after this long.", "--for")] = None,
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why. It shows in `status` and held pods' Events.")] = "",
 ) -> None:
     """Stop all moves and evictions in the cluster.
 
     Surges under way are undone, and placing and steering go on. The pause is the annotation podberth.dev/paused on
-    podberth's namespace, so it outlasts restarts and upgrades. Exit status 1: it is stored, but the leader has not
-    confirmed it.
+    podberth's namespace, so it outlasts restarts and upgrades. Your user name is recorded with it. Exit status 1: it
+    is stored, but the leader has not confirmed it.
 
     \b
     Examples:
       podberth pause
-      podberth pause --for 2h
+      podberth pause --for 2h --reason "etcd upgrade"
     """
     from podberth.model.pause import Pause
 
@@ -38,7 +39,7 @@ def pause(
     if _LONGEST_SECONDS < seconds < math.inf:
         raise CommandError("--for may be at most a year; leave it out to pause until `podberth resume`")
     until = None if duration is None else math.ceil(time.time() + seconds)
-    _run(connection_flags, namespace, Pause(until).annotation)
+    _run(connection_flags, namespace, Pause(until).annotation, reason)
 
 
 @connects
@@ -52,11 +53,11 @@ def resume(connection_flags: ConnectionFlags, namespace: FoundNamespace = None) 
     _run(connection_flags, namespace, None)
 
 
-def _run(flags: ConnectionFlags, namespace: str | None, annotation: str | None) -> None:
+def _run(flags: ConnectionFlags, namespace: str | None, annotation: str | None, reason: str = "") -> None:
     from podberth.cli.sources.installation import store_pause, with_installation
     from podberth.model.pause import parse_pause
 
-    leader = with_installation(flags, namespace, lambda client, own: store_pause(client, own, annotation))
+    leader = with_installation(flags, namespace, lambda client, own: store_pause(client, own, annotation, reason))
     wanted = parse_pause(annotation)
     state = wanted.describe() if wanted else "not paused"
     if leader is None:

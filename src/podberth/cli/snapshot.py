@@ -12,7 +12,8 @@ from podberth.cli.sources.items import RESOURCES
 from podberth.cli.sources.live import read_cluster
 from podberth.cli.sources.snapshot_format import HEADER, VERSION, Header, cut_down
 from podberth.inspection.inventory import Inventory
-from podberth.kube.resources import Resource
+from podberth.kube.resources import POD_MOVES, Resource
+from podberth.operator.webhook.secret_path import without_secret
 
 
 def take_snapshot(origin: Origin, output: str) -> None:
@@ -20,7 +21,9 @@ def take_snapshot(origin: Origin, output: str) -> None:
     items: list[bytes] = []
 
     def keep(resource: Resource, raw: msgspec.Raw) -> None:
-        items.append(cut_down(resource.api_version, resource.kind, raw, owner_only=resource not in RESOURCES.values()))
+        item = cut_down(resource.api_version, resource.kind, raw, owner_only=resource not in RESOURCES.values())
+        # podberth's own kinds quote the API server's errors, which may name the webhook's address.
+        items.append(without_secret(item.decode()).encode() if resource.group == POD_MOVES.group else item)
 
     with Progress() as progress:
         namespace = read_cluster(origin.connection_flags, origin.namespace, inventory, progress, keep)

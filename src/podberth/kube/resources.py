@@ -48,6 +48,10 @@ LEASES = Resource("coordination.k8s.io/v1", "Lease", "leases")
 WEBHOOK_CONFIGURATIONS = Resource(
     "admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "mutatingwebhookconfigurations", namespaced=False
 )
+CLUSTER_ROLE_BINDINGS = Resource(
+    "rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "clusterrolebindings", namespaced=False
+)
+SELF_REVIEWS = Resource("authentication.k8s.io/v1", "SelfSubjectReview", "selfsubjectreviews", namespaced=False)
 POD_MOVES = Resource("podberth.dev/v1alpha1", "PodMove", "podmoves")
 POLICIES = Resource("podberth.dev/v1alpha1", "PlacementPolicy", "placementpolicies")
 CLUSTER_POLICIES = Resource(

@@ -23,6 +23,7 @@ from podberth.model.objects import (
     SteerAnnotations,
     Volume,
 )
+from podberth.model.pause import ManagedFields, current_note
 from podberth.model.pods import decode_pod, pod_from_template
 from podberth.model.policy import Policy, PolicySpec
 from podberth.model.rules import LabelSelector, NodeTerms, Taint
@@ -59,10 +60,15 @@ class _Metadata(Metadata):
 
 class _Marks(EnforceAnnotation, frozen=True):
     paused: str | None = field(default=None, name=names.PAUSED)
+    pause_note: str | None = field(default=None, name=names.PAUSE_NOTE)
 
 
 class _MarkedMetadata(_Metadata):
     annotations: _Marks = _Marks()
+
+
+class _NamespaceMetadata(_MarkedMetadata):
+    managed_fields: tuple[ManagedFields, ...] = ()
 
 
 @FieldDecoder
@@ -81,9 +87,11 @@ def decode_node(
 
 
 @FieldDecoder
-def decode_namespace(metadata: _MarkedMetadata) -> Namespace:
+def decode_namespace(metadata: _NamespaceMetadata) -> Namespace:
     labels = metadata.labels | {names.NAMESPACE_NAME: metadata.name}
-    return Namespace(metadata.name, labels, metadata.annotations.paused, metadata.annotations.never)
+    marks = metadata.annotations
+    note = current_note(marks.pause_note, metadata.managed_fields)
+    return Namespace(metadata.name, labels, marks.paused, marks.never, note)
 
 
 @FieldDecoder

@@ -24,6 +24,7 @@ STEER_PREFIX = "steer.podberth.dev/"
 STEER_VALUE = "true"
 
 PAUSED = "podberth.dev/paused"
+PAUSE_NOTE = "podberth.dev/pause-note"
 
 OWN_NAMESPACE = "podberth-system"
 APP_LABEL = "app.kubernetes.io/name"

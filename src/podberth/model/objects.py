@@ -157,12 +157,25 @@ class Node(Struct, eq=False, gc=False):
     never_enforce: bool = False
 
 
+class PauseNote(Value, frozen=True):
+    """The value of podberth.dev/pause-note."""
+
+    by: str = ""
+    at: str = ""
+    reason: str = ""
+
+    def __str__(self) -> str:
+        who = " ".join(filter(None, (self.by and f"by {self.by}", self.at and f"at {self.at}")))
+        return ": ".join(filter(None, (who, self.reason)))
+
+
 class Namespace(NamedTuple):
     name: str
     labels: dict[str, str]
     paused: str | None = None
     """The annotation podberth.dev/paused. It counts only on podberth's own namespace."""
     never_enforce: bool = False
+    pause_note: PauseNote | None = None
 
 
 class Claim(NamedTuple):

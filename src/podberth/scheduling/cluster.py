@@ -68,7 +68,7 @@ class Cluster:
         elif isinstance(new, Namespace):
             old = self._put_namespace(new.name, new)
             if new.name == self.own_namespace:
-                self.pause = parse_pause(new.paused)
+                self.pause = parse_pause(new.paused, new.pause_note)
         elif isinstance(new, Policy):
             old = self.policies.put(new)
         elif isinstance(new, PodMove):

@@ -15,8 +15,10 @@ from podberth.kube.client import Client, Json
 from podberth.kube.config import connection_from
 from podberth.kube.errors import ApiError
 from podberth.kube.flags import ConnectionFlags
-from podberth.model import names
-from podberth.model.wire import Timestamp, seconds
+from podberth.kube.identity import who_am_i
+from podberth.model import names, pause
+from podberth.model.objects import PauseNote
+from podberth.model.wire import Timestamp, rfc3339, seconds
 from podberth.operator.runtime.report import ANNOTATION, LeaderReport
 from podberth.operator.runtime.settings import NAME
 
@@ -46,12 +48,17 @@ def with_installation(flags: ConnectionFlags, namespace: str | None, job: Callab
 
 
 async def find_own_namespace(client: Client) -> str:
-    """The webhook configuration is believed, since a tenant could make a Lease of podberth's name, but not this."""
+    """Only cluster-wide objects are believed, since a tenant could make a Lease of podberth's name."""
     with suppress(ApiError):
         configuration = await client.get(resources.WEBHOOK_CONFIGURATIONS, "", NAME) or {}
         for webhook in configuration.get("webhooks") or ():
             if service := webhook["clientConfig"].get("service"):
                 return str(service["namespace"])
+    with suppress(ApiError):  # The webhook configuration holds the secret path, so the reader role may see only this.
+        binding = await client.get(resources.CLUSTER_ROLE_BINDINGS, "", NAME) or {}
+        for subject in binding.get("subjects") or ():
+            if (subject["kind"], subject["name"]) == ("ServiceAccount", NAME):
+                return str(subject["namespace"])
     return names.OWN_NAMESPACE
 
 
@@ -80,10 +87,19 @@ async def read_leader(
     return None
 
 
-async def store_pause(client: Client, namespace: str, annotation: str | None) -> Leader | None:
+async def store_pause(client: Client, namespace: str, annotation: str | None, reason: str = "") -> Leader | None:
     """Returns the leader, once it has had time to confirm it."""
     await read_lease(client, namespace)  # On any other namespace, the annotation would stop nothing.
-    await client.patch(resources.NAMESPACES, "", namespace, {"metadata": {"annotations": {names.PAUSED: annotation}}})
+    if annotation is None:
+        ended = {"annotations": {names.PAUSED: None, names.PAUSE_NOTE: None}}
+        await client.patch(resources.NAMESPACES, "", namespace, {"metadata": ended})
+    else:
+        # A long reason is cut and not refused, since nothing may stand in the way of an emergency stop.
+        words = " ".join(reason.encode(errors="replace").decode().split())[: pause.LONGEST_REASON]
+        note = msgspec.json.encode(PauseNote(await who_am_i(client), rfc3339(time.time()), words)).decode()
+        metadata = {"name": namespace, "annotations": {names.PAUSED: annotation, names.PAUSE_NOTE: note}}
+        # Unlike a patch, an apply makes this the manager of a value that was there already.
+        await client.apply(resources.NAMESPACES, {"metadata": metadata}, manager=pause.MANAGER)
     return await read_leader(client, namespace, lambda report: report.pause == annotation)
 
 

@@ -9,6 +9,7 @@ import msgspec
 from podberth.cli.errors import CommandError
 from podberth.cli.progress import Progress
 from podberth.cli.sources.items import RESOURCES, add_item, add_owner
+from podberth.cli.sources.reader_role import how_to_get_access
 from podberth.inspection.inventory import Inventory, qualified
 from podberth.kube import resources
 from podberth.kube.client import JSON, METADATA_ONLY_LIST, Client
@@ -53,6 +54,8 @@ async def _read(
             await reader.read(resource)
         inventory.now = inventory.read_at = time.time()
         await reader.read_owners()
+        if reader.was_refused:
+            inventory.gaps.append(await how_to_get_access(client))
 
 
 class _Reader:
@@ -63,6 +66,7 @@ class _Reader:
     ) -> None:
         self._client, self._namespace, self._inventory = client, namespace, inventory
         self._progress, self._keep = progress, keep
+        self.was_refused = False
 
     async def read(self, resource: Resource) -> None:
         if await self._list(resource, ""):
@@ -71,13 +75,14 @@ class _Reader:
         at_home = resource.namespaced and await self._list(resource, self._namespace)
         if resource == resources.NODES or (resource == resources.PODS and not at_home):
             raise CommandError(
-                f"listing {resource.plural} is forbidden, and nothing can be said without them: "
-                f"ask for `list` on {resource.plural}, or for a file from `podberth snapshot`"
+                f"listing {resource.plural} is forbidden, and nothing can be said without them. "
+                f"Ask for a file from `podberth snapshot`, or for access: {await how_to_get_access(self._client)}"
             )
         # Other owners are a gap only if a policy depends on them.
         if resource in RESOURCES.values() and resource.kind not in OPTIONAL_KINDS:
             where = f" outside namespace {self._namespace}" if at_home else ""
             self._inventory.gaps.append(f"listing {resource.plural} is forbidden{where}")
+            self.was_refused = True
 
     async def read_owners(self) -> None:
         tried = {(resource.group, resource.kind) for resource in RESOURCES.values()}

@@ -9,7 +9,6 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from podberth.cli.sources.redaction import without_secret_path
 from podberth.model.names import ENFORCE, PAUSED
 from podberth.model.objects import PodAnnotations, SteerAnnotations
 from podberth.model.wire import Source, decode
@@ -18,7 +17,6 @@ from podberth.model.workloads.kind import WorkloadKind
 
 HEADER = "podberthSnapshot"
 VERSION = 1
-_WITH_MESSAGES = ("PodMove", "PlacementPolicy", "ClusterPlacementPolicy")
 
 
 class Header(Struct, rename="camel"):
@@ -133,8 +131,7 @@ def cut_down(api_version: str, kind: str, raw: Source, *, owner_only: bool) -> b
     """Raises ValueError."""
     kept: Any = decode(raw, _shape_of("" if owner_only else kind))
     kept.field0, kept.field1 = api_version, kind  # The API server leaves these out of the items of a list.
-    encoded = msgspec.json.encode(kept)
-    return without_secret_path(encoded) if kind in _WITH_MESSAGES else encoded
+    return msgspec.json.encode(kept)
 
 
 @cache

@@ -5,20 +5,23 @@ from contextlib import suppress
 
 import msgspec
 
+from podberth.cli.errors import CommandError
 from podberth.cli.sources.installation import Leader, read_leader
-from podberth.cli.sources.redaction import without_secret_path
+from podberth.cli.sources.reader_role import how_to_get_access
 from podberth.decisions.enforce.evictions import describe_hold
 from podberth.decisions.enforce.progress import is_overdue
 from podberth.kube import resources
 from podberth.kube.client import Client, Json
 from podberth.kube.errors import ApiError
 from podberth.kube.resources import Resource
-from podberth.model import names
+from podberth.model.decoding import decode_namespace
 from podberth.model.messages import counted, some
 from podberth.model.moves import PodMove, decode_pod_move
+from podberth.model.objects import PauseNote
 from podberth.model.pause import parse_pause
 from podberth.model.wire import rfc3339, seconds
 from podberth.operator.runtime.report import HeldPods, Published, Watch, Webhook
+from podberth.operator.webhook.secret_path import without_secret
 
 _INSTALL_CRDS = "install them with: podberth crds | kubectl apply --server-side -f -"
 _LAST_MOVES = 10
@@ -35,6 +38,9 @@ class LeaderStatus(Published):
 class PauseStatus(Published):
     until: str | None
     message: str
+    by: str  # These three are empty for a pause that was set by hand.
+    at: str
+    reason: str
 
 
 class UnreadyPolicy(Published, kw_only=True):
@@ -95,17 +101,26 @@ class Status(Published, kw_only=True):
 
 async def read_status(client: Client, namespace: str) -> Status:
     status = Status(namespace=namespace)
-    _note_leader(status, await read_leader(client, namespace))
-    await _read_pause(status, client)
+    try:
+        _note_leader(status, await read_leader(client, namespace))
+    except ApiError as error:
+        if error.status != 403:
+            raise
+        raise CommandError(f"{error}; {await how_to_get_access(client)}") from error
+    errors: list[ApiError] = []
+    await _read_pause(status, client, errors)
     for resource in (resources.CLUSTER_POLICIES, resources.POLICIES):
-        await _read_policies(status, client, resource)
+        await _read_policies(status, client, resource, errors)
     if count := len(status.policies_not_ready):
         status.problems.append(f"{count} {'policy is' if count == 1 else 'policies are'} not Ready.")
-    await _read_moves(status, client)
+    await _read_moves(status, client, errors)
+    if any(error.status == 403 for error in errors):
+        (status.gaps or status.notes).append(await how_to_get_access(client))
     verdict = "works, as far as could be read" if status.gaps else "works"
     verdict = f"has {counted(len(status.problems), 'problem')}" if status.problems else verdict
     status.summary = f"podberth {verdict}." + (f" Moves are {status.pause.message}." if status.pause else "")
-    return msgspec.json.decode(without_secret_path(msgspec.json.encode(status)), type=Status)
+    # If anyone makes the webhook fail closed, the API server's errors name its address, and moves' messages quote them.
+    return msgspec.json.decode(without_secret(msgspec.json.encode(status).decode()), type=Status)
 
 
 def _note_leader(status: Status, leader: Leader | None) -> None:
@@ -133,20 +148,22 @@ def _note_leader(status: Status, leader: Leader | None) -> None:
     status.notes += report.notes
 
 
-async def _read_pause(status: Status, client: Client) -> None:
+async def _read_pause(status: Status, client: Client, errors: list[ApiError]) -> None:
     try:
-        own = await client.get(resources.NAMESPACES, "", status.namespace) or {}
+        own = decode_namespace((await client.request("GET", resources.NAMESPACES.path(name=status.namespace))).body)
     except ApiError as error:
+        errors.append(error)
         status.gaps.append(f"whether moves are paused cannot be read: {error}")
         return
-    pause = parse_pause(own.get("metadata", {}).get("annotations", {}).get(names.PAUSED))
+    pause = parse_pause(own.paused, own.pause_note)
     if pause and pause.holds(time.time()):
-        status.pause = PauseStatus(until=pause.annotation if pause.until else None, message=pause.describe())
+        until, note = pause.annotation if pause.until else None, pause.note or PauseNote()
+        status.pause = PauseStatus(until=until, message=pause.describe(), by=note.by, at=note.at, reason=note.reason)
         if pause.unreadable:
             status.problems.append("The pause cannot be read, and so holds. Run `podberth pause` or `podberth resume`.")
 
 
-async def _read_moves(status: Status, client: Client) -> None:
+async def _read_moves(status: Status, client: Client, errors: list[ApiError]) -> None:
     moves: list[PodMove] = []
 
     def take(raw: msgspec.Raw) -> None:
@@ -156,6 +173,7 @@ async def _read_moves(status: Status, client: Client) -> None:
     try:
         await client.list_each(resources.POD_MOVES, take, paged=True)
     except ApiError as error:
+        errors.append(error)
         # If the operator cannot record its moves either, its own report makes that a problem.
         status.notes.append(f"The last moves are not shown, since podmoves cannot be listed: {error}")
     moves.sort(key=_started, reverse=True)
@@ -206,10 +224,11 @@ def _held_eviction(move: PodMove) -> HeldEviction:
     )
 
 
-async def _read_policies(status: Status, client: Client, resource: Resource) -> None:
+async def _read_policies(status: Status, client: Client, resource: Resource, errors: list[ApiError]) -> None:
     try:
         policies = await client.list(resource, paged=True)
     except ApiError as error:
+        errors.append(error)
         if error.status == 404:
             status.problems.append(f"The CRD {resource.plural}.{resource.group} is missing; {_INSTALL_CRDS}")
         else:
