@@ -58,27 +58,35 @@ groups:
           summary: podberth evicted over 100 pods in 15 minutes.
           description: Check that the change to node labels or policies behind it was meant.
       - alert: PodberthMoveOverdue
-        expr: max(podberth_moves_overdue) > 0
+        expr: max by (namespace) (podberth_moves_overdue) > 0
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: A move of podberth's is still open after its timeout.
+          summary: A move of podberth's in {{ $labels.namespace }} is still open after its timeout.
           description: A pod in a surge misses its Deployment's rollouts. kubectl get podmoves -A shows which it is.
       - alert: PodberthDrainUnprotected
         expr: >-
-          sum(increase(podberth_drain_failures_total[15m])) > 0
+          sum by (namespace) (increase(podberth_drain_failures_total[15m])) > 0
           or sum(increase(podberth_drain_requests_total{result="unavailable"}[15m])) > 0
         labels: {severity: warning}
         annotations:
           summary: podberth let an eviction through although no replacement was Ready.
           description: The Events EvictionReleased and EvictionPassed name the pod and the cause.
+      - alert: PodberthPauseForgotten
+        # Looking back bridges a restart of every replica, which would start the six hours anew.
+        expr: max(max_over_time(podberth_paused[5m])) == 1
+        for: 6h
+        labels: {severity: warning}
+        annotations:
+          summary: podberth's moves have been paused for six hours.
+          description: No pod moves, and drains are unprotected. kubectl berth status says who paused them, and why.
       - alert: PodberthViolationsPersist
         expr: max(podberth_violations) > 0
         for: 6h
         labels: {severity: info}
         annotations:
           summary: Pods have been breaking their placement rules for six hours.
-          description: kubectl berth audit -A lists them; podberth_eviction_holds_total says what holds them.
+          description: kubectl berth audit -A lists them; podberth_moves_held says what holds them.
       - alert: PodberthPodsHeld
         expr: max(podberth_held_pods) > 0
         for: 1h

@@ -113,3 +113,13 @@ serviceMonitor:
 prometheusRule:
   enabled: false
   labels: {}
+# A ConfigMap with dashboard.json, for Grafana's sidecar to load.
+grafanaDashboard:
+  enabled: false
+  # Where the sidecar looks. Empty means podberth's namespace.
+  namespace: ""
+  # What the sidecar selects. Set a label to null to take it out.
+  labels:
+    grafana_dashboard: "1"
+  # Such as grafana_folder.
+  annotations: {}

@@ -1,5 +1,6 @@
 """The chart and the manifests rendered from it."""
 
+import json
 import subprocess
 import sys
 
@@ -47,6 +48,7 @@ def test_the_chart_has_the_version_of_the_package():
         ("replica=3", "replica"),
         ("dryRun=yes", "dryRun"),
         ("log.level=loud", "level"),
+        ("grafanaDashboard.label=x", "label"),
         ("keepMoves=a week", "keepMoves"),
         ("ownerGroups.apps={*}", "apps"),
         ("ownerGroups.*={jobs}", r"\*"),
@@ -81,6 +83,8 @@ def test_values_reach_the_arguments_and_the_role(helm):
     }
     rules = objects["ClusterRole", "podberth"]["rules"]
     assert {"apiGroups": ["argoproj.io"], "resources": ["rollouts"], "verbs": ["get"]} in rules
+    rules += objects["ClusterRole", "podberth-reader"]["rules"]
+    assert {"apiGroups": [""], "resources": ["namespaces"], "resourceNames": ["ops"], "verbs": ["get"]} in rules
     assert not any("k8up.io" in rule["apiGroups"] for rule in rules)
     assert not any("*" in str(each.get("rules")) for each in objects.values())
     assert NAMESPACE not in str(objects)
@@ -113,6 +117,22 @@ def test_selectors_find_the_replicas_and_not_the_uninstall_pod(helm):
     scraped = objects["ServiceMonitor", "podberth"]["spec"]["selector"]["matchLabels"]
     assert scraped.items() <= objects["Service", "podberth-metrics"]["metadata"]["labels"].items()
     assert objects["PrometheusRule", "podberth"]["spec"] == yaml.safe_load((CHART / "alerts.yaml").read_text())
+
+
+def test_the_dashboard_is_opt_in_and_goes_where_the_sidecar_looks(helm, cluster):
+    key = ("ConfigMap", "podberth-dashboard")
+    assert key not in render(helm)
+    config_map = cluster.create(render(helm, "grafanaDashboard.enabled=true", namespace=cluster.namespace)[key])
+    assert config_map["metadata"]["labels"]["grafana_dashboard"] == "1"
+    assert json.loads(config_map["data"]["podberth.json"]) == json.loads((CHART / "dashboard.json").read_text())
+    own = ("enabled=true", "namespace=watch", "labels.grafana_dashboard=null", "labels.a=b", "annotations.folder=ops")
+    metadata = render(helm, *(f"grafanaDashboard.{setting}" for setting in own))[key]["metadata"]
+    assert (metadata["namespace"], metadata["labels"]["a"], metadata["annotations"]) == (
+        "watch",
+        "b",
+        {"folder": "ops"},
+    )
+    assert "grafana_dashboard" not in metadata["labels"]
 
 
 def test_its_pods_pass_the_restricted_profile_spread_over_linux_nodes_and_can_be_drained(helm, cluster):

@@ -5,6 +5,7 @@ import gc
 import secrets
 import signal
 import socket
+import time
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 
@@ -96,7 +97,7 @@ class Replica:
         settings = self._settings
         log.info("starting", version=__version__, identity=self._elector.identity, dry_run=settings.dry_run)
         asyncio.get_running_loop().add_signal_handler(signal.SIGUSR1, self._relist)
-        metrics.LEADER.set_function(lambda: self._elector.leading)
+        self._publish_metrics()
         lasting = (self._certificates.run(), self._owners.run(), self._events.run())
         watching = asyncio.create_task(run_together(*(informer.run() for informer in self._informers), *lasting))
         try:
@@ -122,6 +123,13 @@ class Replica:
         finally:
             watching.cancel()
             await asyncio.wait([watching])
+
+    def _publish_metrics(self) -> None:
+        """A follower has the namespaces' series too, so that its first moves as the leader are an increase."""
+        cluster = self._cache.cluster
+        metrics.NAMESPACE.existing = cluster.namespaces
+        metrics.LEADER.set_function(lambda: self._elector.leading)
+        metrics.PAUSED.set_function(lambda: bool(cluster.pause and cluster.pause.holds(time.time())))
 
     def _relist(self) -> None:
         log.info("listing everything again")
@@ -169,9 +177,12 @@ class Replica:
         if isinstance(self._key_source, WatchedObject):
             jobs.append(Issuer(context, self._key_source, self._certificates).run())
         report = partial(lease_annotations, self._elector.identity, context, registration, self._informers)
+        held = context.report.held
+        metrics.MOVES_HELD.count(metrics.NAMESPACE, lambda: [(key[0], hold.reason) for key, hold in held.items()])
         try:
             await until_one_ends(self._elector.hold(report), run_together(*jobs))
         finally:
+            held.clear()
             self._cache.stop_listening()
             self._registration = None
             await events.flush(_FLUSH_EVENTS_SECONDS)

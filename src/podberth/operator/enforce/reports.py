@@ -52,8 +52,11 @@ def held(context: Context, candidate: Candidate, decision: Decision, told: dict[
 
 
 def publish_open_moves(ledger: Ledger, clock: Callable[[], float]) -> None:
-    metrics.MOVES_OPEN.set_function(lambda: sum(move.begun for move in ledger.open()))
-    metrics.MOVES_OVERDUE.set_function(lambda: sum(is_overdue(move.deadline, clock()) for move in ledger.open()))
+    def namespaces(counts: Callable[[Move], bool]) -> list[tuple[str]]:
+        return [(move.record.namespace,) for move in ledger.open() if counts(move)]
+
+    metrics.MOVES_OPEN.count(metrics.NAMESPACE, lambda: namespaces(lambda move: move.begun))
+    metrics.MOVES_OVERDUE.count(metrics.NAMESPACE, lambda: namespaces(lambda move: is_overdue(move.deadline, clock())))
 
 
 def surge_started(context: Context, move: Move, outlook: str) -> None:
@@ -74,7 +77,8 @@ def released(context: Context, move: Move, status: PodMoveStatus) -> None:
     """Call it before the move takes this status. It tells of the moment at which a hold ends early."""
     if status.released_at and not move.status.released_at:
         failed = status.mended is False
-        metrics.DRAIN_FAILURES.inc(failed)
+        if failed:
+            metrics.DRAIN_FAILURES.add(move.record.namespace)
         message = f"The eviction of {_pod(move)} is no longer held: {status.message}."
         _tell(context, move, "EvictionReleased", message, warning=failed)
 
@@ -82,7 +86,7 @@ def released(context: Context, move: Move, status: PodMoveStatus) -> None:
 def finished(context: Context, move: Move) -> None:
     status = move.status
     log.info("move finished", pod=_pod(move), move=move.record.name, phase=status.phase, message=status.message)
-    metrics.MOVES.labels(move.spec.method or Method.SURGE, status.phase).inc()
+    metrics.MOVES.add(move.record.namespace, move.spec.method or Method.SURGE, status.phase)
     if status.phase == Phase.SUCCEEDED:
         metrics.MOVE_SECONDS.labels(move.spec.method).observe(context.clock() - move.started)
     else:

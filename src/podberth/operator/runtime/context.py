@@ -40,6 +40,7 @@ class Context:
     clock: Callable[[], float] = time.time  # Records outlive the process, so this is the time of day.
 
     def queue(self, name: str, reconcile: Callable[[K], Awaitable[None]], **options: Any) -> WorkQueue[K]:
+        metrics.RECONCILE_ERRORS.labels(name)  # The first error is an increase only if the series begins at zero.
         return WorkQueue(name, reconcile, on_error=lambda name: metrics.RECONCILE_ERRORS.labels(name).inc(), **options)
 
     def tell(self, about: Pod | DaemonSet, note: Note) -> None:

@@ -4,9 +4,11 @@ from itertools import product
 
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
+from podberth.decisions.enforce.decision import Hold
 from podberth.decisions.enforce.directives import Mode
 from podberth.model.moves import OPEN_PHASES, Method, Phase
 from podberth.model.reasons import URGENCIES
+from podberth.operator.runtime.namespaced_metrics import NamespacedCounter, NamespacedGauge, NamespaceLabel
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 
@@ -28,6 +30,8 @@ RELEASES = Counter(
 )
 MISSED = Counter("podberth_missed_pods_total", "Pods that were created without the policies that match them.")
 
+NAMESPACE = NamespaceLabel()
+PAUSED = Gauge("podberth_paused", "1 while moves are paused.")
 VIOLATIONS = Gauge("podberth_violations", "Pods that break an enforced rule.")
 EVICTIONS = Counter("podberth_evictions_total", "Pods evicted, by their first broken rule.", ["rule", "mode"])
 # Prometheus sees no increase in a series that begins above zero, and would miss the first wave of evictions.
@@ -35,19 +39,28 @@ for _rule, _urgency in URGENCIES.items():
     for _mode in (Mode.IF_REPLACEABLE, Mode.ALWAYS) if _urgency.is_fault else (Mode.IF_REPLACEABLE,):
         EVICTIONS.labels(_rule, _mode)
 HOLDS = Counter("podberth_eviction_holds_total", "Evictions held back, once for each pod and reason.", ["reason"])
-MOVES = Counter(
-    "podberth_moves_total", "Moves that have ended, by result: Succeeded, Undone or Failed.", ["method", "result"]
+for _hold in Hold:
+    if _hold not in (Hold.MOVING, Hold.DELAYED):
+        HOLDS.labels(_hold)
+MOVES_HELD = NamespacedGauge("podberth_moves_held", "Pods that should move and are held back.", ["namespace", "reason"])
+MOVES = NamespacedCounter(
+    "podberth_moves_total",
+    "Moves that have ended, by result: Succeeded, Undone or Failed.",
+    ["namespace", "method", "result"],
 )
-for _move_labels in product(Method, [phase for phase in Phase if phase not in OPEN_PHASES]):
-    MOVES.labels(*_move_labels)
+MOVES.start_at_zero(NAMESPACE, product(Method, [phase for phase in Phase if phase not in OPEN_PHASES]))
 MOVE_SECONDS = Histogram(
     "podberth_move_duration_seconds",
     "From the start of a move that succeeded to its end.",
     ["method"],
     buckets=(1, 5, 15, 30, 60, 120, 300, 600, 1800),
 )
-MOVES_OPEN = Gauge("podberth_moves_open", "Moves that are under way.")
-MOVES_OVERDUE = Gauge("podberth_moves_overdue", "Moves that are still open a minute after their timeout.")
+for _method in Method:
+    MOVE_SECONDS.labels(_method)
+MOVES_OPEN = NamespacedGauge("podberth_moves_open", "Moves that are under way.", ["namespace"])
+MOVES_OVERDUE = NamespacedGauge(
+    "podberth_moves_overdue", "Moves that are still open a minute after their timeout.", ["namespace"]
+)
 DRAIN_REQUESTS = Counter(
     "podberth_drain_requests_total",
     "Tries of others to evict a pod, by result: held, passed, unmatched or unavailable.",
@@ -56,9 +69,12 @@ DRAIN_REQUESTS = Counter(
 for _result in ("held", "passed", "unmatched", "unavailable"):
     DRAIN_REQUESTS.labels(_result)
 DRAIN_PODS = Gauge("podberth_drain_held_pods", "On the leader: pods whose eviction is held.")
-DRAIN_FAILURES = Counter(
-    "podberth_drain_failures_total", "Held evictions that were let through because no replacement became Ready."
+DRAIN_FAILURES = NamespacedCounter(
+    "podberth_drain_failures_total",
+    "Held evictions that were let through because no replacement became Ready.",
+    ["namespace"],
 )
+DRAIN_FAILURES.start_at_zero(NAMESPACE)
 
 STEERED_NODES = Gauge("podberth_steered_nodes", "Nodes chosen for a steered DaemonSet.", ["namespace", "daemonset"])
 BARE_DOMAINS = Gauge(
