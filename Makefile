@@ -52,14 +52,15 @@ e2e: $(VENV)/.installed $(if $(PREVIOUS_IMAGE),previous)
 	  --image='$(call required,IMAGE,NAME:TAG)' --previous-image='$(PREVIOUS_IMAGE)' \
 	  --previous-chart=build/previous/charts/podberth $(ARGS)
 
-# Karpenter has no flag for the address that it listens on, so it gets a network that has only loopback.
+# Karpenter and Argo Rollouts have no flag for the address that they listen on, so they get a network with only loopback.
 LOOPBACK_ONLY = unshare --map-root-user --net sh -c 'ip link set lo up && exec "$$@"' sh
 
 neighbours: $(VENV)/.installed
 	@# Kubernetes is downloaded while there is a network.
 	@test -x '$(HELM)'
-	$(if $(KARPENTER),$(LOOPBACK_ONLY)) $(BIN)/pytest neighbours -v -rfs --timeout=600 \
+	$(if $(KARPENTER)$(ARGO_ROLLOUTS),$(LOOPBACK_ONLY)) $(BIN)/pytest neighbours -v -rfs --timeout=600 \
 	  --karpenter='$(KARPENTER)' --karpenter-crds='$(KARPENTER_CRDS)' \
+	  --argo-rollouts='$(ARGO_ROLLOUTS)' --argo-rollouts-crds='$(ARGO_ROLLOUTS_CRDS)' \
 	  --cluster-autoscaler='$(CLUSTER_AUTOSCALER)' --descheduler='$(DESCHEDULER)' $(ARGS)
 
 previous:

@@ -154,6 +154,12 @@ rules:
   verbs:
   - get
 - apiGroups:
+  - argoproj.io
+  resources:
+  - rollouts
+  verbs:
+  - get
+- apiGroups:
   - podberth.dev
   resources:
   - podmoves
@@ -2233,8 +2239,8 @@ spec:
                     - PodAntiAffinity
                     - Policy
                   method:
-                    description: Surge starts the replacement first, which only a Deployment allows, and holds any other pod. Evict removes the pod first. Auto surges
-                      where it can, and otherwise evicts for a required rule. Evict is refused if the only rules are Cordon and Drain.
+                    description: Surge starts the replacement first, which only a Deployment or an Argo Rollout allows, and holds any other pod. Evict removes the
+                      pod first. Auto surges where it can, and otherwise evicts for a required rule. Evict is refused if the only rules are Cordon and Drain.
                     type: string
                     enum:
                     - Auto
@@ -4376,8 +4382,8 @@ spec:
                     - PodAntiAffinity
                     - Policy
                   method:
-                    description: Surge starts the replacement first, which only a Deployment allows, and holds any other pod. Evict removes the pod first. Auto surges
-                      where it can, and otherwise evicts for a required rule. Evict is refused if the only rules are Cordon and Drain.
+                    description: Surge starts the replacement first, which only a Deployment or an Argo Rollout allows, and holds any other pod. Evict removes the
+                      pod first. Auto surges where it can, and otherwise evicts for a required rule. Evict is refused if the only rules are Cordon and Drain.
                     type: string
                     enum:
                     - Auto
@@ -5217,15 +5223,17 @@ spec:
     expression: variables.oldOwners.filter(owner, owner.?controller.orValue(false)).map(owner, owner.apiVersion + ' ' + owner.kind).join()
   - name: newController
     expression: variables.newOwners.filter(owner, owner.?controller.orValue(false)).map(owner, owner.apiVersion + ' ' + owner.kind).join()
+  - name: surging
+    expression: '[''apps/v1 Deployment'', ''argoproj.io/v1alpha1 Rollout'']'
   - name: handsOver
-    expression: variables.oldController == 'apps/v1 ReplicaSet' && variables.newController == 'apps/v1 Deployment'
+    expression: variables.oldController == 'apps/v1 ReplicaSet' && variables.newController in variables.surging
   - name: givesBack
-    expression: variables.oldController == 'apps/v1 Deployment' && variables.newController == 'apps/v1 ReplicaSet'
+    expression: variables.oldController in variables.surging && variables.newController == 'apps/v1 ReplicaSet'
   - name: marksForKarpenter
     expression: '''podberth.dev/placement'' in variables.gates || variables.handsOver || (oldObject.metadata.?annotations[?''podberth.dev/handed-over''].hasValue()
       && !object.metadata.?annotations[?''karpenter.sh/do-not-disrupt''].hasValue())'
   validations:
-  - message: podberth may change a pod's controller only from a ReplicaSet to a Deployment, or back
+  - message: podberth may change a pod's controller only from a ReplicaSet to a Deployment or an Argo Rollout, or back
     expression: variables.newOwners == variables.oldOwners || variables.handsOver || variables.givesBack
   - message: podberth may change no owner of a pod but its controller
     expression: variables.newOwners.filter(owner, !owner.?controller.orValue(false)) == variables.oldOwners.filter(owner, !owner.?controller.orValue(false))
@@ -5233,8 +5241,8 @@ spec:
     expression: '[dyn(object).metadata.?annotations.orValue({}), dyn(oldObject).metadata.?annotations.orValue({})].all(side, side.all(k, k.startsWith(''podberth.dev/'')
       || k == ''controller.kubernetes.io/pod-deletion-cost'' || (k == ''karpenter.sh/do-not-disrupt'' && variables.marksForKarpenter) || dyn(object).metadata.?annotations.orValue({})[?k]
       == dyn(oldObject).metadata.?annotations.orValue({})[?k]))'
-  - message: podberth may not set the deletion cost of a pod whose controller is neither a ReplicaSet nor a Deployment
-    expression: variables.oldController in ['apps/v1 ReplicaSet', 'apps/v1 Deployment', ''] || !object.metadata.?annotations[?'controller.kubernetes.io/pod-deletion-cost'].hasValue()
+  - message: podberth may not set the deletion cost of a pod whose controller is no ReplicaSet, Deployment or Argo Rollout
+    expression: variables.oldController in ['apps/v1 ReplicaSet', ''] || variables.oldController in variables.surging || !object.metadata.?annotations[?'controller.kubernetes.io/pod-deletion-cost'].hasValue()
       || object.metadata.?annotations[?'controller.kubernetes.io/pod-deletion-cost'] == oldObject.metadata.?annotations[?'controller.kubernetes.io/pod-deletion-cost']
   - message: podberth may change no metadata of a pod but its annotations and its controller
     expression: '[dyn(object).?metadata.orValue({}), dyn(oldObject).?metadata.orValue({})].all(side, side.all(k, k in [''annotations'', ''ownerReferences'', ''generation'',

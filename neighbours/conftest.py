@@ -4,6 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from neighbours import argo_rollouts as argo
 from neighbours import cluster_autoscaler as autoscaler
 from neighbours.karpenter import Karpenter, only_loopback_is_up, read_crds
 from neighbours.moves import NoPodberth, Podberth
@@ -18,18 +19,24 @@ def pytest_addoption(parser):
     parser.addoption("--karpenter-crds", default="", help="The folder of its CRDs, with the kwok provider's.")
     parser.addoption("--cluster-autoscaler", default="", help="Cluster Autoscaler's binary, with the kwok provider.")
     parser.addoption("--descheduler", default="", help="The descheduler's binary.")
+    parser.addoption("--argo-rollouts", default="", help="The binary of Argo Rollouts' controller.")
+    parser.addoption("--argo-rollouts-crds", default="", help="The folder of its CRDs.")
     parser.addoption("--without-podberth", action="store_true", help="The control: every test should then fail.")
 
 
 def pytest_configure(config):
-    if not config.option.karpenter:
-        return
-    if not config.option.karpenter_crds or not read_crds(config.option.karpenter_crds):
-        raise pytest.UsageError("Karpenter needs its CRDs: give KARPENTER_CRDS=DIR, its kwok/charts/crds")
-    if not only_loopback_is_up():
-        raise pytest.UsageError(
-            "Karpenter listens on every address, so it runs only in a network namespace: use `make neighbours`"
-        )
+    for option, name, folder in (
+        ("karpenter", "Karpenter", "kwok/charts/crds"),
+        ("argo_rollouts", "Argo Rollouts", "manifests/crds"),
+    ):
+        if not config.getoption(option):
+            continue
+        if not ((given := config.getoption(f"{option}_crds")) and read_crds(given)):
+            raise pytest.UsageError(f"{name} needs its CRDs: give {option.upper()}_CRDS=DIR, its {folder}")
+        if not only_loopback_is_up():
+            raise pytest.UsageError(
+                f"{name} listens on every address, so it runs only in a network namespace: use `make neighbours`"
+            )
 
 
 def _given(config, option):
@@ -46,8 +53,7 @@ def plane():
 def podberth(pytestconfig, identity, cluster, start_operator):
     if pytestconfig.option.without_podberth:
         return NoPodberth(cluster)
-    start_operator()
-    return Podberth(cluster)
+    return Podberth(cluster, start_operator())
 
 
 @pytest.fixture
@@ -86,6 +92,21 @@ def start_cluster_autoscaler(cluster_autoscaler_binary, cluster):
             stack.callback(process.kill)
 
         yield start
+
+
+@pytest.fixture(scope="session")
+def argo_rollouts_binary(pytestconfig, request):
+    binary = _given(pytestconfig, "argo_rollouts")
+    request.getfixturevalue("plane").cluster.install_crds(read_crds(pytestconfig.option.argo_rollouts_crds))
+    return binary
+
+
+@pytest.fixture
+def argo_rollouts(argo_rollouts_binary, identity, cluster):
+    process = argo.start(cluster, argo_rollouts_binary)
+    yield
+    process.kill()
+    print(process.log()[-10_000:])
 
 
 @pytest.fixture(scope="session")

@@ -23,7 +23,8 @@ _POOL = {"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": {"name
 
 
 def read_crds(folder):
-    return [yaml.safe_load(path.read_text()) for path in sorted(Path(folder).glob("*.yaml"))]
+    found = (yaml.safe_load(path.read_text()) for path in sorted(Path(folder).glob("*.yaml")))
+    return [each for each in found if each.get("kind") == "CustomResourceDefinition"]
 
 
 def only_loopback_is_up():

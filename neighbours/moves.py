@@ -7,8 +7,11 @@ from tests.harness import build, eventually
 
 
 class Podberth:
-    def __init__(self, cluster):
-        self._cluster = cluster
+    def __init__(self, cluster, operator=None):
+        self._cluster, self._operator = cluster, operator
+
+    def stop(self):
+        self._operator.kill()
 
     def enforce(self, *rules):
         self._cluster.apply_policy(build.policy("all", enforce={"rules": list(rules), "after": "0s"}))

@@ -15,8 +15,8 @@ maxEvictionsPerMinute: 60
 # How long the PodMove of a finished move is kept, such as 168h. Empty means 24h.
 keepMoves: ""
 surge:
-  # Let podberth start a pod's replacement first, by handing the pod from its ReplicaSet to its Deployment.
-  # A stolen account could use that right to remove Deployments' pods past their budgets (docs/security.md).
+  # Let podberth start a pod's replacement first, by handing the pod from its ReplicaSet to its Deployment or Rollout.
+  # A stolen account could use that right to remove ReplicaSets' pods past their budgets (docs/security.md).
   enabled: true
   # Set this where the admission plugin OwnerReferencesPermissionEnforcement is on, as on OpenShift. It grants the
   # right to delete pods, which that plugin asks for, and adds an admission policy that denies every use of it.

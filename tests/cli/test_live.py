@@ -6,8 +6,9 @@ import pytest
 
 from tests.cli.dumps import DATA
 from tests.cli.shop import SECRET, build_shop
-from tests.harness import build, eventually
+from tests.harness import argo, build, eventually
 from tests.harness.control_plane import ControlPlane
+from tests.operator.enforce.apps import Rollout
 
 COMMANDS = [
     ["audit", "-A"],
@@ -84,6 +85,19 @@ def test_owners_of_other_operators_are_followed_and_kept_as_metadata(crds, clust
     for source in ([], ["--snapshot", "-"]):
         answer = podberth("explain", "policy/by-owner", "-o", "json", *flags, *source, stdin=snapshot.encode()).json()
         assert answer["matches"] == [f"Routine {cluster.namespace}/top (1 pod)"]
+
+
+def test_rollouts_are_read_and_kept_and_are_a_gap_where_that_is_forbidden(crds, cluster, podberth):
+    cluster.install_crds([argo.CRD])
+    Rollout(cluster, "web", enforce={"rules": ["Drain"]}).start()
+    live = ["--kubeconfig", cluster.kubeconfig]
+    snapshot = podberth("snapshot", *live).out.encode()
+    for source in (live, ["--snapshot", "-"]):
+        assert "podberth would hold an eviction" in podberth("explain", "ro/web", *source, stdin=snapshot).out
+
+    limited = ["--kubeconfig", reader(cluster, "limited", ["nodes", "pods", "replicasets", "placementpolicies"])]
+    eventually(lambda: "rollouts were not read" in podberth("audit", *limited).err)
+    assert "no object of that kind was read" in podberth("explain", "ro/web", *limited).err
 
 
 def test_what_rbac_forbids_is_stated_and_never_clean(crds, cluster, podberth):

@@ -9,7 +9,7 @@ from podberth.cli.sources.snapshot_format import cut_down
 from podberth.model import autoscalers, pods
 from podberth.model.decoding import DECODERS
 from podberth.model.wire import FieldDecoder
-from podberth.model.workloads import cron_job, spec
+from podberth.model.workloads import cron_job, rollout, spec
 
 SHAPES = {
     "Pod": pods._Pod,
@@ -17,6 +17,7 @@ SHAPES = {
     **{kind: decoder.shape for kind, decoder in DECODERS.items() if isinstance(decoder, FieldDecoder)},
     "StatefulSet": spec.WorkloadObject,
     "CronJob": cron_job._CronJob,
+    "Rollout": rollout._Rollout,
 }
 # Decoded through a shared type, and used for nothing.
 UNUSED = (".claimRef.", ".volumeClaimTemplates.metadata.")

@@ -43,6 +43,9 @@ Fixtures (tests/conftest.py)
     node, claim, volume, disruption_budget, priority_class, policy, cluster_policy
     node_affinity, pod_affinity, pod_anti_affinity, owner_reference
 
+`argo` (tests.harness.argo)
+    rollout, by_reference, promoted, and a minimal CRD
+
 Pod annotations for the simulated kubelets, each a duration or "never"
     START_AFTER, READY_AFTER, RUN_FOR, TERMINATE_AFTER. A pod starts only on a node that exists, whatever its labels.
 

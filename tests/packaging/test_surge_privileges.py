@@ -48,6 +48,8 @@ def test_it_moves_a_pod_between_replica_set_and_deployment_and_to_no_other_owner
             only_owners(node, other | {"apiVersion": "example.com/v1"}),
             *(only_owners(node, other | {"kind": kind}) for kind in ("StatefulSet", "DaemonSet")),
             only_owners(node, other | {"apiVersion": "batch/v1", "kind": "Job"}),
+            only_owners(node, other | {"apiVersion": "argoproj.io/v1alpha1", "kind": "Workflow"}),
+            only_owners(node, other | {"apiVersion": "rollouts.kruise.io/v1alpha1", "kind": "Rollout"}),
         ]
 
     assert_confined(cluster, account, pod, forbidden(replica_set, deployment))

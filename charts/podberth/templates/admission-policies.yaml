@@ -29,17 +29,19 @@
         variables.{{ $side }}Owners.filter(owner, owner.?controller.orValue(false)).map(owner,
         owner.apiVersion + ' ' + owner.kind).join()
     {{- end }}
+    - name: surging
+      expression: "['apps/v1 Deployment', 'argoproj.io/v1alpha1 Rollout']"
     - name: handsOver
-      expression: variables.oldController == 'apps/v1 ReplicaSet' && variables.newController == 'apps/v1 Deployment'
+      expression: variables.oldController == 'apps/v1 ReplicaSet' && variables.newController in variables.surging
     - name: givesBack
-      expression: variables.oldController == 'apps/v1 Deployment' && variables.newController == 'apps/v1 ReplicaSet'
+      expression: variables.oldController in variables.surging && variables.newController == 'apps/v1 ReplicaSet'
     - name: marksForKarpenter
       expression: >-
         'podberth.dev/placement' in variables.gates || variables.handsOver ||
         (oldObject.metadata.?annotations[?'podberth.dev/handed-over'].hasValue() &&
         !object.metadata.?annotations[?'karpenter.sh/do-not-disrupt'].hasValue())
   validations:
-    - message: podberth may change a pod's controller only from a ReplicaSet to a Deployment, or back
+    - message: podberth may change a pod's controller only from a ReplicaSet to a Deployment or an Argo Rollout, or back
       expression: variables.newOwners == variables.oldOwners || variables.handsOver || variables.givesBack
     - message: podberth may change no owner of a pod but its controller
       expression: >-
@@ -47,7 +49,7 @@
         variables.oldOwners.filter(owner, !owner.?controller.orValue(false))
     {{- if not .Values.surge.enabled }}
     {{- /* Giving a pod back stays allowed, so that a move that is open when the right is withdrawn can be undone. */}}
-    - message: podberth may not hand a pod to its Deployment, because the chart's surge.enabled is false
+    - message: podberth may not hand a pod to its workload, because the chart's surge.enabled is false
       expression: "!variables.handsOver"
     {{- end }}
     {{- if .Values.admissionPolicy.pods }}
@@ -55,9 +57,9 @@
     - message: podberth may change only the deletion cost of a pod and its annotations under podberth.dev/
       expression: {{ include "podberth.unchanged" (list "metadata.?annotations" (printf "k.startsWith('podberth.dev/') || k == %s || (k == 'karpenter.sh/do-not-disrupt' && variables.marksForKarpenter)" $cost)) | indent 6 | trim }}
     {{- /* A pod that is orphaned in the middle of a move has no controller, and still gets its own cost back. */}}
-    - message: podberth may not set the deletion cost of a pod whose controller is neither a ReplicaSet nor a Deployment
+    - message: podberth may not set the deletion cost of a pod whose controller is no ReplicaSet, Deployment or Argo Rollout
       expression: >-
-        variables.oldController in ['apps/v1 ReplicaSet', 'apps/v1 Deployment', ''] ||
+        variables.oldController in ['apps/v1 ReplicaSet', ''] || variables.oldController in variables.surging ||
         !object.metadata.?annotations[?{{ $cost }}].hasValue() ||
         object.metadata.?annotations[?{{ $cost }}] ==
         oldObject.metadata.?annotations[?{{ $cost }}]

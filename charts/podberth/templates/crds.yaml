@@ -1961,8 +1961,8 @@ spec:
                     - PodAntiAffinity
                     - Policy
                   method:
-                    description: Surge starts the replacement first, which only a Deployment allows, and holds any other pod. Evict removes the pod first. Auto surges
-                      where it can, and otherwise evicts for a required rule. Evict is refused if the only rules are Cordon and Drain.
+                    description: Surge starts the replacement first, which only a Deployment or an Argo Rollout allows, and holds any other pod. Evict removes the
+                      pod first. Auto surges where it can, and otherwise evicts for a required rule. Evict is refused if the only rules are Cordon and Drain.
                     type: string
                     enum:
                     - Auto
@@ -4095,8 +4095,8 @@ spec:
                     - PodAntiAffinity
                     - Policy
                   method:
-                    description: Surge starts the replacement first, which only a Deployment allows, and holds any other pod. Evict removes the pod first. Auto surges
-                      where it can, and otherwise evicts for a required rule. Evict is refused if the only rules are Cordon and Drain.
+                    description: Surge starts the replacement first, which only a Deployment or an Argo Rollout allows, and holds any other pod. Evict removes the
+                      pod first. Auto surges where it can, and otherwise evicts for a required rule. Evict is refused if the only rules are Cordon and Drain.
                     type: string
                     enum:
                     - Auto

@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 from podberth.cli.main import command_line
 
 _FILES, _NO_FILES, _NO_SPACE = 0, 4, 6  # kubectl's directives, printed last.
-_TYPES = ("pod/", "deployment/", "statefulset/", "daemonset/", "job/", "cronjob/", "policy/")
+_TYPES = ("pod/", "deployment/", "rollout/", "statefulset/", "daemonset/", "job/", "cronjob/", "policy/")
 
 
 def choices(command: Any, parameter: str) -> list[str]:

@@ -53,7 +53,9 @@ def explain(
     connection_flags: ConnectionFlags,
     target: Annotated[
         Texts,
-        typer.Argument(metavar="[TYPE/NAME]", help="A pod, deploy, sts, ds, job, cj or policy.", show_default=False),
+        typer.Argument(
+            metavar="[TYPE/NAME]", help="A pod, deploy, rollout, sts, ds, job, cj or policy.", show_default=False
+        ),
     ] = None,
     files: Files = None,
     snapshots: Snapshots = None,

@@ -10,6 +10,7 @@ from podberth.model.messages import some
 from podberth.model.objects import Pod
 from podberth.model.policy import Policy
 from podberth.model.rules import LabelSelector
+from podberth.model.workloads import kind_named
 from podberth.model.workloads.workload import Workload
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.selectors import selects
@@ -30,7 +31,8 @@ def find_subjects(
     what = " ".join(filter(None, (kind, name and f'"{name}"', f"with {selector}" if selector else "")))
     if homes:
         raise CommandError(f"there is no {what} in namespace {namespace}, but in {some(homes)}: choose with -n")
-    if not of_kind and not inventory.knows_all(kind) and (inventory.gaps or not inventory.listed):
+    may_be_unread = inventory.gaps or not inventory.listed or kind_named(kind).is_custom
+    if not of_kind and not inventory.knows_all(kind) and may_be_unread:
         raise CommandError(
             f"there is no {what}: no object of that kind was read" + "".join(f"; {g}" for g in inventory.gaps)
         )

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator
 
+from podberth.decisions.enforce.directives import opt_in_of
 from podberth.decisions.matching import match_policies
 from podberth.inspection.inventory import Inventory
 from podberth.model.messages import some
 from podberth.model.objects import one_of_each
+from podberth.model.workloads import kind_of
 from podberth.scheduling.cluster import Cluster
 
 
 def find_gaps(inventory: Inventory, cluster: Cluster) -> list[str]:
     """A kind that is absent counts only where the objects at hand show that it matters."""
-    return [*sorted(set(inventory.gaps)), *_absent_kinds(inventory, cluster), *_unread_owners(cluster)]
+    unread = *_unread_owners(cluster), *_unread_custom_workloads(inventory, cluster), *_unread_templates(inventory)
+    return [*sorted(set(inventory.gaps)), *_absent_kinds(inventory, cluster), *unread]
 
 
 def _absent_kinds(inventory: Inventory, cluster: Cluster) -> Iterator[str]:
@@ -48,6 +51,25 @@ def _selects_namespaces(cluster: Cluster) -> bool:
         m.namespace_selector for policy in cluster.policies for m in (policy.spec.match, *policy.spec.exclude)
     ]
     return any(selector and not selector.is_empty for selector in selectors)
+
+
+def _unread_custom_workloads(inventory: Inventory, cluster: Cluster) -> Iterator[str]:
+    """They matter only for pods that podberth may move."""
+    owners = cluster.owners
+    unread = {owner.uid for owner in inventory.owners() if kind_of(owner).is_custom} - owners.controllers.keys()
+    names: dict[str, set[str]] = {}
+    for pod in one_of_each(pod for pod in cluster.pods if not pod.finished) if unread else ():
+        owner = owners.surging_workload(pod)
+        if owner and owner.uid in unread and opt_in_of(pod, match_policies(pod, cluster).policies).directives:
+            names.setdefault(kind_of(owner).plural, set()).add(f"{pod.namespace}/{owner.name}")
+    for plural, missing in sorted(names.items()):
+        yield f"{plural} were not read ({some(sorted(missing))}), so it is open whether their pods can surge"
+
+
+def _unread_templates(inventory: Inventory) -> Iterator[str]:
+    for key, workload in sorted(inventory.workloads.items()):
+        if not workload.has_template:
+            yield f"{key} takes its template from {workload.source_key}, which was not read"
 
 
 def _unread_owners(cluster: Cluster) -> Iterator[str]:

@@ -10,6 +10,7 @@ from podberth.model.constraints import OPTIONAL_KINDS
 from podberth.model.decoding import DECODERS, Object
 from podberth.model.objects import Claim, OwnerRef, Pod
 from podberth.model.owners import Owner
+from podberth.model.workloads import kind_of
 from podberth.model.workloads.workload import Workload
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.owner_index import OwnerIndex
@@ -48,7 +49,8 @@ class Inventory:
     def owners(self) -> set[OwnerRef]:
         """Every owner that something refers to."""
         references = {id(pod.shared.owners): pod.shared.owners for pod in self.pods()}
-        followed = (each.as_owner for each in self.workloads.values() if each.traits.group in self.owner_groups)
+        workloads = self.workloads.values()
+        followed = (w.as_owner for w in workloads if w.traits.group in self.owner_groups or w.traits.is_custom)
         above = (owner.owners for owner in chain(self.other_owners.values(), followed))
         return {owner for owners in chain(references.values(), above) for owner in owners}
 
@@ -65,8 +67,7 @@ class Inventory:
             put = cluster.pods.put if kind == "Pod" else cluster.put
             for key in sorted(table):
                 put(table[key])  # type: ignore[arg-type]
-        # The chain ends at an owner that is missing from the list of its kind.
-        ends = (Owner(owner.uid) for owner in self.owners() if qualified(owner.kind, owner.group) in self.listed)
+        ends = (Owner(owner.uid) for owner in self.owners() if self._ends_a_chain_if_missing(owner))
         for owner in chain(ends, self.other_owners.values()):
             cluster.owners.put(owner.uid, owner)
         for workload in self.workloads.values():
@@ -74,6 +75,11 @@ class Inventory:
         for namespace, name in self.unread_claims():
             cluster.put(Claim(namespace, name, "", ()))  # Rules out no node, as one that does not exist would.
         return cluster
+
+    def _ends_a_chain_if_missing(self, owner: OwnerRef) -> bool:
+        """It is not in the list of its kind, or is a custom workload, which dumps and older snapshots leave out."""
+        is_optional = kind_of(owner).is_custom and owner.group not in self.owner_groups
+        return is_optional or qualified(owner.kind, owner.group) in self.listed
 
     def unread_claims(self) -> set[Key]:
         """Claims that pods use and that may exist, although they were not read."""

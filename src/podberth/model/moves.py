@@ -169,10 +169,10 @@ def has_podberths_do_not_disrupt(pod: Pod) -> bool:
 def hand_over_of(pod: Pod) -> HandOver | None:
     """None unless the pod belongs to its workload now. The owner reference decides that, and not the annotation."""
     annotation, controller = pod.shared.annotations.handed_over, pod.shared.controller
-    template_hash = pod.labels.get("pod-template-hash", "")
+    template_hash = pod.labels.get(kind_of(controller).hash_label, "")
     if controller is None or not kind_of(controller).can_surge or (annotation is None and not template_hash):
         return None
-    # Kubernetes names ReplicaSets like this.
+    # Each kind that can surge names its ReplicaSets like this.
     return _decode_hand_over(annotation) or HandOver(f"{controller.name}-{template_hash}")
 
 

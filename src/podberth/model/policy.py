@@ -107,9 +107,9 @@ class Enforce(Value, frozen=True):
     anyone's eviction of the pod until its replacement is Ready. Cordon (a cordoned node) moves a pod only by a surge.
     So do TopologySpread (beyond maxSkew) and Preferences (preferred affinity), unless method is Evict."""
     method: Literal["Auto", "Surge", "Evict"] = "Auto"
-    """Surge starts the replacement first, which only a Deployment allows, and holds any other pod. Evict removes the
-    pod first. Auto surges where it can, and otherwise evicts for a required rule. Evict is refused if the
-    only rules are Cordon and Drain."""
+    """Surge starts the replacement first, which only a Deployment or an Argo Rollout allows, and holds any other pod.
+    Evict removes the pod first. Auto surges where it can, and otherwise evicts for a required rule. Evict is refused if
+    the only rules are Cordon and Drain."""
     timeout: Duration = "10m"
     """How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays;
     a held eviction is carried out instead. Zero is refused if pods can move only by a surge."""

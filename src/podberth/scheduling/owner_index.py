@@ -22,13 +22,17 @@ class OwnerIndex:
 
     def __init__(self, groups: Iterable[str] = names.OWNER_GROUPS) -> None:
         self.groups = frozenset(groups)
-        """A chain ends at an owner outside these API groups."""
+        """A chain ends at an owner outside these API groups, unless its kind is one that podberth knows."""
         self.parents: dict[str, tuple[OwnerRef, ...]] = {}
         """By uid: the owner's own references. Empty for one that has none, or is gone."""
         self.controllers: dict[str, Workload] = {}
         """By uid. The operator reads one only when it considers a move."""
         self.never_enforce: set[str] = set()
         self.gone: set[str] = set()  # Deleted or terminating.
+
+    def follows(self, owner: OwnerRef) -> bool:
+        """Whether the owner is read. A custom workload is, but not the rest of its group, such as Argo's Workflows."""
+        return owner.group in self.groups or kind_of(owner).is_custom
 
     def put(self, uid: str, owner: Owner | None) -> None:
         """None stands for one that does not exist."""
@@ -41,7 +45,7 @@ class OwnerIndex:
         """For the commands, which also ask about the pods that it would make next."""
         if workload.traits.keeps_replicas:
             self.controllers[workload.uid] = workload
-        if workload.traits.group in self.groups:
+        if workload.traits.group in self.groups or workload.traits.is_custom:
             for owner in filter(None, (workload.as_owner, workload.go_between)):
                 self.put(owner.uid, owner)
         elif workload.as_owner.never_enforce:
@@ -74,7 +78,7 @@ class OwnerIndex:
                 found[owner.uid] = owner
                 if owner.uid in self.parents:
                     above += self.parents[owner.uid]
-                elif depth < MAX_DEPTH and owner.group in self.groups:
+                elif depth < MAX_DEPTH and self.follows(owner):
                     unknown.append(owner)
             if not above:
                 break
@@ -98,6 +102,20 @@ class OwnerIndex:
             owner = next((above for above in self.parents.get(owner.uid, ()) if above.controller), None)
         return owner if kind_of(owner).can_surge else None
 
+    def read_surging_workload(self, pod: Pod) -> Workload | None:
+        """The same, if it has been read in full."""
+        owner = self.surging_workload(pod)
+        return self.controllers.get(owner.uid) if owner else None
+
+    def why_left_alone(self, pod: Pod) -> str:
+        """Why no move may touch the pod until its workload has finished an update in steps; empty if one may."""
+        if not ((workload := self.read_surging_workload(pod)) and (promotion := workload.promotion)):
+            return ""
+        if promotion.unfinished:
+            return f"{workload} {promotion.unfinished}"
+        is_promoted = pod.labels.get(workload.traits.hash_label, promotion.pod_hash) == promotion.pod_hash
+        return "" if is_promoted else f"{workload} has promoted another template"
+
     def unreadable_end(self, pod: Pod) -> OwnerRef | None:
         """An owner outside the groups that are followed, which may have owners of its own."""
-        return next((owner for owner in self.ancestry(pod).owners if owner.group not in self.groups), None)
+        return next((owner for owner in self.ancestry(pod).owners if not self.follows(owner)), None)

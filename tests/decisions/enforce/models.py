@@ -3,6 +3,7 @@
 import json
 
 from podberth.model.objects import OwnerRef
+from podberth.model.workloads import KINDS
 from podberth.model.workloads.workload import decode_workload
 from tests.harness import build
 
@@ -10,7 +11,7 @@ EPOCH = 1767225600.0  # When a pod with `born=0` was created: Thursday, 1 Januar
 
 
 def owner(name, kind="ReplicaSet"):
-    api_version = "batch/v1" if kind == "Job" else "apps/v1"
+    api_version = KINDS[kind].api_version if kind in KINDS else "apps/v1"
     return {"apiVersion": api_version, "kind": kind, "name": name, "uid": name, "controller": True}
 
 

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from podberth.model import names
-from tests.harness import READY_AFTER, ApiError, build, eventually, is_ready, name_of, node_of
+from tests.harness import READY_AFTER, ApiError, argo, build, eventually, is_ready, name_of, node_of
 
 FINAL_PHASES = ("Succeeded", "Undone", "Failed")
 NO_LIMIT = "--max-evictions-per-minute=600"
@@ -51,7 +51,7 @@ class App:
 
         def both():
             pods = self.pods()
-            old = [pod for pod in pods if controller_kind(pod) == "Deployment"]
+            old = [pod for pod in pods if controller_kind(pod) == self.workload["kind"]]
             new = [pod for pod in pods if node_of(pod) == self.new_node and pod["status"]["phase"] == "Running"]
             return old[0], new[0]
 
@@ -102,6 +102,23 @@ class App:
         self.await_rest([self.old_node] * self.replicas, helping=False)
         assert list(map(name_of, self.pods())) == list(map(name_of, self.old))
         return self.await_phase("Undone")["message"]
+
+
+class Rollout(App):
+    """An Argo Rollout of one replica. The test stands in for its controller, and needs `argo.CRD`."""
+
+    def __init__(self, cluster, name, **options):
+        super().__init__(cluster, name, kind=argo.rollout, **options)
+        self.report()
+        labels = {"app": name, argo.HASH_LABEL: argo.HASH}
+        template = self.workload["spec"]["template"]
+        template = template | {"metadata": template["metadata"] | {"labels": labels}}
+        metadata = {"name": f"{name}-{argo.HASH}", "ownerReferences": [build.owner_reference(self.workload)]}
+        spec = {"replicas": 1, "selector": {"matchLabels": labels}, "template": template}
+        cluster.create({"apiVersion": "apps/v1", "kind": "ReplicaSet", "metadata": metadata, "spec": spec})
+
+    def report(self, **changes):
+        self.cluster.patch(self.workload, {"status": argo.promoted(**changes)}, subresource="status")
 
 
 def deny(cluster, name, operation, resource, allowed, probe):

@@ -19,6 +19,7 @@ from podberth.kube.flags import ConnectionFlags
 from podberth.kube.resources import Resource
 from podberth.model.constraints import OPTIONAL_KINDS
 from podberth.model.objects import OwnerRef
+from podberth.model.workloads import kind_named
 
 Keep = Callable[[Resource, msgspec.Raw], None]
 
@@ -75,7 +76,8 @@ class _Reader:
                 f"ask for `list` on {resource.plural}, or for a file from `podberth snapshot`"
             )
         # Other owners are a gap only if a policy depends on them.
-        if resource in RESOURCES.values() and resource.kind not in OPTIONAL_KINDS:
+        is_optional = resource.kind in OPTIONAL_KINDS or kind_named(resource.kind).is_custom
+        if resource in RESOURCES.values() and not is_optional:
             where = f" outside namespace {self._namespace}" if at_home else ""
             self._inventory.gaps.append(f"listing {resource.plural} is forbidden{where}")
 

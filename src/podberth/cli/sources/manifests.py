@@ -6,6 +6,8 @@ from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from podberth.cli.errors import CommandError
 from podberth.cli.files import Document, FolderReader, expand
 from podberth.cli.options import Origin
@@ -19,6 +21,7 @@ from podberth.cli.sources.items import (
     refuse_mistyped_kind,
     type_of,
 )
+from podberth.inspection.borrowed_templates import with_borrowers
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.plan.changes import Changes
 from podberth.model.messages import some
@@ -68,6 +71,14 @@ def as_changes(manifests: Sequence[Manifest], inventory: Inventory, namespace: s
             item, workload = decode_item(kind, raw)
         changes.objects += [(kind, item)] if item else []
         changes.workloads += [workload] if workload else []
+    applied, changes.workloads = with_borrowers(changes.workloads, inventory), []
+    for new in applied:
+        if new.has_template:
+            # A manifest has no status, and applying it ends no step.
+            old = inventory.workloads.get(new.key)
+            changes.workloads.append(replace(new, promotion=old.promotion if old else None))
+        else:
+            notice(f"note: passing over {new.key}: its template is in {new.source_key}, which was not read")
     return changes
 
 

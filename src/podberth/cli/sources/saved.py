@@ -25,6 +25,12 @@ from podberth.cli.sources.snapshot_format import HEADER, VERSION, Header
 from podberth.inspection.inventory import Inventory
 from podberth.model.messages import some
 from podberth.model.policy import Policy
+from podberth.model.wire import Wire, decode
+from podberth.model.workloads import kind_named
+
+
+class _Body(Wire):
+    spec: msgspec.Raw = msgspec.Raw()
 
 
 def read_snapshots(paths: Sequence[str], recursive: bool, inventory: Inventory) -> str:
@@ -82,6 +88,9 @@ def _add_items(document: Document, inventory: Inventory) -> None:
         if not is_known(api_version, kind):
             refuse_mistyped_kind(api_version, kind, document, index)
             add_owner(inventory, api_version, raw)
+            continue
+        if HEADER in document.header and kind_named(kind).is_custom and not decode(raw, _Body).spec:
+            add_owner(inventory, api_version, raw)  # Releases that did not know the kind kept only its metadata.
             continue
         try:
             item = add_item(inventory, kind, raw)

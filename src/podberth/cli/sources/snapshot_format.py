@@ -65,8 +65,10 @@ _POD_SPEC: dict[str, Any] = _whole(
 }
 _CONTAINER_STATUSES = [_whole("name resources allocatedResources")]
 _CONDITIONS = [_whole("type status reason")]
+_POD_METADATA = {"labels": Any, "annotations": _ANNOTATIONS}
+_TEMPLATE = {"metadata": _POD_METADATA, "spec": _POD_SPEC}
 _POD_MAKER = _whole("replicas parallelism suspend selector strategy updateStrategy minReadySeconds ordinals") | {
-    "template": {"metadata": {"labels": Any, "annotations": _ANNOTATIONS}, "spec": _POD_SPEC},
+    "template": _TEMPLATE,
     "volumeClaimTemplates": [{"metadata": _whole("name")}],
 }
 
@@ -122,7 +124,20 @@ _KEPT: dict[str, dict[str, Any]] = {
         "spec": _whole("selector unhealthyPodEvictionPolicy minAvailable maxUnavailable"),
         "status": _whole("disruptionsAllowed currentHealthy desiredHealthy observedGeneration"),
     },
-    **{name: _kept_of_workload(kind) for name, kind in USER_KINDS.items()},
+    **{name: _kept_of_workload(kind) for name, kind in USER_KINDS.items() if not kind.is_custom},
+    # The rest of its strategy holds the arguments of analyses and plugins, which may be secret.
+    "Rollout": {
+        "spec": _whole("replicas selector minReadySeconds paused restartAt")
+        | {"template": _TEMPLATE, "workloadRef": _whole("kind name")}
+        | {
+            "strategy": {
+                "canary": _whole("maxSurge maxUnavailable") | {"stableMetadata": _POD_METADATA},
+                "blueGreen": {"activeMetadata": _POD_METADATA},
+            }
+        },
+        "status": _whole("observedGeneration replicas updatedReplicas currentPodHash stableRS abort restartedAt")
+        | {"blueGreen": _whole("activeSelector"), "pauseConditions": [_whole("reason")]},
+    },
     "PodMove": _whole("spec status"),
     "PlacementPolicy": _whole("spec status"),
     "ClusterPlacementPolicy": _whole("spec status"),

@@ -6,6 +6,7 @@ from podberth.cli.errors import CommandError
 from podberth.cli.options import Origin
 from podberth.cli.progress import Progress
 from podberth.cli.sources.saved import read_snapshots
+from podberth.inspection.borrowed_templates import fill_templates
 from podberth.inspection.inventory import Inventory
 
 
@@ -17,11 +18,14 @@ def survey(origin: Origin) -> tuple[Inventory, str]:
         from podberth.cli.sources.live import read_cluster
 
         with Progress() as progress:
-            return inventory, read_cluster(origin.connection_flags, origin.namespace, inventory, progress)
+            namespace = read_cluster(origin.connection_flags, origin.namespace, inventory, progress)
+        fill_templates(inventory)
+        return inventory, namespace
     recorded = read_snapshots(origin.snapshots, origin.recursive, inventory)
     if not inventory.knows_all("Node"):
         raise CommandError(
             f"there are no nodes in {', '.join(origin.snapshots)}, and nothing can be said without them: "
             "add the output of `kubectl get nodes -o json` with another --snapshot"
         )
+    fill_templates(inventory)
     return inventory, origin.namespace or recorded or "default"

@@ -9,6 +9,7 @@ from podberth.model.moves import PodMove, PodMoveSpec
 from podberth.model.objects import Pod
 from podberth.model.reasons import EVICTION_RULE
 from podberth.model.wire import seconds
+from podberth.model.workloads import is_handed_over
 from podberth.scheduling.cluster import Cluster
 
 TAKE_UP_SECONDS = 10.0
@@ -49,4 +50,5 @@ def why_hands_off(pod: Pod, held: PodMoveSpec | None, cluster: Cluster, now: flo
         directive = directive_for(held.rule, replica, (*matched.policies, *matched.undecided))
         if directive is None or directive.dry_run:
             return f"no Active policy lists {held.rule} for it any more"
-    return marked_never(replica, cluster)
+    # A surge that has begun goes on through an update, since its replacement is needed in any case.
+    return marked_never(replica, cluster) or ("" if is_handed_over(pod) else cluster.owners.why_left_alone(pod))

@@ -59,7 +59,7 @@ class Ledger:
         for move in self._open[pod.namespace].values():
             other = move.spec.workload
             # Two workloads with owners that cannot be read may be parts of one database.
-            if other and (other.uid == workload.uid or not {workload.group, other.group} & owners.groups):
+            if other and (other.uid == workload.uid or not (owners.follows(workload) or owners.follows(other))):
                 return move
         return None
 

@@ -11,13 +11,14 @@ from podberth.decisions.place.placement import Stage, as_placed, patience, place
 from podberth.model.objects import Labels, Pod, SharedPodSpec
 from podberth.model.policy import Policy
 from podberth.model.rules import Placement
+from podberth.model.workloads import HASH_LABELS
 from podberth.model.workloads.stateful_set import REVISION_LABEL
 from podberth.model.workloads.workload import Workload
 from podberth.scheduling.admission import with_admission_defaults
 from podberth.scheduling.cluster import Cluster
 
 ADDED_BY_CONTROLLERS = (
-    "pod-template-hash",
+    *HASH_LABELS,
     REVISION_LABEL,
     "statefulset.kubernetes.io/pod-name",
     "apps.kubernetes.io/pod-index",
@@ -48,7 +49,7 @@ def stale_pin(pod: Pod, policies: Sequence[Policy], cluster: Cluster) -> tuple[s
 
 
 def template_owner(pod: Pod, cluster: Cluster) -> Workload | None:
-    """The Deployment, ReplicaSet or StatefulSet whose template the replacement comes from, if it has been read."""
+    """The workload or ReplicaSet whose template the replacement comes from, if it has been read."""
     controller, owners = pod.shared.controller, cluster.owners
     if controller is None:
         return None
@@ -63,7 +64,7 @@ def as_submitted(pod: Pod, cluster: Cluster) -> Pod:
     """
     own, controller = resubmitted(pod), pod.shared.controller
     owner = (cluster.owners.controllers.get(controller.uid) if controller else None) or template_owner(pod, cluster)
-    if owner is None or keeps_its_revision(pod, owner):
+    if owner is None or not owner.has_template or keeps_its_revision(pod, owner):
         return own
     template = owner.template
     labels = Labels(template.labels | {key: pod.labels[key] for key in ADDED_BY_CONTROLLERS if key in pod.labels})

@@ -20,6 +20,7 @@ from podberth.model.rules import NodeTerm
 from podberth.model.units import parse_duration
 from podberth.model.workloads import is_handed_over
 from podberth.scheduling.affinity import affinity_exclusions
+from podberth.scheduling.budgets import why_budget_forbids_surges
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import check_fit, find_node, remaining, summarise, unchecked
 from podberth.scheduling.node_index import NodeSet
@@ -67,7 +68,7 @@ def why_it_never_surges(candidate: Candidate, cluster: Cluster, conditions: Cond
     if candidate.directive.settings.method == "Evict":
         return "its policy has method: Evict"
     if not (workload and (owner := cluster.owners.controllers.get(workload.uid))):
-        return "only the pod of a Deployment can have its replacement start first"
+        return "only the pod of a Deployment or an Argo Rollout can have its replacement start first"
     if owner.no_surge:
         return f"{owner} {owner.no_surge}"
     if not pod.ready:
@@ -76,7 +77,7 @@ def why_it_never_surges(candidate: Candidate, cluster: Cluster, conditions: Cond
         claim = cluster.claims.get((pod.namespace, name))
         if not claim or claim.single_pod or not {"ReadWriteMany", "ReadOnlyMany"} & set(claim.access_modes):
             return f'two nodes cannot share claim "{name}"'
-    return conditions.no_surge
+    return conditions.no_surge or why_budget_forbids_surges(pod, cluster)
 
 
 def _for_eviction(candidate: Candidate, cluster: Cluster, ledger: Ledger, conditions: Conditions) -> Route:

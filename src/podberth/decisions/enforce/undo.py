@@ -82,4 +82,6 @@ def _workload_changed(move: Move, old: Pod, cluster: Cluster) -> str:
     workload = cluster.owners.controllers.get(old.shared.controller.uid)
     if workload and workload.template_digest != move.spec.template_digest:
         return f"the template of {workload} changed"
-    return f"{workload} was scaled to zero" if workload and workload.replicas == 0 else ""
+    if workload and workload.replicas == 0:
+        return f"{workload} was scaled to zero"
+    return cluster.owners.why_left_alone(old)

@@ -11,11 +11,15 @@ from podberth.model.workloads.deployment import Deployment
 from podberth.model.workloads.job import Job
 from podberth.model.workloads.kind import WorkloadKind
 from podberth.model.workloads.replica_set import ReplicaSet
+from podberth.model.workloads.rollout import Rollout
 from podberth.model.workloads.stateful_set import StatefulSet
 
-KINDS = {kind.name: kind for kind in (Deployment(), ReplicaSet(), StatefulSet(), DaemonSet(), Job(), CronJob())}
+KINDS = {
+    kind.name: kind for kind in (Deployment(), ReplicaSet(), StatefulSet(), DaemonSet(), Job(), CronJob(), Rollout())
+}
 USER_KINDS = {name: kind for name, kind in KINDS.items() if not kind.is_go_between}
 """Those that users write and ask about. The commands read these in full."""
+HASH_LABELS = tuple(kind.hash_label for kind in KINDS.values() if kind.hash_label)
 _UNKNOWN = WorkloadKind()
 
 

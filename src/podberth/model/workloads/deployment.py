@@ -10,6 +10,7 @@ from podberth.model.workloads.spec import Strategy, WorkloadObject
 class Deployment(WorkloadKind):
     group, name, plural, short_name = "apps", "Deployment", "deployments", "deploy"
     go_between, annotation_copier = "ReplicaSet", "kube-controller-manager"
+    hash_label = "pod-template-hash"
     can_surge = keeps_replicas = rolls_out = True
 
     def why_no_surge(self, wire: WorkloadObject) -> str:

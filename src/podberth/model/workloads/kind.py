@@ -1,8 +1,25 @@
 """What differs between kinds of workload. Each kind overrides this in a file of its own."""
 
+from typing import NamedTuple
+
 from podberth.model.objects import Pod
 from podberth.model.wire import Source, decode
 from podberth.model.workloads.spec import Spec, Strategy, WorkloadObject
+
+
+class Promotion(NamedTuple):
+    """How far a workload that updates its pods in steps has come."""
+
+    pod_hash: str  # The `hash_label` of the pods of the template that it promoted last.
+    unfinished: str  # Completes "The workload ...". Empty once it is fully promoted, and at rest.
+
+
+class TemplateSource(NamedTuple):
+    """The object of the same namespace that holds a workload's template."""
+
+    kind: str
+    name: str
+    labels: dict[str, str]  # What the workload adds to that template.
 
 
 class WorkloadKind:
@@ -10,14 +27,20 @@ class WorkloadKind:
 
     group = name = plural = short_name = ""
     version = "v1"
+    is_custom = False
+    """Whether a CRD defines it, so that a cluster may lack it. It is read whatever the owner groups are."""
     go_between = ""
     """The kind that it makes its pods through, if any."""
     is_go_between = False
     """Whether it matters to users only as the link between a workload and its pods."""
+    hash_label = ""
+    """The label that tells the pods of its go-betweens apart. Its value ends the name of each."""
     annotation_copier = ""
     """The field manager that copies its annotations to its go-betweens."""
     can_surge = False
     """Whether it can hold a pod for a while, so that its ReplicaSet makes a replacement first."""
+    counts_twice_in_budgets = False
+    """Whether a disruption budget expects its replicas on top of its ReplicaSet's, while it holds a pod."""
     keeps_replicas = False
     """Whether it replaces a pod from its template, which the operator then reads before a move."""
     rolls_out = False
@@ -37,6 +60,12 @@ class WorkloadKind:
 
     def decode(self, raw: Source) -> WorkloadObject:
         return decode(raw, WorkloadObject)
+
+    def template_source(self, raw: Source) -> TemplateSource | None:
+        return None
+
+    def promotion(self, raw: Source) -> Promotion | None:
+        return None
 
     def replicas(self, spec: Spec) -> int | None:
         """How many pods it starts as soon as it exists. None if it does not say."""

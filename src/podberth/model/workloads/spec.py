@@ -8,17 +8,17 @@ from podberth.model.rules import LabelSelector
 from podberth.model.wire import Condition, Owned, Wire
 
 
-class _TemplateMetadata(Wire):
+class TemplateMetadata(Wire):
     labels: dict[str, str] = {}
     annotations: dict[str, Any] = {}
 
 
-class _Template(Wire):
-    metadata: _TemplateMetadata = field(default_factory=_TemplateMetadata)
+class Template(Wire):
+    metadata: TemplateMetadata = field(default_factory=TemplateMetadata)
     spec: dict[str, Any] = {}
 
 
-class _RollingUpdate(Wire):
+class RollingUpdate(Wire):
     max_surge: int | str = "25%"
     max_unavailable: int | str = "25%"
     partition: int = 0
@@ -26,7 +26,7 @@ class _RollingUpdate(Wire):
 
 class Strategy(Wire):
     type: str = "RollingUpdate"
-    rolling_update: _RollingUpdate = field(default_factory=_RollingUpdate)
+    rolling_update: RollingUpdate = field(default_factory=RollingUpdate)
 
 
 class _Ordinals(Wire):
@@ -34,7 +34,7 @@ class _Ordinals(Wire):
 
 
 class Spec(Wire):
-    template: _Template
+    template: Template
     selector: LabelSelector = LabelSelector()
     replicas: int | None = None
     parallelism: int = 1
@@ -50,7 +50,7 @@ class _Condition(Condition):
     message: str = ""
 
 
-class _Status(Wire):
+class Status(Wire):
     observed_generation: int = 0
     replicas: int = 0
     updated_replicas: int = 0
@@ -60,4 +60,4 @@ class _Status(Wire):
 
 class WorkloadObject(Owned, kw_only=True):
     spec: Spec
-    status: _Status = field(default_factory=_Status)
+    status: Status = field(default_factory=Status)

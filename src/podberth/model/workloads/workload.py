@@ -11,7 +11,7 @@ from podberth.model.pods import pod_from_template
 from podberth.model.rules import LabelSelector
 from podberth.model.wire import FieldDecoder, Source, seconds
 from podberth.model.workloads import KINDS
-from podberth.model.workloads.kind import WorkloadKind
+from podberth.model.workloads.kind import Promotion, TemplateSource, WorkloadKind
 from podberth.model.workloads.spec import Strategy
 
 
@@ -39,6 +39,8 @@ class Workload(Struct, eq=False, gc=False):
     go_between: Owner | None  # A stand-in for the ReplicaSet or Job that it would make next.
     selector: LabelSelector
     template: Pod
+    template_source: TemplateSource | None
+    has_template: bool  # False while `template` is empty because its source has not been looked up.
     template_digest: str
     claim_templates: tuple[str, ...]
     replicas: int  # How many pods it starts as soon as it exists.
@@ -48,6 +50,7 @@ class Workload(Struct, eq=False, gc=False):
     no_surge: str  # Why its strategy allows no extra pod. Empty if it allows one.
     unobserved: bool  # Kubernetes has not acted on its latest change yet.
     outdated: bool  # By its status, some pods that a rollout would replace are of an older template.
+    promotion: Promotion | None
     revision: str  # Of a StatefulSet: the revision label of pods that are made from this template.
     first_updated_ordinal: int  # Members of a StatefulSet below this come back with their old template.
     creation_failure: str  # Why its last attempt to create a pod failed.
@@ -58,6 +61,11 @@ class Workload(Struct, eq=False, gc=False):
     @property
     def key(self) -> WorkloadKey:
         return WorkloadKey(self.kind, self.namespace, self.name)
+
+    @property
+    def source_key(self) -> WorkloadKey | None:
+        source = self.template_source
+        return WorkloadKey(source.kind, self.namespace, source.name) if source else None
 
     @property
     def traits(self) -> WorkloadKind:
@@ -71,7 +79,7 @@ def _digest_of_template(template: Annotated[Raw, "spec.template"]) -> str:
 
 def decode_workload(raw: Source, kind: str) -> Workload:
     traits = KINDS[kind]
-    wire = traits.decode(raw)
+    wire, source = traits.decode(raw), traits.template_source(raw)
     metadata, spec, status = wire.metadata, wire.spec, wire.status
     controller, go_between = OwnerRef(traits.api_version, kind, metadata.name, metadata.uid, controller=True), None
     if between := KINDS.get(traits.go_between):
@@ -96,6 +104,8 @@ def decode_workload(raw: Source, kind: str) -> Workload:
         go_between=go_between,
         selector=spec.selector,
         template=pod_from_template(template, metadata.namespace, metadata.name, (controller,)),
+        template_source=source,
+        has_template=source is None,
         template_digest=_digest_of_template(raw) if traits.keeps_replicas else "",
         claim_templates=tuple(claim.metadata.name for claim in spec.volume_claim_templates),
         replicas=1 if replicas is None else replicas,
@@ -105,6 +115,7 @@ def decode_workload(raw: Source, kind: str) -> Workload:
         no_surge=traits.why_no_surge(wire),
         unobserved=0 < status.observed_generation < metadata.generation,
         outdated=rolls and status.updated_replicas < status.replicas - partition,
+        promotion=traits.promotion(raw),
         revision=status.update_revision,
         first_updated_ordinal=spec.ordinals.start + partition,
         creation_failure=next(failures, ""),

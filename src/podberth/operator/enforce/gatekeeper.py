@@ -108,7 +108,8 @@ class Gatekeeper:
         await self._context.cache.until_live()
         if not ((pending := self._pending.get(key)) and (pod := self._cluster.pods.get(*key))):
             return
-        max_age = _OWNER_MAX_AGE_SECONDS
+        # An update that was seen earlier may have ended since.
+        max_age = FRESH_SECONDS if self._cluster.owners.why_left_alone(pod) else _OWNER_MAX_AGE_SECONDS
         if Wake.OWNERS in pending.decision.wake:
             # A pod event may mark the end of a rollout. For other holds, replicas share one read in each round.
             paced = pending.decision.hold == Hold.PACED

@@ -99,7 +99,7 @@ class Wakeups:
         return (
             Wake.WORKLOAD,
             namespace,
-            workload.uid if workload and workload.group in self._cluster.owners.groups else "",
+            workload.uid if workload and self._cluster.owners.follows(workload) else "",
         )
 
     def _wake_now(self, topic: _Topic) -> None:

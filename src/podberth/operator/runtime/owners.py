@@ -60,7 +60,7 @@ class Owners:
             if failure := self._failures.get((pod.namespace, owner.group, owner.kind)):
                 return f"cannot read {owner.kind} {pod.namespace}/{owner.name}: {failure[1]}"
         for owner in ancestry.owners:
-            if owner.group not in self._index.groups:
+            if not self._index.follows(owner):
                 return f'cannot read {owner.kind} {pod.namespace}/{owner.name}: --owner-groups lacks "{owner.group}"'
         return ""
 

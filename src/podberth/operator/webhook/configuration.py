@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Collection
+from itertools import product
 from typing import Any
 
 import msgspec
@@ -14,6 +15,7 @@ from podberth.model import names
 from podberth.model.policy import Policy
 from podberth.model.reasons import EVICTION_RULE, URGENCIES
 from podberth.model.rules import LabelSelector, Requirement
+from podberth.model.workloads import HASH_LABELS
 from podberth.operator.runtime.settings import Settings
 from podberth.operator.webhook.cel import any_of, literal
 from podberth.operator.webhook.selections import DAEMON_LABEL, Selection, pod_selections
@@ -120,14 +122,15 @@ def _replacements(active: list[Policy]) -> list[Json]:
         p for p, block in blocks.items() if p not in surging and any(URGENCIES[r].spares_others for r in block.rules)
     ]
     unplaced = Requirement(names.PLACED_LABEL, "DoesNotExist")
-    of_a_deployment = (Requirement("pod-template-hash", "Exists"), unplaced)
+    # A selector has no "or", so each kind that can surge gets webhooks of its own.
+    of_each_kind = [(Requirement(label, "Exists"), unplaced) for label in HASH_LABELS]
     webhooks = []
-    for name, policies, labels, condition in (
-        ("directed", [policy for policy in surging if policy.directs], of_a_deployment, _HAS_GOALS),
-        ("spread", [policy for policy in surging if not policy.directs], of_a_deployment, _MAY_STRAY),
-        ("evicted", evicting, (unplaced,), _HAS_GOALS),
+    for name, policies, kinds, condition in (
+        ("directed", [policy for policy in surging if policy.directs], of_each_kind, _HAS_GOALS),
+        ("spread", [policy for policy in surging if not policy.directs], of_each_kind, _MAY_STRAY),
+        ("evicted", evicting, [(unplaced,)], _HAS_GOALS),
     ):
-        for each in pod_selections(policies):
+        for each, labels in product(pod_selections(policies), kinds):
             objects = LabelSelector(match_expressions=(*each.objects.match_expressions, *labels))
             webhook = _only_if(_pods(each._replace(objects=objects)), condition)
             webhooks.append(webhook | {"name": f"{name}-{webhook['name']}"})

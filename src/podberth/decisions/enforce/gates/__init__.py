@@ -21,6 +21,7 @@ GATES = (
     Gate(Hold.PROTECTED, eligibility.protected),
     Gate(Hold.NOT_REPLACEABLE, eligibility.not_replaceable),
     Gate(Hold.NOT_REPLACEABLE, eligibility.futile),
+    Gate(Hold.PACED, eligibility.left_to_its_workload, Wake.OWNERS | Wake.WORKLOAD),
     Gate(Hold.PACED, pacing.another_move_under_way, Wake.WORKLOAD),
     Gate(Hold.PACED, pacing.workload_unsettled, Wake.WORKLOAD),
     Gate(Hold.PACED, pacing.shared_spread_in_flux, Wake.ROOM),

@@ -63,6 +63,12 @@ def futile(review: Review) -> Objection:
     return reason.futility(review.candidate, review.cluster)
 
 
+def left_to_its_workload(review: Review) -> Objection:
+    """A canary is judged by its pods, so this holds `Always` too. A pod that has no node is no part of it yet."""
+    why = review.pod.node and review.cluster.owners.why_left_alone(review.pod)
+    return why and Decision(why=why, restarts_delay=True)
+
+
 def no_room(review: Review) -> Objection:
     route = review.route
     if route.method is None and route.destination.replacement is None:
