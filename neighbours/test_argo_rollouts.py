@@ -92,7 +92,7 @@ def test_balance_directs_the_replacement(podberth, cluster):
     web.await_rest(list("aabb"))
     assert history.extremes()["web"] == (4, 5)
     eventually(lambda: moves(cluster), equals=[("Surge", "Succeeded")] * 2)
-    assert all(names.DIRECTION in pod["metadata"]["annotations"] for pod in web.pods() if node_of(pod) == "b")
+    assert all(names.DIRECTION in str(pod["spec"]) for pod in web.pods() if node_of(pod) == "b")
 
 
 @each_shape

@@ -39,7 +39,7 @@ def test_a_rollout_surges_while_it_is_promoted_and_is_left_alone_in_a_step(clust
     assert drained.await_phase("Succeeded")["to"] == drained.new_node
 
     old, new = ruled.await_surge()
-    assert names.DIRECTION in new["metadata"]["annotations"]
+    assert names.DIRECTION in str(new["spec"])
     assert cluster.kubectl(*find_handed_over()).stdout == f"{cluster.namespace} {name_of(old)}\n"
     ruled.report(currentPodHash="next")
     assert ruled.await_undone() == "Rollout ruled is not fully promoted"
