@@ -10,7 +10,7 @@ ROW = re.compile(r"^\| `(podberth_\w+)` \| (\w+) \|([^|]*)\|", re.MULTILINE)
 
 
 def documented():
-    rows = ROW.findall((CHART.parents[1] / "docs" / "metrics.md").read_text())
+    rows = ROW.findall((CHART.parents[1] / "docs/reference/metrics.md").read_text())
     return {name: (kind, set(re.findall(r"`(\w+)`", labels))) for name, kind, labels in rows}
 
 
