@@ -41,6 +41,10 @@ class Rollout:
     def status(self):
         return self._cluster.get(self.body).get("status", {})
 
+    def step(self):
+        status = self.status()
+        return {key: status.get(key) for key in ("phase", "currentStepIndex", "stableRS", "currentPodHash", "replicas")}
+
     def helping(self, probe, **options):
         """Wait for the probe, and meanwhile make each running pod Ready."""
         __tracebackhide__ = True
@@ -78,7 +82,15 @@ class Rollout:
         self._cluster.patch(self._template_holder, {"spec": {"template": {"metadata": {"labels": {"version": "2"}}}}})
 
     def promote(self):
-        self._cluster.patch(self.body, {"status": {"pauseConditions": None}}, subresource="status")
+        """A controller that has only just paused can write its pause again, so this is repeated until it works."""
+        __tracebackhide__ = True
+
+        def is_promoted():
+            if (status := self.status()).get("pauseConditions"):
+                self._cluster.patch(self.body, {"status": {"pauseConditions": None}}, subresource="status")
+            return status["stableRS"] == status["currentPodHash"]
+
+        self.helping(is_promoted)
 
     def names(self):
         return [name_of(pod) for pod in self.pods()]

@@ -103,15 +103,15 @@ def test_a_step_is_not_disturbed_and_the_move_follows_its_promotion(podberth, cl
     web.update()
     web.await_phase("Paused")
     cluster.add_node("spare", SSD)
-    before, status = web.pods(), web.status()
+    before, step = web.pods(), web.step()
     assert len({pod["metadata"]["labels"][HASH_LABEL] for pod in before}) == 2
 
     cluster.label("home", {"disk": "hdd"})
     for pod in before:
         assert "Rollout web is not fully promoted" in told(cluster, pod, "Paced")
     stay(cluster, before, seconds=3)
-    assert (web.status(), uids(web.pods()), moves(cluster)) == (status, uids(before), [])
-    stable = cluster.pods({HASH_LABEL: status["stableRS"]})[0]
+    assert (web.step(), uids(web.pods()), moves(cluster)) == (step, uids(before), [])
+    stable = cluster.pods({HASH_LABEL: step["stableRS"]})[0]
     assert (ask(cluster, stable), is_gone(cluster, stable), moves(cluster)) == (None, True, [])
 
     web.helping(lambda: len(cluster.placement("web")), equals=len(before))
