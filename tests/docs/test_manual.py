@@ -83,7 +83,7 @@ def test_the_metrics_in_the_manual_are_those_that_are_served():
         return {re.sub("_(bucket|count|sum)$", "", name) for name in re.findall(r"\bpodberth_[a-z_]+", text)}
 
     assert named(text_of("*.md", "docs/**/*.md", "charts/podberth/alerts.yaml")) - served == set()
-    assert served - named(text_of("docs/metrics.md")) == set()
+    assert served - named(text_of("docs/reference/metrics.md")) == set()
 
 
 def test_the_annotations_in_the_manual_are_those_of_the_source():
