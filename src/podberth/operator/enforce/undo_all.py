@@ -22,7 +22,7 @@ from podberth.model.wire import timestamp
 from podberth.operator.enforce.eviction_api import request_eviction
 from podberth.operator.enforce.hand_over import give_back, has_leftovers, record_for, remove_leftovers
 from podberth.operator.runtime.owners import Owners
-from podberth.operator.runtime.pod_moves import save_record
+from podberth.operator.runtime.pod_moves import save_status
 from podberth.scheduling.cluster import Cluster
 
 _POLL_SECONDS = 0.2
@@ -42,7 +42,7 @@ async def undo_all(client: Client) -> list[Move]:
         await client.list_each(resources.POD_MOVES, take, paged=True)
     for record in (record for record in records if record.is_pending):
         with ignoring(404):
-            await save_record(client, replace(record, status=end_request(record, _UNINSTALLED, time.time())))
+            await save_status(client, replace(record, status=end_request(record, _UNINSTALLED, time.time())))
     namespaces = {record.namespace for record in records} | {pod.namespace for pod in await _pods(client, "")}
     return [move for name in sorted(namespaces) for move in await _undo_in(name, client, records)]
 
@@ -87,7 +87,7 @@ async def _take_step(move: Move, client: Client, cluster: Cluster, ledger: Ledge
         await request_eviction(client, pod, move.spec.eviction)
     elif not move.record.is_open:
         with ignoring(404):
-            await save_record(client, move.record)
+            await save_status(client, move.record)
         ledger.close(move)
 
 

@@ -63,6 +63,12 @@ async def save_record(client: Client, record: PodMove, *, if_unchanged: bool = F
     await client.patch(resources.POD_MOVES, record.namespace, record.name, patch)
 
 
+async def save_status(client: Client, record: PodMove) -> None:
+    """For anyone but the operator, since only its account may change a spec."""
+    patch = [{"op": "add", "path": "/status", "value": record.status}]
+    await client.patch(resources.POD_MOVES, record.namespace, record.name, patch)
+
+
 def _awaits_replacement(move: PodMove) -> bool:
     if move.spec.method == Method.EVICT and not move.is_pending:
         return not move.status.to
