@@ -13,12 +13,7 @@ import pytest
 
 from podberth.sandbox.binaries import find_binaries
 from tests.harness import eventually
-
-# A shell starts background jobs with SIGINT ignored, which would be inherited.
-MAIN = (
-    "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
-    "from podberth.cli.main import main; main()"
-)
+from tests.harness.interrupts import INTERRUPTIBLE_MAIN
 
 
 def processes_using(folder):
@@ -40,7 +35,7 @@ def podberth(tmp_path):
 
     @contextmanager
     def start(*args, prelude="pass", env=None, stdout=subprocess.PIPE):
-        command = [sys.executable, "-c", f"{prelude}; {MAIN}", *args]
+        command = [sys.executable, "-c", f"{prelude}; {INTERRUPTIBLE_MAIN}", *args]
         streams = {"stdin": subprocess.DEVNULL, "stdout": stdout, "stderr": subprocess.PIPE}
         with subprocess.Popen(command, env=inherited | own | (env or {}), text=True, process_group=0, **streams) as run:
             try:

@@ -152,13 +152,13 @@ def test_status_names_what_is_wrong(cluster, identity, berth):
 
     now = datetime.now(UTC).isoformat()
     spec = {"pod": "api-1", "from": "a", "rule": "Drain", "startedAt": now, "deadline": "2100-01-01T00:00:00Z"}
-    spec |= {"requestedBy": "alice", "eviction": {"requestedAt": now}}
+    spec |= {"requestedBy": "admin", "eviction": {"requestedAt": now}}
     cluster.create(move | {"metadata": {"name": "asked"}, "spec": spec, "status": {"phase": "Pending"}})
     [held] = status(berth)["heldEvictions"]
-    assert (held["pod"], held["requestedBy"], held["phase"]) == ("api-1", "alice", "Pending")
+    assert (held["pod"], held["requestedBy"], held["phase"]) == ("api-1", "admin", "Pending")
     shown = " ".join(berth("status").out.split())
-    assert "api-1 leaves when its replacement is Ready (alice evicts it from a; held until 2100" in shown
-    assert "api-1 from a (Drain, for alice)" in shown
+    assert "api-1 leaves when its replacement is Ready (admin evicts it from a; held until 2100" in shown
+    assert "api-1 from a (Drain, for admin)" in shown
 
 
 def test_without_a_leader_that_confirms_nothing_passes_for_done(cluster, identity, berth):

@@ -133,6 +133,7 @@ def test_admins_write_policies_and_editors_and_viewers_only_read_them(identity, 
     eventually(lambda: allowed("admin", "clusterplacementpolicies"), equals=["list"])
     for user in ("edit", "view", identity.user):
         eventually(lambda user=user: allowed(user, "placementpolicies"), equals=["list"])
-    for user in ("admin", "edit", "view"):
-        eventually(lambda user=user: allowed(user, "podmoves"), equals=["list"])
+    for user in ("admin", "edit"):
+        eventually(lambda user=user: allowed(user, "podmoves"), equals=["list", "create", "delete"])
+    eventually(lambda: allowed("view", "podmoves"), equals=["list"])
     assert allowed(identity.user, "podmoves") == ["list", "create", "patch", "delete"]

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from podberth.decisions.enforce.decision import Hold
-from podberth.decisions.enforce.evictions import status_of_request
 from podberth.decisions.enforce.replacement import as_submitted
+from podberth.decisions.enforce.requests import status_of_request
 from podberth.model.moves import hand_over_of
 from podberth.model.objects import OwnerRef
 from podberth.model.workloads.workload import decode_workload

@@ -7,6 +7,7 @@ import sys
 
 from tests.decisions.enforce.test_parallel import surges_by
 from tests.harness import READY_AFTER, build, eventually, name_of, node_of
+from tests.harness.interrupts import INTERRUPTIBLE_MAIN
 from tests.operator.enforce.apps import NO_LIMIT, App
 from tests.operator.enforce.scenes import History, uids
 
@@ -90,7 +91,7 @@ def test_a_node_is_emptied_as_the_dry_run_says_and_what_stays_is_named(cluster, 
 def test_ctrl_c_says_how_to_take_the_moves_back_and_that_works(cluster, operator):
     app = App(cluster, "web", 2).start()
     cluster.delete(app.policy)
-    command = [sys.executable, "-m", "podberth", "move", "deploy/web", "-n", cluster.namespace]
+    command = [sys.executable, "-c", INTERRUPTIBLE_MAIN, "move", "deploy/web", "-n", cluster.namespace]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([*command, f"--kubeconfig={cluster.kubeconfig}"], **pipes) as running:
         try:
