@@ -105,7 +105,7 @@ class _Merged:
         self.where = ", ".join(map(str, paths))
         for path in paths:
             try:
-                config = yaml.load(path.read_bytes(), _Loader) or {}
+                config = next(yaml.load_all(path.read_bytes(), _Loader), None) or {}  # kubectl reads no further.
                 self.current_context = self.current_context or config.get("current-context") or ""
                 for section, entries in self.entries.items():
                     for entry in config.get(f"{section}s") or ():

@@ -110,7 +110,7 @@ def _save(user: Entry, tokens: dict[str, str]) -> None:
     with _writing(user.file):
         file = user.file.resolve()
         # Nodes keep the quotes of all other values, which would change type for kubectl if they lost them.
-        root: Any = yaml.compose(file.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        root: Any = next(yaml.compose_all(file.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader)), None)
         users = {_fields(entry)["name"].value: entry for entry in reversed(_fields(root)["users"].value)}
         config = _fields(_fields(_fields(users[user.name])["user"])["auth-provider"])["config"]
         config.value = [pair for pair in config.value if pair[0].value not in tokens]

@@ -58,12 +58,21 @@ def tls_context(trust: Trust) -> ssl.SSLContext:
     elif trust.authority:
         tls.load_verify_locations(cadata=trust.authority.decode("ascii", "ignore"))
     else:
-        tls.load_default_certs()
+        _load_system_roots(tls)
     if trust.certificate:
         with tempfile.TemporaryDirectory(prefix="podberth-") as folder:  # OpenSSL takes a key from a file only.
             (both := Path(folder, "client.pem")).write_bytes(trust.certificate + b"\n" + trust.key)
             tls.load_cert_chain(both, password="")
     return tls
+
+
+def _load_system_roots(tls: ssl.SSLContext) -> None:
+    """Go reads every file in SSL_CERT_DIR, and OpenSSL by itself only those that are named by a hash."""
+    tls.load_default_certs()
+    for folder in filter(None, os.environ.get("SSL_CERT_DIR", "").split(os.pathsep)):
+        for file in Path(folder).glob("*"):
+            with suppress(OSError):  # Go too passes over what holds no certificate.
+                tls.load_verify_locations(file)
 
 
 def data_or_file(data: str, file: str) -> bytes:

@@ -30,6 +30,26 @@ def test_the_first_file_to_set_something_wins_as_in_kubectl(plane, write, whoami
     assert ":first\n" in plane.run([plane.binaries.path("kubectl"), "auth", "whoami"], kubeconfig=listed).stdout
 
 
+@pytest.mark.parametrize("tail", ["---\n", "---\n# Nothing more.\n", "...\n", "---\ncurrent-context: other\n"])
+def test_only_the_first_document_counts(write, as_kubectl, token, tail):
+    path = write({"token": token("first")})
+    path.write_text(f"---\n{path.read_text()}{tail}")
+    assert as_kubectl(path) == "first"
+
+
+def test_any_file_in_ssl_cert_dir_is_trusted(plane, write, whoami, kubectl, token, monkeypatch, tmp_path):
+    (roots := tmp_path / "roots").mkdir()
+    (roots / "folder").mkdir()
+    (roots / "README").write_text("No certificate.")
+    path = write({"token": token("trusting")}, **{"certificate-authority": None})
+    monkeypatch.setenv("SSL_CERT_DIR", os.pathsep.join(map(str, (tmp_path / "absent", roots))))
+    with pytest.raises(TransportError, match="CERTIFICATE_VERIFY_FAILED"):
+        whoami(find_connection(path))
+    (roots / "company.crt").write_bytes(plane.authority.certificate)
+    assert whoami(find_connection(path)) == "trusting"
+    assert ":trusting\n" in kubectl(path, "auth", "whoami").stdout
+
+
 def test_a_client_certificate_by_relative_path_in_the_home_folder(plane, write, whoami):
     path = write({"client-certificate": "me.crt", "client-key": "me.key"}, ".kube/config")
     for name, content in zip(("me.crt", "me.key"), plane.authority.issue("certified"), strict=True):
