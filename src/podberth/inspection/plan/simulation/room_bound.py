@@ -18,6 +18,7 @@ Requests = tuple[tuple[str, int], ...]
 _Levels = list[tuple[float, NodeSet]]
 
 _MAX_LEVELS = 32  # More kinds of room are rounded down to this many, so that no bound looks at each node.
+_NEARLY = 0.9
 _ROUNDING_ERROR = 1e-9
 
 
@@ -106,15 +107,23 @@ class Pools:
             yield _Scale(units, grains, self._levels(rooms), total_size)
 
     def _levels(self, rooms: dict[str, float]) -> _Levels:
-        distinct = sorted(set(rooms.values()))
-        step = math.ceil(len(distinct) / _MAX_LEVELS)
-        rounded = {
-            room: distinct[rank - rank % step] if room < math.inf else room for rank, room in enumerate(distinct)
-        }
+        rounded = _rounded_down(sorted(set(rooms.values()), reverse=True))
         levels: dict[float, NodeSet] = {}
         for name, room in rooms.items():
             levels[rounded[room]] = levels.get(rounded[room], 0) | self._cluster.nodes.bit(name)
         return sorted(levels.items(), reverse=True)
+
+
+def _rounded_down(descending: list[float]) -> dict[float, float]:
+    """Only rooms of nearly one size share a level, and then all the smallest, so that an empty node counts in full."""
+    if len(descending) <= _MAX_LEVELS:
+        return {room: room for room in descending}
+    groups: list[list[float]] = []
+    for room in descending:
+        if not groups or (room < groups[-1][0] * _NEARLY and len(groups) < _MAX_LEVELS):
+            groups.append([])
+        groups[-1].append(room)
+    return {room: group[-1] for group in groups for room in group}
 
 
 def _size(requests: Iterable[tuple[str, int]], units: dict[str, int]) -> float:
