@@ -37,6 +37,9 @@ def found(ask, objects, budget, *flags):
         ([running("p", "a", labels={"app": "web"})], {"minAvailable": 1}, True),
         (deployed("api", "a"), {"maxUnavailable": 0}, False),
         (daemons("web", "abc"), {"maxUnavailable": 0}, False),
+        ([*THREE, JOB, running("p", "a", owner=JOB, labels={"app": "web"})], {"maxUnavailable": 1}, True),
+        ([*THREE, JOB, running("p", "a", owner=JOB, labels={"app": "web"})], {"minAvailable": "50%"}, True),
+        ([*THREE, JOB, running("p", "a", owner=JOB, labels={"app": "web"})], {"minAvailable": 1}, False),
         ([JOB, running("p", "a", owner=JOB, labels={"app": "web"})], {"minAvailable": 1}, False),
     ],
 )
@@ -66,6 +69,12 @@ def test_the_first_fix_costs_no_last_replica(ask, objects, words, has_command):
     [finding] = found(ask, objects, build.disruption_budget("web", maxUnavailable=0))
     assert words in finding["fixes"][0]["text"]
     assert [bool(fix["commands"]) for fix in finding["fixes"]] == has_command
+
+
+def test_a_budget_that_cannot_count_is_not_excused_by_the_rule_drain(ask):
+    status = {"disruptionsAllowed": 0, "conditions": [{"type": "DisruptionAllowed", "reason": "SyncFailed"}]}
+    [finding] = found(ask, [*THREE, DRAIN], build.disruption_budget("web", maxUnavailable=1) | {"status": status})
+    assert ("SyncFailed" in finding["message"], finding["fix"].startswith("narrow its selector")) == (True, True)
 
 
 def test_the_scope_applies(ask):

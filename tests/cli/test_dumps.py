@@ -88,6 +88,26 @@ def test_a_support_bundle_is_read_with_what_it_says_it_lacks(podberth, tmp_path,
     assert "groups.json" in result.err
 
 
+@pytest.mark.parametrize(
+    ("kind", "items", "token", "is_partial"),
+    [
+        ("Pod", [BROKEN], "eyJ2IjoxfQ", True),
+        ("Pod", [], "eyJ2IjoxfQ", True),
+        ("Pod", [BROKEN], "null", False),
+        ("Event", [{"metadata": {"name": "e"}}], "null", False),
+        ("Event", [{"metadata": {"name": "e"}}], "eyJ2IjoxfQ", False),
+        ("Event", [], "eyJ2IjoxfQ", False),
+    ],
+)
+def test_only_a_cut_list_of_a_kind_that_is_read_makes_the_answer_partial(
+    podberth, tmp_path, kind, items, token, is_partial
+):
+    page = json.dumps(json.loads(typed(kind, *items)) | {"metadata": {"continue": token}})
+    fill(tmp_path, {"nodes.json": typed("Node", NODE), "a.json": typed("Pod", running("p", "a")), "page.json": page})
+    result = podberth("audit", "-n", "default", "--snapshot", tmp_path)
+    assert (result.status, "one page of a longer list" in result.err) == (2 if is_partial else 0, is_partial)
+
+
 def test_a_folder_of_manifests_says_in_one_line_what_it_skips(podberth, tmp_path):
     fill(tmp_path, OTHER_FILES | {"apps/web/pod.json": json.dumps(build.pod("new"))})
     result = podberth("explain", "-f", tmp_path, "-R", "--snapshot", SHOP, "-o", "json")

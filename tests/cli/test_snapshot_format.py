@@ -6,7 +6,7 @@ import pytest
 from msgspec import inspect
 
 from podberth.cli.sources.snapshot_format import cut_down
-from podberth.model import autoscalers, pods
+from podberth.model import autoscalers, pods, security
 from podberth.model.decoding import DECODERS
 from podberth.model.wire import FieldDecoder
 from podberth.model.workloads import cron_job, rollout, spec
@@ -48,5 +48,10 @@ def test_a_snapshot_keeps_every_field_that_a_decoder_reads(kind):
     whole = filled(inspect.type_info(SHAPES[kind]))
     if kind == "StatefulSet":
         del whole["status"]["conditions"]  # The shape serves all kinds, and a StatefulSet reports no ReplicaFailure.
+    if kind == "Pod":
+        # These stay raw in the pod's own shape.
+        for holder in (whole["spec"], *whole["spec"]["containers"], *whole["spec"]["initContainers"]):
+            holder["securityContext"] = filled(inspect.type_info(security.Context))
+        whole["spec"]["os"] = filled(inspect.type_info(security.Named))
     kept = json.loads(cut_down("v1", kind, json.dumps(whole).encode(), owner_only=False))
     assert {path for path in paths(whole) - paths(kept) if not any(part in path for part in UNUSED)} == set()

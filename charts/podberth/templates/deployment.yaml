@@ -70,6 +70,9 @@ spec:
             {{- if .Values.certManager.enabled }}
             - --cert-dir=/etc/podberth/tls
             {{- end }}
+            {{- if not .Values.surge.enabled }}
+            - --no-surge
+            {{- end }}
             {{- if .Values.dryRun }}
             - --dry-run
             {{- end }}

@@ -130,6 +130,9 @@ def plan(
     lose_each: Annotated[
         str | None, typer.Option("--lose-each", metavar="KEY", help="--lose for each value of a node label in turn.")
     ] = None,
+    deletes_empty_dirs: Annotated[
+        bool, typer.Option("--delete-emptydir-data", help="As for kubectl drain, which refuses a node without it.")
+    ] = False,
     fail_on: Annotated[
         Texts,
         typer.Option(
@@ -149,8 +152,8 @@ def plan(
 ) -> None:
     """Say what a drain, an outage, a policy or a manifest would do to each workload.
 
-    Changes nothing. Without --fail-on, it exits with 1 if anything would be placed differently, evicted or held, in any
-    namespace.
+    Changes nothing. Without --fail-on, it exits with 1 if anything would be placed differently, evicted, held or
+    left worse off, in any namespace.
 
     \b
     Examples:
@@ -164,7 +167,9 @@ def plan(
 
     origin = Origin(snapshots or (), connection_flags, namespace, listed(owner_groups), recursive)
     changes = (files or (), labels or (), taints or (), removed or (), drained or (), lost or ())
-    raise typer.Exit(answer_plan(origin, PlanFlags(*changes, lose_each, fail_on or (), selector), output))
+    raise typer.Exit(
+        answer_plan(origin, PlanFlags(*changes, lose_each, fail_on or (), selector, deletes_empty_dirs), output)
+    )
 
 
 @connects

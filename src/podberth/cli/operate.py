@@ -77,6 +77,9 @@ def run(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Decide and report, but place, label and evict nothing.")
     ] = False,
+    no_surge: Annotated[
+        bool, typer.Option("--no-surge", help="Never start a replacement first, as the right to is withheld.")
+    ] = False,
     max_evictions_per_minute: Annotated[
         int, typer.Option(min=0, metavar="N", help="For the whole cluster; usable as a burst.")
     ] = 60,
@@ -135,6 +138,7 @@ def run(
         certificate_lifetime=duration_of("--certificate-lifetime", certificate_lifetime, least=15),
         dry_run=dry_run,
         max_evictions_per_minute=max_evictions_per_minute,
+        surges=not no_surge,
         keep_moves=duration_of("--keep-moves", keep_moves, least=0),
         steering=Limits(None if steered is None else frozenset(steered), max_steered, max_steered_per_namespace),
         owner_groups=listed(owner_groups),

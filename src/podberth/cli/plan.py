@@ -25,7 +25,15 @@ from podberth.cli.sources.survey import survey
 from podberth.inspection.gaps import find_gaps
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.plan.actions import Verb
-from podberth.inspection.plan.changes import Changes, NodeFailures, NoNodes, UnknownNode, changed
+from podberth.inspection.plan.caveats import caveats, gaps_of_old_snapshots
+from podberth.inspection.plan.changes import (
+    Changes,
+    NodeFailures,
+    NoNodes,
+    UnknownNode,
+    changed,
+    drop_placing_in_a_dry_run,
+)
 from podberth.inspection.plan.planner import Plan, Planner
 from podberth.inspection.plan.verdict import Outcome
 from podberth.model.messages import some
@@ -42,6 +50,7 @@ class PlanFlags(NamedTuple):
     lose_each: str | None
     fail_on: Sequence[str]
     selector: str | None
+    deletes_empty_dirs: bool
 
 
 def answer_plan(origin: Origin, flags: PlanFlags, output: str) -> int:
@@ -58,18 +67,22 @@ def answer_plan(origin: Origin, flags: PlanFlags, output: str) -> int:
     labels, taints = [*map(parse_label, flags.labels)], [*map(parse_taint, flags.taints)]
     fail_on = parse_choices(flags.fail_on, "--fail-on", [*Outcome, Verb.EVICT])
     selector, manifests = parse_selector(flags.selector), read_manifests(flags.files, origin)
-    inventory, namespace = survey(origin)
-    changes, cluster = as_changes(manifests, inventory, namespace), inventory.index()
+    inventory, namespace = survey(origin, frozenset((each.kind, each.name) for each in manifests))
+    changes = as_changes(manifests, inventory, namespace)
+    drop_placing_in_a_dry_run(inventory, changes)
+    cluster = inventory.index()
     gaps = _gaps(inventory, cluster, changes)
     changes.labels, changes.taints, changes.removed_nodes = labels, taints, list(flags.removed)
+    planner = Planner(inventory, cluster, deletes_empty_dirs=flags.deletes_empty_dirs)
     try:
-        plan = Planner(inventory, cluster).play(changes, failures, selector)
+        plan = planner.play(changes, failures, selector)
     except UnknownNode as error:
         raise CommandError(_no_such_node(str(error), changes, cluster)) from error
     except NoNodes as error:
         raise CommandError(_no_such_label(str(error), cluster)) from error
 
-    answer, notes = plan_answer(plan, gaps), [*_limits(plan, changes, inventory)]
+    gaps += gaps_of_old_snapshots(plan, changes, inventory, cluster)
+    answer, notes = plan_answer(plan, gaps), [*_limits(plan, changes, inventory), *caveats(plan, changes, inventory)]
     if output in DATA_FORMATS:
         sys.stdout.write(DATA_FORMATS[output](answer))
     elif output == "markdown":
@@ -82,7 +95,7 @@ def answer_plan(origin: Origin, flags: PlanFlags, output: str) -> int:
         print_plan(plan, partial=bool(gaps), wide=output == "wide")
     for note in notes:
         notice(f"note: {note}")
-    return conclude(_failures(plan, fail_on) if fail_on else plan.actions, gaps)
+    return conclude(_failures(plan, fail_on) if fail_on else [*plan.actions, *plan.workloads], gaps)
 
 
 def _failures(plan: Plan, fail_on: set[str]) -> list[object]:

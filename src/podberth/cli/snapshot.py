@@ -29,6 +29,7 @@ def take_snapshot(origin: Origin, output: str) -> None:
         namespace = read_cluster(origin.connection_flags, origin.namespace, inventory, progress, keep)
     items = list(dict.fromkeys(items))  # A page that broke off was read again.
     header = Header(VERSION, inventory.now, namespace, sorted(inventory.listed), inventory.gaps, inventory.source)
+    header.operator, header.keeps_security = inventory.operator, True
     # The kind comes last, as from kubectl, so that a file which is cut off shows it.
     if output == "yaml":
         sys.stdout.write(as_yaml({"apiVersion": "v1", HEADER: header}) + ("items:\n" if items else "items: []\n"))

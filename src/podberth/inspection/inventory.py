@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain
 
+from podberth.inspection.operator_state import OperatorState
 from podberth.model import names
 from podberth.model.constraints import OPTIONAL_KINDS
 from podberth.model.decoding import DECODERS, Object
@@ -38,6 +39,13 @@ class Inventory:
     """The name of the cluster's context or, where that is not known, of the files."""
     read_at: float = 0.0
     """Zero for a dump, which has no date."""
+    knows_security: bool = True
+    """Older snapshots leave out what Pod Security judges."""
+    compared: frozenset[tuple[str, str]] = frozenset()
+    """Set before reading: the kinds and names of the workloads whose templates get fingerprints."""
+    operator: OperatorState = field(default_factory=OperatorState)
+    installations: dict[str, OperatorState] = field(default_factory=dict)
+    """By namespace: what podberth's own Deployment says of the operator."""
 
     def copy(self) -> "Inventory":
         objects = defaultdict(dict, {kind: dict(table) for kind, table in self.objects.items()})
@@ -60,7 +68,8 @@ class Inventory:
 
     def index(self) -> Cluster:
         """Filled in name order, so that no answer depends on the order of reading."""
-        cluster = Cluster(OwnerIndex(self.owner_groups))
+        cluster = Cluster(OwnerIndex(self.owner_groups), self.operator.namespace)
+        cluster.checks_pod_security = self.knows_security
         cluster.unreadable.update(kind for kind in OPTIONAL_KINDS if not self.knows_all(kind))
         for kind in sorted(DECODERS, key=lambda kind: kind == "Pod"):
             table = self.objects[kind]

@@ -147,10 +147,12 @@ def decode_budget(
     allowed: Annotated[int | None, "status.disruptionsAllowed"],
     healthy: Annotated[int, "status.currentHealthy"],
     desired: Annotated[int, "status.desiredHealthy"],
+    conditions: Annotated[tuple[Condition, ...], "status.conditions"],
 ) -> Budget:
     spec = selector, min_available, max_unavailable, unhealthy_pods == "AlwaysAllow"
     status = allowed or 0, healthy, desired, healthy >= desired > 0
-    return Budget(metadata.namespace, metadata.name, *spec, *status, counted=allowed is not None)
+    failure = "its status says SyncFailed" if any(each.reason == "SyncFailed" for each in conditions) else ""
+    return Budget(metadata.namespace, metadata.name, *spec, *status, counted=allowed is not None, failure=failure)
 
 
 class _DaemonSetMetadata(Metadata):

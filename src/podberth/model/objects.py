@@ -99,6 +99,8 @@ class SharedPodSpec(Struct, frozen=True, eq=False, weakref=True):
     never_preempts: bool
     local_data: LocalVolume | None  # The first such volume.
     grace_seconds: int
+    empty_dirs: tuple[str, ...]  # The names of all such volumes, scratch or not.
+    security: bytes  # The JSON of `Security`, which is read only to predict admission.
 
 
 class Pod(Struct, eq=False, gc=False):
@@ -186,6 +188,11 @@ class Claim(NamedTuple):
     terminating: bool = False
 
     @property
+    def is_unread(self) -> bool:
+        """Whether it only stands in for a claim that a file lacks. A real one has an access mode."""
+        return not (self.access_modes or self.volume)
+
+    @property
     def single_pod(self) -> bool:
         return "ReadWriteOncePod" in self.access_modes
 
@@ -229,6 +236,12 @@ class Budget(NamedTuple):
     desired: int
     healthy_enough: bool
     counted: bool  # Whether its controller has worked out `allowed` and `healthy_enough`.
+    failure: str = ""  # Why its controller cannot do so. It then allows nothing, and its counts are stale.
+
+    @property
+    def needs_scale(self) -> bool:
+        """Whether it goes by the number of replicas that the controllers of its pods want."""
+        return self.max_unavailable is not None or isinstance(self.min_available, str)
 
 
 class SteerAnnotations(Value, frozen=True):

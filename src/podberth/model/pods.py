@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from functools import lru_cache
 from hashlib import blake2b
+from itertools import compress
+from operator import attrgetter
 from sys import intern
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
@@ -15,6 +17,7 @@ from podberth.model.local_data import OnNode, first_with_data
 from podberth.model.objects import Labels, LocalVolume, OwnerRef, Pod, PodAnnotations, SharedPodSpec
 from podberth.model.requests import Allocation, decode_demands, host_ports, total_requests
 from podberth.model.rules import Affinity, HostPort, Placement, Spread, Toleration
+from podberth.model.security import OTHER_VOLUME_TYPES, Security
 from podberth.model.wire import Condition, Decoder, Metadata, Source, Timestamp, Wire, blank_nulls, interned, seconds
 from podberth.model.workloads import kind_named
 
@@ -54,6 +57,26 @@ class _Volume(Wire):
     azure_disk: Wire | None = None
     iscsi: Wire | None = None
     rbd: Wire | None = None
+    # These matter only to Pod Security.
+    azure_file: Wire | None = None
+    cephfs: Wire | None = None
+    cinder: Wire | None = None
+    fc: Wire | None = None
+    flex_volume: Wire | None = None
+    flocker: Wire | None = None
+    git_repo: Wire | None = None
+    glusterfs: Wire | None = None
+    nfs: Wire | None = None
+    photon_persistent_disk: Wire | None = None
+    portworx_volume: Wire | None = None
+    quobyte: Wire | None = None
+    scale_io: Wire | None = field(default=None, name="scaleIO")
+    storageos: Wire | None = None
+    vsphere_volume: Wire | None = None
+
+
+_VOLUME_FIELDS = dict(zip(_Volume.__struct_encode_fields__, _Volume.__struct_fields__, strict=True))
+_other_sources = attrgetter(*(_VOLUME_FIELDS[name] for name in OTHER_VOLUME_TYPES))
 
 
 class _RestartRule(Wire):
@@ -67,6 +90,7 @@ class _Container(Wire):
     restart_policy: str = ""
     restart_policy_rules: tuple[_RestartRule, ...] = ()
     volume_mounts: Raw = _NULL
+    security_context: Raw = _NULL
 
 
 class _Spec(Wire):
@@ -90,6 +114,10 @@ class _Spec(Wire):
     overhead: Raw = _NULL
     host_network: bool = False
     host_users: bool = True
+    host_pid: bool = field(default=False, name="hostPID")
+    host_ipc: bool = field(default=False, name="hostIPC")
+    security_context: Raw = _NULL
+    os: Raw = _NULL
     runtime_class_name: str = ""
     restart_policy: str = ""
     active_deadline_seconds: int | None = None
@@ -136,6 +164,7 @@ _decode_affinity = Decoder(Affinity).decode
 _decode_tolerations = Decoder(tuple[Toleration, ...]).decode
 _decode_spreads = Decoder(tuple[Spread, ...]).decode
 _decode_allocation = Decoder(Allocation).decode
+_decode_security = Decoder(Security).decode
 _encode = msgspec.json.Encoder().encode
 
 _labels: WeakValueDictionary[bytes, Labels] = WeakValueDictionary()
@@ -152,8 +181,14 @@ def decode_pod(raw: Source) -> Pod:
     claims: tuple[str, ...] = ()
     ephemeral: tuple[str, ...] = ()
     on_node: tuple[OnNode, ...] = ()
+    empty_dirs: tuple[str, ...] = ()
+    other_types: tuple[str, ...] = ()
     inline_disk = ready = infeasible = False
     for volume in volumes:
+        if volume.empty_dir:
+            empty_dirs += (volume.name,)
+        elif any(sources := _other_sources(volume)):
+            other_types += tuple(compress(OTHER_VOLUME_TYPES, sources))
         if volume.persistent_volume_claim:
             claims += (volume.persistent_volume_claim.claim_name,)
         elif volume.ephemeral:
@@ -179,7 +214,8 @@ def decode_pod(raw: Source) -> Pod:
     statuses = status.container_statuses + status.init_container_statuses
     held = (statuses, status.resources, status.allocated_resources, infeasible)
     has_devices = status.extended_resource_claim_status is not None
-    common = (spec, metadata.annotations, metadata.owner_references, held, has_devices, inline_disk, local_data)
+    of_volumes = inline_disk, local_data, empty_dirs, other_types
+    common = (spec, metadata.annotations, metadata.owner_references, held, has_devices, *of_volumes)
     key = _digest(_encode(common))
     shared = _shared_specs.get(key)
     if shared is None:
@@ -234,7 +270,10 @@ def _build_shared(
     has_devices: bool,
     inline_disk: bool,
     local_data: LocalVolume | None,
+    empty_dirs: tuple[str, ...],
+    other_volume_types: tuple[str, ...],
 ) -> SharedPodSpec:
+    security = _take_security(spec, other_volume_types)
     owners = _owners(bytes(raw_owners))
     controller = next((owner for owner in owners if owner.controller), None)
     demands = {
@@ -280,7 +319,25 @@ def _build_shared(
         never_preempts=spec.preemption_policy == "Never",
         local_data=local_data,
         grace_seconds=spec.termination_grace_period_seconds,
+        empty_dirs=empty_dirs,
+        security=security,
     )
+
+
+def _take_security(spec: _Spec, volume_types: tuple[str, ...]) -> bytes:
+    """It leaves the containers without their contexts, which their `demands` have no use for."""
+    containers = spec.containers + spec.init_containers
+    security = {
+        "pod": spec.security_context,
+        "containers": {each.name: each.security_context for each in containers if each.security_context != _NULL},
+        "names": [each.name for each in containers],
+        "volumeTypes": sorted(set(volume_types)),
+        "sharesHostProcesses": spec.host_pid or spec.host_ipc,
+        "os": spec.os,
+    }
+    for container in containers:
+        container.security_context = _NULL
+    return _security(_encode(security))
 
 
 def _cached_if_small(build: Callable[..., T]) -> Callable[..., T]:
@@ -305,6 +362,12 @@ def _node_selector(raw: bytes) -> dict[str, str]:
 @_cached_if_small
 def _tolerations(raw: bytes) -> tuple[Toleration, ...]:
     return () if raw == b"null" else _decode_tolerations(raw)
+
+
+@_cached_if_small
+def _security(raw: bytes) -> bytes:
+    """Decoded once here, so that a wrong field is an error of the file and not of a later decision."""
+    return _encode(_decode_security(raw))
 
 
 @_cached_if_small

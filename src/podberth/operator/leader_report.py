@@ -30,6 +30,7 @@ def lease_annotations(
         version=__version__,
         dry_run=context.settings.dry_run,
         max_evictions_per_minute=context.settings.max_evictions_per_minute,
+        surges=context.settings.surges,
         pause=pause.annotation if pause else None,
         webhook=Webhook(available=registration.available, message=registration.problem),
         watches=[

@@ -25,6 +25,8 @@ def budget_objection(pod: Pod, cluster: Cluster, *, with_extra_pod: bool = False
         names = some(budget.name for budget in budgets)
         return f"more than one PodDisruptionBudget covers it ({names}), and the Eviction API refuses such a pod"
     budget = budgets[0]
+    if budget.failure and (pod.ready or not budget.always_allow_unready):
+        return f"disruption budget {budget.name} cannot count its pods, and so allows nothing: {budget.failure}"
     if with_extra_pod and (workload := _counted_twice(pod, budget, cluster)):
         desired = _desired(budget, _size(budget, workload, cluster) + workload.replicas)
         if budget.healthy < desired:

@@ -29,6 +29,8 @@ class Cluster:
         self.own_namespace = own_namespace
         self.pause: Pause | None = None
         """From podberth's own namespace. It may have run out, so ask `holds`."""
+        self.checks_pod_security = False
+        """The commands do. The operator asks the API server, which also knows the exemptions."""
         self.nodes = NodeIndex()
         self.namespaces = NamespaceLabels()
         self.never_enforce_namespaces: set[str] = set()

@@ -10,6 +10,7 @@ from podberth.model.requests import Container, Demands, asked, decode_demands, p
 from podberth.model.units import format_quantity, scheduler_units
 from podberth.scheduling.admission import class_objection, limits_in, with_admission_defaults
 from podberth.scheduling.cluster import Cluster
+from podberth.scheduling.pod_security import security_objection
 
 _ONE = 1000
 _COMPUTE = ("cpu", "memory")
@@ -23,7 +24,7 @@ def admission_objection(
 
     `replacing` will be gone by then, and the `promised` pods will have been created.
     """
-    if objection := class_objection(pod, cluster):
+    if objection := class_objection(pod, cluster) or security_objection(pod, cluster):
         return objection
     limits = list(limits_in(pod.namespace, cluster))
     quotas = cluster.in_namespace(ResourceQuota, pod.namespace) if with_quotas else []

@@ -62,6 +62,12 @@ def volume_exclusions(pod: Pod, cluster: Cluster) -> Iterator[Exclusion]:
             yield Exclusion(Rule.VOLUME_IN_USE, message, nodes.all)
 
 
+def doomed_claim(pod: Pod, cluster: Cluster) -> Claim | None:
+    """A claim of the pod that is being deleted. It is kept only for as long as a pod uses it."""
+    claims = (cluster.claims.get((pod.namespace, name)) for name in pod.claims if name not in pod.ephemeral_claims)
+    return next((claim for claim in claims if claim and claim.terminating), None)
+
+
 def _must_be_installed(volume: Volume, cluster: Cluster) -> bool:
     driver = cluster.csi_drivers.get(("", volume.driver))
     return driver is not None and driver.must_be_on_node
@@ -92,7 +98,11 @@ def unchecked_volumes(pod: Pod, cluster: Cluster) -> Iterator[str]:
         claim = cluster.claims.get((pod.namespace, name))
         awaited = name in pod.ephemeral_claims and (claim is None or claim.terminating)
         volume = cluster.volume_of(pod.namespace, name)
-        if awaited or (claim and not volume):
+        if claim and claim.is_unread and not awaited:
+            yield f'the volume of claim "{name}", which was not read'
+        elif claim and claim.volume and not (volume or awaited):
+            yield f"volume {claim.volume}, which was not read"
+        elif awaited or (claim and not volume):
             yield f'provisioning a volume for claim "{name}"'
         elif volume and _must_be_installed(volume, cluster) and not cluster.attach_limits:
             yield f"which nodes have the CSI driver {volume.driver}, as no CSINode was read"

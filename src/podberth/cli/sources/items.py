@@ -11,6 +11,7 @@ import msgspec
 
 from podberth.cli.files import Document, InputError, decode_error, kind_error
 from podberth.inspection.inventory import Inventory
+from podberth.inspection.operator_state import state_in_deployment
 from podberth.kube import resources
 from podberth.model.decoding import DECODERS, Object
 from podberth.model.owners import decode_owner
@@ -18,6 +19,7 @@ from podberth.model.pods import decode_pod
 from podberth.model.policy import Policy
 from podberth.model.wire import Owned, Source, Wire, decode
 from podberth.model.workloads import USER_KINDS
+from podberth.model.workloads.fingerprints import fingerprints_of
 from podberth.model.workloads.workload import Workload, decode_workload
 from podberth.scheduling.cluster import key_of
 
@@ -150,6 +152,10 @@ def add_item(inventory: Inventory, kind: str, raw: Source, namespace: str = "def
     ):
         item, workload = decode_item(kind, completed(kind, raw, namespace))
     if workload:
+        if (kind, workload.name) in inventory.compared:
+            workload.fingerprints = fingerprints_of(raw, workload.traits)
+        if state := state_in_deployment(workload, raw):
+            inventory.installations[workload.namespace] = state
         inventory.workloads[workload.key] = _newer(inventory.workloads.get(workload.key), workload)
     if item:
         table, key = inventory.objects[kind], key_of(item)

@@ -1,4 +1,4 @@
-"""Reading a cluster, with list requests only. What RBAC forbids becomes a gap, not a failure."""
+"""Reading a cluster, with reads only. What RBAC forbids becomes a gap, not a failure."""
 
 import asyncio
 import time
@@ -9,6 +9,7 @@ import msgspec
 from podberth.cli.errors import CommandError
 from podberth.cli.progress import Progress
 from podberth.cli.sources.items import RESOURCES, add_item, add_owner
+from podberth.cli.sources.operator_state import read_operator
 from podberth.cli.sources.reader_role import how_to_get_access
 from podberth.inspection.inventory import Inventory, qualified
 from podberth.kube import resources
@@ -55,6 +56,7 @@ async def _read(
             await reader.read(resource)
         inventory.now = inventory.read_at = time.time()
         await reader.read_owners()
+        inventory.operator = await read_operator(client, inventory)
         if reader.was_refused:
             inventory.gaps.append(await how_to_get_access(client))
 

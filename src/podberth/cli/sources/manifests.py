@@ -26,12 +26,14 @@ from podberth.inspection.inventory import Inventory
 from podberth.inspection.plan.changes import Changes
 from podberth.model.messages import some
 from podberth.model.policy import Policy
+from podberth.model.workloads.fingerprints import fingerprints_of
 
 
 class Manifest(NamedTuple):
     kind: str
     document: Document
     position: int
+    name: str
 
 
 def read_manifests(paths: Sequence[str], origin: Origin) -> list[Manifest]:
@@ -45,10 +47,10 @@ def read_manifests(paths: Sequence[str], origin: Origin) -> list[Manifest]:
             api_version, kind = type_of(document, index)
             if is_known(api_version, kind):
                 with located(document, index):
-                    item, _ = decode_item(kind, completed(kind, document.items[index], "default"))
+                    item, workload = decode_item(kind, completed(kind, document.items[index], "default"))
                 if isinstance(item, Policy):
                     refuse_invalid(item, document, index)
-                known.append(Manifest(kind, document, index))
+                known.append(Manifest(kind, document, index, getattr(item or workload, "name", "")))
             else:
                 refuse_mistyped_kind(api_version, kind, document, index)
                 other_kinds.add(kind)
@@ -65,10 +67,12 @@ def read_manifests(paths: Sequence[str], origin: Origin) -> list[Manifest]:
 
 def as_changes(manifests: Sequence[Manifest], inventory: Inventory, namespace: str) -> Changes:
     changes = Changes()
-    for kind, document, index in manifests:
+    for kind, document, index, _ in manifests:
         with located(document, index):
             raw = completed(kind, document.items[index], namespace, partial(_identity, inventory, kind))
             item, workload = decode_item(kind, raw)
+            if workload:
+                workload.fingerprints = fingerprints_of(raw, workload.traits)
         changes.objects += [(kind, item)] if item else []
         changes.workloads += [workload] if workload else []
     applied, changes.workloads = with_borrowers(changes.workloads, inventory), []

@@ -23,6 +23,7 @@ from podberth.cli.sources.items import (
 )
 from podberth.cli.sources.snapshot_format import HEADER, VERSION, Header
 from podberth.inspection.inventory import Inventory
+from podberth.inspection.operator_state import only_installation
 from podberth.model.messages import some
 from podberth.model.policy import Policy
 from podberth.model.wire import Wire, decode
@@ -46,8 +47,7 @@ def read_snapshots(paths: Sequence[str], recursive: bool, inventory: Inventory) 
                 lists[document.item_kind] += 1
                 if HEADER in document.header:
                     headers.append(_header(name, document.header[HEADER]))
-                metadata = document.header.get("metadata")
-                if isinstance(metadata, dict) and metadata.get("continue"):
+                if _is_one_page(document):
                     inventory.gaps.append(f"{name} is one page of a longer list (it has metadata.continue)")
                 _add_items(document, inventory)
     for note in reader.notes() + dump_notes(lists):
@@ -57,6 +57,9 @@ def read_snapshots(paths: Sequence[str], recursive: bool, inventory: Inventory) 
     for header in headers:
         inventory.listed.update(header.listed)
         inventory.gaps += header.gaps
+    inventory.knows_security = all(header.keeps_security for header in headers)
+    recorded = next((header.operator for header in headers if header.operator), None)
+    inventory.operator = recorded or only_installation(inventory.installations, inventory.gaps)
     # A dump has no date, but is no older than its youngest pod.
     times = [header.taken_at for header in headers] or (pod.created for pod in inventory.pods())
     inventory.now = max(times, default=0.0)
@@ -66,6 +69,17 @@ def read_snapshots(paths: Sequence[str], recursive: bool, inventory: Inventory) 
         clusters or ("standard input" if path == "-" else Path(path).name or path for path in paths)
     )
     return min((header.namespace for header in headers), default="")
+
+
+def _is_one_page(document: Document) -> bool:
+    """Of a kind that podberth reads. Support bundles write "null" where there is no token."""
+    metadata = document.header.get("metadata")
+    if not isinstance(metadata, dict) or metadata.get("continue") in (None, "", "null"):
+        return False
+    if not document.items:
+        return not document.item_kind or is_known(document.item_api_version, document.item_kind)
+    kinds = (type_of(document, index) for index in range(len(document.items)))
+    return any(is_known(version, kind) or kind_named(kind).is_go_between for version, kind in kinds)
 
 
 def _header(name: str, fields: object) -> Header:

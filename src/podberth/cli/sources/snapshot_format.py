@@ -3,16 +3,20 @@
 Fields are allowed by name, never removed by name, so nothing that a later Kubernetes adds can leak.
 """
 
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
+from podberth.inspection.operator_state import OperatorState
 from podberth.model.names import ENFORCE, PAUSED
 from podberth.model.objects import PodAnnotations, SteerAnnotations
+from podberth.model.security import OTHER_VOLUME_TYPES
 from podberth.model.wire import Source, decode
 from podberth.model.workloads import USER_KINDS
+from podberth.model.workloads.fingerprints import SNAPSHOT_FIELD, fingerprints_of
 from podberth.model.workloads.kind import WorkloadKind
 
 HEADER = "podberthSnapshot"
@@ -26,6 +30,8 @@ class Header(Struct, rename="camel"):
     listed: list[str] = []
     gaps: list[str] = []
     cluster: str = ""  # The name of the context.
+    operator: OperatorState | None = None
+    keeps_security: bool = False
 
 
 def _whole(names: str) -> dict[str, Any]:
@@ -40,14 +46,19 @@ _ANNOTATIONS = {
 _OWNED = _whole("name namespace uid ownerReferences") | {"annotations": {ENFORCE: Any}}
 _METADATA = _OWNED | _whole("resourceVersion generation creationTimestamp deletionTimestamp labels")
 _METADATA |= {"annotations": _ANNOTATIONS | {PAUSED: Any}}
+_SECURITY = _whole("privileged allowPrivilegeEscalation runAsNonRoot runAsUser procMount") | {
+    **dict.fromkeys(("seccompProfile", "appArmorProfile"), _whole("type")),
+    "capabilities": _whole("add drop"),
+    "seLinuxOptions": _whole("type user role"),
+    "windowsOptions": _whole("hostProcess"),
+    "sysctls": [_whole("name")],
+}
 _CONTAINERS = [
     _whole("name resources restartPolicy")
     | {"ports": [_whole("containerPort hostPort hostIP protocol")], "restartPolicyRules": [_whole("action")]}
-    | {"volumeMounts": [_whole("name mountPath readOnly")]}
+    | {"volumeMounts": [_whole("name mountPath readOnly")], "securityContext": _SECURITY}
 ]
-_PRESENCE_ONLY: dict[str, Any] = {
-    name: {} for name in ("ephemeral", "gcePersistentDisk", "awsElasticBlockStore", "azureDisk", "iscsi", "rbd")
-} | {"hostPath": {}, "emptyDir": _whole("medium")}
+_PRESENCE_ONLY: dict[str, Any] = {name: {} for name in ("ephemeral", *OTHER_VOLUME_TYPES)}
 _POD_SPEC: dict[str, Any] = _whole(
     "nodeName nodeSelector affinity tolerations topologySpreadConstraints priorityClassName priority schedulerName "
     "schedulingGates resources overhead hostNetwork"
@@ -59,13 +70,16 @@ _POD_SPEC: dict[str, Any] = _whole(
     "containers": _CONTAINERS,
     "initContainers": _CONTAINERS,
     "resourceClaims": [_whole("name")],
-    "volumes": [_whole("name persistentVolumeClaim") | _PRESENCE_ONLY],
+    "volumes": [_whole("name persistentVolumeClaim") | _PRESENCE_ONLY | {"emptyDir": _whole("medium")}],
+    **_whole("hostPID hostIPC"),
+    "securityContext": _SECURITY,
+    "os": _whole("name"),
 }
 _CONTAINER_STATUSES = [_whole("name resources allocatedResources")]
 _CONDITIONS = [_whole("type status reason")]
 _POD_METADATA = {"labels": Any, "annotations": _ANNOTATIONS}
 _TEMPLATE = {"metadata": _POD_METADATA, "spec": _POD_SPEC}
-_POD_MAKER = _whole("replicas parallelism suspend selector strategy updateStrategy minReadySeconds ordinals") | {
+_POD_MAKER = _whole("replicas parallelism suspend paused selector strategy updateStrategy minReadySeconds ordinals") | {
     "template": _TEMPLATE,
     "volumeClaimTemplates": [{"metadata": _whole("name")}],
 }
@@ -120,7 +134,8 @@ _KEPT: dict[str, dict[str, Any]] = {
     "PriorityClass": _whole("value globalDefault"),
     "PodDisruptionBudget": {
         "spec": _whole("selector unhealthyPodEvictionPolicy minAvailable maxUnavailable"),
-        "status": _whole("disruptionsAllowed currentHealthy desiredHealthy observedGeneration"),
+        "status": _whole("disruptionsAllowed currentHealthy desiredHealthy observedGeneration")
+        | {"conditions": _CONDITIONS},
     },
     **{name: _kept_of_workload(kind) for name, kind in USER_KINDS.items() if not kind.is_custom},
     # The rest of its strategy holds the arguments of analyses and plugins, which may be secret.
@@ -146,6 +161,9 @@ def cut_down(api_version: str, kind: str, raw: Source, *, owner_only: bool) -> b
     """Raises ValueError."""
     kept: Any = decode(raw, _shape_of("" if owner_only else kind))
     kept.field0, kept.field1 = api_version, kind  # The API server leaves these out of the items of a list.
+    with suppress(ValueError):  # Without them, a plan says that it cannot compare the template.
+        if not owner_only and kind in USER_KINDS and (fingerprints := fingerprints_of(raw, USER_KINDS[kind])):
+            kept = msgspec.to_builtins(kept) | {SNAPSHOT_FIELD: fingerprints}
     return msgspec.json.encode(kept)
 
 

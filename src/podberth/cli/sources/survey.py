@@ -10,10 +10,10 @@ from podberth.inspection.borrowed_templates import fill_templates
 from podberth.inspection.inventory import Inventory
 
 
-def survey(origin: Origin) -> tuple[Inventory, str]:
+def survey(origin: Origin, compared: frozenset[tuple[str, str]] = frozenset()) -> tuple[Inventory, str]:
     """With the namespace in effect: that of -n, or else of the context."""
     gc.disable()  # Millions of objects are made and all are kept, so looking for garbage among them is pure cost.
-    inventory = Inventory(owner_groups=origin.owner_groups)
+    inventory = Inventory(owner_groups=origin.owner_groups, compared=compared)
     if not origin.snapshots:
         from podberth.cli.sources.live import read_cluster
 

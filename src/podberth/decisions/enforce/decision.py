@@ -69,6 +69,15 @@ class Conditions(NamedTuple):
     delay: Delay | None = None
 
 
+SURGES_ARE_OFF = "surges are switched off (the chart's surge.enabled is false)"
+
+
+def why_stopped(dry_run: bool, max_evictions_per_minute: int) -> str:
+    if dry_run:
+        return "the operator is in a dry run"
+    return "" if max_evictions_per_minute else "the limit is 0 evictions a minute"
+
+
 class Decision(NamedTuple):
     hold: Hold | None = None  # None means that the pod moves.
     why: str = ""

@@ -66,11 +66,14 @@ def surge_slots(pod: Pod, cluster: Cluster) -> int:
 def as_submitted(pod: Pod, cluster: Cluster) -> Pod:
     """The replacement as its controller would send it: from the current template, or else like the running pod.
 
-    In a rollout that is paused or stuck, a ReplicaSet's template is not its Deployment's.
+    In a rollout that is paused or stuck, a ReplicaSet's template is not its Deployment's. The commands read only the
+    Deployment's, so there the running pod stands in for the other.
     """
     own, controller = resubmitted(pod), pod.shared.controller
     owner = (cluster.owners.controllers.get(controller.uid) if controller else None) or template_owner(pod, cluster)
     if owner is None or not owner.has_template or keeps_its_revision(pod, owner):
+        return own
+    if owner.traits.go_between and (owner.paused or owner.outdated or owner.unobserved):
         return own
     template = owner.template
     labels = Labels(template.labels | {key: pod.labels[key] for key in ADDED_BY_CONTROLLERS if key in pod.labels})
@@ -151,4 +154,5 @@ def _with_what_webhooks_add(template: SharedPodSpec, running: SharedPodSpec) -> 
         host_ports=running.host_ports,
         priority=running.priority,
         unchecked=running.unchecked,
+        security=running.security,
     )

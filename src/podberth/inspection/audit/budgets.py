@@ -1,18 +1,15 @@
 """Disruption budgets that would allow no disruption even if every pod were Ready."""
 
-import math
 from collections.abc import Iterator
 
 from podberth.decisions.enforce.decision import Hold
 from podberth.inspection.audit.findings import Finding, Fix, kubectl, object_finding
+from podberth.inspection.budgets import standstill_of
 from podberth.inspection.enforcement import Enforcement
 from podberth.inspection.inventory import Inventory
-from podberth.inspection.workloads import workload_of
-from podberth.model.messages import counted, some
+from podberth.model.messages import some
 from podberth.model.objects import Budget, Pod
 from podberth.model.rules import LabelSelector
-from podberth.model.units import scaled
-from podberth.model.workloads import is_handed_over, kind_of
 from podberth.model.workloads.workload import WorkloadKey
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.selectors import selects
@@ -24,14 +21,9 @@ def budget_findings(
     budget: Budget, selector: LabelSelector | None, inventory: Inventory, cluster: Cluster
 ) -> Iterator[Finding]:
     """The rule Drain does not excuse one: the autoscalers read the budget, and never try the eviction."""
-    by_workload: dict[WorkloadKey, list[Pod]] = {}
-    for pod in cluster.pods.select(budget.namespace, budget.selector):
-        if not (pod.finished or pod.terminating or is_handed_over(pod)):
-            by_workload.setdefault(workload_of(pod, cluster), []).append(pod)
-    sizes = {key: _full_size(key, pods, budget, inventory) for key, pods in by_workload.items()}
-    if not (cause := _why_it_allows_none(budget, sum(sizes.values()))):
+    if not (standstill := standstill_of(budget, inventory.workloads, cluster)):
         return
-    pinned = {key: pods for key, pods in sorted(by_workload.items()) if _keeps_its_node(pods[0])}
+    cause, pinned = standstill.cause, standstill.pinned
     pods = [pod for each in pinned.values() for pod in each]
     if not any(not selector or selects(selector, pod.labels) for pod in pods):
         return
@@ -40,36 +32,14 @@ def budget_findings(
         f"{subject} can never allow a disruption of {some(f'{key.kind} {key.name}' for key in pinned)}: {cause}. "
         "Karpenter cannot consolidate the nodes of its pods, nor Cluster Autoscaler remove them."
     )
-    fixes = _fixes(budget, {key: each[0] for key, each in pinned.items()}, sizes, Enforcement(cluster, inventory.now))
+    if standstill.cannot_count:
+        message += " No drain of them ends, even under the rule Drain."
+        fixes = [Fix("narrow its selector to pods whose controller has replicas, or give minAvailable as a number")]
+    else:
+        samples = {key: each[0] for key, each in pinned.items()}
+        fixes = _fixes(budget, samples, standstill.sizes, Enforcement(cluster, inventory.now))
     nodes = {pod.node for pod in pods if pod.node}
     yield object_finding(subject, Hold.DISRUPTION_BUDGET.value, "BudgetAllowsNone", message, fixes, nodes)
-
-
-def _full_size(key: WorkloadKey, pods: list[Pod], budget: Budget, inventory: Inventory) -> int:
-    """A pod that is missing for now, or extra in a rollout, says nothing about the budget."""
-    workload = inventory.workloads.get(key)
-    if workload and workload.traits.keeps_replicas and selects(budget.selector, workload.template.labels):
-        return workload.replicas
-    return len(pods)
-
-
-def _keeps_its_node(pod: Pod) -> bool:
-    """Nobody evicts a daemon or a static pod, and the pod of a Job ends by itself."""
-    ends = kind_of(pod.shared.controller).runs_to_completion
-    return not (ends or pod.shared.is_daemon or pod.shared.annotations.mirror is not None)
-
-
-def _why_it_allows_none(budget: Budget, size: int) -> str:
-    if not size:
-        return ""
-    if (most := budget.max_unavailable) is not None:
-        return "" if scaled(most, size, math.ceil) else f"it has maxUnavailable {most}"
-    if (least := budget.min_available) is not None:
-        needs_all = scaled(least, size, math.ceil) >= size
-        return f"it has minAvailable {least}, and selects {counted(size, 'pod')}" if needs_all else ""
-    # An old snapshot has neither field, so the status must bear it out.
-    is_idle = budget.healthy and not (budget.desired or budget.allowed)
-    return "it has neither minAvailable nor maxUnavailable" if is_idle else ""
 
 
 def _fixes(

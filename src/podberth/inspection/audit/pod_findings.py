@@ -21,15 +21,16 @@ from podberth.inspection.pod_fit import PodFit, describe_room, described_obstacl
 from podberth.model import names
 from podberth.model.messages import Rule, some
 from podberth.model.moves import hand_over_of
-from podberth.model.objects import Pod
+from podberth.model.objects import Claim, Pod
 from podberth.model.reasons import FAULT_RULES, URGENCIES
 from podberth.model.units import format_duration
 from podberth.model.wire import seconds
 from podberth.model.workloads import is_handed_over, kind_of
 from podberth.scheduling.cluster import Cluster
-from podberth.scheduling.volumes import attach_exclusions, volume_exclusions
+from podberth.scheduling.volumes import attach_exclusions, doomed_claim, volume_exclusions
 
 _SCHEDULING_SECONDS = 60.0  # A younger pod that fits somewhere is just on its way.
+_RETAIN = '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}'
 _GIVE_BACK = f'{{"metadata":{{"ownerReferences":null,"annotations":{{"{names.HANDED_OVER}":null}}}}}}'
 
 
@@ -106,13 +107,23 @@ class PodAuditor:
                 fix += "replace the pod while the operator runs, which pins the new one to the volume's node"
                 message = f"is on {pod.node}, which {exclusion.message}"
                 yield self._finding(pod, exclusion.rule, "AwayFromVolume", message, Fix(fix))
-        for exclusion in volume_exclusions(pod, cluster) if here else ():
+        if claim := doomed_claim(pod, cluster):
+            yield self._claim_being_deleted(pod, claim)
+        for exclusion in volume_exclusions(pod, cluster) if here and not claim else ():
             if exclusion.nodes & here and exclusion.rule == Rule.VOLUME_AFFINITY:
                 fix = (
                     "find out why the node or the volume changed: a new pod would start only within the volume's reach"
                 )
                 message = f"is on {pod.node}, which {exclusion.message}"
                 yield self._finding(pod, exclusion.rule, "AwayFromVolume", message, Fix(fix))
+
+    def _claim_being_deleted(self, pod: Pod, claim: Claim) -> Finding:
+        message = f'uses claim "{claim.name}", which is being deleted: once the pod restarts, its data may be lost'
+        fixes = [Fix("copy the data out before the pod goes")]
+        if claim.volume:
+            retain = kubectl("patch", "pv", claim.volume, "--type", "merge", "-p", _RETAIN)
+            fixes.insert(0, Fix("keep the volume, and bind a new claim to it once this one has gone", (retain,)))
+        return self._finding(pod, Rule.VOLUME_AFFINITY, "ClaimBeingDeleted", message, *fixes)
 
     def _unbound(self, pod: Pod) -> Iterator[Finding]:
         cluster = self._cluster

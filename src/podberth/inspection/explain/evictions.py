@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from podberth.decisions.enforce.evictions import describe_hold
 from podberth.inspection.enforcement import Enforcement
+from podberth.inspection.inventory import Inventory
 from podberth.model.objects import Pod
 from podberth.model.wire import rfc3339, seconds
 from podberth.model.workloads import is_handed_over
@@ -20,9 +21,9 @@ class EvictionAnswer(Struct, rename="camel", gc=False):
     pods: list[str]
 
 
-def eviction_answers(pods: Iterable[Pod], cluster: Cluster, now: float) -> list[EvictionAnswer]:
+def eviction_answers(pods: Iterable[Pod], cluster: Cluster, inventory: Inventory) -> list[EvictionAnswer]:
     """Each pod is asked about alone. Those with the same answer come together, and held evictions first."""
-    enforcement = Enforcement(cluster, now)
+    enforcement = Enforcement(cluster, inventory.now, inventory.operator)
     alike: dict[tuple[str, str, str], list[str]] = {}
     for pod in sorted(pods, key=lambda pod: pod.name):
         if pod.node and not (pod.finished or pod.terminating or pod.shared.is_daemon or pod.shared.annotations.mirror):

@@ -90,7 +90,7 @@ def explain_pod(pod: Pod, inventory: Inventory, cluster: Cluster, auditor: PodAu
         return explanation
     explanation.findings = in_order(auditor.findings([pod]))
     explanation.notes += _last_moves(pod.uid, cluster)
-    explanation.evictions = eviction_answers([pod], cluster, inventory.now)
+    explanation.evictions = eviction_answers([pod], cluster, inventory)
     explanation.ok, room = not explanation.findings, describe_room(pod_fit, cluster)
     if explanation.findings:
         first = min(
@@ -140,7 +140,7 @@ def explain_workload(
     explanation.kind, explanation.name = workload.kind, workload.name
     explanation.findings = in_order(auditor.findings(pods))
     explanation.notes = list(dict.fromkeys([*explanation.notes, *_last_moves(workload.uid, cluster)]))
-    explanation.evictions = [] if edited else eviction_answers(pods, cluster, inventory.now)
+    explanation.evictions = [] if edited else eviction_answers(pods, cluster, inventory)
     explanation.ok = explanation.ok and not explanation.findings
     if broken := {finding.name for finding in explanation.findings if finding.node}:
         explanation.summary += f" Something is wrong with {len(broken)} of its running pods."

@@ -88,6 +88,19 @@ def selected_nodes(selections: list[str | LabelSelector], nodes: NodeIndex) -> l
     return sorted(selected)
 
 
+def drop_placing_in_a_dry_run(inventory: Inventory, changes: Changes) -> None:
+    """An operator in a dry run adds nothing to a new pod, whatever the policies say."""
+    if not inventory.operator.dry_run:
+        return
+
+    def without_placing(item: Object) -> Object:
+        return replace(item, spec=replace(item.spec, place=None)) if isinstance(item, Policy) else item
+
+    for kind in ("PlacementPolicy", "ClusterPlacementPolicy"):
+        inventory.objects[kind] = {key: without_placing(item) for key, item in inventory.objects[kind].items()}
+    changes.objects = [(kind, without_placing(item)) for kind, item in changes.objects]
+
+
 def changed(inventory: Inventory, changes: Changes) -> Inventory:
     """Pods of manifests are not added: they have yet to pass admission. Raises UnknownNode."""
     after = inventory.copy()
@@ -134,15 +147,18 @@ def written_objects(inventory: Inventory, changes: Changes) -> dict[tuple[str, K
 def _applied(old: Object | None, new: Object) -> Object:
     """As after `kubectl apply`: what the cluster has filled in stays."""
     if isinstance(new, Budget):
-        return new._replace(counted=False)
+        failure = old.failure if isinstance(old, Budget) and new.needs_scale and new.selector == old.selector else ""
+        return new._replace(counted=False, failure=failure)
     if isinstance(old, Claim | Volume):
         return old
     if isinstance(old, Namespace) and isinstance(new, Namespace):
-        return old._replace(labels=old.labels | new.labels)
+        paused, never = old.paused if new.paused is None else new.paused, old.never_enforce or new.never_enforce
+        return old._replace(labels=old.labels | new.labels, paused=paused, never_enforce=never)
     if isinstance(old, Node) and isinstance(new, Node):
         labels, taints = old.labels | new.labels, new.taints or old.taints
         allocatable, cordoned = new.allocatable or old.allocatable, new.cordoned or old.cordoned
-        return replace(old, labels=labels, taints=taints, allocatable=allocatable, cordoned=cordoned)
+        node = replace(old, labels=labels, taints=taints, allocatable=allocatable, cordoned=cordoned)
+        return replace(node, never_enforce=old.never_enforce or new.never_enforce)
     if isinstance(old, DaemonSet) and isinstance(new, DaemonSet) and has_key(old):
         kept = carried_over(new, old)
         annotations = replace(new.annotations, key=kept.key, tolerations=kept.tolerations)

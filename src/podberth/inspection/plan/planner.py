@@ -45,9 +45,10 @@ class Planner:
     After the first, a change to nodes costs in proportion to the pods that it touches, and not to the cluster.
     """
 
-    def __init__(self, inventory: Inventory, cluster: Cluster) -> None:
+    def __init__(self, inventory: Inventory, cluster: Cluster, *, deletes_empty_dirs: bool = False) -> None:
         self._inventory, self._cluster = inventory, cluster
         self._simulation = Simulation(inventory, cluster)
+        self._simulation.world.deletes_empty_dirs = deletes_empty_dirs
         self.pods_to_recheck = self._simulation.pods_to_recheck
 
     def play(

@@ -39,6 +39,7 @@ class Spec(Wire):
     replicas: int | None = None
     parallelism: int = 1
     suspend: bool = False
+    paused: bool | None = None
     min_ready_seconds: int = 0
     strategy: Strategy | None = None
     update_strategy: Strategy = field(default_factory=Strategy)

@@ -54,6 +54,9 @@ class Workload(Struct, eq=False, gc=False):
     revision: str  # Of a StatefulSet: the revision label of pods that are made from this template.
     first_updated_ordinal: int  # Members of a StatefulSet below this come back with their old template.
     creation_failure: str  # Why its last attempt to create a pod failed.
+    paused: bool | None  # None if it does not say. A manifest then keeps what the cluster has.
+    waits_for_deletion: bool  # Under the strategy OnDelete, a new template takes no pod away.
+    fingerprints: tuple[str, ...] = ()  # Of its template. They are worked out only where `plan` compares them.
 
     def __str__(self) -> str:
         return f"{self.kind} {self.name}"
@@ -119,4 +122,6 @@ def decode_workload(raw: Source, kind: str) -> Workload:
         revision=status.update_revision,
         first_updated_ordinal=spec.ordinals.start + partition,
         creation_failure=next(failures, ""),
+        paused=spec.paused,
+        waits_for_deletion=spec.update_strategy.type == "OnDelete",
     )

@@ -8,7 +8,7 @@ import structlog
 
 from podberth.decisions.enforce.candidate import Candidate
 from podberth.decisions.enforce.candidates import candidate_for, first_of
-from podberth.decisions.enforce.decision import Conditions, Decision, Hold, Wake
+from podberth.decisions.enforce.decision import SURGES_ARE_OFF, Conditions, Decision, Hold, Wake
 from podberth.decisions.enforce.evaluate import Evaluation, evaluate
 from podberth.decisions.enforce.ledger import Ledger
 from podberth.decisions.enforce.move import Move
@@ -153,7 +153,7 @@ class Gatekeeper:
             webhook_up=registration.available and is_covered,
             webhook_is_broken=bool(registration.problem),
             unread_owner=pending.unread_owner,
-            no_surge=pending.surge_refusal(now),
+            no_surge=pending.surge_refusal(now) if self._context.settings.surges else SURGES_ARE_OFF,
             rate_limit=rate_limit,
             cannot_record=self._records.problem,
             stopped=self._context.settings.stopped,

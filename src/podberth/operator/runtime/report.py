@@ -64,6 +64,7 @@ class LeaderReport(Published):
     version: str = ""
     dry_run: bool = False
     max_evictions_per_minute: int = 0
+    surges: bool = True
     pause: str | None = None
     """The pause that the leader knows of, as an annotation's value."""
     webhook: Webhook | None = None

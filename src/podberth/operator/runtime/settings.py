@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from podberth.decisions.enforce.decision import why_stopped
 from podberth.decisions.steer.opt_in import Limits
 
 NAME = "podberth"
@@ -26,6 +27,7 @@ class Settings:
     certificate_lifetime: float
     dry_run: bool
     max_evictions_per_minute: int
+    surges: bool
     keep_moves: float
     steering: Limits
     owner_groups: tuple[str, ...]
@@ -36,9 +38,7 @@ class Settings:
     @property
     def stopped(self) -> str:
         """Why no move may start or go on, if that is so."""
-        if self.dry_run:
-            return "the operator is in a dry run"
-        return "" if self.max_evictions_per_minute else "the limit is 0 evictions a minute"
+        return why_stopped(self.dry_run, self.max_evictions_per_minute)
 
     @property
     def webhook_host(self) -> str:

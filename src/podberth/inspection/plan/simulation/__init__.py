@@ -6,7 +6,8 @@
     play          one run's record of the pods that went and came, and the one collector of its verdicts
     disruptions   what Kubernetes does: outages and NoExecute taints
     drain         what kubectl does; webhook holds its evictions, and surge_risks doubts that they all surge
-    rollouts      what controllers do with manifests
+    rollouts      what controllers do with manifests; templates says which of them change a workload's pods
+    future_drains the budgets that manifests leave in the way of every later drain
     operator      what podberth does; daemons is its steering
     risks         why the real cluster might differ; packing and room_bound rule out a worse order of scheduling
     bystanders    workloads whose pods stay for now, and whose next pod would fare otherwise; next_pods words that

@@ -21,7 +21,7 @@ from podberth.inspection.plan.verdict import Outcome, Verdict
 from podberth.inspection.pod_fit import PodFit, fit_of
 from podberth.inspection.workloads import next_pod, workload_of
 from podberth.model.constraints import LimitRange, ResourceQuota
-from podberth.model.objects import Pod, SharedPodSpec, one_of_each
+from podberth.model.objects import Namespace, Pod, SharedPodSpec, one_of_each
 from podberth.model.workloads import is_handed_over, kind_named
 from podberth.model.workloads.workload import Workload, WorkloadKey
 from podberth.scheduling.admission import with_admission_defaults
@@ -111,6 +111,7 @@ class Bystanders:
         if changes.go_beyond_nodes:
             samples = [sample for sample in self._samples if sample.workload.kind != "Pod" or changes.policies]
         limited = {item.namespace for _, item in changes.objects if isinstance(item, ResourceQuota | LimitRange)}
+        limited.update(item.name for _, item in changes.objects if isinstance(item, Namespace))
         pods = [
             *self._counting_on(touched),
             *(pod for name in touched for pod in cluster.pods.on_node(name)),

@@ -1,6 +1,6 @@
 """Steering and the DaemonSet controller: the labels and daemons that come and go."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -23,6 +23,7 @@ from podberth.model.workloads.workload import WorkloadKey
 from podberth.scheduling.admission import with_admission_defaults
 from podberth.scheduling.fit import check_fit, summarise
 from podberth.scheduling.node_index import NodeSet
+from podberth.scheduling.quota import admission_objection
 
 Key = tuple[str, str]
 
@@ -38,7 +39,10 @@ class Steered(NamedTuple):
 class Daemons:
     """Owns where each DaemonSet has come to rest in one run, and where its new daemons lack room."""
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, restarted: Collection[Key] = ()) -> None:
+        """The `restarted` ones have a new template, so each of their daemons is replaced."""
+        self._restarted, self._to_restart = restarted, set(restarted)
+        self._refusals: dict[Key, str] = {}
         self._world, self._cluster = world, world.cluster
         self.steered: dict[Key, Steered] = {}
         self._running_before = {
@@ -58,6 +62,9 @@ class Daemons:
                 steering, choice = None, stock_choice(daemon_set, cluster)
             self.steered[key] = Steered(choice, template.placement, why)
             changed |= self._label(steer_key(*key), choice.nodes if steering else 0)
+            if key in self._to_restart:
+                self._to_restart.remove(key)
+                self._run_daemons(daemon_set, 0)
             changed |= self._run_daemons(daemon_set, choice.nodes)
         return changed
 
@@ -73,15 +80,18 @@ class Daemons:
         for key, new in self.steered.items():
             workload, old = WorkloadKey("DaemonSet", *key), before.get(key)
             had = old.choice.nodes if old else 0
-            added, edited = new.choice.nodes & ~had, old is None or old.template != new.template
+            added, edited = new.choice.nodes & ~had, old is None or self._is_edited(key, old)
+            started = new.choice.nodes if key in self._restarted else added
             if new.postponed and not (old and old.postponed):
                 play.conclude(workload, Outcome.STRANDED, f"It {new.postponed}")
             elif edited and had and not new.choice.nodes:
                 why = summarise(new.choice.exclusions, self._cluster.nodes.all)
                 play.conclude(workload, Outcome.STRANDED, f"It is left with no node ({why})")
-            elif lacking := [each for each in self._no_room.get(key, ()) if each.nodes & added]:
+            elif started and (refusal := self._refusals.get(key)):
+                play.conclude(workload, Outcome.STRANDED, f"Its new daemons cannot be created, as {refusal}")
+            elif lacking := [each for each in self._no_room.get(key, ()) if each.nodes & started]:
                 preempts = self._cluster.daemon_sets[key].template.shared.placement.priority_class_name
-                message = f"Its new daemons do not all fit ({summarise(lacking, added)})"
+                message = f"Its new daemons do not all fit ({summarise(lacking, started)})"
                 if preempts:
                     play.conclude(workload, Outcome.UNKNOWN, f"{message}, unless they preempt other pods")
                 else:
@@ -90,6 +100,9 @@ class Daemons:
                 play.conclude(workload, Outcome.MOVES, f"It starts on {name_nodes(added, self._cluster)}")
             elif edited and (staying := self._running_before.get(key, 0) & new.choice.nodes):
                 play.conclude(workload, Outcome.MOVES, f"It restarts {counted(staying.bit_count(), 'daemon')}")
+
+    def _is_edited(self, key: Key, old: Steered) -> bool:
+        return key in self._restarted or old.template != self.steered[key].template
 
     def _differences(self, key: Key, old: Steered | None) -> Iterator[tuple[Verb, str, str, str]]:
         nodes, new = self._cluster.nodes, self.steered[key]
@@ -102,7 +115,7 @@ class Daemons:
         if new.postponed and not (old and old.postponed):
             yield Verb.HOLD, "", "SteeringHeld", new.postponed
         staying = (self._running_before.get(key, 0) & new.choice.nodes).bit_count()
-        if old and staying and old.template != new.template:
+        if old and staying and self._is_edited(key, old):
             had_key, has_key = (steer_key(*key) in side.template.node_selector for side in (old, new))
             change = "changes" if had_key == has_key else f"{'gets' if has_key else 'loses'} the steering key"
             message = f"restarts {counted(staying, 'pod')} by its update strategy, as its template {change}"
@@ -133,6 +146,9 @@ class Daemons:
             e for e in check_fit(daemon, cluster, nodes).exclusions if e.rule in (Rule.RESOURCES, Rule.HOST_PORTS)
         )
         self._no_room.setdefault((daemon_set.namespace, daemon_set.name), []).extend(lacking)
+        # Quotas are left out, since they still count the daemons that have gone.
+        if refusal := admission_objection(daemon, cluster, with_quotas=False):
+            self._refusals[daemon_set.namespace, daemon_set.name] = refusal
         started = False
         for node in cluster.nodes.names(nodes):
             if not cluster.pods.get(daemon_set.namespace, name := f"{daemon_set.name}-({node})"):

@@ -1,14 +1,17 @@
 """What Kubernetes itself does to the pods of a node."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
+from podberth.decisions.enforce.replacement import template_owner
+from podberth.inspection.budgets import why_it_cannot_count
 from podberth.inspection.plan.actions import Verb
 from podberth.inspection.plan.simulation.play import ALL_AT_ONCE, Departure, Play
 from podberth.inspection.plan.verdict import Outcome
-from podberth.model.objects import Pod
+from podberth.model.objects import Pod, one_of_each
 from podberth.model.rules import Taint
 from podberth.model.units import format_duration, scaled
 from podberth.model.workloads import is_handed_over, kind_of
@@ -73,8 +76,11 @@ def lose_nodes(play: Play, names: list[str]) -> list[Departure]:
 def recount_budgets(play: Play, keys: Iterable[tuple[str, str]]) -> None:
     """Work out what each allows, as its controller would. That needs its spec, which an old snapshot lacks."""
     for budget in map(play.cluster.budgets.__getitem__, keys):
+        if failure := why_it_cannot_count(budget, play.cluster):
+            play.world.put(budget._replace(allowed=0, counted=True, failure=failure))
+            continue
         pods = play.covered_by(budget)
-        expected = sum(not is_handed_over(pod) for pod in pods)  # A surge does not change its workload's scale.
+        expected = _expected_by(play, pods)
         if budget.max_unavailable is not None:
             desired = max(expected - scaled(budget.max_unavailable, expected, math.ceil), 0)
         elif budget.min_available is not None:
@@ -84,6 +90,15 @@ def recount_budgets(play: Play, keys: Iterable[tuple[str, str]]) -> None:
         healthy = sum(pod.ready for pod in pods)
         budget = budget._replace(healthy=healthy, desired=desired, counted=True)
         play.world.put(budget._replace(allowed=max(healthy - desired, 0), healthy_enough=healthy >= desired > 0))
+
+
+def _expected_by(play: Play, pods: list[Pod]) -> int:
+    """A budget goes by what each workload wants, whether a pod is missing, extra or handed over."""
+    counts = Counter(play.world.workload_of(pod) for pod in pods if not is_handed_over(pod))
+    for pod in one_of_each(pods):
+        if owner := template_owner(pod, play.cluster):
+            counts[play.world.workload_of(pod)] = owner.replicas
+    return counts.total()
 
 
 def pods_on(play: Play, node: str) -> list[Pod]:

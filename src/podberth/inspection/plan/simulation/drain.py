@@ -8,6 +8,7 @@ from podberth.inspection.plan.simulation.play import Play
 from podberth.inspection.plan.simulation.surge_risks import SurgeRisks
 from podberth.inspection.plan.simulation.webhook import ASKER, ask_webhook
 from podberth.inspection.plan.verdict import Outcome, Verdict
+from podberth.model.messages import some
 from podberth.model.moves import Method
 from podberth.model.objects import Budget, Pod
 from podberth.scheduling.budgets import budget_objection, covering_budgets
@@ -23,7 +24,13 @@ class Drain:
         self._answers = ask_webhook(
             play, [pod for name in names for pod in pods_on(play, name) if is_displaceable(pod)]
         )
+        self._with_empty_dirs = [
+            pod for pod in self._answers if pod.shared.empty_dirs and pod.node in names and not pod.finished
+        ]
         self._risks = SurgeRisks(play, self._answers)
+        # kubectl waits for these too, and a replacement that needs their volume starts once they have stopped.
+        for pod in [pod for name in names for pod in pods_on(play, name) if play.world.is_stopping(pod)]:
+            play.world.remove(pod)
         self._refused: dict[Pod, str] = {}  # By a budget.
         self._by_budget: dict[Budget, list[Pod]] = {}
         self.workloads = set(map(play.world.workload_of, self._answers))
@@ -65,6 +72,8 @@ class Drain:
                 sentence = f"{self._sentence(pod)} once its hold has timed out"
                 play.start_replacements([play.delete_pod(pod, play.pace_of_evictions(pod), "Drained", sentence)])
         self._risks.mark_departures()
+        for pod in self._with_empty_dirs:
+            self._name_empty_dirs(pod)
 
     def shared_budget_verdicts(self, others: list[Verdict]) -> Iterator[Verdict]:
         """Under one budget, a workload's fate depends on that of the others."""
@@ -83,6 +92,17 @@ class Drain:
             else:
                 continue
             yield from (Verdict.on(workload, Outcome.UNKNOWN, message) for workload in workloads if workload != other)
+
+    def _name_empty_dirs(self, pod: Pod) -> None:
+        """The drain is played as if kubectl had the flag, so that the plan also shows what giving it would do."""
+        play, data = self._play, "emptyDir " + some(f'"{name}"' for name in pod.shared.empty_dirs)
+        if departure := play.departures.get(pod):
+            departure.loses = data
+        if not play.world.deletes_empty_dirs:
+            message = f"{pod} has {data}, so kubectl refuses {pod.node} unless --delete-emptydir-data deletes that data"
+            play.conclude(play.world.workload_of(pod), Outcome.BLOCKED, message)
+            if departure:
+                play.record(Verb.HOLD, pod, pod.node, "EmptyDir", f"{message}.")
 
     def _is_moved(self, pod: Pod) -> bool:
         return pod in self._play.departures and bool(self._play.departures[pod].method)

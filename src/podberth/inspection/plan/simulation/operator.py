@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from podberth.decisions.enforce.balance.workload import ControllerKey, Replicas, controller_key
 from podberth.decisions.enforce.candidate import Candidate
 from podberth.decisions.enforce.candidates import candidate_for, suspects, workload_candidates
-from podberth.decisions.enforce.decision import Conditions, Hold
+from podberth.decisions.enforce.decision import Hold
 from podberth.decisions.enforce.dependents import TrackedWorkloads, pods_affected_by
 from podberth.decisions.enforce.move import Move
 from podberth.decisions.enforce.progress import Write, new_move, next_step
@@ -111,6 +111,10 @@ class SimulatedOperator:
 
     def _judge(self, candidate: Candidate) -> bool:
         judgement, pod = self._world.enforcement.judge_candidate(candidate), candidate.pod
+        if judgement.decision.hold == Hold.PACED and (stopping := self._world.stopping(self._world.workload_of(pod))):
+            for sibling in stopping:
+                self._world.remove(sibling)
+            return self._judge(candidate)
         if hold := judgement.decision.hold:
             self._play.record(Verb.HOLD, pod, pod.node, hold, judgement.message)
         else:
@@ -155,7 +159,7 @@ class SimulatedOperator:
         """Returns whether it has ended. One whose replacement has no node stays open, as an autoscaler may help."""
         play, now, departure = self._play, self._world.now, self._moves[move]
         while move.record.is_open:
-            step = next_step(move, self._cluster, self._ledger, Conditions(), now)
+            step = next_step(move, self._cluster, self._ledger, self._world.enforcement.conditions, now)
             move.record.status, old = step.status, move.old_pod(self._cluster)
             if old and step.write == Write.EVICT:
                 self._evict(move, old)

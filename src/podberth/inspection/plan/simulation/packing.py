@@ -96,8 +96,9 @@ class Packing:
         return self._sure[contender]
 
     def claim_sharers(self, pod: Pod, claim: str) -> int:
-        """How many of the new pods use this claim."""
-        users = self._samples.using_claim(pod.namespace, claim)
+        """How many of the new pods use this claim. Another that ends by itself, such as a backup, does not count."""
+        sharing = self._samples.using_claim(pod.namespace, claim)
+        users = (user for user in sharing if pod.shared.runs_to_completion or not user.shared.runs_to_completion)
         return sum(len(self._by_number[user.node].batch.starts) for user in users)
 
     def _contender(self, batch: Batch) -> Contender:

@@ -40,6 +40,7 @@ class Departure:
     sentence: str = ""  # What happens to the pod, without the fate of its replacement.
     method: str = ""
     risk: str = ""  # Why it may be evicted first, although it surges here.
+    loses: str = ""  # The data that goes with it.
 
     @property
     def replaced(self) -> bool:
@@ -54,7 +55,9 @@ class Departure:
         else:
             fate = f"; its replacement {start.problem}"
         risk = f" It may be evicted first, as {self.risk}." if self.risk else ""
-        message, workload, to = f"{self.sentence}{fate}.{risk}", self.workload.reference, start.node if start else ""
+        loss = f" It loses the data in {self.loses}." if self.loses else ""
+        message = f"{self.sentence}{fate}.{risk}{loss}"
+        workload, to = self.workload.reference, start.node if start else ""
         return Action(
             Verb.EVICT, "Pod", pod.namespace, pod.name, pod.node, message, self.reason, workload, self.method, to
         )

@@ -1,47 +1,44 @@
 """What controllers do with manifests: create pods, scale, and roll a changed template out."""
 
 from itertools import islice
-from operator import attrgetter
 
 from msgspec.structs import replace
 
+from podberth.inspection.plan.actions import Action, Verb
 from podberth.inspection.plan.simulation.next_pods import placement_action, verdict_on_next_pod
 from podberth.inspection.plan.simulation.play import Pace, Play
 from podberth.inspection.plan.simulation.scheduler import Start
+from podberth.inspection.plan.simulation.templates import (
+    has_new_template,
+    is_rolled,
+    makes_new_pods,
+    selects_its_template,
+)
 from podberth.inspection.plan.verdict import Outcome
-from podberth.inspection.pod_fit import fit_of
+from podberth.inspection.pod_fit import describe_room, fit_of
 from podberth.inspection.workloads import new_pods, next_pod, successor
 from podberth.model.messages import counted
 from podberth.model.objects import Pod
 from podberth.model.workloads.workload import Workload, WorkloadKey
 from podberth.scheduling.admission import with_admission_defaults
+from podberth.scheduling.quota import admission_objection
 
 Manifest = tuple[Workload, Workload | None]
 """A workload `as_applied`, and as the cluster has it."""
-_NEEDS = attrgetter("shared.placement", "shared.annotations", "shared.requests", "shared.host_ports", "claims", "node")
-
-
-def makes_new_pods(new: Workload, old: Workload | None) -> bool:
-    return old is None or new.replicas > old.replicas or _has_new_template(new, old)
-
-
-def as_applied(new: Workload, old: Workload | None) -> Workload:
-    """Whether it forbids moves is taken from the cluster, and not from the manifest."""
-    as_owner = new.as_owner._replace(never_enforce=bool(old and old.as_owner.never_enforce))
-    replicas = old.replicas if old and not new.states_replicas else new.replicas
-    return replace(new, replicas=replicas, as_owner=as_owner)
 
 
 def prepare(play: Play, workloads: list[Manifest]) -> None:
     """Before any pod is replaced: surplus pods go, and replacements are made from the new templates."""
     for new, old in workloads:
         _scale_down(play, new, old)
-        if old and new.traits.rolls_out and _has_new_template(new, old):
-            play.new_templates[new.key] = replace(new, template=with_admission_defaults(new.template, play.cluster))
+        if old and new.traits.rolls_out and has_new_template(new, old):
+            template = with_admission_defaults(new.template, play.cluster)
+            play.new_templates[new.key] = replace(new, template=template)
 
 
 def apply_manifests(play: Play, pods: list[Pod], workloads: list[Manifest]) -> None:
     cluster = play.cluster
+    workloads = [(new, old) for new, old in workloads if not _is_refused(play, new)]
     waiting: list[tuple[Pod, Workload | None]] = [
         *((pod, None) for pod in pods if not cluster.pods.get(pod.namespace, pod.name)),
         *((next_pod(new, cluster), new) for new, old in workloads if makes_new_pods(new, old)),
@@ -58,14 +55,19 @@ def apply_manifests(play: Play, pods: list[Pod], workloads: list[Manifest]) -> N
         _create(play, pod, manifest)
 
 
-def _has_new_template(new: Workload, old: Workload) -> bool:
-    """In a way that bears on placement. The API server adds labels to a Job's template."""
-    has_new_labels = not new.template.labels.items() <= old.template.labels.items()
-    return has_new_labels or _NEEDS(new.template) != _NEEDS(old.template)
+def _is_refused(play: Play, workload: Workload) -> bool:
+    if not selects_its_template(workload):
+        message = f"selector {workload.selector} does not match the labels of its template, so it makes no pod"
+        play.conclude(workload.key, Outcome.STRANDED, f"Its {message}")
+        action = Action(Verb.PLACE, *workload.key, "", f"The {message}.", "Stuck", workload.key.reference)
+        play.workload_actions[workload.key] = action
+        return True
+    return False
 
 
 def _scale_down(play: Play, new: Workload, old: Workload | None) -> None:
-    if not (old and new.traits.rolls_out and new.replicas < old.replicas):
+    """A new template also ends the extra pods of an earlier rollout."""
+    if not (old and new.traits.rolls_out and (new.replicas < old.replicas or has_new_template(new, old))):
         return
     pods = sorted(play.world.replicas(new.key), key=new.traits.scale_down_order)
     for pod in pods[new.replicas :]:
@@ -98,8 +100,9 @@ def _roll_out(play: Play, workload: Workload) -> None:
         template, theirs = workload.template, existing[0].shared
         shared = replace(template.shared, owners=theirs.owners, controller=theirs.controller)
         workload = replace(workload, template=replace(template, shared=shared))
-    outgoing = [pod for pod in existing if pod not in play.scheduler.created] if rolls else []
-    first = successor(workload, outgoing[0]) if outgoing else next_pod(workload, cluster)
+    outdated = [pod for pod in existing if pod not in play.scheduler.created] if rolls else []
+    outgoing = [pod for pod in outdated if is_rolled(pod, workload)]
+    first = successor(workload, (outgoing or outdated)[0]) if outdated else next_pod(workload, cluster)
     fit = fit_of(first, cluster, play.world.now)
     action = placement_action(workload.key, f"A new pod of {workload.key}", first, fit, cluster)
     if outgoing and action.reason == "Placed":
@@ -112,6 +115,14 @@ def _roll_out(play: Play, workload: Workload) -> None:
         sum(node.allocatable.get("pods", 0) for node in cluster.nodes.by_name.values()) if missing > 1000 else missing
     )
     added = [Start(pod, workload.key) for pod in islice(new_pods(workload, cluster), min(missing, slots + 1))]
+    if obstacle := _obstacle_to_first_pod(play, workload, outgoing):
+        outcome, why = obstacle
+        stops = outcome == Outcome.STRANDED
+        play.conclude(workload.key, outcome, f"Its rollout {'stops' if stops else 'may stop'}: a new pod {why}")
+        if stops:
+            message = f"A new pod of {workload.key} {why}."
+            play.workload_actions[workload.key] = replace(action, node="", message=message, reason="Stuck")
+            return
     starts = _replace_pods(play, workload, outgoing, added)
     problem = next((start.problem for start in starts if not start.node), "")
     if problem and action.reason in ("Placed", "Restarted"):
@@ -121,6 +132,33 @@ def _roll_out(play: Play, workload: Workload) -> None:
     play.workload_actions[workload.key] = action
     if not starts:
         play.verdicts.append(verdict_on_next_pod(workload.key, fit, cluster))
+
+
+def _obstacle_to_first_pod(play: Play, workload: Workload, outgoing: list[Pod]) -> tuple[Outcome, str] | None:
+    """It starts while all the old pods still run, but for those that the strategy lets go first.
+
+    The words complete "A new pod ...".
+    """
+    going_first = workload.traits.most_unavailable(workload.strategy, workload.replicas)
+    if workload.traits.has_members or going_first >= len(outgoing):
+        return None
+    cluster, gone = play.cluster, outgoing[: int(going_first)]
+    for pod in gone:
+        play.world.remove(pod)
+        play.scheduler.count_in_quotas(pod, -1)
+    fit = fit_of(next_pod(workload, cluster), cluster, play.world.now)
+    refusal, room = admission_objection(fit.pod, cluster), describe_room(fit, cluster)
+    for pod in gone:
+        play.world.put(pod)
+        play.scheduler.count_in_quotas(pod, 1)
+    meanwhile = "while the other old pods run" if gone else "while its strategy lets no old pod go first"
+    if refusal:
+        return Outcome.STRANDED, f"cannot be created, as {refusal}, {meanwhile}"
+    if fit.waits_for or (fit.usable and fit.usable == fit.scheduler.nodes):
+        return None
+    # With a higher priority, it may preempt its way in.
+    may_start = fit.usable or fit.pod.shared.priority > play.world.lowest_priority
+    return Outcome.UNKNOWN if may_start else Outcome.STRANDED, f"{room}, {meanwhile}"
 
 
 def _replace_pods(play: Play, workload: Workload, outgoing: list[Pod], added: list[Start]) -> list[Start]:
@@ -139,11 +177,14 @@ def _replace_pods(play: Play, workload: Workload, outgoing: list[Pod], added: li
     if last:
         play.world.remove(last)
         play.scheduler.count_in_quotas(last, -1)
+    all_go_first = pace.at_once >= len(outgoing)
     for departure in departures:
         if (start := departure.start) and not start.node:
-            # The rollout stops here, and the old pod goes on running.
             why = "" if pace.at_once else ", while its strategy lets no old pod go first"
+            if all_go_first and not any(each.node for each in starts):
+                why = ". The old pods go first, so no pod is left"
             outcome = Outcome.UNKNOWN if start.gated else Outcome.STRANDED
             play.conclude(workload.key, outcome, f"Its rollout stops: a new pod {start.problem}{why}")
-            play.put_back(departure)
+            if not all_go_first:
+                play.put_back(departure)  # The rollout stops here, and the old pod goes on running.
     return starts

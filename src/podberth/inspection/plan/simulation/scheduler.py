@@ -99,14 +99,15 @@ class Scheduler:
         for quota in self._cluster.in_namespace(ResourceQuota, pod.namespace):
             self._world.put(with_pod_counted(quota, pod, sign))
 
-    def _turn(self, batch: Batch) -> tuple[int, bool, int, int, int]:
+    def _turn(self, batch: Batch) -> tuple[int, bool, bool, int, int, int]:
         """By priority, as in the scheduler. Then the pods with the least choice and the largest go first, so that
-        a pod is left over only where even a good order has no room for it."""
+        a pod is left over only where even a good order has no room for it. A pod that ends by itself goes last, since
+        it keeps a volume from the others only for a while."""
         first = batch.starts[0]
         shared = (first.replaces or first.pod).shared
         choice = self._cluster.nodes.selected_by(shared.placement).bit_count()
         cpu, memory = shared.requests.get("cpu", 0), shared.requests.get("memory", 0)
-        return -shared.priority, not first.pod.claims, choice, -cpu, -memory
+        return -shared.priority, shared.runs_to_completion, not first.pod.claims, choice, -cpu, -memory
 
     def _bind_some(self, batches: list[Batch]) -> bool:
         progress = False

@@ -4,13 +4,15 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from podberth.decisions.enforce.dependents import TrackedWorkloads
+from podberth.inspection.budgets import why_it_cannot_count
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.plan.actions import Action, Verb
 from podberth.inspection.plan.changes import Changes, changed, written_objects
-from podberth.inspection.plan.simulation import disruptions, rollouts
+from podberth.inspection.plan.simulation import disruptions, rollouts, templates
 from podberth.inspection.plan.simulation.bystanders import Bystanders
 from podberth.inspection.plan.simulation.daemons import Daemons, Steered
 from podberth.inspection.plan.simulation.drain import Drain
+from podberth.inspection.plan.simulation.future_drains import FutureDrains
 from podberth.inspection.plan.simulation.operator import PodKey, SimulatedOperator
 from podberth.inspection.plan.simulation.play import Play
 from podberth.inspection.plan.simulation.risks import conclude_shared_fate
@@ -45,9 +47,12 @@ class Simulation:
     """Owns the world, and what would happen in it without any change, which no step reports."""
 
     def __init__(self, inventory: Inventory, cluster: Cluster) -> None:
-        self.world, self._inventory, self._cluster = World(cluster, inventory.now), inventory, cluster
+        self._inventory, self._cluster = inventory, cluster
+        self.world = World(cluster, inventory.now, inventory.operator)
         self._tracked = TrackedWorkloads(cluster)
-        self._uncounted_budgets = [key for key, budget in cluster.budgets.items() if not budget.counted]
+        self._uncounted_budgets = [
+            key for key, budget in cluster.budgets.items() if not budget.counted or why_it_cannot_count(budget, cluster)
+        ]
         self._bystanders = Bystanders(inventory, self.world)
         with self.world.trial():
             play, daemons = Play(self.world), Daemons(self.world)
@@ -67,11 +72,12 @@ class Simulation:
         nodes = [(cluster.nodes.by_name.get(item.name), item) for item in written.values() if isinstance(item, Node)]
         exposed = self._bystanders.exposed_to(changes, touched)
 
-        daemons = Daemons(world)
+        known = self._inventory.workloads
+        future_drains = FutureDrains(world, known, changes)
+        daemons = Daemons(world, templates.restarted_daemon_sets(changes.workloads, known))
         for item in written.values():
             world.put(item)
-        known = self._inventory.workloads
-        applied = [rollouts.as_applied(new, known.get(new.key)) for new in changes.workloads]
+        applied = [templates.as_applied(new, known.get(new.key), world) for new in changes.workloads]
         manifests = [(new, known.get(new.key)) for new in applied if not new.traits.runs_daemons]
         if applied or changes.pods:
             world.add_owners(applied)
@@ -83,13 +89,14 @@ class Simulation:
         departures += disruptions.evict_for_taints(play, {new.name: _new_no_execute(old, new) for old, new in nodes})
         daemons.steer()
         play.start_replacements(departures)
-        exposed.compare_admission(but={new.key for new, old in manifests if rollouts.makes_new_pods(new, old)})
+        exposed.compare_admission(but={new.key for new, old in manifests if templates.makes_new_pods(new, old)})
         rollouts.apply_manifests(play, changes.pods, manifests)
         budgets = [budget for new, _ in manifests for budget in covering_budgets(new.template, cluster)]
         budgets += (item for item in written.values() if isinstance(item, Budget))
         disruptions.recount_budgets(play, (*map(key_of, budgets), *self._uncounted_budgets))
         pending = self._run_operator(play, daemons, self._anyway)
-        return self._conclude(play, pending, daemons, self._anyway, list(exposed.judge(play)), last=last)
+        bystanders = [*exposed.judge(play), *future_drains.verdicts(applied)]
+        return self._conclude(play, pending, daemons, self._anyway, bystanders, last=last)
 
     def fail(self, changes: Changes, first: StepResult, lost: list[str], drained: list[str]) -> StepResult:
         """Call it in a trial of its own."""

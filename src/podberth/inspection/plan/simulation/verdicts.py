@@ -7,14 +7,16 @@ from podberth.decisions.enforce.decision import Hold
 from podberth.inspection.plan.actions import Action, Verb
 from podberth.inspection.plan.simulation.play import Departure, Pace, Play
 from podberth.inspection.plan.simulation.risks import SchedulingRisks
-from podberth.inspection.plan.simulation.scheduler import Start
-from podberth.inspection.plan.verdict import Outcome
+from podberth.inspection.plan.simulation.scheduler import Batch, Start
+from podberth.inspection.plan.verdict import Outcome, Verdict
 from podberth.model.messages import counted, some
 from podberth.model.moves import Method
+from podberth.model.objects import Pod
 from podberth.model.workloads import kind_of
 from podberth.model.workloads.workload import WorkloadKey
+from podberth.scheduling.volumes import doomed_claim, holders
 
-_HOLDS_THAT_PASS = (Hold.OUTSIDE_WINDOW, Hold.PAUSED, Hold.BACKED_OFF, Hold.SURGE_FAILED)
+_HOLDS_THAT_PASS = (Hold.OUTSIDE_WINDOW, Hold.PAUSED, Hold.PACED, Hold.BACKED_OFF, Hold.SURGE_FAILED)
 
 
 def conclude_holds(play: Play, actions: list[Action]) -> None:
@@ -27,6 +29,8 @@ def conclude_holds(play: Play, actions: list[Action]) -> None:
         elif action.reason in _HOLDS_THAT_PASS and workload not in later:
             later.add(workload)
             pod, ready = play.cluster.pods.get(action.namespace, action.name), world.ready_count(workload)
+            if action.reason == Hold.PACED:
+                ready = len(world.replicas(workload))  # It waits until the others are Ready.
             if pod and world.enforcement.costs_readiness(pod, ready):
                 play.conclude(workload, Outcome.DOWN, f"{message}. When it moves, no replica is Ready for a while")
             else:
@@ -46,6 +50,10 @@ def conclude_pods(play: Play, departures: list[Departure], unchanged: Collection
         started[workload] += len(starts)
         if stuck := [start for start in starts if not start.node]:
             outcome, message = Outcome.STRANDED, f"{_subject(stuck[0])} {stuck[0].problem}"
+            if backup := _awaited_job(play, batch):
+                message = f"{_subject(stuck[0])} gets its volume only once {backup} has finished"
+                play.verdicts.insert(0, Verdict.on(workload, Outcome.DOWN, message))  # It says more than the plain one.
+                continue
             if batch in risks.preempting:
                 outcome, message = Outcome.UNKNOWN, f"{message}, unless it preempts pods of a lower priority"
             elif (old := stuck[0].replaces) in play.departures and play.departures[old].method == Method.SURGE:
@@ -62,6 +70,16 @@ def conclude_pods(play: Play, departures: list[Departure], unchanged: Collection
     risks.conclude_victims()
 
 
+def _awaited_job(play: Play, batch: Batch) -> Pod | None:
+    """If all that keeps these pods from starting is that pods which end by themselves have their volume."""
+    if not (batch.fit and batch.fit.scheduler.nodes) or batch.fit.waits_for or batch.starts[0].refused:
+        return None
+    pod = batch.fit.pod
+    users = [user for claim in pod.claims for user in holders(pod, claim, play.cluster)]
+    ending = all(user.shared.runs_to_completion and not user.terminating for user in users)
+    return users[0] if users and ending else None
+
+
 def _subject(start: Start) -> str:
     if start.replaces:
         return f"The replacement of {start.replaces}"
@@ -71,6 +89,10 @@ def _subject(start: Start) -> str:
 def _conclude_departures(play: Play, workload: WorkloadKey, departures: list[Departure]) -> None:
     pod = departures[0].pod
     controller = pod.shared.controller
+    for each in (departure.pod for departure in departures):
+        if claim := doomed_claim(each, play.cluster):
+            message = f'Claim "{claim.name}" is being deleted, and goes once {each} has gone: its data may be lost'
+            play.conclude(workload, Outcome.STRANDED, message)
     if controller is None:
         play.conclude(workload, Outcome.LOST, f"{pod} has no controller, so nothing recreates it")
     elif kind_of(controller).runs_to_completion:

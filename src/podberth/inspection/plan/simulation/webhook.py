@@ -4,10 +4,13 @@ from msgspec.structs import replace
 
 from podberth.decisions.enforce.evictions import Answer
 from podberth.decisions.enforce.move import Move, as_replica
+from podberth.inspection.plan.simulation.disruptions import recount_budgets
 from podberth.inspection.plan.simulation.play import Play
 from podberth.model.moves import Phase, PodMoveStatus
 from podberth.model.objects import Pod
 from podberth.model.workloads import is_handed_over
+from podberth.scheduling.budgets import covering_budgets
+from podberth.scheduling.cluster import key_of
 
 ASKER = "the drain"
 
@@ -41,6 +44,8 @@ def _rewind(play: Play, move: Move, old: Pod) -> Pod:
         play.scheduler.count_in_quotas(new, -1)
         if new.ready:
             play.count_in_budgets(new, -1)
+            # Their status may have yet to count the replacement.
+            recount_budgets(play, map(key_of, covering_budgets(new, play.cluster)))
         elif new.node and world.now - move.started > move.deadline - world.now:
             play.slow_starts[old.uid] = f"its replacement {new.name} is still not Ready, with half of the timeout gone"
     world.enforcement.ledger.forget(move)

@@ -6,6 +6,7 @@ from itertools import count
 
 from podberth.decisions.enforce.dependents import Change
 from podberth.inspection.enforcement import Enforcement
+from podberth.inspection.operator_state import OperatorState
 from podberth.inspection.plan.simulation.scoring import Emptiness
 from podberth.inspection.workloads import WorkloadPods, workload_of
 from podberth.model.decoding import Object
@@ -19,9 +20,10 @@ _Key = tuple[type[Object], str, str]
 class World:
     """Owns the original of each object that a trial has changed, and the changes that nobody has taken yet."""
 
-    def __init__(self, cluster: Cluster, now: float) -> None:
-        self.cluster, self.now = cluster, now
-        self.enforcement = Enforcement(cluster, now)
+    def __init__(self, cluster: Cluster, now: float, operator: OperatorState | None = None) -> None:
+        self.cluster, self.now, self._operator = cluster, now, operator
+        self.enforcement = Enforcement(cluster, now, operator)
+        self.deletes_empty_dirs = False  # Whether kubectl is given --delete-emptydir-data.
         self.emptiness = Emptiness(cluster)
         self.lowest_priority = min((pod.shared.priority for pod in cluster.pods), default=0)
         self.serials = count()  # For the uids of new pods.
@@ -42,7 +44,7 @@ class World:
             for key, original in reversed(self._originals.items()):
                 self._follow(self.cluster.put(original) if original else self.cluster.remove(*key), original)
             self._originals, self.cluster.owners = outer, owners
-            self.enforcement, self._changes = Enforcement(self.cluster, self.now), changes
+            self.enforcement, self._changes = Enforcement(self.cluster, self.now, self._operator), changes
 
     def put(self, new: Object) -> None:
         self._record((type(new), *key_of(new)), self.cluster.put(new), new)
@@ -73,6 +75,13 @@ class World:
     def replicas(self, workload: WorkloadKey) -> list[Pod]:
         """Its pods that are neither finished nor terminating."""
         return [pod for pod in self._pods.of(workload) if not pod.terminating]
+
+    def stopping(self, workload: WorkloadKey) -> list[Pod]:
+        return [pod for pod in self._pods.of(workload) if self.is_stopping(pod)]
+
+    def is_stopping(self, pod: Pod) -> bool:
+        """Whether it is terminating, and has a kubelet that will soon report that it has stopped."""
+        return pod.terminating and not self.cluster.nodes.bit(pod.node) & self.cluster.nodes.unready
 
     def ready_count(self, workload: WorkloadKey) -> int:
         return sum(replica.ready for replica in self.replicas(workload))
