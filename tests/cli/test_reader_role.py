@@ -57,6 +57,13 @@ def test_the_errors_say_how_to_get_full_answers_and_those_hold_no_secret(cluster
         assert (len(secret), secret in str(account.get(lease_of(identity)))) == (32, False)
 
 
+def test_its_plan_goes_by_the_settings_that_the_leader_reports(cluster, start_operator, podberth, team):
+    cluster.add_node("a")
+    start_operator("--no-surge")
+    follow_advice(cluster, podberth("audit", *team))
+    eventually(lambda: "surge.enabled is false" in podberth("plan", "--drain", "a", *team).err)
+
+
 def test_it_may_list_all_that_the_commands_read_and_change_nothing(cluster, identity):
     """The commands pass over some kinds in silence if they are forbidden."""
     rules = cluster.get("ClusterRole", "podberth-reader")["rules"]

@@ -102,3 +102,41 @@ def test_a_snapshot_keeps_no_argument_of_a_step():
     raw = json.dumps(argo.rollout("web", strategy=strategy)).encode()
     kept = json.loads(cut_down(argo.API_VERSION, "Rollout", raw, owner_only=False))
     assert kept["spec"]["strategy"] == {"canary": {"maxSurge": 2, "stableMetadata": {"annotations": {}}}}
+
+
+NEW_IMAGE = {"nodeSelector": SSD, "containers": [{"name": "main", "image": "example.invalid/app:2"}]}
+MISTYPED = {"selector": {"matchLabels": {"app": "wbe"}}}
+
+
+@pytest.mark.parametrize(
+    ("objects", "manifest", "outcome"),
+    [
+        (rolled_out(), argo.rollout("web", nodeSelector=SSD), None),
+        (rolled_out(), argo.rollout("web", **NEW_IMAGE), "Moves"),
+        (rolled_out(), argo.rollout("web", nodeSelector=SSD, spec=MISTYPED), "Stranded"),
+        ([], argo.rollout("web", nodeSelector={"disk": "sdd"}), "Stranded"),
+        (PROMOTED["a workloadRef"], build.deployment("web", 0, nodeSelector=SSD), None),
+        (PROMOTED["a workloadRef"], build.deployment("web", 0, **NEW_IMAGE), "Moves"),
+    ],
+)
+def test_a_changed_template_rolls_and_a_mistyped_selector_is_caught(ask, objects, manifest, outcome):
+    answer = ask([*NODES, *objects], "plan", manifests=[manifest])
+    assert (outcomes(answer).get(("Rollout", "web")), answer["status"]) == (outcome, 1 if outcome else 0)
+
+
+@pytest.mark.parametrize(
+    ("strategy", "outcome"),
+    [
+        ({"canary": {}}, "Moves"),
+        (BLUE_GREEN, "Stranded"),
+        ({"canary": {"trafficRouting": {"nginx": {}}}}, "Stranded"),
+        ({"canary": {"trafficRouting": {"nginx": {}}, "dynamicStableScale": True}}, "Moves"),
+    ],
+)
+def test_some_strategies_need_room_for_both_sets_of_pods(ask, strategy, outcome):
+    rollout, replica_set, _ = rolled_out(strategy=strategy)
+    large = {"requests": {"cpu": "9"}}
+    pods = [running(f"web-{node}", node, owner=replica_set, labels={"app": "web"}, **large) for node in "ab"]
+    manifest = argo.rollout("web", 2, strategy=strategy, **large)
+    answer = ask([*NODES, rollout, replica_set, *pods], "plan", manifests=[manifest])
+    assert outcomes(answer) == {("Rollout", "web"): outcome}

@@ -15,7 +15,7 @@ def fill_templates(inventory: Inventory) -> None:
         if source := workload.source_key:
             lender = inventory.workloads.get(source)
             if model := lender.template if lender else _newest_pod(workload, inventory):
-                inventory.workloads[key] = _with_template(workload, model)
+                inventory.workloads[key] = _with_template(workload, model, lender.fingerprints if lender else ())
 
 
 def with_borrowers(applied: list[Workload], inventory: Inventory) -> list[Workload]:
@@ -29,7 +29,9 @@ def with_borrowers(applied: list[Workload], inventory: Inventory) -> list[Worklo
         lender = source and (
             new.get(source) or known.get(source) or (old if old and old.source_key == source else None)
         )
-        return _with_template(workload, lender.template) if lender and lender.has_template else workload
+        if not (lender and lender.has_template):
+            return workload
+        return _with_template(workload, lender.template, lender.fingerprints)
 
     return [filled(workload) for workload in (*applied, *borrowers)]
 
@@ -40,11 +42,10 @@ def _newest_pod(workload: Workload, inventory: Inventory) -> Pod | None:
     return newest and resubmitted(newest)
 
 
-def _with_template(workload: Workload, model: Pod) -> Workload:
+def _with_template(workload: Workload, model: Pod, fingerprints: tuple[str, ...]) -> Workload:
     assert workload.template_source
     own = workload.template.shared
     shared = replace(model.shared, owners=own.owners, controller=own.controller)
     labels = Labels(model.labels | workload.template_source.labels)
-    return replace(
-        workload, template=replace(model, name=workload.name, labels=labels, shared=shared), has_template=True
-    )
+    template = replace(model, name=workload.name, labels=labels, shared=shared)
+    return replace(workload, template=template, has_template=True, fingerprints=fingerprints)

@@ -57,8 +57,7 @@ def _counted_twice(pod: Pod, budget: Budget, cluster: Cluster) -> Workload | Non
 
     Kubernetes takes a ReplicaSet and its owner for one only if that is a Deployment.
     """
-    by_scale = budget.max_unavailable is not None or isinstance(budget.min_available, str)
-    workload = cluster.owners.read_surging_workload(pod) if by_scale else None
+    workload = cluster.owners.read_surging_workload(pod) if budget.needs_scale else None
     return workload if workload and workload.traits.counts_twice_in_budgets else None
 
 

@@ -144,7 +144,8 @@ _KEPT: dict[str, dict[str, Any]] = {
         | {"template": _TEMPLATE, "workloadRef": _whole("kind name")}
         | {
             "strategy": {
-                "canary": _whole("maxSurge maxUnavailable") | {"stableMetadata": _POD_METADATA},
+                "canary": _whole("maxSurge maxUnavailable dynamicStableScale")
+                | {"stableMetadata": _POD_METADATA, "trafficRouting": {}},
                 "blueGreen": {"activeMetadata": _POD_METADATA},
             }
         },

@@ -67,6 +67,10 @@ class WorkloadKind:
     def promotion(self, raw: Source) -> Promotion | None:
         return None
 
+    def keeps_old_pods(self, raw: Source) -> bool:
+        """Whether a rollout of this one starts all its new pods before any old one goes."""
+        return False
+
     def replicas(self, spec: Spec) -> int | None:
         """How many pods it starts as soon as it exists. None if it does not say."""
         return spec.replicas

@@ -24,6 +24,8 @@ _AMOUNT = re.compile(r"[0-9]{1,9}%?")
 class _Canary(Wire):
     max_surge: int | str = "25%"
     max_unavailable: int | str = "25%"
+    traffic_routing: Wire | None = None
+    dynamic_stable_scale: bool = False
     stable_metadata: TemplateMetadata = field(default_factory=TemplateMetadata)
 
 
@@ -120,6 +122,12 @@ class Rollout(Deployment):
         if (reference := spec.workload_ref) is None:
             return None
         return TemplateSource(reference.kind, reference.name, spec.strategy.promoted_metadata.labels)
+
+    def keeps_old_pods(self, raw: Source) -> bool:
+        strategy = decode(raw, _Rollout).spec.strategy
+        return bool(
+            strategy.blue_green or (strategy.canary.traffic_routing and not strategy.canary.dynamic_stable_scale)
+        )
 
     def promotion(self, raw: Source) -> Promotion | None:
         wire = decode(raw, _Rollout)

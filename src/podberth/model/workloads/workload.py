@@ -56,6 +56,7 @@ class Workload(Struct, eq=False, gc=False):
     creation_failure: str  # Why its last attempt to create a pod failed.
     paused: bool | None  # None if it does not say. A manifest then keeps what the cluster has.
     waits_for_deletion: bool  # Under the strategy OnDelete, a new template takes no pod away.
+    keeps_old_pods: bool  # Until all the new ones of a rollout are Ready.
     fingerprints: tuple[str, ...] = ()  # Of its template. They are worked out only where `plan` compares them.
 
     def __str__(self) -> str:
@@ -123,5 +124,6 @@ def decode_workload(raw: Source, kind: str) -> Workload:
         first_updated_ordinal=spec.ordinals.start + partition,
         creation_failure=next(failures, ""),
         paused=spec.paused,
+        keeps_old_pods=traits.keeps_old_pods(raw),
         waits_for_deletion=spec.update_strategy.type == "OnDelete",
     )

@@ -134,12 +134,16 @@ def _roll_out(play: Play, workload: Workload) -> None:
         play.verdicts.append(verdict_on_next_pod(workload.key, fit, cluster))
 
 
+def _most_unavailable(workload: Workload) -> float:
+    return 0 if workload.keeps_old_pods else workload.traits.most_unavailable(workload.strategy, workload.replicas)
+
+
 def _obstacle_to_first_pod(play: Play, workload: Workload, outgoing: list[Pod]) -> tuple[Outcome, str] | None:
     """It starts while all the old pods still run, but for those that the strategy lets go first.
 
     The words complete "A new pod ...".
     """
-    going_first = workload.traits.most_unavailable(workload.strategy, workload.replicas)
+    going_first = _most_unavailable(workload)
     if workload.traits.has_members or going_first >= len(outgoing):
         return None
     cluster, gone = play.cluster, outgoing[: int(going_first)]
@@ -163,20 +167,20 @@ def _obstacle_to_first_pod(play: Play, workload: Workload, outgoing: list[Pod]) 
 
 def _replace_pods(play: Play, workload: Workload, outgoing: list[Pod], added: list[Start]) -> list[Start]:
     """A rollout that may take no pod down needs room for all its new pods while the last old one still runs."""
-    pace = Pace("rollout", workload.traits.most_unavailable(workload.strategy, workload.replicas))
+    pace = Pace("rollout", _most_unavailable(workload))
     departures = [play.delete_pod(pod, pace) for pod in outgoing]
     for departure in departures:
         departure.start = Start(successor(workload, departure.pod), workload.key, departure.pod)
-    last = outgoing[-1] if outgoing and not pace.at_once else None
-    if last:
-        last = replace(last, name=f"{last.name}-(old)")
-        play.world.put(last)
-        play.scheduler.count_in_quotas(last, 1)
+    last = outgoing if workload.keeps_old_pods else [] if pace.at_once else outgoing[-1:]
+    staying = [replace(pod, name=f"{pod.name}-(old)") for pod in last]
+    for pod in staying:
+        play.world.put(pod)
+        play.scheduler.count_in_quotas(pod, 1)
     starts = [departure.start for departure in departures if departure.start] + added
     play.scheduler.start(starts)
-    if last:
-        play.world.remove(last)
-        play.scheduler.count_in_quotas(last, -1)
+    for pod in staying:
+        play.world.remove(pod)
+        play.scheduler.count_in_quotas(pod, -1)
     all_go_first = pace.at_once >= len(outgoing)
     for departure in departures:
         if (start := departure.start) and not start.node:
