@@ -57,3 +57,24 @@ def members(name, nodes, *, zones=(), **options):
         found += bound_claim(claims[0], reachable_from={build.ZONE: zones[ordinal]}) if zones else []
         found.append(running(f"{name}-{ordinal}", node, claims=claims, **options))
     return found
+
+
+def members_without_nodes(name, zones):
+    """A cluster with one node, in zone a, and a StatefulSet whose Pending members have volumes in these other zones."""
+    found = members(name, "a" * len(zones), zones=zones)
+    for pod in (obj for obj in found if obj["kind"] == "Pod"):
+        del pod["spec"]["nodeName"]
+        pod["status"] = {"phase": "Pending"}
+    return [build.node("a", {build.ZONE: "a"}), *found]
+
+
+def rolling(name, old_nodes, new_nodes, *, old_options=None, **options):
+    """A Deployment in a rollout, with a ReplicaSet for each of the revisions "old" and "new"."""
+    found = [deployment := stored(build.deployment(name, len(old_nodes) + len(new_nodes), **options))]
+    revisions = ("old", old_nodes, options if old_options is None else old_options), ("new", new_nodes, options)
+    for revision, nodes, own in revisions:
+        metadata = {"name": f"{name}-{revision}", "ownerReferences": [build.owner_reference(deployment)]}
+        found.append(owner := stored({"apiVersion": "apps/v1", "kind": "ReplicaSet", "metadata": metadata}))
+        labels = {"app": name, "pod-template-hash": revision}
+        found += (running(f"{name}-{revision}-{i}", n, owner=owner, labels=labels, **own) for i, n in enumerate(nodes))
+    return found

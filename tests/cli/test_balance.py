@@ -3,7 +3,7 @@
 import pytest
 
 from podberth.inspection.audit.balance import spreads_of
-from tests.cli.dumps import deployed, members
+from tests.cli.dumps import deployed, members, rolling
 from tests.decisions.enforce.balance.workloads import ZONE, prefers, replicas, spread, zoned
 from tests.harness import build
 
@@ -66,6 +66,38 @@ def test_a_long_series_of_moves_is_cut_short(ask):
     findings = ask([*NODES, *deployed("web", "a" * 40, **SPREAD)], "audit", "--balance")["findings"]
     assert len(findings) == 20
     assert sum("More moves would follow" in finding["message"] for finding in findings) == 1
+    assert [(each["move"]["step"], each["move"]["moreFollow"]) for each in findings] == [
+        (step, step == 20) for step in range(1, 21)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "moves"),
+    [
+        ("aaa", "ccc", ["ab", "cb"]),
+        ("aaaa", "bc", ["ab", "ac"]),
+        ("bc", "aaaa", ["ab", "ac"]),
+        ("aaa", "cccccc", ["cb", "cb", "cb"]),
+        ("cccccc", "aaa", ["cb", "cb", "cb"]),
+    ],
+)
+def test_the_revisions_of_a_rollout_have_one_series_of_moves(ask, old, new, moves):
+    findings = ask([*NODES, *rolling("web", old, new, **SPREAD)], "audit", "--balance")["findings"]
+    assert [each["move"] and each["move"]["step"] for each in findings] == [*range(1, len(moves) + 1)]
+    assert sorted(each["node"] + each["move"]["to"] for each in findings) == moves
+
+
+def test_no_skew_is_beyond_mending_while_another_revision_could_move(ask):
+    objects = [*NODES, *rolling("web", "aaaa", "bc", **SPREAD)]
+    assert ask(objects, "explain", "pod/web-new-0", "--balance")["findings"] == []
+    unconstrained_old = rolling("web", "aaaa", "bc", old_options={}, **SPREAD)
+    assert ask([*NODES, *unconstrained_old], "audit", "--balance")["findings"] == []
+
+
+def test_a_skew_that_no_move_would_mend_is_told_once_for_a_rollout(ask):
+    nodes = [*NODES[:2], build.node("c", {ZONE: "c"}, taints=["gpu"])]
+    (finding,) = ask([*nodes, *rolling("web", "ab", "ab", **SPREAD)], "audit", "--balance")["findings"]
+    assert ("no move to a node that suits it would mend that" in finding["message"], finding["move"]) == (True, None)
 
 
 def test_replicas_that_ask_for_different_things_are_left_alone(ask):

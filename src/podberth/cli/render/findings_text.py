@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from podberth.cli.render.terminal import PARTIAL, Screen, Style
-from podberth.inspection.audit.findings import Finding, Fix
+from podberth.inspection.audit.findings import Finding, Fix, by_advice, shared_fixes
 from podberth.inspection.explain.explanation import Explanation, NodeVerdict, Reason
 from podberth.model.messages import counted, some
 
@@ -93,20 +93,24 @@ def _nodes(screen: Screen, verdicts: Sequence[NodeVerdict]) -> None:
 
 def _findings(screen: Screen, findings: Sequence[Finding]) -> None:
     for (_, rule), group in groupby(findings, lambda finding: (finding.reason, finding.rule)):
-        alike = list(group)
-        screen.alike(f"  {rule:<17}", Style.BAD, [finding.message for finding in alike])
+        alike, label, fix_label = list(group), f"  {rule:<17}", f"{'    fix':<19}"
         shown = alike[: screen.most_alike]
-        _fixes(screen, (fix for finding in shown for fix in finding.fixes), f"{'    fix':<19}")
+        if len(by_advice(alike)) == 1:
+            screen.alike(label, Style.BAD, [finding.message for finding in alike])
+            _fixes(screen, shared_fixes(shown), fix_label)
+            continue
+        # In one list, the fixes of different findings would read as alternatives.
+        for same in by_advice(shown):
+            screen.alike(label, Style.BAD, [finding.message for finding in same])
+            _fixes(screen, shared_fixes(same), fix_label)
+        if rest := len(alike) - len(shown):
+            screen.entry(label, Style.BAD, f"and {rest} more; -o wide lists them with their fixes", Style.DIM)
 
 
-def _fixes(screen: Screen, fixes: Iterable[Fix], label: str) -> None:
-    """Advice that several findings share is given once, with the commands of all of them."""
-    commands: dict[str, dict[str, None]] = {}
-    for fix in fixes:
-        commands.setdefault(fix.text, {}).update(dict.fromkeys(fix.commands))
-    for text, lines in commands.items():
-        screen.entry(label, Style.GOOD, f"{text}:" if lines else text)
-        for command in lines:
+def _fixes(screen: Screen, alternatives: Iterable[Fix], label: str) -> None:
+    for fix in alternatives:
+        screen.entry(label, Style.GOOD, f"{fix.text}:" if fix.commands else fix.text)
+        for command in fix.commands:
             screen.command(len(label) + 2, command)
         label = label.replace("fix", "or ")
 

@@ -1,22 +1,24 @@
 """How workloads are spread, and the moves that would mend their spread or preferences."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from podberth.decisions.enforce.balance.score import Layout, Part, Tally
+from podberth.decisions.enforce.balance.score import Layout, Part, Score, Tally
 from podberth.decisions.enforce.balance.workload import ControllerKey, Replicas, controller_key
 from podberth.decisions.enforce.candidates import best_proposals, workload_candidates
 from podberth.decisions.enforce.directives import directive_for
 from podberth.decisions.enforce.reasons import reasons
 from podberth.decisions.matching import match_policies
-from podberth.inspection.audit.findings import Finding, Fix, object_finding, pod_finding
+from podberth.inspection.audit.findings import BalanceStep, Finding, Fix, object_finding, pod_finding
 from podberth.inspection.enforcement import Enforcement
 from podberth.inspection.workloads import workload_of
 from podberth.model.objects import Pod
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import find_node
+from podberth.scheduling.selectors import selects
 
 _MAX_MOVES = 20
 UNBALANCED = "Unbalanced"
@@ -27,6 +29,7 @@ class WorkloadSpread(Struct, frozen=True, rename="camel", gc=False):
 
     namespace: str
     workload: str  # As Kind/name.
+    controller: str  # As Kind/name. The revisions of a rollout have one each, and may be counted apart.
     topology_key: str
     when_unsatisfiable: str
     max_skew: int
@@ -35,39 +38,78 @@ class WorkloadSpread(Struct, frozen=True, rename="camel", gc=False):
     other_empty_domains: int
 
 
+class _Move(NamedTuple):
+    finding: Finding
+    pod: Pod
+    target: str | None
+    layout: Layout | None
+
+    @property
+    def rank(self) -> tuple[bool, Score]:
+        """The lowest helps most."""
+        layout, target = self.layout, self.target
+        options = layout.options(self.pod.node, layout.cluster.nodes.bit(target)) if layout and target else []
+        return not target, options[0].change if options else Score()
+
+
 def spreads_of(pods: Iterable[Pod], cluster: Cluster) -> list[WorkloadSpread]:
     """For the workloads of these pods, whether or not a policy enforces their spread."""
-    layouts = (Replicas(key, cluster).layout for key in sorted(set(map(controller_key, pods))))
-    spreads = [_spread(layout, tally) for layout in layouts if layout for tally in layout.spread]
-    return sorted(spreads, key=lambda spread: (spread.namespace, spread.workload))
+    spreads: dict[Hashable, WorkloadSpread] = {}
+    for layout in filter(None, (Replicas(key, cluster).layout for key in sorted(set(map(controller_key, pods))))):
+        for constraint, tally in zip(layout.goals.spread, layout.spread, strict=True):
+            # The revisions of a rollout share a constraint that counts the same pods on the same nodes.
+            identity = workload_of(layout.model, cluster), constraint, tally.counts.counting
+            spreads.setdefault(identity, _spread(layout, tally))
+    return sorted(spreads.values(), key=lambda spread: (spread.namespace, spread.workload))
 
 
 def balance_findings(
-    key: ControllerKey, cluster: Cluster, enforcement: Enforcement, *, unenforced_too: bool
+    controllers: Collection[ControllerKey],
+    asked_about: Collection[ControllerKey],
+    cluster: Cluster,
+    enforcement: Enforcement,
+    *,
+    unenforced_too: bool,
 ) -> list[Finding]:
-    """One for each move, in order. The moves are tried out on the index, which is then left as it was."""
-    findings: list[Finding] = []
+    """One for each move, in order. `controllers` are all those of one workload, which has several in a rollout."""
+    revisions = [Replicas(key, cluster) for key in sorted(controllers)]
+    moves = _series_of_moves(revisions, enforcement, unenforced_too)
+    findings = [move.finding for move in moves]
+    for replicas in revisions:
+        if replicas.key in asked_about and not _may_be_mended(replicas, revisions, moves):
+            findings += _beyond_mending(replicas, unenforced_too)
+    return list(dict.fromkeys(findings))
+
+
+def _series_of_moves(revisions: list[Replicas], enforcement: Enforcement, unenforced_too: bool) -> list[_Move]:
+    """The moves are tried out on the index, which is then left as it was."""
+    cluster = revisions[0].cluster
+    moves: list[_Move] = []
     moved: dict[str, Pod] = {}
     try:
-        while step := _next_move(replicas := Replicas(key, cluster), enforcement, moved, unenforced_too):
-            finding, pod, target = step
-            if len(moved) == _MAX_MOVES:
-                findings[-1] = replace(findings[-1], message=f"{findings[-1].message} More moves would follow.")
+        while choices := [move for each in revisions if (move := _next_move(each, enforcement, moved, unenforced_too))]:
+            if len(moves) == _MAX_MOVES:
+                last = moves[-1].finding
+                step = BalanceStep(len(moves), moves[-1].target or "", more_follow=True)
+                cut_short = replace(last, message=f"{last.message} More moves would follow.", move=step)
+                moves[-1] = moves[-1]._replace(finding=cut_short)
                 break
-            findings.append(finding)
-            if target is None:
+            best = min(choices, key=lambda move: move.rank) if choices[1:] else choices[0]
+            moves.append(best)
+            if best.target is None:
                 break
-            moved[pod.name] = pod
-            cluster.put(replace(pod, node=target))
+            moved[best.pod.name] = best.pod
+            cluster.put(replace(best.pod, node=best.target))
+            revisions = [Replicas(each.key, cluster) for each in revisions]
     finally:
         for pod in moved.values():
             cluster.put(pod)
-    return findings or list(_beyond_mending(replicas, unenforced_too))
+    return moves
 
 
 def _next_move(
     replicas: Replicas, enforcement: Enforcement, moved: dict[str, Pod], unenforced_too: bool
-) -> tuple[Finding, Pod, str | None] | None:
+) -> _Move | None:
     cluster = replicas.cluster
     if candidates := workload_candidates(replicas, lambda pod: pod.name not in moved):
         pod, breach, wanted = candidates[0].pod, candidates[0].breaches[0], candidates[0].wanted or 0
@@ -78,9 +120,19 @@ def _next_move(
     else:
         return None
     target, _ = find_node(replace(replicas.model, name="(new)"), cluster, wanted)
-    outlook = f"move {len(moved) + 1} would take it to {target}" if target else "no better node has room for it"
+    step = BalanceStep(len(moved) + 1, target or "")
+    outlook = f"move {step.step} would take it to {target}" if target else "no better node has room for it"
     message = f"runs on {pod.node}, but {breach.message}; {outlook}"
-    return pod_finding(pod, cluster, breach.rule, UNBALANCED, message, Fix(advice)), pod, target
+    finding = pod_finding(pod, cluster, breach.rule, UNBALANCED, message, Fix(advice))
+    return _Move(replace(finding, move=step), pod, target, replicas.layout)
+
+
+def _may_be_mended(replicas: Replicas, revisions: list[Replicas], moves: list[_Move]) -> bool:
+    """By a move of a pod that its constraints count. That includes a revision which was not tried under them."""
+    constraints = replicas.layout.goals.spread if replicas.layout else ()
+    untried = (each for each in revisions if not (each.layout and each.layout.goals.spread == constraints))
+    pods = [*(move.pod for move in moves), *(pod for each in untried for pod in each.pods)]
+    return any(selects(constraint.label_selector, pod.labels) for constraint in constraints for pod in pods)
 
 
 def _beyond_mending(replicas: Replicas, unenforced_too: bool) -> Iterator[Finding]:
@@ -93,10 +145,11 @@ def _beyond_mending(replicas: Replicas, unenforced_too: bool) -> Iterator[Findin
 
 
 def _spread(layout: Layout, tally: Tally) -> WorkloadSpread:
-    domains = tally.named_domains(layout.cluster.nodes)
+    domains, controller = tally.named_domains(layout.cluster.nodes), layout.model.shared.controller
     return WorkloadSpread(
         layout.model.namespace,
         workload_of(layout.model, layout.cluster).reference,
+        f"{controller.kind}/{controller.name}" if controller else "",
         tally.counts.key,
         "DoNotSchedule" if tally.part == Part.HARD else "ScheduleAnyway",
         tally.max_skew,

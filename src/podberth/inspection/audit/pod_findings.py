@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from podberth.decisions.enforce.balance.workload import ControllerKey, controller_key
+from podberth.decisions.enforce.balance.workload import controller_key
 from podberth.decisions.enforce.candidates import candidate_for, find_breaches, has_workload_rules, suspect_nodes
 from podberth.decisions.enforce.directives import opt_in_of
 from podberth.decisions.enforce.progress import is_overdue
@@ -18,6 +18,7 @@ from podberth.inspection.audit.findings import Finding, Fix, kubectl, pod_findin
 from podberth.inspection.enforcement import Enforcement
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.pod_fit import PodFit, describe_room, described_obstacles, fit_of
+from podberth.inspection.workloads import WorkloadPods, workload_of
 from podberth.model import names
 from podberth.model.messages import Rule, some
 from podberth.model.moves import hand_over_of
@@ -26,6 +27,7 @@ from podberth.model.reasons import FAULT_RULES, URGENCIES
 from podberth.model.units import format_duration
 from podberth.model.wire import seconds
 from podberth.model.workloads import is_handed_over, kind_of
+from podberth.model.workloads.workload import WorkloadKey
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.volumes import attach_exclusions, doomed_claim, volume_exclusions
 
@@ -43,13 +45,14 @@ class PodAuditor:
         self._enforcement = Enforcement(cluster, inventory.now)
         self._node_changes = NodeChanges(inventory, cluster)
         self._misplaced = MisplacedPods(cluster, inventory.now, self._node_changes)
+        self._workload_pods = WorkloadPods(cluster)
         self._fits: dict[object, tuple[PodFit, Remedy | None]] = {}
 
     def findings(self, pods: Iterable[Pod]) -> Iterator[Finding]:
         """Quickest with replicas in a row, which share all that does not depend on their node."""
         cluster, bit = self._cluster, self._cluster.nodes.bit
         last, matched, problem, suspect = None, Matched(), "", 0
-        balanced: dict[ControllerKey, set[str]] = {}  # The names of the pods asked about, by their controller.
+        balanced: dict[WorkloadKey, list[Pod]] = {}  # The pods asked about.
         for pod in pods:
             if pod.finished or pod.terminating:
                 continue
@@ -60,8 +63,8 @@ class PodAuditor:
                 rules = FAULT_RULES.union(rule for each in directives for rule in each.rules if URGENCIES[rule].delayed)
                 suspect = suspect_nodes(pod, rules, matched, cluster) & cluster.nodes.all
                 as_a_whole = pod.shared.controller and (self._balance or has_workload_rules(matched))
-                asked_about = balanced.setdefault(controller_key(pod), set()) if as_a_whole else set()
-            asked_about.add(pod.name)
+                asked_about = balanced.setdefault(workload_of(pod, cluster), []) if as_a_whole else []
+            asked_about.append(pod)
             if problem:
                 fix = "correct the annotation in the pod's template"
                 yield self._finding(pod, Rule.ANNOTATION, "InvalidAnnotation", f"is never evicted: {problem}", Fix(fix))
@@ -74,9 +77,11 @@ class PodAuditor:
             if matched.policies and missed_policies(pod, matched) and (note := missed_note(pod, matched, cluster)):
                 fix = "replace the pod while the operator runs: policies are applied when a pod is created"
                 yield self._finding(pod, note.rule, note.reason, note.message, Fix(fix))
-        for controller, asked_about in balanced.items():
-            found = balance_findings(controller, cluster, self._enforcement, unenforced_too=self._balance)
-            yield from (finding for finding in found if finding.kind != "Pod" or finding.name in asked_about)
+        for workload, its_pods in balanced.items():
+            asked, asked_names = set(map(controller_key, its_pods)), {pod.name for pod in its_pods}
+            controllers = asked.union(map(controller_key, self._workload_pods.of(workload)))
+            found = balance_findings(controllers, asked, cluster, self._enforcement, unenforced_too=self._balance)
+            yield from (finding for finding in found if finding.kind != "Pod" or finding.name in asked_names)
 
     def remedy(self, pod_fit: PodFit) -> Remedy | None:
         """None for a pod that fits somewhere."""

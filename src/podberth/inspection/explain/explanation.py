@@ -17,7 +17,7 @@ from podberth.decisions.steer.steering_pass import SteeringPass
 from podberth.inspection.audit.balance import UNBALANCED
 from podberth.inspection.audit.cluster_audit import in_order
 from podberth.inspection.audit.daemon_findings import daemon_set_findings
-from podberth.inspection.audit.findings import Finding, Fix, in_one_line
+from podberth.inspection.audit.findings import Finding, Fix, fixes_for_all, in_one_line
 from podberth.inspection.audit.pod_findings import PodAuditor
 from podberth.inspection.audit.policies import matched_workloads, policy_findings
 from podberth.inspection.enforcement import Enforcement
@@ -139,6 +139,9 @@ def explain_workload(
         explanation.ok = explanation.ok or (bool(bound) and not edited)
     explanation.kind, explanation.name = workload.kind, workload.name
     explanation.findings = in_order(auditor.findings(pods))
+    stuck_findings = [finding for finding in explanation.findings if finding.reason == "Pending"]
+    if not edited and stuck_findings[1:]:
+        explanation.advise(fixes_for_all(stuck_findings))
     explanation.notes = list(dict.fromkeys([*explanation.notes, *_last_moves(workload.uid, cluster)]))
     explanation.evictions = [] if edited else eviction_answers(pods, cluster, inventory)
     explanation.ok = explanation.ok and not explanation.findings
