@@ -399,7 +399,7 @@ def test_the_answer_counts_the_outcomes_worst_first(ask):
     answer = ask(SHOP, "plan", "--drain", "b", "--lose", "c")
     assert answer["summary"] == "4 workloads are affected: 1 Stranded, 1 Lost, 1 Down, 1 Moves. 5 actions: 5 evict."
     assert [workload["name"] for workload in answer["workloads"]] == ["db", "p", "api", "web"]
-    assert list(answer["workloads"][0]) == ["kind", "namespace", "name", "outcome", "message"]
+    assert list(answer["workloads"][0]) == ["kind", "namespace", "name", "outcome", "message", "nodes"]
     assert answer["nodes"] == [{"name": "b", "change": "drained"}, {"name": "c", "change": "lost"}]
 
 

@@ -79,9 +79,10 @@ def answer_audit(origin: Origin, labels: str | None, everywhere: bool, output: s
     if output in DATA_FORMATS:
         sys.stdout.write(DATA_FORMATS[output](answer))
     elif output == "html":
-        from podberth.cli.render.page import audit_page
+        from podberth.cli.render.audit_page import audit_page
 
-        sys.stdout.write(audit_page(answer, inventory, cluster, pods, scoped=bool(namespace or selector)))
+        scoped = bool(namespace or selector)
+        sys.stdout.write(audit_page(answer, inventory, cluster, pods, scoped=scoped, balance=balance))
     else:
         print_audit(Screen(wide=output == "wide"), summary, findings)
     return conclude(findings, gaps)

@@ -15,7 +15,7 @@ _SPELLINGS = {
     "ClusterPlacementPolicy": "clusterplacementpolicy clusterplacementpolicies cplp",
     "Policy": "policy policies",
 }
-_KINDS = {spelling: kind for kind, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+KIND_OF_SPELLING = {spelling: kind for kind, spellings in _SPELLINGS.items() for spelling in spellings.split()}
 _EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
 _NAME = r"[A-Za-z0-9](?:[\w.-]{0,61}[A-Za-z0-9])?"
 _KEY, _VALUE = rf"(?:[a-z0-9][a-z0-9.-]{{0,252}}/)?{_NAME}", rf"(?:{_NAME})?"
@@ -32,13 +32,13 @@ def parse_target(words: Sequence[str]) -> tuple[str, str]:
     """A kind and a name, from TYPE/NAME, TYPE NAME or a pod's NAME. After a bare TYPE, the name is empty."""
     spelling, slash, name = "/".join(words).partition("/")
     if not slash:
-        return (_KINDS[spelling.lower()], "") if spelling.lower() in _KINDS else ("Pod", spelling)
+        return (KIND_OF_SPELLING[spelling.lower()], "") if spelling.lower() in KIND_OF_SPELLING else ("Pod", spelling)
     if "/" in name:
         raise CommandError(f'"{" ".join(words)}" is not one TYPE/NAME; give the namespace with -n')
-    kind = _KINDS.get(spelling.lower().partition(".")[0])
+    kind = KIND_OF_SPELLING.get(spelling.lower().partition(".")[0])
     if kind is None:
         raise CommandError(
-            f'podberth knows no type "{spelling}"{suggestion(spelling.lower(), list(_KINDS))}: '
+            f'podberth knows no type "{spelling}"{suggestion(spelling.lower(), list(KIND_OF_SPELLING))}: '
             f"the types are pod, {', '.join(USER_KINDS).lower()} and policy"
         )
     return kind, name

@@ -88,9 +88,9 @@ def answer_plan(origin: Origin, flags: PlanFlags, output: str) -> int:
     elif output == "markdown":
         sys.stdout.write(plan_markdown(plan, gaps))
     elif output == "html":
-        from podberth.cli.render.page import plan_page
+        from podberth.cli.render.plan_page import plan_page
 
-        sys.stdout.write(plan_page(answer, notes, inventory, cluster))
+        sys.stdout.write(plan_page(answer, notes, flags._asdict(), changes, inventory, cluster))
     else:
         print_plan(plan, partial=bool(gaps), wide=output == "wide")
     for note in notes:

@@ -24,6 +24,14 @@ class Reader:
     def open_again(self):
         self.driver.get(self.driver.current_url.partition("#")[0])
 
+    def as_printed(self, look):
+        """What `look` returns between the two events that a browser sends around a print."""
+        self.driver.execute_script("dispatchEvent(new Event('beforeprint'))")
+        try:
+            return look()
+        finally:
+            self.driver.execute_script("dispatchEvent(new Event('afterprint'))")
+
     def resize(self, size):
         viewport = {"width": size[0], "height": size[1]}
         self.driver.browsing_context.set_viewport(context=self.driver.current_window_handle, viewport=viewport)
@@ -43,6 +51,11 @@ class Reader:
     def search(self, *keys):
         self.find("#filter").clear()
         self.find("#filter").send_keys(*keys)
+
+    def paste_filter(self, text):
+        """As `search`, in one step where typing takes one for each key."""
+        script = "arguments[0].value = arguments[1]; arguments[0].dispatchEvent(new Event('input'))"
+        self.driver.execute_script(script, self.find("#filter"), text)
 
     def press(self, *keys, holding=None):
         actions = ActionChains(self.driver)

@@ -5,7 +5,17 @@ import re
 import pytest
 from selenium.webdriver import Keys
 
-from tests.cli.dumps import ENFORCE, SHOP, bound_claim, deployed, pending, running, stored
+from tests.cli.dumps import (
+    ENFORCE,
+    SHOP,
+    bound_claim,
+    deployed,
+    members,
+    members_without_nodes,
+    pending,
+    running,
+    stored,
+)
 from tests.cli.page.reader import DESKTOP, PHONE
 from tests.harness import build
 
@@ -54,7 +64,7 @@ def test_the_filter_finds_any_text_that_is_shown(look_at):
     )
     heading, advice = page.texts("#list h2")[1], page.texts("#list .card:last-child .fix p")[0].rstrip(".:")
     assert heading == "StatefulSet ci/linux-runners"
-    for text in (heading, "ci/linux-runners", "NODESELECTOR", "needs disk=ssd", advice, "north"):
+    for text in (heading, "ci/linux-runners", "NODESELECTOR", "node-1, but needs disk=ssd", advice, "north"):
         page.search(text)
         assert page.texts("#list h2") == [heading], text
     page.search("node-1")
@@ -121,9 +131,72 @@ def test_the_count_says_how_many_findings_are_drawn(look_at):
     assert [text.split()[0] for text in page.texts(".message")[2:6]] == [
         f"default/{name}" for name in ("big-2", "big-3", "p0", "p1")
     ]
-    for button, drawn in (None, 43), ("Show 100 more", 143), ("Show more", 154), ("Show 46 more", 200):
+    steps = (
+        (None, 43, ""),
+        ("Show 100 more", 143, "default/big-4 "),
+        ("Show more", 154, "Pod default/p39"),
+        ("Show 46 more", 200, "default/big-104 "),
+    )
+    for button, drawn, first_new in steps:
         if button:
             page.click(button)
+            assert (page.focused.tag_name != "body", first_new in page.focused.text) == (True, True)
         assert (page.text("#count"), len(page.texts(".entry"))) == (f"Showing {drawn} of 200 findings.", drawn)
     page.search("big")
     assert page.text("#count") == "Showing 4 of 200 findings. The filters match 150."
+
+
+def test_a_print_has_every_finding_that_the_filters_let_through(look_at):
+    objects = [build.node("a"), *deployed("big", ["a"] * 110, **SSD), running("other", "a", annotations={ENFORCE: "?"})]
+    page = look_at([*objects, *(running(f"p{i}", "a", **SSD) for i in range(50))], link="rule=NodeSelector")
+    on_screen = page.text("#count")
+    printed = page.as_printed(lambda: (page.text("#count"), len(page.texts("#list h2")), page.texts(".more-items")))
+    assert printed == ("Showing 160 of 161 findings.", 51, [])
+    assert page.text("#count") == on_screen
+
+
+def test_a_node_label_finds_the_findings_of_its_nodes(look_at):
+    everywhere = {"cloud.google.com/gke-logging-variant": "DEFAULT"}
+    objects = [build.node("n1", everywhere | {"team": "shop"}), build.node("n2", everywhere | {"team": "search"})]
+    objects += [running("one", "n1", namespace="logging", **SSD), running("two", "n2", namespace="shop", **SSD)]
+    page = look_at(objects)
+    one, two = "Pod logging/one", "Pod shop/two"
+    for text, found in {
+        "team=shop": [one],
+        "team=se": [two],
+        "sear": [two],
+        "team two": [two],
+        "shop": [two, one],
+        "logging": [one],
+    }.items():
+        page.paste_filter(text)
+        assert page.texts("#list h2") == found, text
+
+
+def test_the_filter_knows_the_names_that_kubectl_takes(look_at):
+    objects = [build.node("a"), build.node("b"), *deployed("web", ["a"], **SSD), *members("web", ["b"], **SSD)]
+    objects[-1]["metadata"] |= {"name": "member-0", "uid": "member"}
+    page = look_at(objects)
+    deployment, stateful_set = ["Deployment default/web"], ["StatefulSet default/web"]
+    for text, found in {
+        "deploy/web": deployment,
+        "deployments.apps/web": deployment,
+        "sts/web": stateful_set,
+        "po/member-0": stateful_set,
+        "ds/web": [],
+    }.items():
+        page.paste_filter(text)
+        assert page.texts("#list h2") == found, text
+    page.paste_filter("node/b")
+    assert page.texts(".found-node button")[0] == "b"
+
+
+def test_each_member_that_needs_its_own_fix_has_it_under_its_finding(look_at, ask):
+    objects = members_without_nodes("db", "bcdef")
+    expected = []
+    for finding in ask(objects, "audit")["findings"]:
+        expected += [finding["rule"], "Fix", *("or" for _ in finding["fixes"][1:])]
+    page = look_at(objects)
+    assert page.texts(".fix-label").count("Fix") == 4
+    page.click("Show 1 more")
+    assert page.texts(".tag, .fix-label") == expected

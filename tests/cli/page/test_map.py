@@ -108,6 +108,13 @@ def test_green_means_that_every_pod_of_the_node_was_checked(look_at):
     assert page.texts(".tile small") == ["1 pod checked", "no pod checked", "no pod checked", "1 pod checked"]
     assert len({page.paint(name) for name in ("billing-only", "others-only", "shared")}) == 3
     assert page.text("#count") == "No findings in what was checked."
+    for name, words in {
+        "billing-only": "No findings here.",
+        "shared": "No findings in what was checked here.",
+        "others-only": "Nothing was checked here.",
+    }.items():
+        page.tile(name).click()
+        assert page.text("#count") == words
 
     page = look_at([*objects, running("db", "billing-only", claims=["not-in-the-dump"])])
     assert (page.tiles("clean"), page.tiles("bad")) == ([], ["others-only", "shared"])
@@ -133,3 +140,15 @@ def test_the_nodes_are_grouped_by_zone_or_by_any_label(look_at):
     assert page.texts("#map h2") == ["z 2 nodes · 1 finding", "Without this label 1 node"]
     page.choose("group", "rack")
     assert page.texts("#map h2") == ["r9 1 node · 1 finding", "r10 1 node", "Without this label 1 node"]
+
+
+def test_a_clean_node_says_so_and_a_dead_one_is_not_green(look_at):
+    nodes = [build.node("broken"), build.node("clean"), build.node("dead", ready=False), cordoned(build.node("idle"))]
+    page = look_at([*nodes, running("p", "broken", **SSD)])
+    assert (page.tiles("clean"), page.tiles("not-ready")) == (["clean", "idle"], ["dead"])
+    assert page.paint("dead")[0] != page.paint("clean")[0]
+    page.search("clean")
+    assert page.text("#count") == "No findings here."
+    page.press(Keys.ENTER)
+    page.driver.refresh()
+    assert (page.text("#picked-node h2"), page.text("#count")) == ("clean", "No findings here.")

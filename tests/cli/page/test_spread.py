@@ -2,10 +2,12 @@
 
 from selenium.webdriver import Keys
 
-from tests.cli.dumps import daemons, deployed
+from tests.cli.dumps import daemons, deployed, rolling
 from tests.cli.page.company import cloud_nodes, names_of, spread_over
 from tests.cli.page.reader import PHONE
 from tests.harness import build
+
+ZONED = [build.node(f"{zone}1", {build.ZONE: f"zone-{zone}"}) for zone in "abc"]
 
 
 def bars(page):
@@ -47,3 +49,35 @@ def test_a_spread_over_many_nodes_shows_the_fullest_and_fits_a_phone(look_at):
     assert (bars(page)[0], len(bars(page))) == (f"{names[7].split('.')[0]} 4", 8)
     assert "38 more empty domains" in page.text(".entry")
     assert page.overflowing() == []
+
+
+def test_the_moves_stand_beside_the_bars_in_their_order(look_at):
+    objects = [*ZONED, *deployed("web", ["a1"] * 3 + ["c1"] * 3, **spread_over("web"))]
+    page = look_at([*objects, *deployed("wide", ["a1"] * 40, **spread_over("wide"))], "audit", "--balance")
+    page.click("Spread")
+    assert page.texts(".card:first-child .moves li") == [
+        "web-0 would move from zone-a (a1) to zone-b (b1)",
+        "web-3 would move from zone-c (c1) to zone-b (b1)",
+    ]
+    beside = page.find(".bars").rect, page.find(".moves").rect
+    assert beside[0]["x"] + beside[0]["width"] <= beside[1]["x"]
+    page.click("Show 12 more")
+    assert page.text("#list .card:last-child").endswith("More moves would follow.")
+    page.resize(PHONE)
+    assert page.overflowing() == []
+    assert "audit --balance shows the moves" in look_at(objects, link="tab=Spread").text(".entry")
+
+
+def test_a_constraint_has_one_row_in_a_rollout(look_at):
+    by_revision = spread_over("api")
+    by_revision["topologySpreadConstraints"][0]["matchLabelKeys"] = ["pod-template-hash"]
+    objects = [*ZONED, *rolling("web", ["a1"] * 3, ["c1"] * 3, **spread_over("web"))]
+    objects += rolling("api", ["a1", "a1"], ["c1"], **by_revision)
+    page = look_at(objects, "audit", "--balance", link="tab=Spread")
+    assert page.texts(".tag") == ["Skewed", "Skewed"]
+    assert page.texts(".part") == [
+        "ReplicaSet api-new has a skew of 1, and maxSkew is 1.",
+        "ReplicaSet api-old has a skew of 2, and maxSkew is 1.",
+    ]
+    page.search("deploy/web")
+    assert (bars(page), len(page.texts(".moves li"))) == (["zone-a 3", "zone-b 0", "zone-c 3"], 2)

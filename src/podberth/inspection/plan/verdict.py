@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from podberth.model.workloads.workload import WorkloadKey
 
@@ -28,10 +29,11 @@ class Verdict(Struct, frozen=True, gc=False):
     name: str
     outcome: Outcome
     message: str
+    nodes: tuple[str, ...] = ()  # Where a pod that is not evicted, or a daemon, is stranded.
 
     @classmethod
-    def on(cls, workload: WorkloadKey, outcome: Outcome, message: str) -> "Verdict":
-        return cls(*workload, outcome, f"{message}.")
+    def on(cls, workload: WorkloadKey, outcome: Outcome, message: str, nodes: Iterable[str] = ()) -> "Verdict":
+        return cls(*workload, outcome, f"{message}.", tuple(sorted(nodes)))
 
     @property
     def workload(self) -> WorkloadKey:
@@ -46,5 +48,7 @@ def worst_of_each(verdicts: Iterable[Verdict]) -> list[Verdict]:
     """One verdict for each workload, worst first. Of two with the same outcome, the earlier one is kept."""
     worst: dict[WorkloadKey, Verdict] = {}
     for verdict in sorted(verdicts, key=lambda verdict: verdict.order):
-        worst.setdefault(verdict.workload, verdict)
+        kept = worst.setdefault(verdict.workload, verdict)
+        if verdict.nodes and verdict.outcome == kept.outcome:
+            worst[verdict.workload] = replace(kept, nodes=tuple(sorted({*kept.nodes, *verdict.nodes})))
     return list(worst.values())

@@ -14,14 +14,16 @@ function describeFindings() {
       keywords: finding.reason,
       tone: "bad",
       message: finding.message,
+      subjects: [finding.workload, `${finding.kind}/${finding.name}`],
       places: placesOf(finding.nodes, finding.kind === "Pod" && !finding.node),
-      linksNodes: finding.kind !== "Pod",
+      linkedNodes: finding.kind === "Pod" ? [] : finding.nodes,
       fixes: finding.fixes,
     })),
     tagLabel: "Rule",
     tags: [...new Set(findings.map((finding) => finding.rule))].sort(),
     count: (total) => counted(total, "finding"),
     whenEmpty: data.wholeCluster ? "No findings." : "No findings in what was checked.",
+    whenEmptyAt: noFindingsAt,
     legend: {
       bad: "has findings",
       clean: "checked and clean",
@@ -35,8 +37,13 @@ function describeFindings() {
 }
 
 function inFindingOrder(a, b) {
-  const field = ["namespace", "workload", "reason", "rule", "name"].find((name) => a[name] !== b[name]);
-  return field ? naturalOrder(a[field], b[field]) : 0;
+  const byFields = (...names) => names.reduce((order, name) => order || naturalOrder(a[name], b[name]), 0);
+  return byFields("namespace", "workload", "reason") || (a.move?.step ?? 0) - (b.move?.step ?? 0) || byFields("rule", "name");
+}
+
+function noFindingsAt(chosen) {
+  if (chosen.every((place) => (isNode(place) ? place.fullyChecked : data.wholeCluster))) return "No findings here.";
+  return chosen.some((place) => place.pods !== 0) ? "No findings in what was checked here." : "Nothing was checked here.";
 }
 
 // A node counts only the pods that this audit covered.

@@ -1,10 +1,14 @@
 // The ways to mend a finding: each in words, with its commands set apart to be copied.
 
-// Advice that several entries share is given once, with the commands of all of them.
+// Entries with the same advice share it. Any other entry needs a fix of its own.
+function adviceOf(entry) {
+  return entry.fixes.map((fix) => fix.text).join("\n");
+}
+
+// The alternatives for entries with the same advice, each with the commands of all of them.
 function drawFixes(entries) {
-  const alike = indexBy(entries.flatMap((entry) => entry.fixes), (fix) => [fix.text]);
-  return [...alike].map(([text, fixes], position) => {
-    const commands = new Set(fixes.flatMap((fix) => fix.commands));
+  return entries[0].fixes.map(({ text }, position) => {
+    const commands = new Set(entries.flatMap((entry) => entry.fixes[position].commands));
     const prose = element("p", "", ...withCode(text[0].toUpperCase() + text.slice(1) + (commands.size ? ":" : ".")));
     const body = element("div", "", prose, ...[...commands].map(drawCommand));
     return element("div", "fix row", element("span", "fix-label", position ? "or" : "Fix"), body);

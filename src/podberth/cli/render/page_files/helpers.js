@@ -4,6 +4,7 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);
 // It sorts node-9 before node-10.
 const naturalOrder = new Intl.Collator("en", { numeric: true }).compare;
+const number = new Intl.NumberFormat("en").format;
 
 // Text from the cluster only ever becomes a text node or an attribute, never markup. Empty children are left out.
 function element(tag, className, ...children) {
@@ -18,10 +19,6 @@ function button(className, text, onClick) {
   made.type = "button";
   made.addEventListener("click", onClick);
   return made;
-}
-
-function number(count) {
-  return count.toLocaleString("en");
 }
 
 function counted(count, noun) {
@@ -49,25 +46,44 @@ function workloadTitle(namespace, workload) {
   return workload.replace("/", namespace ? ` ${namespace}/` : " ");
 }
 
+// A button that is used up takes the focus with it, so the focus goes to the first thing that the button brought.
+function focusOn(item) {
+  const target = item.matches("button") ? item : item.querySelector("th > button") ?? item;
+  if (!target.matches("button")) target.tabIndex = -1;
+  target.focus();
+}
+
+// For each button of `appendSome`: a function that draws at least so many of its items.
+const drawersOfMore = new WeakMap();
+
 // Shows the first few items, and a button that brings the next ones. `onMore` is called after it did.
 // The items go `into` another element where the parent cannot hold them, as for the rows of a table.
 function appendSome(parent, items, atFirst, drawItem, { onMore = () => {}, into = null } = {}) {
   const STEP = 100;
   let drawn = 0;
-  const more = button("link more-items", "", () => {
-    drawUpTo(drawn + STEP);
-    onMore();
-  });
+  const more = button("link more-items", "", () => focusOn(drawMore(drawn + STEP)[0]));
   function drawUpTo(end) {
     const next = items.slice(drawn, end).map(drawItem);
     if (into) into.append(...next);
     else more.before(...next);
-    drawn = Math.min(end, items.length);
+    drawn += next.length;
     const rest = items.length - drawn;
     more.textContent = rest > STEP ? `Show ${STEP} more of ${number(rest)}` : `Show ${rest} more`;
     if (!rest) more.remove();
+    return next;
   }
+  function drawMore(end) {
+    const next = drawUpTo(end);
+    onMore();
+    return next;
+  }
+  drawersOfMore.set(more, drawMore);
   parent.append(more);
   drawUpTo(atFirst);
   return parent;
+}
+
+// Does what the buttons of `appendSome` within this element would, until each list has so many items.
+function drawAtLeast(count, within) {
+  for (const more of within.querySelectorAll(".more-items")) drawersOfMore.get(more)(count);
 }

@@ -2,14 +2,17 @@
 //
 // audit.js or plan.js supplies `describePages`. A page is one view of the answer, and has:
 //   tab                 its name, if there are several
-//   entries             the lines of the list: {title, tag, keywords, tone, message, places, fixes}, and where they
-//                       apply, linksNodes, domain and drawDetails
+//   entries             the lines of the list: {title, tag, keywords, tone, message, subjects, places, fixes}, and
+//                       where they apply, linkedNodes, domain, drawDetails and seenFrom (its tag and tone for some
+//                       of its places). `subjects` are Kind/name, for the filter
 //   tagLabel, tags      the name and the choices of the menu that filters by tag
 //   count, whenEmpty    the words for a number of entries, and for none
+//   whenEmptyAt         the words for places that have no entry
 //   legend              what each look of a tile means
 //   toneWithoutEntries  the look of a node that has no entry
 //   factsOf, tally      the text of a tile: about its node, and about its matching entries among all of its entries
-//   and, if it needs them, groupBy (a label), changeOf (what happens to a node) and drawOverview (goes above the rest)
+//   and, if it needs them, groupBy (a label), changeOf (what happens to a node), domains (that can be chosen) and
+//   drawOverview (goes above the rest)
 
 const pages = describePages();
 const nodeMap = new NodeMap(pick);
@@ -20,18 +23,31 @@ let page = null;
 
 function draw() {
   if (page !== pageOfTab(pages, view.tab)) turnToPage();
-  const matching = matchingEntries(page.entries);
+  const matching = matchingEntries(page);
   nodeMap.setMatching(page, matching);
-  const found = matchingNodes((node) => nodeMap.describe(node));
+  const found = matchingNodes(page, (node) => nodeMap.describe(node));
   nodeMap.paint(found);
   nodeMap.reveal(places.get(view.node) ?? found[0]);
   drawNodeCards(nodeMap, found, pick);
-  drawList(page, view.node ? matching.filter((entry) => entry.places.includes(view.node)) : matching, pick);
+  const shown = view.node ? matching.filter((entry) => entry.places.includes(view.node)) : matching;
+  updateList(page, shown, shown.length ? "" : whyNothingIsListed(found), pick);
   for (const id of CONTROLS) if (byId(id).value !== view[id]) byId(id).value = view[id];
+  if (view.domain) drawAtLeast(page.domains.indexOf(view.domain) + 1, byId("overview"));
   for (const row of document.querySelectorAll("[data-domain]")) {
     row.setAttribute("aria-pressed", row.dataset.domain === view.domain);
   }
   byId("clear").setAttribute("aria-disabled", !isFiltered());
+}
+
+// A node or a domain that has no entry is good news, which must not read as if a filter hid something.
+function whyNothingIsListed(foundNodes) {
+  const chosen = view.node ? [places.get(view.node)] : foundNodes;
+  const names = new Set(chosen.map((place) => place.name));
+  const isChosen = (entry) =>
+    (!view.domain || entry.domain === view.domain) && (!names.size || entry.places.some((name) => names.has(name)));
+  if ((names.size || view.domain) && !page.entries.some(isChosen)) return page.whenEmptyAt(chosen);
+  const total = page.entries.length;
+  return total ? `The filters hide ${total === 1 ? "the" : "all"} ${page.count(total)}.` : page.whenEmpty;
 }
 
 function turnToPage() {
@@ -79,6 +95,8 @@ function drawHeader() {
   const when = data.readAt ? `read ${data.readAt}` : "undated";
   byId("source").append(element("strong", "", data.source), ` · ${when}`);
   document.title += ` · ${data.source}`;
+  byId("question").textContent = data.question ?? "";
+  byId("question").hidden = !data.question;
   byId("summary").textContent = data.summary;
   const gaps = byId("gaps");
   gaps.hidden = !data.gaps.length;
@@ -108,4 +126,5 @@ function addControls() {
 
 drawHeader();
 addControls();
+addPrinting(draw);
 openLink();

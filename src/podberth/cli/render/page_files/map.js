@@ -9,6 +9,9 @@ class NodeMap {
   #entriesAt;
   #matchingAt = new Map();
   #tiles = new Map();
+  #painted = new Map(); // What each tile shows now. Of thousands, a key changes few.
+  #facts = new Map();
+  #factsDomain = null;
   #groups = [];
   #groupedBy = null;
 
@@ -31,41 +34,36 @@ class NodeMap {
       this.#page = page;
       this.#entriesAt = indexBy(page.entries, (entry) => entry.places);
       this.#groupedBy = null;
+      this.#factsDomain = null;
     }
+    if (this.#factsDomain !== view.domain) this.#facts.clear();
+    this.#factsDomain = view.domain;
     this.#matchingAt = indexBy(entries, (entry) => entry.places);
   }
 
   paint(foundNodes) {
     if (this.#groupedBy !== view.group) this.#build();
     const found = new Set(foundNodes);
-    for (const [place, tile] of this.#tiles) {
-      const facts = this.describe(place);
-      tile.className = `tile ${this.toneOf(place)}`;
-      tile.classList.toggle("out-of-service", Boolean(place.state));
-      tile.classList.toggle("changed", Boolean(this.#page.changeOf?.(place)));
-      tile.classList.toggle("found", found.has(place));
-      tile.querySelector("small")?.replaceChildren(facts);
-      tile.title = joinFacts(place.title ?? place.name, groupOf(place, view.group), facts);
-      tile.setAttribute("aria-label", tile.title);
-      tile.setAttribute("aria-selected", view.node === place.name);
-    }
+    for (const [place, tile] of this.#tiles) this.#paintTile(place, tile, found.has(place));
     for (const { members, tally } of this.#groups) {
       const size = isNode(members[0]) && counted(members.length, "node");
-      tally.textContent = joinFacts(size, this.#page.tally(...this.#entriesOf(members)));
+      const text = joinFacts(size, this.#page.tally(...this.#entriesOf(members)));
+      if (tally.textContent !== text) tally.textContent = text;
     }
     this.#drawLegend();
   }
 
   // The colour of a tile. One whose entries are all filtered out must not pass for one that has none.
   toneOf(place) {
-    const matching = this.#matchingAt.get(place.name) ?? [];
-    const worst = TONES_WORST_FIRST.find((tone) => matching.some((entry) => entry.tone === tone));
-    return worst ?? (this.#entriesAt.has(place.name) ? "filtered-out" : this.#page.toneWithoutEntries(place));
+    if (!this.#entriesAt.has(place.name)) return place.ready === false ? "not-ready" : this.#page.toneWithoutEntries(place);
+    const [matching] = this.#entriesOf([place]);
+    return TONES_WORST_FIRST.find((tone) => matching.some((entry) => entry.tone === tone)) ?? "filtered-out";
   }
 
   describe(place) {
-    const tally = this.#page.tally(...this.#entriesOf([place]));
-    return isNode(place) ? joinFacts(place.state, ...this.#page.factsOf(place), tally) : tally;
+    const facts = this.#facts.get(place) ?? (isNode(place) ? joinFacts(place.state, ...this.#page.factsOf(place)) : "");
+    this.#facts.set(place, facts);
+    return this.#entriesAt.has(place.name) ? joinFacts(facts, this.#page.tally(...this.#entriesOf([place]))) : facts;
   }
 
   // Scrolls the map alone, not the page.
@@ -79,15 +77,32 @@ class NodeMap {
     showCaption(tile);
   }
 
-  // The matching entries at these places, and all of them. An entry that is at several counts once.
+  // The matching entries at these places, and all of them. An entry that is at several counts once, and a
+  // matching one tells only of what it means for these places.
   #entriesOf(members) {
+    const names = new Set(members.map((place) => place.name));
     const at = (index) => [...new Set(members.flatMap((place) => index.get(place.name) ?? []))];
-    return [at(this.#matchingAt), at(this.#entriesAt)];
+    return [at(this.#matchingAt).map((entry) => entry.seenFrom?.(names) ?? entry), at(this.#entriesAt)];
+  }
+
+  #paintTile(place, tile, isFound) {
+    const marks = [place.state && "out-of-service", this.#page.changeOf?.(place) && "changed", isFound && "found"];
+    const looks = [this.toneOf(place), ...marks];
+    const now = { look: looks.filter(Boolean).join(" "), facts: this.describe(place), isPicked: view.node === place.name };
+    const before = this.#painted.get(place) ?? {};
+    this.#painted.set(place, now);
+    if (now.look !== before.look) tile.className = `tile ${now.look}`;
+    if (now.isPicked !== before.isPicked) tile.setAttribute("aria-selected", now.isPicked);
+    if (now.facts === before.facts) return;
+    tile.querySelector("small")?.replaceChildren(now.facts);
+    tile.title = joinFacts(place.title ?? place.name, groupOf(place, view.group), now.facts);
+    tile.setAttribute("aria-label", tile.title);
   }
 
   #build() {
     this.#groupedBy = view.group;
     this.#tiles.clear();
+    this.#painted.clear();
     const standIns = [PENDING, ELSEWHERE].filter((place) => this.#entriesAt.has(place.name));
     const lacksLabel = ([, members]) => !Object.hasOwn(members[0].labels, view.group);
     const groups = [...indexBy(nodes, (node) => [groupOf(node, view.group)])];
@@ -120,13 +135,16 @@ class NodeMap {
 
   // It explains only what is on the map now.
   #drawLegend() {
+    const combinations = new Set([...this.#painted.values()].map((each) => each.look));
+    const looks = new Set([...combinations].flatMap((look) => look.split(" ")));
     const meanings = {
       ...this.#page.legend,
       "filtered-out": "filtered out",
+      "not-ready": "not ready",
       "out-of-service": "cordoned or not ready",
       found: "matches the filter",
     };
-    const inUse = Object.entries(meanings).filter(([look]) => byId("map").querySelector(`.tile.${look}`));
+    const inUse = Object.entries(meanings).filter(([look]) => looks.has(look));
     byId("legend").replaceChildren(...inUse.map(([look, text]) => element("li", "", element("span", `key ${look}`), text)));
   }
 }

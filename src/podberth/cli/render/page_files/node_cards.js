@@ -1,6 +1,7 @@
 // Above the list: the node that is picked, or else the nodes that the filter finds.
 
 const FOUND_NODES_AT_FIRST = 4;
+const EDITS_ON_A_TILE = 2; // Where a plan changes more of a node, its card lists all.
 
 function drawNodeCards(map, foundNodes, onPick) {
   const picked = places.get(view.node);
@@ -14,6 +15,9 @@ function pickedCard(place, map, onPick) {
   const facts = element("p", "faint", joinFacts(groupOf(place, view.group), map.describe(place)));
   const card = element("div", "card picked", element("div", "heading-row", heading, unpick), facts);
   if (isNode(place)) {
+    if (place.edits?.length > EDITS_ON_A_TILE) {
+      card.append(element("ul", "edits", ...place.edits.map((edit) => element("li", "", edit))));
+    }
     const pairs = [...place.taints.map((taint) => `taint ${taint}`), ...labelPairs(place)];
     const summary = element("summary", "", `${counted(pairs.length - place.taints.length, "label")}, ${counted(place.taints.length, "taint")}`);
     card.append(element("details", "", summary, element("ul", "labels", ...pairs.map((pair) => element("li", "", pair)))));

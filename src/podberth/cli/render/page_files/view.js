@@ -12,7 +12,7 @@ function readViewFromAddress(pages) {
     node: { noun: "node", exists: (name) => places.has(name) },
     rule: { noun: page.tagLabel.toLowerCase(), exists: (tag) => page.tags.includes(tag) },
     group: { noun: "node label", exists: (key) => labelKeys.includes(key) },
-    domain: { noun: "domain", exists: (label) => page.entries.some((entry) => entry.domain === label) },
+    domain: { noun: "domain", exists: (label) => page.domains?.includes(label) },
   };
   Object.assign(view, NO_FILTERS, { filter: asked.get("filter") ?? "", group: usualGroup(page), tab: "" });
   const gone = [];

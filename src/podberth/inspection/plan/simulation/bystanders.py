@@ -17,7 +17,7 @@ from podberth.inspection.plan.simulation.packing import pool_of
 from podberth.inspection.plan.simulation.play import ALL_AT_ONCE, Play
 from podberth.inspection.plan.simulation.risks import what_is_unchecked
 from podberth.inspection.plan.simulation.world import World
-from podberth.inspection.plan.verdict import Outcome, Verdict
+from podberth.inspection.plan.verdict import Outcome, Verdict, worst_of_each
 from podberth.inspection.pod_fit import PodFit, fit_of
 from podberth.inspection.workloads import next_pod, workload_of
 from podberth.model.constraints import LimitRange, ResourceQuota
@@ -178,7 +178,7 @@ def _unreplaceable(world: World, pods: Iterable[Pod]) -> dict[WorkloadKey, Verdi
                 homes[key] = _nodes_to_restart_on(play, pod)
             if not homes[key] & nodes.bit(pod.node):
                 leaving.append(pod)
-    found: dict[WorkloadKey, Verdict] = {}
+    found: list[Verdict] = []
     if leaving:
         with world.trial():
             departures = [play.delete_pod(pod, ALL_AT_ONCE) for pod in leaving]
@@ -187,8 +187,10 @@ def _unreplaceable(world: World, pods: Iterable[Pod]) -> dict[WorkloadKey, Verdi
             if (start := departure.start) and not start.node:
                 outcome = Outcome.UNKNOWN if start.gated else Outcome.STRANDED
                 message = f"{departure.pod} stays on {departure.pod.node}, but its next replacement {start.problem}"
-                found.setdefault(departure.workload, Verdict.on(departure.workload, outcome, message))
-    return found
+                found.append(
+                    Verdict.on(departure.workload, outcome, message, () if start.gated else [departure.pod.node])
+                )
+    return {verdict.workload: verdict for verdict in worst_of_each(found)}
 
 
 def _nodes_to_restart_on(play: Play, pod: Pod) -> NodeSet:

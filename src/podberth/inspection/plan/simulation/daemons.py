@@ -22,7 +22,7 @@ from podberth.model.rules import Placement
 from podberth.model.workloads.workload import WorkloadKey
 from podberth.scheduling.admission import with_admission_defaults
 from podberth.scheduling.fit import check_fit, summarise
-from podberth.scheduling.node_index import NodeSet
+from podberth.scheduling.node_index import NodeSet, union
 from podberth.scheduling.quota import admission_objection
 
 Key = tuple[str, str]
@@ -86,7 +86,9 @@ class Daemons:
                 play.conclude(workload, Outcome.STRANDED, f"It {new.postponed}")
             elif edited and had and not new.choice.nodes:
                 why = summarise(new.choice.exclusions, self._cluster.nodes.all)
-                play.conclude(workload, Outcome.STRANDED, f"It is left with no node ({why})")
+                play.conclude(
+                    workload, Outcome.STRANDED, f"It is left with no node ({why})", self._cluster.nodes.names(had)
+                )
             elif started and (refusal := self._refusals.get(key)):
                 play.conclude(workload, Outcome.STRANDED, f"Its new daemons cannot be created, as {refusal}")
             elif lacking := [each for each in self._no_room.get(key, ()) if each.nodes & started]:
@@ -95,7 +97,8 @@ class Daemons:
                 if preempts:
                     play.conclude(workload, Outcome.UNKNOWN, f"{message}, unless they preempt other pods")
                 else:
-                    play.conclude(workload, Outcome.STRANDED, message)
+                    full = started & union(each.nodes for each in lacking)
+                    play.conclude(workload, Outcome.STRANDED, message, self._cluster.nodes.names(full))
             elif added:
                 play.conclude(workload, Outcome.MOVES, f"It starts on {name_nodes(added, self._cluster)}")
             elif edited and (staying := self._running_before.get(key, 0) & new.choice.nodes):

@@ -159,8 +159,8 @@ class Play:
         action = Action(verb, "Pod", pod.namespace, pod.name, node, message, str(reason), workload, to=to)
         self.pod_actions[pod.namespace, pod.name] = action
 
-    def conclude(self, workload: WorkloadKey, outcome: Outcome, message: str) -> None:
-        self.verdicts.append(Verdict.on(workload, outcome, message))
+    def conclude(self, workload: WorkloadKey, outcome: Outcome, message: str, nodes: Iterable[str] = ()) -> None:
+        self.verdicts.append(Verdict.on(workload, outcome, message, nodes))
 
     def count_in_budgets(self, pod: Pod, change: int) -> None:
         for budget in covering_budgets(pod, self.cluster):
