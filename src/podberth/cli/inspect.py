@@ -126,6 +126,13 @@ def plan(
     drained: Annotated[
         Texts, _repeatable("--drain", "NODES", "Drain a node, or those with a label such as zone=b.")
     ] = None,
+    batch: Annotated[
+        int | None,
+        typer.Option("--batch", metavar="N", help="A rolling upgrade: drain N nodes at a time, and bring each back."),
+    ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Add a node like it before each one is drained, and then delete that.")
+    ] = False,
     lost: Annotated[Texts, _repeatable("--lose", "NODES", "An outage of these nodes: no budget applies.")] = None,
     lose_each: Annotated[
         str | None, typer.Option("--lose-each", metavar="KEY", help="--lose for each value of a node label in turn.")
@@ -150,7 +157,7 @@ def plan(
     output: Annotated[Literal["text", "wide", "json", "yaml", "markdown", "html"], _OUTPUT] = "text",
     owner_groups: OwnerGroups = _OWNER_GROUPS,
 ) -> None:
-    """Say what a drain, an outage, a policy or a manifest would do to each workload.
+    """Say what a drain, an upgrade, an outage, a policy or a manifest would do to each workload.
 
     Changes nothing. Without --fail-on, it exits with 1 if anything would be placed differently, evicted, held or
     left worse off, in any namespace.
@@ -158,6 +165,7 @@ def plan(
     \b
     Examples:
       podberth plan --drain node-3
+      podberth plan --drain pool=main --batch 2 --replace
       podberth plan --lose-each topology.kubernetes.io/zone
       podberth plan -f policy.yaml --fail-on Stranded,Down -o markdown
       podberth plan --label node-1:disk- --taint node-2:gpu=true:NoSchedule
@@ -167,9 +175,8 @@ def plan(
 
     origin = Origin(snapshots or (), connection_flags, namespace, listed(owner_groups), recursive)
     changes = (files or (), labels or (), taints or (), removed or (), drained or (), lost or ())
-    raise typer.Exit(
-        answer_plan(origin, PlanFlags(*changes, lose_each, fail_on or (), selector, deletes_empty_dirs), output)
-    )
+    flags = PlanFlags(*changes, lose_each, batch, replace, fail_on or (), selector, deletes_empty_dirs)
+    raise typer.Exit(answer_plan(origin, flags, output))
 
 
 @connects

@@ -48,6 +48,8 @@ class PlanFlags(NamedTuple):
     drained: Sequence[str]
     lost: Sequence[str]
     lose_each: str | None
+    batch: int | None
+    replace: bool
     fail_on: Sequence[str]
     selector: str | None
     deletes_empty_dirs: bool
@@ -59,7 +61,10 @@ def answer_plan(origin: Origin, flags: PlanFlags, output: str) -> int:
         [parse_nodes(text, "--drain") for text in flags.drained],
         [parse_nodes(text, "--lose") for text in flags.lost],
         "" if flags.lose_each is None else parse_label_key(flags.lose_each, "--lose-each"),
+        flags.batch or 0,
+        flags.replace,
     )
+    _check_upgrade(flags)
     if not (flags.files or flags.labels or flags.taints or flags.removed or failures):
         raise CommandError(
             "say what would change: -f FILE, --drain, --lose, --lose-each, --label, --taint or --remove-node"
@@ -96,6 +101,18 @@ def answer_plan(origin: Origin, flags: PlanFlags, output: str) -> int:
     for note in notes:
         notice(f"note: {note}")
     return conclude(_failures(plan, fail_on) if fail_on else [*plan.actions, *plan.workloads], gaps)
+
+
+def _check_upgrade(flags: PlanFlags) -> None:
+    if flags.batch is None and not flags.replace:
+        return
+    flag = "--replace" if flags.batch is None else "--batch"
+    if flags.batch is not None and flags.batch < 1:
+        raise CommandError(f"--batch: {flags.batch} is not a number of nodes to drain at a time: give 1 or more")
+    if not flags.drained:
+        raise CommandError(f"{flag} needs --drain, which names the nodes of the upgrade")
+    if flags.lose_each is not None:
+        raise CommandError(f"{flag} cannot be combined with --lose-each: name one outage with --lose")
 
 
 def _failures(plan: Plan, fail_on: set[str]) -> list[object]:

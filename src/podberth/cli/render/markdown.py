@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from podberth.cli.render.plan_answer import outcome_cells, plan_summary
+from podberth.cli.render.plan_answer import outcome_cells, plan_summary, stuck_label
 from podberth.cli.render.terminal import printable
 from podberth.inspection.plan.planner import Plan
 from podberth.inspection.plan.verdict import Outcome
 from podberth.model.messages import counted
 
 # GitHub refuses a comment of more than 65,536 characters, so each table gets a share of that.
+# An upgrade has no domains, so its nodes get their share.
 _DOMAINS_LENGTH, _WORKLOADS_LENGTH, _ACTIONS_LENGTH, _GAPS_LENGTH = 8_000, 34_000, 18_000, 3_000
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$]")
 _REFERENCE = re.compile(r"[@#]")
@@ -22,6 +23,9 @@ def plan_markdown(plan: Plan, gaps: Sequence[str]) -> str:
     if plan.domains:
         rows = ([domain.label, str(len(domain.nodes)), *outcome_cells(domain).values()] for domain in plan.domains)
         parts.append(_table(["Without", "Nodes", *Outcome], rows, len(plan.domains), _DOMAINS_LENGTH))
+    if plan.upgrade and (stuck := plan.upgrade.stuck):
+        rows = ([each.node, str(each.batch), stuck_label(each), each.message] for each in stuck)
+        parts.append(_table(["Node", "Batch", "The upgrade", "Why"], rows, len(stuck), _DOMAINS_LENGTH))
     if plan.workloads:
         rows = ([verdict.outcome, str(verdict.workload), verdict.message] for verdict in plan.workloads)
         parts.append(_table(["Outcome", "Workload", "Why"], rows, len(plan.workloads), _WORKLOADS_LENGTH))

@@ -7,6 +7,7 @@ from typing import Any
 from podberth.cli.render.terminal import PARTIAL
 from podberth.inspection.plan.actions import Verb
 from podberth.inspection.plan.planner import Domain, Plan
+from podberth.inspection.plan.upgrade import StuckNode, Upgrade
 from podberth.inspection.plan.verdict import Outcome, Verdict
 from podberth.model.messages import counted
 
@@ -33,7 +34,26 @@ def plan_summary(plan: Plan, *, partial: bool) -> str:
         summary = f"{outcomes_sentence(plan.workloads)} Nothing would move today."
     else:
         summary = "Nothing would be placed differently or moved."
+    if plan.upgrade:
+        summary = f"{_upgrade_sentence(plan.upgrade)} {summary}"
     return (PARTIAL if partial else "") + summary
+
+
+def _upgrade_sentence(upgrade: Upgrade) -> str:
+    batches, first = upgrade.batches, next(iter(upgrade.stuck), None)
+    nodes, how = counted(sum(map(len, batches)), "node"), "replaces" if upgrade.replace else "drains"
+    pace = f", {len(batches[0])} at a time" if batches[1:] else " at once" if batches[0][1:] else ""
+    if first is None:
+        return f"The upgrade {how} {nodes}{pace}, and does not stick."
+    certain = next((each for each in upgrade.stuck if each.certain), None)
+    places = [] if first.certain else [f"may stick at {first.node}"]
+    places += [f"sticks at {certain.node}"] if certain else []
+    when = f", in batch {(certain or first).batch} of {len(batches)}" if batches[1:] else ""
+    return f"The upgrade {how} {nodes}{pace}. It {', and '.join(places)}{when}."
+
+
+def stuck_label(stuck: StuckNode) -> str:
+    return "sticks" if stuck.certain else "may stick"
 
 
 def plan_answer(plan: Plan, gaps: Sequence[str]) -> dict[str, Any]:
@@ -52,5 +72,6 @@ def plan_answer(plan: Plan, gaps: Sequence[str]) -> dict[str, Any]:
         "actions": plan.actions,
         "nodes": plan.nodes,
         "domains": domains,
+        "upgrade": plan.upgrade,
         "gaps": gaps,
     }

@@ -2,10 +2,11 @@
 
 from itertools import groupby
 
-from podberth.cli.render.plan_answer import outcome_cells, plan_summary
+from podberth.cli.render.plan_answer import outcome_cells, plan_summary, stuck_label
 from podberth.cli.render.terminal import Screen, Style
 from podberth.inspection.plan.actions import Action, Verb
 from podberth.inspection.plan.planner import Domain, Plan
+from podberth.inspection.plan.upgrade import StuckNode
 from podberth.inspection.plan.verdict import Outcome, Verdict
 from podberth.model.messages import counted
 from podberth.model.workloads.workload import WorkloadKey
@@ -20,14 +21,20 @@ def print_plan(plan: Plan, *, partial: bool, wide: bool) -> None:
     screen.line(plan_summary(plan, partial=partial), Style.BOLD)
     if plan.domains:
         _print_domains(screen, plan.domains)
+    if plan.upgrade and plan.upgrade.stuck:
+        _print_stuck_nodes(screen, plan.upgrade.stuck)
     actions: dict[WorkloadKey, list[Action]] = {}
     # Losing each domain in turn displaces every pod of the cluster, so those actions would drown the verdicts.
     shown = plan.actions if wide else (action for action in plan.actions if not action.domain)
     for workload, group in groupby(shown, lambda action: action.workload_key):
         actions.setdefault(workload, []).extend(group)
     moving = [verdict for verdict in plan.workloads if verdict.outcome == Outcome.MOVES]
+    if plan.upgrade:
+        counts = {each.workload: each.moves for each in plan.upgrade.moves}
+        moving.sort(key=lambda verdict: -counts.get(verdict.workload, 0))
     left_out = [] if wide else moving[0 if plan.domains else _MOST_THAT_MOVE :]
-    for verdict in plan.workloads[: len(plan.workloads) - len(left_out)]:
+    worse = (verdict for verdict in plan.workloads if verdict.outcome != Outcome.MOVES)
+    for verdict in (*worse, *moving[: len(moving) - len(left_out)]):
         _print_workload(screen, verdict.workload, verdict, actions.pop(verdict.workload, []))
     for verdict in left_out:
         actions.pop(verdict.workload, None)
@@ -44,6 +51,15 @@ def _print_domains(screen: Screen, domains: list[Domain]) -> None:
     for domain in domains:
         cells = "  ".join(cell.rjust(len(outcome)) for outcome, cell in outcome_cells(domain).items())
         screen.line(f"{domain.label:<{width}}  {len(domain.nodes):>5}  {cells}")
+
+
+def _print_stuck_nodes(screen: Screen, stuck: list[StuckNode]) -> None:
+    screen.heading("Where it sticks (the later batches are played all the same)")
+    for each in stuck[: screen.most_groups]:
+        style = Style.BAD if each.certain else Style.WARNING
+        screen.entry(f"  {stuck_label(each):<15}", style, f"{each.node}, in batch {each.batch}: {each.message}")
+    if rest := len(stuck[screen.most_groups :]):
+        screen.entry(" " * 17, Style.PLAIN, f"and {rest} more; -o wide lists them", Style.DIM)
 
 
 def _print_workload(screen: Screen, workload: WorkloadKey, verdict: Verdict | None, actions: list[Action]) -> None:

@@ -30,6 +30,7 @@ class Action(Struct, frozen=True, gc=False):
     method: str = ""  # Surge or Evict, where podberth moves the pod.
     to: str = ""  # The node that the scheduler would tend to choose for the pod, or for its replacement.
     domain: str = ""  # Under --lose-each, the label of the nodes that are lost.
+    batch: int = 0  # In an upgrade, its batch, from 1. What follows the last one has the next number.
 
     @property
     def workload_key(self) -> WorkloadKey:
@@ -42,5 +43,5 @@ class Action(Struct, frozen=True, gc=False):
         return self.action, self.kind, self.namespace, self.name, self.reason
 
     @property
-    def order(self) -> tuple[str, str, int, str, str, str]:
-        return self.namespace, self.workload, _VERB_RANKS[self.action], self.name, self.node, self.message
+    def order(self) -> tuple[str, str, int, int, str, str, str]:
+        return self.namespace, self.workload, _VERB_RANKS[self.action], self.batch, self.name, self.node, self.message

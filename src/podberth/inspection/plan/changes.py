@@ -1,5 +1,6 @@
 """The changes that a preview can be asked about, and the inventory as it would be after them."""
 
+from collections.abc import Container
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -61,9 +62,22 @@ class NodeFailures:
     drained: list[str | LabelSelector] = field(default_factory=list)
     lost: list[str | LabelSelector] = field(default_factory=list)
     lose_each: str = ""  # A label key.
+    batch: int = 0  # How many of the drained nodes go at a time. 0 is all at once.
+    replace: bool = False
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
+
+    @property
+    def is_upgrade(self) -> bool:
+        return bool(self.batch or self.replace)
+
+    def batches(self, nodes: NodeIndex, lost: Container[str]) -> list[list[str]]:
+        """The drained nodes in the order given, and those of one selector by name. Raises UnknownNode and NoNodes."""
+        given = (name for selection in self.drained for name in selected_nodes([selection], nodes))
+        names = [name for name in dict.fromkeys(given) if name not in lost]
+        size = self.batch or max(len(names), 1)
+        return [names[start : start + size] for start in range(0, len(names), size)]
 
     def domains(self, nodes: NodeIndex) -> list[tuple[str, list[str]]]:
         """For `lose_each`: each label, with its nodes. Raises NoNodes."""

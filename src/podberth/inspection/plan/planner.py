@@ -10,7 +10,9 @@ from podberth.inspection.inventory import Inventory
 from podberth.inspection.plan.actions import Action
 from podberth.inspection.plan.changes import Changes, NodeFailures, selected_nodes
 from podberth.inspection.plan.simulation.steps import Simulation
-from podberth.inspection.plan.verdict import Verdict, worst_of_each
+from podberth.inspection.plan.simulation.upgrade import RollingUpgrade
+from podberth.inspection.plan.upgrade import Upgrade
+from podberth.inspection.plan.verdict import Outcome, Verdict, worst_of_each
 from podberth.model.rules import LabelSelector
 from podberth.model.workloads.workload import WorkloadKey
 from podberth.scheduling.cluster import Cluster
@@ -37,6 +39,7 @@ class Plan:
     actions: list[Action]
     nodes: list[NodeChange]
     domains: list[Domain] = field(default_factory=list)
+    upgrade: Upgrade | None = None
 
 
 class Planner:
@@ -65,7 +68,17 @@ class Planner:
             nodes += (NodeChange(name, "lost") for name in lost)
             nodes += (NodeChange(name, "drained") for name in drained)
             verdicts, actions, domains = list(first.verdicts), list(first.actions), []
-            for label, members in failures.domains(self._cluster.nodes) or ([("", [])] if failures else []):
+            batches = failures.batches(self._cluster.nodes, lost) if failures.is_upgrade else []
+            upgrade, outages = None, failures.domains(self._cluster.nodes) or ([("", [])] if failures else [])
+            if batches:
+                rolling, outages = RollingUpgrade(simulation, first, batches, replaces=failures.replace), []
+                later_verdicts, later_actions, upgrade = rolling.play(changes, lost)
+                upgrade.moves = [each for each in upgrade.moves if is_wanted(each.workload)]
+                verdicts, actions = _with_moves(verdicts, later_verdicts, upgrade), actions + later_actions
+                nodes += (NodeChange(name, "added") for name in rolling.added_nodes)
+                nodes += (NodeChange(name, "removed") for name in rolling.removed_nodes)
+                nodes += (NodeChange(each.node, "stuck") for each in upgrade.stuck if each.certain)
+            for label, members in outages:
                 gone = dict.fromkeys(lost + members)
                 with simulation.world.trial():
                     step = simulation.fail(changes, first, list(gone), [name for name in drained if name not in gone])
@@ -80,7 +93,7 @@ class Planner:
         workloads = [verdict for verdict in worst_of_each(verdicts) if is_wanted(verdict.workload)]
         if selector:
             actions = [action for action in actions if is_wanted(action.workload_key)]
-        return Plan(workloads, sorted(actions, key=lambda action: action.order), sorted(set(nodes)), domains)
+        return Plan(workloads, sorted(actions, key=lambda action: action.order), sorted(set(nodes)), domains, upgrade)
 
     def _filter(self, selector: LabelSelector | None, changes: Changes) -> Callable[[WorkloadKey], bool]:
         """A selector keeps the workloads that have a pod, or a template, with such labels."""
@@ -100,3 +113,15 @@ class Planner:
         yield from (NodeChange(name, "labelled") for name, _, _ in changes.labels)
         yield from (NodeChange(name, "tainted") for name, _, _ in changes.taints)
         yield from (NodeChange(name, "removed") for name in changes.removed_nodes)
+
+
+def _with_moves(of_changes: list[Verdict], of_upgrade: list[Verdict], upgrade: Upgrade) -> list[Verdict]:
+    """Each verdict says how often its workload moves. What one batch says of a safe workload need not hold for all."""
+    sentences, verdicts = {each.workload: each.sentence for each in upgrade.moves}, []
+    for verdict in worst_of_each((*of_changes, *of_upgrade)):
+        if sentence := sentences.get(verdict.workload):
+            lead = "It stays up." if verdict.outcome == Outcome.MOVES else verdict.message
+            verdicts.append(replace(verdict, message=f"{lead} {sentence}"))
+        else:
+            verdicts.append(verdict)
+    return verdicts

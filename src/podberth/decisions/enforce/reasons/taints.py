@@ -38,10 +38,9 @@ _PASSED_OVER = frozenset(
 class Taints(Reason):
     def breaches(self, bound: BoundPod) -> Iterator[Breach]:
         for taint in bound.node.taints:
-            if taint.effect == "NoSchedule" and not tolerates(bound.placement.tolerations, taint):
-                patterns = _patterns_for(taint.key)
-                if _PASSED_OVER.isdisjoint(patterns) and patterns.isdisjoint(self._ignored(bound)):
-                    yield Breach(self.rule, f"does not tolerate taint {taint}", taint=taint)
+            keeps_out = taint.effect == "NoSchedule" and not tolerates(bound.placement.tolerations, taint)
+            if keeps_out and not is_passing(taint.key) and _patterns_for(taint.key).isdisjoint(self._ignored(bound)):
+                yield Breach(self.rule, f"does not tolerate taint {taint}", taint=taint)
 
     def suspect_nodes(self, pod: Pod, matched: Matched, cluster: Cluster) -> NodeSet:
         return cluster.nodes.untolerated(pod.shared.placement.tolerations)
@@ -52,6 +51,11 @@ class Taints(Reason):
         if directive := directive_for(self.rule, bound.pod, policies):
             return directive.settings.ignore_taints
         return tuple(key for policy in policies if policy.spec.enforce for key in policy.spec.enforce.ignore_taints)
+
+
+def is_passing(key: str) -> bool:
+    """Whether a taint tells of its node's state, and not of what the node is for."""
+    return not _PASSED_OVER.isdisjoint(_patterns_for(key))
 
 
 def _patterns_for(key: str) -> set[str]:

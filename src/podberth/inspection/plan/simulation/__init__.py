@@ -1,8 +1,9 @@
 """The simulation behind `plan`: it plays a change forward on the index, and then takes it back.
 
     steps         plays the changes, and then the drains and outages, with the parts below
-    world         the index, with changes that can be undone
-    scheduler     admits and binds new pods; scoring picks among the nodes that fit
+    upgrade       plays drains in batches instead, and names its own parts
+    world         the index, with changes that can be undone; census keeps its counts of replicas
+    scheduler     admits and binds new pods; scoring picks among the nodes that fit, and preemption makes room
     play          one run's record of the pods that went and came, and the one collector of its verdicts
     disruptions   what Kubernetes does: outages and NoExecute taints
     drain         what kubectl does; webhook holds its evictions, and surge_risks doubts that they all surge

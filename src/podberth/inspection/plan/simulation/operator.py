@@ -31,7 +31,8 @@ _SURGE = Pace("surge", 0)
 class SimulatedOperator:
     """Owns, for one play, the pods and workloads that are still to be judged, and the moves that are open."""
 
-    def __init__(self, play: Play, tracked: TrackedWorkloads, daemons: Daemons) -> None:
+    def __init__(self, play: Play, tracked: TrackedWorkloads | None, daemons: Daemons) -> None:
+        """Without `tracked`, it leaves out the reasons that judge a whole workload."""
         self._play, self._world, self._cluster = play, play.world, play.cluster
         self._tracked, self._daemons, self._ledger = tracked, daemons, play.world.enforcement.ledger
         self._settled: set[Pod] = set()  # Those that have had their move, or that Kubernetes has dealt with.
@@ -66,6 +67,8 @@ class SimulatedOperator:
         changes = self._world.take_changes()
         affected = dict.fromkeys(pods_affected_by(changes, self._cluster))
         self._add(pod for each in affected for pod in ([each] if isinstance(each, Pod) else each.pods(self._cluster)))
+        if self._tracked is None:
+            return
         if any(isinstance(new or old, Node) for old, new in changes):
             self._workloads.update(self._tracked.counted)
             return
@@ -77,7 +80,7 @@ class SimulatedOperator:
         for pod, may_be_in_breach, has_workload_rules in suspects(pods, self._cluster):
             if may_be_in_breach:
                 self._pods.add(pod)
-            if has_workload_rules:
+            if has_workload_rules and self._tracked:
                 self._workloads.add(controller_key(pod))
 
     def _may_move(self, pod: Pod) -> bool:
@@ -96,6 +99,7 @@ class SimulatedOperator:
         return acted
 
     def _check_workload(self, key: ControllerKey) -> bool:
+        assert self._tracked
         moved = False
         while True:
             replicas = Replicas(key, self._cluster)

@@ -26,6 +26,7 @@ from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import remaining
 from podberth.scheduling.node_index import NodeSet, union
 from podberth.scheduling.pod_index import PodIndex, Query
+from podberth.scheduling.preemption import is_placeholder
 from podberth.scheduling.room import ATTACHMENTS
 from podberth.scheduling.selectors import narrowed
 from podberth.scheduling.spread import spread_exclusions
@@ -78,7 +79,7 @@ class Packing:
             elif not start.refused:
                 world.remove(start.pod)
         self.contenders = [self._contender(batch) for batch in batches]
-        competing = [each for each in self.contenders if each.possible]
+        competing = _without_yielding([each for each in self.contenders if each.possible])
         self._pools = Pools(self._cluster, ((each.pool, each.requests, len(each.batch.starts)) for each in competing))
         # An index of one pod for each batch finds those that a term picks. Its "node" is the number of the batch.
         self._by_number = {str(number): each for number, each in enumerate(competing)}
@@ -94,6 +95,16 @@ class Packing:
             self._sure[contender] = False  # Pods that need each other in a circle are not.
             self._sure[contender] = all(start.node for start in contender.batch.starts) and self._prove(contender)
         return self._sure[contender]
+
+    def outranks_its_rivals(self, contender: Contender) -> bool:
+        """Whether it found room, needs nothing but room, and could preempt any new pod that took that first."""
+        pod, shared = contender.pod, contender.pod.shared
+        rules = shared.placement.affinity_terms or shared.placement.anti_affinity_terms or required_spreads(pod)
+        if rules or pod.claims or shared.host_ports or shared.never_preempts or any(self._samples.terms_picking(pod)):
+            return False
+        rivals = (each for each in self.contenders if each is not contender and each.pool & contender.pool)
+        is_bound = all(start.node for start in contender.batch.starts)
+        return is_bound and all(each.pod.shared.priority < shared.priority for each in rivals)
 
     def claim_sharers(self, pod: Pod, claim: str) -> int:
         """How many of the new pods use this claim. Another that ends by itself, such as a backup, does not count."""
@@ -207,6 +218,15 @@ class Packing:
 
     def _picked(self, query: Query) -> list[Contender]:
         return [self._by_number[number] for number in self._samples.presence(query).by_node]
+
+
+def _without_yielding(contenders: list[Contender]) -> list[Contender]:
+    """Placeholders that are left over compete with nobody: had they come first, they would be preempted."""
+    others = [each for each in contenders if not is_placeholder(each.pod)]
+    if len(others) == len(contenders) or any(each.pod.shared.never_preempts for each in others):
+        return contenders
+    placeholders = (each for each in contenders if is_placeholder(each.pod))
+    return contenders if any(start.node for each in placeholders for start in each.batch.starts) else others
 
 
 def _spread_queries(pod: Pod, spreads: list[Spread]) -> Iterator[Query]:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from podberth.inspection.plan.actions import Action, Verb
-from podberth.inspection.plan.simulation.scheduler import Scheduler, Start
+from podberth.inspection.plan.simulation.preemption import PREEMPTED
+from podberth.inspection.plan.simulation.scheduler import Batch, Scheduler, Start
 from podberth.inspection.plan.simulation.world import World
 from podberth.inspection.plan.verdict import Outcome, Verdict
 from podberth.inspection.workloads import successor
@@ -67,7 +68,11 @@ class Play:
     """Owns what one run has found: the pods that went, the actions and the verdicts."""
 
     def __init__(self, world: World) -> None:
-        self.world, self.cluster, self.scheduler = world, world.cluster, Scheduler(world)
+        self.world, self.cluster = world, world.cluster
+        self.scheduler = Scheduler(world, self._preempt, self._replace_victims)
+        self.preemptors: set[Batch] = set()
+        """Those that have taken the room of placeholders."""
+        self._victims: list[Departure] = []
         self.departures: dict[Pod, Departure] = {}
         self.pod_actions: dict[tuple[str, str], Action] = {}  # On the pods that do not leave.
         self.workload_actions: dict[WorkloadKey, Action] = {}
@@ -165,3 +170,16 @@ class Play:
     def count_in_budgets(self, pod: Pod, change: int) -> None:
         for budget in covering_budgets(pod, self.cluster):
             self.world.put(budget._replace(allowed=budget.allowed + change, healthy=budget.healthy + change))
+
+    def _preempt(self, pod: Pod, batch: Batch) -> None:
+        self.preemptors.add(batch)
+        if pod.terminating:
+            self.world.remove(pod)
+        else:
+            sentence = f"{pod} is preempted on {pod.node} for {batch.workload}"
+            self._victims.append(self.delete_pod(pod, ALL_AT_ONCE, PREEMPTED, sentence))
+
+    def _replace_victims(self) -> None:
+        if victims := self._victims:
+            self._victims = []
+            self.start_replacements(victims)

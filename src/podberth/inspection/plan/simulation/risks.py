@@ -4,19 +4,19 @@ from collections import Counter
 
 from podberth.inspection.plan.simulation.packing import Contender, Packing
 from podberth.inspection.plan.simulation.play import Play
+from podberth.inspection.plan.simulation.preemption import PREEMPTED, can_preempt, outranked
 from podberth.inspection.plan.simulation.scheduler import Batch, required_spreads
 from podberth.inspection.plan.simulation.world import World
 from podberth.inspection.plan.verdict import Outcome
 from podberth.inspection.pod_fit import PodFit, name_nodes
 from podberth.model import names
-from podberth.model.messages import Rule, some
+from podberth.model.messages import some
 from podberth.model.objects import Pod
-from podberth.scheduling.fit import remaining, summarise
+from podberth.scheduling.fit import summarise
 from podberth.scheduling.node_index import NodeSet
 from podberth.scheduling.pod_index import Query
 from podberth.scheduling.pod_terms import all_pick, picks
 from podberth.scheduling.quota import admission_objection
-from podberth.scheduling.room import lacks
 from podberth.scheduling.selectors import selects
 
 
@@ -43,20 +43,27 @@ class SchedulingRisks:
 
     def conclude_victims(self) -> None:
         """The workloads that the scheduler might preempt to make room."""
-        world = self._play.world
+        world, cluster = self._play.world, self._cluster
+        preempted = {each.workload for each in self._play.departures.values() if each.reason == PREEMPTED}
         for (priority, pool), batch in self._preemptors.items():
-            pods = (pod for node in self._cluster.nodes.names(pool) for pod in self._outranked(node, priority))
+            pods = (pod for node in cluster.nodes.names(pool) for pod in outranked(node, priority, cluster))
             message = f"It may be preempted for {batch.workload}, which has a higher priority and may lack room"
             for workload in dict.fromkeys(map(world.workload_of, pods)):
-                self._play.conclude(workload, Outcome.UNKNOWN, message)
+                if priority > 0 or workload not in preempted:
+                    self._play.conclude(workload, Outcome.UNKNOWN, message)
 
     def _doubt(self, contender: Contender) -> str:
         batch, pod, nodes = contender.batch, contender.pod, self._cluster.nodes
         sure = self._packing.is_sure(contender)
-        if not sure and pod.shared.priority > self._play.world.lowest_priority and self._can_preempt(contender):
+        fit, priority = batch.fit or contender.fit, pod.shared.priority
+        may_preempt = not sure and priority > self._play.world.lowest_priority
+        if may_preempt and can_preempt(fit, contender.pool, contender.requests, self._cluster):
             self.preempting.add(batch)
-            self._preemptors.setdefault((pod.shared.priority, contender.pool), batch)
-        fit = batch.fit or contender.fit
+            self._preemptors.setdefault((priority, contender.pool), batch)
+        elif batch in self._play.preemptors:
+            # The scheduler may prefer another placeholder.
+            self._preemptors.setdefault((min(priority, 0), contender.pool), batch)
+        sure = sure or (may_preempt and self._packing.outranks_its_rivals(contender))
         if doubt := what_is_unchecked(fit, batch.starts[0].pod):
             return doubt
         if batch.starts[0].replaces and (vacated := contender.possible & self._play.vacated):
@@ -83,23 +90,6 @@ class SchedulingRisks:
         is_own_kind = bool(terms) and all_pick(terms, pod.namespace, pod, cluster.namespaces)
         return is_own_kind and not cluster.pods.presence(Query(terms, pod.namespace)).nodes
 
-    def _can_preempt(self, contender: Contender) -> bool:
-        pod, fit = contender.pod, contender.batch.fit or contender.fit
-        others = [exclusion for exclusion in fit.obstacles if exclusion.rule != Rule.RESOURCES]
-        for node in self._cluster.nodes.names(remaining(contender.pool, others)):
-            if outranked := self._outranked(node, pod.shared.priority):
-                room = Counter(self._cluster.room.left(node))
-                for victim in outranked:
-                    room.update(victim.shared.requests)
-                if not any(lacks(room, *request) for request in contender.requests):
-                    return True
-        return False
-
-    def _outranked(self, node: str, priority: int) -> list[Pod]:
-        return [
-            pod for pod in self._cluster.pods.on_node(node) if pod.shared.priority < priority and not pod.terminating
-        ]
-
 
 def what_is_unchecked(fit: PodFit, submitted: Pod) -> str:
     """Completes "The pod ...", or is empty."""
@@ -119,16 +109,12 @@ def conclude_shared_fate(play: Play, made: Play, failing: NodeSet) -> None:
     for workload, fit in fits.items():
         ready = [pod for pod in world.replicas(workload) if pod.ready]
         survivors = {pod for pod in ready if not world.cluster.nodes.bit(pod.node) & failing}
-        if (
-            survivors
-            and survivors <= made.scheduler.created
-            and not _is_kept_apart(world, fit.pod, len(ready), failing)
-        ):
+        if survivors and survivors <= made.scheduler.created and not is_kept_apart(world, fit.pod, len(ready), failing):
             message = "No required rule keeps its new pods from all starting on the nodes that then go"
             play.conclude(workload, Outcome.UNKNOWN, message)
 
 
-def _is_kept_apart(world: World, pod: Pod, replicas: int, failing: NodeSet) -> bool:
+def is_kept_apart(world: World, pod: Pod, replicas: int, failing: NodeSet) -> bool:
     """Whether a required rule sends at least one of the replicas to a domain without failing nodes."""
     nodes, terms = world.cluster.nodes, pod.shared.placement.anti_affinity_terms
     own_terms = (term for term in terms if picks(term, pod.namespace, pod, world.cluster.namespaces))

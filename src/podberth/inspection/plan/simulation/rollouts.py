@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from podberth.inspection.plan.actions import Action, Verb
 from podberth.inspection.plan.simulation.next_pods import placement_action, verdict_on_next_pod
 from podberth.inspection.plan.simulation.play import Pace, Play
+from podberth.inspection.plan.simulation.preemption import can_preempt, placeholders_in_the_way
 from podberth.inspection.plan.simulation.scheduler import Start
 from podberth.inspection.plan.simulation.templates import (
     has_new_template,
@@ -152,17 +153,18 @@ def _obstacle_to_first_pod(play: Play, workload: Workload, outgoing: list[Pod]) 
         play.scheduler.count_in_quotas(pod, -1)
     fit = fit_of(next_pod(workload, cluster), cluster, play.world.now)
     refusal, room = admission_objection(fit.pod, cluster), describe_room(fit, cluster)
+    outranks = not fit.usable and fit.pod.shared.priority > play.world.lowest_priority
+    has_placeholders = outranks and bool(placeholders_in_the_way(fit, cluster))
+    may_preempt = outranks and can_preempt(fit, cluster.nodes.all, fit.pod.shared.requests.items(), cluster)
     for pod in gone:
         play.world.put(pod)
         play.scheduler.count_in_quotas(pod, 1)
     meanwhile = "while the other old pods run" if gone else "while its strategy lets no old pod go first"
     if refusal:
         return Outcome.STRANDED, f"cannot be created, as {refusal}, {meanwhile}"
-    if fit.waits_for or (fit.usable and fit.usable == fit.scheduler.nodes):
+    if fit.waits_for or has_placeholders or (fit.usable and fit.usable == fit.scheduler.nodes):
         return None
-    # With a higher priority, it may preempt its way in.
-    may_start = fit.usable or fit.pod.shared.priority > play.world.lowest_priority
-    return Outcome.UNKNOWN if may_start else Outcome.STRANDED, f"{room}, {meanwhile}"
+    return Outcome.UNKNOWN if fit.usable or may_preempt else Outcome.STRANDED, f"{room}, {meanwhile}"
 
 
 def _replace_pods(play: Play, workload: Workload, outgoing: list[Pod], added: list[Start]) -> list[Start]:

@@ -1,13 +1,14 @@
 """Admitting new pods and binding them, so that they use up room together."""
 
 from collections import deque
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 
 import msgspec
 from msgspec.structs import replace
 
-from podberth.inspection.plan.simulation.scoring import Siblings, preference_tiers
+from podberth.inspection.plan.simulation.preemption import placeholders_in_the_way
+from podberth.inspection.plan.simulation.scoring import preference_tiers
 from podberth.inspection.plan.simulation.world import World
 from podberth.inspection.pod_fit import PodFit, describe_room, fit_of
 from podberth.model.constraints import ResourceQuota
@@ -39,6 +40,11 @@ class Start:
     gated: bool = False
     refused: bool = False
 
+    @property
+    def is_created(self) -> bool:
+        """For one that has no node: whether it has passed admission."""
+        return self.exists_already or bool(self.problem and not self.refused)
+
 
 @dataclass(eq=False, slots=True)
 class Batch:
@@ -57,12 +63,15 @@ def required_spreads(pod: Pod) -> list[Spread]:
 class Scheduler:
     """Owns the new pods of one run, in batches of replicas, and the queue of those that are still Pending."""
 
-    def __init__(self, world: World) -> None:
+    def __init__(
+        self, world: World, preempt: Callable[[Pod, Batch], None], replace_victims: Callable[[], None]
+    ) -> None:
+        """`preempt` takes a placeholder away for a batch. `replace_victims` is called once no pod is being bound."""
         self._world, self._cluster = world, world.cluster
+        self._preempt, self._replace_victims = preempt, replace_victims
         self.created: set[Pod] = set()
         self._batches: dict[Hashable, Batch] = {}
         self._waiting: dict[Batch, deque[Start]] = {}
-        self._siblings: dict[WorkloadKey, Siblings] = {}
 
     @property
     def batches(self) -> Iterable[Batch]:
@@ -80,10 +89,13 @@ class Scheduler:
         queue = sorted(arrived, key=self._turn)
         while self._bind_some(queue):
             queue = [batch for batch in queue if batch in self._waiting and _waits_for_other_pods(batch)]
+        self._replace_victims()
 
     def retry(self) -> bool:
         """Returns whether a pod that was left Pending has been bound now."""
-        return self._bind_some(list(self._waiting))
+        progress = self._bind_some(list(self._waiting))
+        self._replace_victims()
+        return progress
 
     def withdraw(self, start: Start) -> None:
         """Take back a pod, bound or not."""
@@ -122,10 +134,12 @@ class Scheduler:
         return progress
 
     def _bind_while_fit_holds(self, batch: Batch, waiting: deque[Start]) -> bool:
-        """Run the filters once, and bind replicas as long as the result is sure to hold. False if none was bound."""
+        """Run the filters once, and bind replicas as long as the result is sure to hold. False if nothing changed."""
         world, first = self._world, waiting[0]
         batch.fit = fit = _with_original_recorded(fit_of(first.pod, self._cluster, world.now), first.pod)
         usable = 0 if fit.waits_for else fit.usable & first.among or fit.usable
+        if not (usable or fit.waits_for) and self._make_room(batch, first, fit):
+            return True
         if not usable:
             problem = f"is held: {fit.waits_for}" if fit.waits_for else describe_room(fit, self._cluster)
             for start in waiting:
@@ -134,9 +148,7 @@ class Scheduler:
                     if not start.exists_already:
                         self._put(start, fit)
             return False
-        if batch.workload not in self._siblings:
-            self._siblings[batch.workload] = Siblings(fit.pod, world.replicas(batch.workload), self._cluster)
-        siblings, tiers = self._siblings[batch.workload], preference_tiers(fit.pod, usable, self._cluster)
+        siblings, tiers = world.siblings(batch.workload, fit.pod), preference_tiers(fit.pod, usable, self._cluster)
         while waiting and usable:
             if not self._admit(waiting[0], fit):
                 for start in waiting:
@@ -146,13 +158,20 @@ class Scheduler:
             preferred = next(tier & usable for tier in tiers if tier & usable)
             start.node, start.problem, start.gated = world.emptiness.emptiest(siblings.furthest(preferred)), "", False
             pod = self._put(start, fit)
-            siblings.add(start.node)
             usable &= ~self._closed_by(pod, fit) if waiting else 0
+        return True
+
+    def _make_room(self, batch: Batch, start: Start, fit: PodFit) -> bool:
+        victims = placeholders_in_the_way(fit, self._cluster)
+        if not victims or (not start.is_created and admission_objection(fit.pod, self._cluster)):
+            return False
+        for victim in victims:
+            self._preempt(victim, batch)
         return True
 
     def _admit(self, start: Start, fit: PodFit) -> bool:
         """Returns whether the pod exists now, which it does unless built-in admission refuses it."""
-        if start.exists_already or (start.problem and not start.refused):
+        if start.is_created:
             return True
         if objection := admission_objection(fit.pod, self._cluster):
             start.problem, start.refused = f"cannot be created, as {objection}", True

@@ -42,11 +42,11 @@ class Emptiness:
             if filed := self._filed.pop(name, None):
                 toggle(self._by_score, *filed)
             if bit := self._cluster.nodes.bit(name):
-                self._filed[name] = self._score(name), bit
+                self._filed[name] = self.score(name), bit
                 toggle(self._by_score, *self._filed[name])
         self.changed.clear()
 
-    def _score(self, name: str) -> int:
+    def score(self, name: str) -> int:
         # The scheduler charges a pod without requests a default amount. Counting pod slots has the same effect.
         allocatable, left = self._cluster.nodes.by_name[name].allocatable, self._cluster.room.left(name)
         score = 0
@@ -65,14 +65,21 @@ class Siblings:
         wide = (key for key in keys if key != names.HOSTNAME and not nodes.is_unique(key))
         self._by_domain: dict[str, Counter[str]] = {key: Counter() for key in wide}
         self._occupied = 0
+        self._by_node: Counter[str] = Counter()
         for replica in replicas:
-            self.add(replica.node)
+            self.count(replica.node, 1)
 
-    def add(self, name: str) -> None:
+    @property
+    def keys(self) -> Iterable[str]:
+        return self._by_domain.keys()
+
+    def count(self, name: str, change: int) -> None:
         if node := self._nodes.by_name.get(name):
-            self._occupied |= self._nodes.bit(name)
+            self._by_node[name] += change
+            bit = self._nodes.bit(name)
+            self._occupied = self._occupied | bit if self._by_node[name] else self._occupied & ~bit
             for key, counts in self._by_domain.items():
-                counts[node.labels.get(key, "")] += 1
+                counts[node.labels.get(key, "")] += change
 
     def furthest(self, among: NodeSet) -> NodeSet:
         among = among & ~self._occupied or among

@@ -15,6 +15,7 @@ from podberth.inspection.plan.simulation.drain import Drain
 from podberth.inspection.plan.simulation.future_drains import FutureDrains
 from podberth.inspection.plan.simulation.operator import PodKey, SimulatedOperator
 from podberth.inspection.plan.simulation.play import Play
+from podberth.inspection.plan.simulation.preemption import PREEMPTED
 from podberth.inspection.plan.simulation.risks import conclude_shared_fate
 from podberth.inspection.plan.simulation.scheduler import Start
 from podberth.inspection.plan.simulation.verdicts import conclude_holds, conclude_pods
@@ -49,15 +50,15 @@ class Simulation:
     def __init__(self, inventory: Inventory, cluster: Cluster) -> None:
         self._inventory, self._cluster = inventory, cluster
         self.world = World(cluster, inventory.now, inventory.operator)
-        self._tracked = TrackedWorkloads(cluster)
+        self.tracked = TrackedWorkloads(cluster)
         self._uncounted_budgets = [
             key for key, budget in cluster.budgets.items() if not budget.counted or why_it_cannot_count(budget, cluster)
         ]
-        self._bystanders = Bystanders(inventory, self.world)
+        self.bystanders = Bystanders(inventory, self.world)
         with self.world.trial():
             play, daemons = Play(self.world), Daemons(self.world)
             disruptions.recount_budgets(play, self._uncounted_budgets)
-            pending = SimulatedOperator(play, self._tracked, daemons).run(cluster.pods)
+            pending = SimulatedOperator(play, self.tracked, daemons).run(cluster.pods)
             self._anyway = _rest(Rest(set(), set(), set(), {}), play, play.actions(), pending, daemons)
         self.pods_to_recheck = len(self._anyway.pods_to_recheck)
         """How many pods each play has to judge again: those that move or wait anyway."""
@@ -70,7 +71,7 @@ class Simulation:
         written = written_objects(self._inventory, changes)
         touched = [*(item.name for item in written.values() if isinstance(item, Node)), *changes.removed_nodes]
         nodes = [(cluster.nodes.by_name.get(item.name), item) for item in written.values() if isinstance(item, Node)]
-        exposed = self._bystanders.exposed_to(changes, touched)
+        exposed = self.bystanders.exposed_to(changes, touched)
 
         known = self._inventory.workloads
         future_drains = FutureDrains(world, known, changes)
@@ -96,16 +97,14 @@ class Simulation:
         disruptions.recount_budgets(play, (*map(key_of, budgets), *self._uncounted_budgets))
         pending = self._run_operator(play, daemons, self._anyway)
         bystanders = [*exposed.judge(play), *future_drains.verdicts(applied)]
-        return self._conclude(play, pending, daemons, self._anyway, bystanders, last=last)
+        return self.conclude(play, pending, daemons, self._anyway, bystanders, last=last)
 
     def fail(self, changes: Changes, first: StepResult, lost: list[str], drained: list[str]) -> StepResult:
         """Call it in a trial of its own."""
         world, cluster, touched = self.world, self._cluster, lost + drained
         play, daemons = Play(world), Daemons(world)
-        disruptions.recount_budgets(play, self._uncounted_budgets if first.play is None else ())
-        if first.play:
-            conclude_shared_fate(play, first.play, cluster.nodes.set_of(touched))
-        exposed = self._bystanders.exposed_to_failure(changes, touched)
+        self.begin_failures(play, first, touched)
+        exposed = self.bystanders.exposed_to_failure(changes, touched)
 
         disruptions.cordon(play, drained)
         departures = disruptions.lose_nodes(play, lost)
@@ -116,18 +115,28 @@ class Simulation:
         pending = self._run_operator(play, daemons, first.rest)
         drain.finish()
         bystanders = list(exposed.judge(play, also=[pod for name in drained for pod in cluster.pods.on_node(name)]))
+        return self.conclude_drain(play, pending, daemons, drain, first.rest, bystanders)
+
+    def begin_failures(self, play: Play, first: StepResult, touched: list[str]) -> None:
+        disruptions.recount_budgets(play, self._uncounted_budgets if first.play is None else ())
+        if first.play:
+            conclude_shared_fate(play, first.play, self._cluster.nodes.set_of(touched))
+
+    def conclude_drain(
+        self, play: Play, pending: list[Start], daemons: Daemons, drain: Drain, before: Rest, bystanders: list[Verdict]
+    ) -> StepResult:
         # An eviction that was held already is part of what the drain does to its workload.
         held = (each for each in play.departures.values() if each.reason == EVICTION_RULE)
-        joined = {each.action().identity for each in held if each.workload in drain.workloads}
-        before = first.rest._replace(actions=first.rest.actions - joined) if joined else first.rest
-        step = self._conclude(play, pending, daemons, before, bystanders, last=True)
+        if joined := {each.action().identity for each in held if each.workload in drain.workloads} & before.actions:
+            before = before._replace(actions=before.actions - joined)
+        step = self.conclude(play, pending, daemons, before, bystanders, last=True)
         return step._replace(verdicts=[*step.verdicts, *drain.shared_budget_verdicts(step.verdicts)])
 
     def _run_operator(self, play: Play, daemons: Daemons, before: Rest) -> list[Start]:
         waiting = filter(None, (self._cluster.pods.get(*key) for key in before.pods_to_recheck))
-        return SimulatedOperator(play, self._tracked, daemons).run(waiting)
+        return SimulatedOperator(play, self.tracked, daemons).run(waiting)
 
-    def _conclude(
+    def conclude(
         self, play: Play, pending: list[Start], daemons: Daemons, before: Rest, bystanders: list[Verdict], *, last: bool
     ) -> StepResult:
         every_action = play.actions()
@@ -137,7 +146,8 @@ class Simulation:
         departures = []
         for pod, each in play.departures.items():
             identity = Verb.EVICT, "Pod", pod.namespace, pod.name, each.reason
-            if each.method and identity in before.actions and each.replaced == (_key(pod) in before.started):
+            may_happen_anyway = each.method or each.reason == PREEMPTED
+            if may_happen_anyway and identity in before.actions and each.replaced == (_key(pod) in before.started):
                 unchanged.update([each.start] if each.start else [])
             else:
                 departures.append(each)

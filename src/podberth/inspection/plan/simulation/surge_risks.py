@@ -79,7 +79,7 @@ class SurgeRisks:
         tied = [each for each in surges if any_repels or _needs_other_pods(each.pod)]
         if not tied:
             return set()
-        with world.trial():
+        with world.aside():
             for pod in play.departures:
                 world.put(replace(pod, name=f"{pod.name}-(old)"))
             packing = Packing(world, play.scheduler.batches)

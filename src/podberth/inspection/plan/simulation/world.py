@@ -7,7 +7,8 @@ from itertools import count
 from podberth.decisions.enforce.dependents import Change
 from podberth.inspection.enforcement import Enforcement
 from podberth.inspection.operator_state import OperatorState
-from podberth.inspection.plan.simulation.scoring import Emptiness
+from podberth.inspection.plan.simulation.census import Census
+from podberth.inspection.plan.simulation.scoring import Emptiness, Siblings
 from podberth.inspection.workloads import WorkloadPods, workload_of
 from podberth.model.decoding import Object
 from podberth.model.objects import Node, Pod
@@ -31,6 +32,8 @@ class World:
         self._changes: list[Change] = []
         self._workloads: dict[str, WorkloadKey] = {}  # By the uid of a controller.
         self._pods = WorkloadPods(cluster)
+        self._census = Census(cluster, self.replicas)
+        self._is_aside = False
 
     @contextmanager
     def trial(self) -> Iterator[None]:
@@ -43,8 +46,20 @@ class World:
             # In reverse, so that a node that was removed gets its old place in the sets of nodes again.
             for key, original in reversed(self._originals.items()):
                 self._follow(self.cluster.put(original) if original else self.cluster.remove(*key), original)
+            if self.cluster.owners is not owners:
+                self._census = Census(self.cluster, self.replicas)
             self._originals, self.cluster.owners = outer, owners
             self.enforcement, self._changes = Enforcement(self.cluster, self.now, self._operator), changes
+
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        """A trial in which no move is judged. The ledger does not see it, and so need not be built again after it."""
+        enforcement, was_aside, self._is_aside = self.enforcement, self._is_aside, True
+        try:
+            with self.trial():
+                yield
+        finally:
+            self.enforcement, self._is_aside = enforcement, was_aside
 
     def put(self, new: Object) -> None:
         self._record((type(new), *key_of(new)), self.cluster.put(new), new)
@@ -62,6 +77,7 @@ class World:
         self.cluster.owners = self.cluster.owners.copy()  # The trial puts the original back.
         for workload in workloads:
             self.cluster.owners.put_workload(workload)
+        self._census = Census(self.cluster, self.replicas)
 
     def workload_of(self, pod: Pod) -> WorkloadKey:
         controller = pod.shared.controller
@@ -84,19 +100,26 @@ class World:
         return pod.terminating and not self.cluster.nodes.bit(pod.node) & self.cluster.nodes.unready
 
     def ready_count(self, workload: WorkloadKey) -> int:
-        return sum(replica.ready for replica in self.replicas(workload))
+        return self._census.ready(workload)
+
+    def siblings(self, workload: WorkloadKey, pod: Pod) -> Siblings:
+        """Where its replicas are, by the domains that this pod is spread over. It follows every change."""
+        return self._census.siblings(workload, pod)
 
     def _record(self, key: _Key, old: Object | None, new: Object | None) -> None:
         self._originals.setdefault(key, old)
         self._changes.append((old, new))
         self._follow(old, new)
-        if key[0] is Pod:
+        if key[0] is Pod and not self._is_aside:
             self.enforcement.ledger.observe(old, new, self.now)  # type: ignore[arg-type]
 
     def _follow(self, old: Object | None, new: Object | None) -> None:
-        for version in (old, new):
+        for version, change in ((old, -1), (new, 1)):
             if isinstance(version, Pod):
                 self.emptiness.changed.add(version.node)
                 self._pods.note(version)
+                if self._census:
+                    self._census.count(self.workload_of(version), version, change)
             elif isinstance(version, Node):
                 self.emptiness.changed.add(version.name)
+                self._census.follow_node(version.name, old, new)  # type: ignore[arg-type]
