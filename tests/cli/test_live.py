@@ -93,7 +93,7 @@ def test_rollouts_are_read_and_kept_and_are_a_gap_where_that_is_forbidden(crds, 
     live = ["--kubeconfig", cluster.kubeconfig]
     snapshot = podberth("snapshot", *live).out.encode()
     for source in (live, ["--snapshot", "-"]):
-        assert "podberth would hold an eviction" in podberth("explain", "ro/web", *source, stdin=snapshot).out
+        assert "its replacement would start first" in podberth("explain", "ro/web", *source, stdin=snapshot).out
 
     limited = ["--kubeconfig", reader(cluster, "limited", ["nodes", "pods", "replicasets", "placementpolicies"])]
     eventually(lambda: "rollouts were not read" in podberth("audit", *limited).err)
