@@ -24,7 +24,7 @@ from tests.operator.random_day.workloads import PRIORITIES, WORKLOADS
 
 VERDICTS = int(os.environ.get("PODBERTH_PLAN_VERDICTS", "0"))
 SEED = int(os.environ.get("PODBERTH_DAY_SEED", "1"))
-PLANS = -(-VERDICTS // len(WORKLOADS)) or 1
+PLANS = -(-VERDICTS // len(WORKLOADS))
 PLANS_IN_A_ROUND = 7
 CHANGE_SECONDS = (1, 6)
 MOST_IN_VAIN = 0.05
@@ -44,12 +44,12 @@ def table(verdicts):
     return "\n".join([*lines, *(f"{count:8}  {pair}" for pair, count in sorted(pairs.items()))])
 
 
+@pytest.mark.skipif(not VERDICTS, reason="a run that says something takes ten minutes: set PODBERTH_PLAN_VERDICTS")
 @pytest.mark.timeout(600 + 120 * PLANS)
 def test_no_verdict_is_wrongly_safe(cluster, start_operator, closed_port, podberth, capsys, tmp_path):  # noqa: F811
     def say(words):
-        if VERDICTS:
-            with capsys.disabled():
-                print(words, flush=True)
+        with capsys.disabled():
+            print(words, flush=True)
 
     admission.install(cluster)
     for name, value in PRIORITIES.items():

@@ -28,7 +28,12 @@ def _controller(body):
 
 
 def _move(move):
-    spec, status = move["spec"], {key: value for key, value in move["status"].items() if key != "replacementUid"}
+    spec, status = (
+        move["spec"],
+        {key: value for key, value in move.get("status", {}).items() if key != "replacementUid"},
+    )
+    if "workload" not in spec:  # It is a request that the leader has not filled in.
+        return None, f"asks for {spec['pod']}: {status}"
     more = "".join(f" {key}={spec[key]}" for key in ("eviction", "whyNotSurge") if key in spec)
     return spec["workload"]["name"], f"{spec.get('rule')} {spec.get('method')} from {spec['from']}{more}: {status}"
 
