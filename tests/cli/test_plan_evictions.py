@@ -153,6 +153,13 @@ def test_a_dry_run_holds_nothing_and_says_what_it_would_do(ask):
     assert "its replacement would start first, but policy default/drain is a dry run" in answer["actions"][0]["message"]
 
 
+@pytest.mark.parametrize(("hard", "outcome"), [("2", "Unknown"), ("3", "Unknown"), ("4", "Down")])
+def test_a_pod_on_a_dead_node_still_counts_in_its_quota(ask, hard, outcome):
+    answer = ask([*NODES, *WEB, *API, quota(hard, "2")], "plan", "--lose", "b")
+    assert outcomes(answer) == {"api": outcome, "web": outcome}
+    assert ("still counts" in answer["workloads"][0]["message"]) == (outcome == "Unknown")
+
+
 def test_only_one_gets_the_quota(ask):
     answer = ask([*NODES, DRAIN, *WEB, *API, *deployed("ui", "b"), quota("4", "3")], "plan", "--drain", "b")
     assert [method for _, _, method in summed_up(answer)] == ["Surge", "Evict", "Evict"]

@@ -11,10 +11,12 @@ from podberth.inspection.budgets import why_it_cannot_count
 from podberth.inspection.plan.actions import Verb
 from podberth.inspection.plan.simulation.play import ALL_AT_ONCE, Departure, Play
 from podberth.inspection.plan.verdict import Outcome
+from podberth.model.constraints import ResourceQuota
 from podberth.model.objects import Pod, one_of_each
 from podberth.model.rules import Taint
 from podberth.model.units import format_duration, scaled
 from podberth.model.workloads import is_handed_over, kind_of
+from podberth.scheduling.quota import admission_objection
 from podberth.scheduling.taints import CORDON, covers
 
 _UNREACHABLE = "node.kubernetes.io/unreachable"
@@ -70,6 +72,7 @@ def lose_nodes(play: Play, names: list[str]) -> list[Departure]:
             if awaited:
                 message = f"{pod} is replaced only once node {name} is deleted or marked out of service, as {awaited}"
                 play.conclude(departures[-1].workload, Outcome.UNKNOWN, message)
+    _doubt_quotas(play, departures)
     return departures
 
 
@@ -124,6 +127,26 @@ def _tolerated_seconds(pod: Pod, taint: Taint) -> float:
     covering = [each.toleration_seconds for each in pod.shared.placement.tolerations if covers(each, taint)]
     limits = [max(seconds, 0) for seconds in covering if seconds is not None]
     return min(limits, default=math.inf if covering else 0)
+
+
+def _doubt_quotas(play: Play, lost: list[Departure]) -> None:
+    """A quota counts a pod on a dead node beside its replacement, and any of the replacements may be the one refused."""
+    cluster = play.cluster
+    limited = [
+        (each, each.start.pod)
+        for each in lost
+        if each.start and cluster.in_namespace(ResourceQuota, each.pod.namespace)
+    ]
+    both = [pod for each, new in limited for pod in (each.pod, new)]
+    for pod in both:
+        play.scheduler.count_in_quotas(pod, 1)
+    for each, new in limited:
+        if objection := admission_objection(new, cluster, replacing=new):
+            until = f"which lasts some minutes, or under count/pods until node {each.pod.node} is deleted"
+            message = f"While the lost {each.pod} still counts, {until}, its replacement may wait, as {objection}"
+            play.conclude(each.workload, Outcome.UNKNOWN, message)
+    for pod in both:
+        play.scheduler.count_in_quotas(pod, -1)
 
 
 def _why_replacement_waits(play: Play, pod: Pod) -> str:
