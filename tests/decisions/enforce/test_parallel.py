@@ -104,6 +104,18 @@ def test_a_move_whose_replacement_an_undo_cost_gets_the_one_that_is_left():
     assert [step(world, withdrawn), step(world, other), other.status.replacement] == ["Undone", "EVICT", "x"]
 
 
+def test_a_replacement_that_is_moving_itself_does_not_become_its_own():
+    world = World(4, spec=surges_by(2))
+    withdrawn = world.begin("old0")
+    world.put("x", "a")
+    second = world.begin("x")
+    withdrawn.is_withdrawn = True
+    assert step(world, withdrawn) == "GIVE_BACK"
+    world.put("y", "b", ready=False)
+    world.remove("y")
+    assert [step(world, second), second.status.replacement] == ["EVICT", ""]
+
+
 def test_a_new_leader_gives_each_move_a_replacement_of_its_own():
     world = World(6, spec=surges_by(3))
     moves = begin_all(world)

@@ -14,7 +14,8 @@ def follow_newcomer(pod: Pod, moves: list[Move], cluster: Cluster, *, is_new: bo
         min(vacant, key=lambda move: _claim(move, cluster)).newcomers[pod.name] = pod.uid
     elif bereft := next((move for move in vacant if pod.name in move.newcomers and not move.new_pods(cluster)), None):
         for undone in (move for move in vacant if move.given_back_at and not bereft.given_back_at):
-            if not _misses_its_pod(undone, cluster) and (spare := undone.new_pods(cluster)):
+            spare = [new for new in undone.new_pods(cluster) if bereft.could_be_replaced_by(new)]
+            if spare and not _misses_its_pod(undone, cluster):
                 bereft.newcomers[spare[0].name] = undone.newcomers.pop(spare[0].name)
                 return
 
