@@ -8,6 +8,7 @@ from benchmarks.measuring import say
 from benchmarks.rig import chart_operator
 from podberth.sandbox import objects as build
 from podberth.sandbox.pod_status import READY_AFTER
+from tests.harness.cluster import HarnessCluster
 from tests.harness.control_plane import ControlPlane
 from tests.operator.enforce.scenes import History
 
@@ -36,8 +37,9 @@ WAYS = {
 def _play(most_unavailable, empty):
     """On a control plane of its own, so that the operator's cap for a minute is whole."""
     with ControlPlane() as plane:
-        cluster, strategy = plane.cluster, {"rollingUpdate": {"maxSurge": "25%", "maxUnavailable": most_unavailable}}
         chart_operator(plane).start()
+        cluster = HarnessCluster(plane)
+        strategy = {"rollingUpdate": {"maxSurge": "25%", "maxUnavailable": most_unavailable}}
         cluster.add_node("old")
         slow = {READY_AFTER: f"{READY_SECONDS}s"}
         cluster.create(build.deployment("web", REPLICAS, annotations=slow, spec={"strategy": strategy}))
