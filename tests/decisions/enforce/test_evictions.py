@@ -243,6 +243,16 @@ def test_a_sibling_that_fails_meanwhile_does_not_hold_the_drain():
     assert (world.step(), world.step()) == ("EVICT", "Succeeded")
 
 
+def test_the_record_keeps_why_a_pod_went_just_before_its_replacement_was_ready():
+    world = Drained()
+    move = world.surge()
+    world.put("new0", "b", ready=False)
+    world.put("old0", "a", of="web", kind="Deployment", annotations={names.HANDED_OVER: "{}"}, ready=False)
+    assert world.step() == "EVICT"
+    world.put("new0", "b")
+    assert (world.step(), move.status.message.endswith("because the pod stopped being Ready")) == ("Succeeded", True)
+
+
 @pytest.mark.parametrize("unread", [["web"], ["web", "rs"]])
 def test_a_pod_whose_owners_were_not_read_in_time_is_left_to_the_leader(unread):
     world = Drained()

@@ -252,7 +252,10 @@ class _State:
             why = f"the pod went before a replacement was Ready, because {self.status.message}"
             return self.finish(Phase.FAILED, why, self.status.mended)
         if self.status.released_at:
-            return self.succeed()
+            # The pod may have gone a moment before its replacement was Ready, so the cause stays on record.
+            self.drop_unready_replacement()
+            why = f"{self.outcome}, but its eviction had been released, because {self.status.message}"
+            return self.finish(Phase.SUCCEEDED, why, mended=True)
         if self.move.evicted or self.status.phase == Phase.EVICTING:
             self.status = self.move.status  # It says what the eviction rested on, whatever has happened since.
             return self.finish(Phase.SUCCEEDED, self.status.message if self.move.evicted else self.outcome, mended=True)
