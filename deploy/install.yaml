@@ -5515,12 +5515,13 @@ spec:
   - messageExpression: '''spec.requestedBy can name only yourself, '' + request.userInfo.username + ''; leave it out'''
     reason: Forbidden
     expression: oldObject != null || object.?spec.?requestedBy.orValue(request.userInfo.username) == request.userInfo.username
-  - message: the spec of a PodMove cannot be changed; delete it to take the move back, and create another
+  - message: the spec of a PodMove cannot be changed; delete it to take the move back, and create one of another name
     reason: Forbidden
     expression: oldObject == null || object.?spec == oldObject.?spec
-  - message: a request has no spec.eviction, and no status but Pending; podberth fills in the rest
+  - message: a request has no spec.eviction or spec.startedAt, and no status but Pending; podberth fills in the rest
     reason: Forbidden
-    expression: (object.?status.?phase.orValue('Pending') == 'Pending' && !object.?spec.?eviction.hasValue()) || authorizer.group('podberth.dev').resource('podmoves').check('update').allowed()
+    expression: (object.?status.?phase.orValue('Pending') == 'Pending' && !object.?status.?finishedAt.hasValue() && !object.?spec.?eviction.hasValue() && !object.?spec.?startedAt.hasValue())
+      || authorizer.group('podberth.dev').resource('podmoves').check('update').allowed()
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy

@@ -26,12 +26,13 @@ rules:
       reason: Forbidden
       expression: >-
         oldObject != null || object.?spec.?requestedBy.orValue(request.userInfo.username) == request.userInfo.username
-    - message: the spec of a PodMove cannot be changed; delete it to take the move back, and create another
+    - message: the spec of a PodMove cannot be changed; delete it to take the move back, and create one of another name
       reason: Forbidden
       expression: oldObject == null || object.?spec == oldObject.?spec
     {{- /* Back-off and the rate limit are read from the records, so a tenant must not make one up. */}}
-    - message: a request has no spec.eviction, and no status but Pending; podberth fills in the rest
+    - message: a request has no spec.eviction or spec.startedAt, and no status but Pending; podberth fills in the rest
       reason: Forbidden
       expression: >-
-        (object.?status.?phase.orValue('Pending') == 'Pending' && !object.?spec.?eviction.hasValue()) ||
+        (object.?status.?phase.orValue('Pending') == 'Pending' && !object.?status.?finishedAt.hasValue() &&
+        !object.?spec.?eviction.hasValue() && !object.?spec.?startedAt.hasValue()) ||
         authorizer.group('podberth.dev').resource('podmoves').check('update').allowed()

@@ -42,8 +42,17 @@ def test_a_sibling_that_fails_meanwhile_keeps_the_old_pod_serving():
     world.put("old1", "a", ready=False)
     world.put("new", "b")
     assert world.step() == "Surging"
+    assert world.move.status.message == "waiting for another pod of its workload to be Ready again, although new is"
     world.put("old1", "a")
     assert world.step() == "EVICT"
+
+
+def test_a_surge_that_a_failed_sibling_outlasts_does_not_blame_its_replacement():
+    world = surging(2)
+    world.put("old1", "a", ready=False)
+    world.put("new", "b")
+    world.now += 600
+    assert (world.step(), "still waiting for another pod" in world.move.status.message) == ("GIVE_BACK", True)
 
 
 def test_scaling_up_does_not_hold_a_surge_and_scaling_down_completes_it():

@@ -2,12 +2,13 @@
 
 import msgspec
 import pytest
+from msgspec.structs import replace
 
 from podberth.decisions.enforce.requests import completed, status_of_request
 from podberth.model import names
 from podberth.model.moves import decode_pod_move
 from podberth.model.policy import Policy
-from podberth.model.wire import rfc3339
+from podberth.model.wire import rfc3339, timestamp
 from tests.decisions.enforce.test_route import PAUSE
 from tests.decisions.enforce.world import World
 from tests.harness import build
@@ -141,3 +142,21 @@ def test_a_request_that_waits_keeps_no_rule_from_moving_the_pod():
     world = Asked(request={"to": {"name": "z"}}, enforce={})
     put(world.cluster, build.node("a"))
     assert world.begin().spec.rule == "NodeSelector"
+
+
+def test_a_second_request_for_a_pod_names_the_first():
+    world = Asked()
+    world.cluster.put(replace(world.record, name="first", created=world.now - 1))
+    assert world.status(is_judged=False).message == "PodMove first was asked for first; deleting that takes it back"
+
+
+def test_a_status_that_a_person_made_up_does_not_end_the_request():
+    world = Asked()
+    world.record.status = replace(world.record.status, finished_at=timestamp(world.now), undoing=True)
+    assert (world.status().phase, world.status().finished_at, world.status().undoing) == ("Pending", None, False)
+
+
+@pytest.mark.parametrize(("enforce", "seconds"), [(None, 30), ({"timeout": "2m"}, 120), ({"timeout": "5s"}, 30)])
+def test_its_timeout_bounds_the_surge_unless_a_policy_allows_longer(enforce, seconds):
+    move = Asked(request={"timeout": "30s"}, enforce=enforce).begin()
+    assert move.deadline - move.started == seconds

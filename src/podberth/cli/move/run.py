@@ -24,7 +24,9 @@ def run_move(flags: ConnectionFlags, order: Order, output: str, *, waits: bool, 
     """Returns the exit status."""
     if order.namespace is not None:
         check_name("--namespace", order.namespace)
-    selection = asyncio.run(_select(connection_from(flags), order))
+    selection = asyncio.run(_select(connection := connection_from(flags), order))
+    if not (selection.pods or order.targets or order.all_namespaces):
+        notice(f"note: only namespace {order.namespace or connection.namespace} was searched; -A searches all")
     if is_dry_run:
         from podberth.cli.move.dry_run import plan_moves
 

@@ -37,9 +37,9 @@ def print_status(status: Status) -> None:
         screen.entry(f"  {held.requested_at}  {held.phase:<11}", Style.PLAIN, text)
     _more(screen, len(status.held_evictions) - _MOST_EVICTIONS, "-o json has all")
     if status.last_moves:
-        screen.heading(f"Last moves, with {status.open_moves} under way")
+        screen.heading(f"Last moves, with {status.open_moves} open")
     for move in status.last_moves:
-        route = f"from {move.from_node}" + (f" to {move.to}" if move.to else "")
+        route = f"from {move.from_node or 'no node'}" + (f" to {move.to}" if move.to else "")
         details = ", ".join(filter(None, (move.rule, move.method, move.requested_by and f"for {move.requested_by}")))
         text = f"{move.namespace}/{move.pod} {route}" + (f" ({details})" if details else "")
         style = Style.WARNING if move.phase in (Phase.UNDONE, Phase.FAILED) else Style.PLAIN

@@ -73,7 +73,7 @@ def requested_directive(request: MoveRequest, pod: Pod, policies: Sequence[Polic
     """It needs no policy. The pod's first Active one still says what is protected, and what must not run twice."""
     active = (each for each in opt_in_of(pod, policies).directives if not (each.dry_run or _is_ensurers(each)))
     own = next(active, None)
-    settings, protect = (own.settings, own.protect) if own else (Enforce(), Enforce().protect)
+    settings, protect = (own.settings, own.protect) if own else (Enforce(timeout=request.timeout), Enforce().protect)
     settings = Enforce(
         method="Evict" if settings.method == "Evict" else "Auto",
         timeout=max(settings.timeout, request.timeout, key=parse_duration),

@@ -187,6 +187,8 @@ class _State:
             return self.evict(self.outcome)
         if self.controller and self.controller.creation_failure and not self.replacement:
             return self.undo(f"its replacement was refused: {self.controller.creation_failure}", mended=False)
+        if late and self.replacement and self.replacement.ready:
+            return self.undo(f"after {self.timeout} it was still {self.awaited}", mended=False)
         if late:
             return self.undo(f"its replacement was not Ready within {self.timeout}", mended=False)
         look_again_at = min(self.available_at, move.deadline) if workload and self.is_replaced else move.deadline
@@ -307,7 +309,12 @@ class _State:
     def awaited(self) -> str:
         if self.replacement is None:
             return "waiting for a replacement to be created"
-        return f"waiting for {self.replacement.name} to be {'Ready' if self.replacement.node else 'scheduled'}"
+        name = self.replacement.name
+        if not self.replacement.ready:
+            return f"waiting for {name} to be {'Ready' if self.replacement.node else 'scheduled'}"
+        if self.move.spec.method == Method.SURGE and not self.is_replaced:
+            return f"waiting for another pod of its workload to be Ready again, although {name} is"
+        return f"waiting until {name} has been Ready for minReadySeconds"
 
     @property
     def news(self) -> str:
@@ -340,7 +347,7 @@ class _State:
         others = self.ledger.surges(self.move.record.namespace, self.move.controller)
         theirs = (new for each in others if each is not self.move for new in each.new_pods(self.cluster))
         if own and any(is_removed_first(new, own) for new in theirs):
-            return MoveStep(status)
+            return MoveStep(replace(status, phase=Phase.SURGING))
         return MoveStep(status, Write.GIVE_BACK)
 
     def succeed(self) -> MoveStep:

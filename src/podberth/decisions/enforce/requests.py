@@ -49,7 +49,7 @@ def completed(record: PodMove, cluster: Cluster) -> PodMoveSpec:
 def status_of_request(record: PodMove, decision: Decision | None, cluster: Cluster, now: float) -> PodMoveStatus:
     """What a Pending record should say, given the leader's latest decision about its pod."""
     pod, is_eviction = Move(record).old_pod(cluster), record.spec.eviction is not None
-    status = record.status if record.is_pending else PodMoveStatus(phase=Phase.PENDING)
+    status = PodMoveStatus(phase=Phase.PENDING, message=record.status.message if record.is_pending else "")
     if pod is None or pod.finished:
         missing = f'there is no pod "{record.spec.pod}"' if record.spec.pod else "it names no pod in spec.pod"
         return end_request(record, "the pod went before its move could begin" if record.spec.pod_uid else missing, now)
@@ -58,6 +58,8 @@ def status_of_request(record: PodMove, decision: Decision | None, cluster: Clust
     if now >= must_begin_by(record, pod, cluster):
         why = f"its move could not begin in time{f': {status.message}' if status.message else ''}"
         return end_request(record, why, now, mended=False if is_eviction else None)
+    if not is_eviction and (ahead := cluster.moves.open_request(pod)) and ahead.key != record.key:
+        return replace(status, message=behind(ahead))
     if decision is None or decision.hold is None:
         return status
     if is_eviction and decision.hold == Hold.MOVING:
@@ -68,6 +70,10 @@ def status_of_request(record: PodMove, decision: Decision | None, cluster: Clust
     if decision.hold in _CAN_BE_FINAL and decision.wake in Wake.OPERATOR and not decision.retry_at:
         return end_request(record, decision.why, now)
     return replace(status, message=decision.why)
+
+
+def behind(ahead: PodMove) -> str:
+    return f"PodMove {ahead.name} was asked for first; deleting that takes it back"
 
 
 def why_out_of_reach(pod: Pod) -> str:

@@ -239,7 +239,8 @@ def _last_moves(uid: str, cluster: Cluster) -> list[Note]:
         spec, status = move.spec, move.status
         if uid in (spec.pod_uid, status.replacement_uid, spec.workload.uid if spec.workload else ""):
             way = f"from {spec.from_node or 'no node'}" + (f" to {status.to}" if status.to else "")
-            joined = "" if spec.requested_by in spec.reason else f"{spec.requested_by} asked to evict it"
+            asked = f"{spec.requested_by} asked to {'evict' if spec.eviction else 'move'} it"
+            joined = "" if spec.requested_by in spec.reason else asked
             causes = "; ".join(filter(None, (spec.reason, joined, status.message)))
             when = f"{'has a move since' if move.is_open else 'had a move at'} {rfc3339(move.created)}"
             message = f"{when}, of {spec.pod} {way}: {causes}"
