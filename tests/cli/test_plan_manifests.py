@@ -19,6 +19,7 @@ QUOTA = {
     "spec": {"hard": {"limits.memory": "1Gi"}},
     "status": {"used": {"limits.memory": "512Mi"}},
 }
+ON_DELETE, SURGING = {"type": "OnDelete"}, {"rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}}
 HASH = "pod-template-hash"
 APART_IN_A_REVISION = {"affinity": build.pod_anti_affinity({"app": "web"}, matchLabelKeys=[HASH])}
 AS_STORED = {"affinity": build.pod_anti_affinity({"app": "web", HASH: "1"}, matchLabelKeys=[HASH])}
@@ -45,6 +46,17 @@ def web(replicas=1, **options):
 
 def budget(name="web", **spec):
     return build.disruption_budget(name, {"app": "web"}, **spec)
+
+
+def running_daemons(**options):
+    daemon_set = stored(build.daemon_set("web", **options))
+    return [daemon_set, *(running(f"web-{n}", n, owner=daemon_set, labels={"app": "web"}, **options) for n in "abc")]
+
+
+def kept_back(strategy):
+    """A StatefulSet whose member has yet to get a template that fits nowhere."""
+    stateful_set = stored(build.stateful_set("web", **cpu(9), spec={"updateStrategy": strategy}))
+    return [stateful_set | {"status": {"replicas": 1, "updatedReplicas": 0}}, *members("web", "a")[1:]]
 
 
 # Each has the objects, the manifests, the outcome for `web`, and words from the answer.
@@ -151,6 +163,89 @@ CASES = {
         "Blocked",
         "CronJob backup",
     ),
+    "a budget with no limit": (WEB, [budget()], "Blocked", "neither minAvailable nor maxUnavailable"),
+    "Never on the namespace ends the surges": (
+        [namespace(), *WEB, DRAIN, budget(minAvailable=1)],
+        [namespace(**NEVER)],
+        "Blocked",
+        "minAvailable 1",
+    ),
+    "a policy drops Drain": (
+        [*WEB, DRAIN, budget(minAvailable=1)],
+        [DRAIN | {"spec": DRAIN["spec"] | {"enforce": {"rules": ["Taints"]}}}],
+        "Blocked",
+        "minAvailable 1",
+    ),
+    "a lower partition releases the stored template": (
+        kept_back({"rollingUpdate": {"partition": 1}}),
+        [build.stateful_set("web", **cpu(9))],
+        "Stranded",
+        "",
+    ),
+    "so does the end of OnDelete": (kept_back(ON_DELETE), [build.stateful_set("web", **cpu(9))], "Stranded", ""),
+    "OnDelete stays": (
+        kept_back(ON_DELETE),
+        [build.stateful_set("web", **cpu(9), spec={"updateStrategy": ON_DELETE})],
+        None,
+        "",
+    ),
+    "Recreate releases a stuck rollout": (
+        rolling_to(WEB, cpu(9)),
+        [web(**cpu(9), spec=RECREATE)],
+        "Stranded",
+        "no pod",
+    ),
+    "a new image and one more replica that keeps apart": (
+        deployed("web", "ab", **apart("web")),
+        [web(3, **NEW, **apart("web"))],
+        "Stranded",
+        "rollout stops",
+    ),
+    "a new image and many more replicas": (deployed("web", "ab"), [web(8, **NEW)], "Moves", "2 of 2 stay Ready"),
+    "the manifest lacks the strategy": (with_spec(WEB, **RECREATE), [web(**NEW)], "Unknown", "may keep or reset"),
+    "another selector": (
+        WEB,
+        [web(labels={"k": "v"}, spec={"selector": {"matchLabels": {"k": "v"}}})],
+        "Stranded",
+        "cannot be changed",
+    ),
+    "a mistyped strategy": (WEB, [web(spec={"strategy": {"type": "recreate"}})], "Stranded", '"recreate" is neither'),
+    "a strategy that allows nothing": (
+        WEB,
+        [web(spec={"strategy": {"rollingUpdate": {"maxSurge": 0, "maxUnavailable": "0%"}}})],
+        "Stranded",
+        "0 as both",
+    ),
+    "a daemon's selector misses its template": (
+        [],
+        [build.daemon_set("web", spec={"selector": {"matchLabels": {"app": "wbe"}}})],
+        "Stranded",
+        "selector app=wbe",
+    ),
+    "a daemon's limit past the quota": (
+        [*running_daemons(**limited("128Mi")), QUOTA],
+        [build.daemon_set("web", **limited("512Mi"))],
+        "Stranded",
+        "ResourceQuota",
+    ),
+    "a daemon's limit within the quota": (
+        [*running_daemons(**limited("128Mi")), QUOTA],
+        [build.daemon_set("web", **limited("256Mi"))],
+        "Moves",
+        "",
+    ),
+    "a daemon's toleration restarts it into a refusal": (
+        [namespace(labels=RESTRICTED), *daemons("web", "abc")],
+        [build.daemon_set("web", tolerations=[{"key": "k", "operator": "Exists"}])],
+        "Stranded",
+        "Pod Security",
+    ),
+    "a daemon surges, and has no room beside the old one": (
+        running_daemons(**cpu(3)),
+        [build.daemon_set("web", **cpu(2), spec={"updateStrategy": SURGING})],
+        "Stranded",
+        "do not all fit",
+    ),
     "a budget that allows one": (WEB, [budget(maxUnavailable=1)], None, ""),
     "it allowed nothing before": ([*WEB, budget(maxUnavailable=0)], [budget(maxUnavailable=0)], None, ""),
     "a surge gets past it": ([*WEB, DRAIN], [budget(maxUnavailable=0)], None, ""),
@@ -176,3 +271,9 @@ def test_never_in_a_manifest_counts(ask, manifest):
 def test_a_paused_deployment_keeps_replacing_its_pods_from_the_old_template(ask):
     objects = [*NODES, *with_spec(deployed("web", "b", **IN_B), paused=True)]
     assert outcomes(ask(objects, "plan", "--drain", "b", manifests=[web(**IN_A)])) == {"web": "Stranded"}
+
+
+def test_a_percentage_that_is_no_whole_number_is_named(podberth, saved):
+    manifest = saved(web(spec={"strategy": {"rollingUpdate": {"maxSurge": "12.5%"}}}))
+    result = podberth("plan", "-f", manifest, "--snapshot", saved(*NODES, *WEB))
+    assert (result.status, "maxSurge" in result.err, "unexpected" in result.err) == (2, True, False)

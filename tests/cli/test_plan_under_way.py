@@ -224,3 +224,18 @@ def test_empty_nodes_count_in_full_beside_many_that_are_nearly_full(ask):
     for n in range(30):
         objects += deployed(f"small-{n}", [f"old-{n % 6}"], **cpu("10m"))
     assert set(outcomes(ask(objects, "plan", "--drain", "pool=old")).values()) == {"Down"}
+
+
+def test_kubectl_refuses_a_node_for_the_empty_dir_of_a_terminating_pod(ask):
+    objects = [*NODES, terminating(running("p", "b", **CACHE))]
+    assert outcomes(ask(objects, "plan", "--drain", "b")) == {"p": "Blocked"}
+    assert outcomes(ask(objects, "plan", "--drain", "b", "--delete-emptydir-data")) == {}
+
+
+def test_the_drain_of_a_node_that_is_not_ready_never_ends(ask):
+    dead = build.node("dead")
+    dead["status"]["conditions"] = [build.node_readiness(False)]
+    objects = [*NODES, dead, *deployed("web", ["a", "dead"]), *daemons("agent", ["dead"])]
+    answer = ask(objects, "plan", "--drain", "dead", "--batch", "1")
+    assert (outcomes(answer), answer["upgrade"]["stuckAt"]) == ({"web": "Blocked"}, "dead")
+    assert "no kubelet confirms" in said(answer)

@@ -181,9 +181,10 @@ def test_a_new_node_has_the_taints_of_its_pool_and_not_the_state_of_the_old_one(
     old["spec"]["unschedulable"] = True
     pods = [*deployed("job", "a", tolerations=[{"key": "gpu", "operator": "Exists"}]), *deployed("web", "a")]
     answer = ask([old, *pods], "plan", "--drain", "a", "--replace")
-    assert outcomes(answer) == {"job": "Down", "web": "Stranded"}
+    assert outcomes(answer) == {"job": "Blocked", "web": "Stranded"}  # The drain of a dead node does not end.
+    assert [each["to"] for each in answer["actions"] if each["action"] == "evict"] == ["a-(new)", ""]
     changes = [(each["name"], each["change"]) for each in answer["nodes"]]
-    assert changes == [("a", "drained"), ("a", "removed"), ("a-(new)", "added")]
+    assert changes == [("a", "drained"), ("a", "removed"), ("a", "stuck"), ("a-(new)", "added")]
 
 
 def test_a_node_that_was_cordoned_comes_back_cordoned(ask):

@@ -78,5 +78,5 @@ def _why_it_allows_none(budget: Budget, size: int) -> str:
         needs_all = scaled(least, size, math.ceil) >= size
         return f"it has minAvailable {least}, and selects {counted(size, 'pod')}" if needs_all else ""
     # An old snapshot has neither field, so the status must bear it out.
-    is_idle = budget.healthy and not (budget.desired or budget.allowed)
+    is_idle = budget.is_manifest or (budget.healthy and not (budget.desired or budget.allowed))
     return "it has neither minAvailable nor maxUnavailable" if is_idle else ""

@@ -237,6 +237,7 @@ class Budget(NamedTuple):
     healthy_enough: bool
     counted: bool  # Whether its controller has worked out `allowed` and `healthy_enough`.
     failure: str = ""  # Why its controller cannot do so. It then allows nothing, and its counts are stale.
+    is_manifest: bool = False  # Then a limit that it lacks is not one that an old snapshot has left out.
 
     @property
     def needs_scale(self) -> bool:

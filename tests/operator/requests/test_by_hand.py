@@ -72,7 +72,10 @@ def test_only_someone_who_may_evict_can_ask_and_only_in_their_own_name(cluster, 
     eventually(lambda: "can name only yourself, alice" in write(cluster, "alice", record(pod, requestedBy="bob")))
     by_admin = cluster.kubectl("create", "-f", "-", stdin=json.dumps(record(pod, requestedBy="bob")), check=False)
     assert "can name only yourself, admin" in by_admin.stderr
-    for made_up in (record(pod, eviction={}), record(pod) | {"status": {"phase": "Undone", "mended": False}}):
+    later = "2030-01-01T00:00:00Z"
+    statuses = {"phase": "Undone", "mended": False}, {"phase": "Pending", "finishedAt": later}
+    with_status = (record(pod) | {"status": status} for status in statuses)
+    for made_up in (record(pod, eviction={}), record(pod, startedAt=later), *with_status):
         assert "podberth fills in the rest" in write(cluster, "alice", made_up)
     assert cluster.list("PodMove") == []
 

@@ -36,7 +36,9 @@ def move(
     force: Annotated[
         bool, typer.Option("--force", help="Also move pods that `protect` holds, such as those with local data.")
     ] = False,
-    timeout: Annotated[str, duration_option("How long each move may wait to begin, and then for its replacement.")] = "10m",
+    timeout: Annotated[
+        str, duration_option("How long each move may wait to begin, and then for its replacement.")
+    ] = "10m",
     no_wait: Annotated[bool, typer.Option("--no-wait", help="Return once the moves are asked for.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Ask for nothing, and give the answer of `plan`.")] = False,
     output: Annotated[

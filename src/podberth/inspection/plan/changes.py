@@ -162,7 +162,7 @@ def _applied(old: Object | None, new: Object) -> Object:
     """As after `kubectl apply`: what the cluster has filled in stays."""
     if isinstance(new, Budget):
         failure = old.failure if isinstance(old, Budget) and new.needs_scale and new.selector == old.selector else ""
-        return new._replace(counted=False, failure=failure)
+        return new._replace(counted=False, failure=failure, is_manifest=True)
     if isinstance(old, Claim | Volume):
         return old
     if isinstance(old, Namespace) and isinstance(new, Namespace):

@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import field
 
 from podberth.model.rules import LabelSelector
+from podberth.model.units import IntOrPercent
 from podberth.model.wire import Condition, Owned, Wire
 
 
@@ -19,8 +20,8 @@ class Template(Wire):
 
 
 class RollingUpdate(Wire):
-    max_surge: int | str = "25%"
-    max_unavailable: int | str = "25%"
+    max_surge: IntOrPercent = "25%"
+    max_unavailable: IntOrPercent = "25%"
     partition: int = 0
 
 

@@ -47,16 +47,18 @@ class Workload(Struct, eq=False, gc=False):
     states_replicas: bool  # A manifest that leaves them to an autoscaler keeps the number that the cluster has.
     min_ready_seconds: int
     strategy: Strategy
+    states_strategy: bool
     no_surge: str  # Why its strategy allows no extra pod. Empty if it allows one.
     unobserved: bool  # Kubernetes has not acted on its latest change yet.
     outdated: bool  # By its status, some pods that a rollout would replace are of an older template.
+    has_older_pods: bool  # Also those that a partition or OnDelete spares.
     promotion: Promotion | None
     revision: str  # Of a StatefulSet: the revision label of pods that are made from this template.
     first_updated_ordinal: int  # Members of a StatefulSet below this come back with their old template.
     creation_failure: str  # Why its last attempt to create a pod failed.
     paused: bool | None  # None if it does not say. A manifest then keeps what the cluster has.
     waits_for_deletion: bool  # Under the strategy OnDelete, a new template takes no pod away.
-    keeps_old_pods: bool  # Until all the new ones of a rollout are Ready.
+    keeps_old_pods: bool  # Until all the new ones of a rollout are Ready, or for a daemon that of its node.
     fingerprints: tuple[str, ...] = ()  # Of its template. They are worked out only where `plan` compares them.
 
     def __str__(self) -> str:
@@ -116,9 +118,11 @@ def decode_workload(raw: Source, kind: str) -> Workload:
         states_replicas=replicas is not None,
         min_ready_seconds=spec.min_ready_seconds,
         strategy=spec.strategy or Strategy(),
+        states_strategy=spec.strategy is not None,
         no_surge=traits.why_no_surge(wire),
         unobserved=0 < status.observed_generation < metadata.generation,
         outdated=rolls and status.updated_replicas < status.replicas - partition,
+        has_older_pods=status.updated_replicas < status.replicas,
         promotion=traits.promotion(raw),
         revision=status.update_revision,
         first_updated_ordinal=spec.ordinals.start + partition,

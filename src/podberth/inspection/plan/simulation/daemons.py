@@ -1,6 +1,6 @@
 """Steering and the DaemonSet controller: the labels and daemons that come and go."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -16,10 +16,11 @@ from podberth.inspection.plan.simulation.world import World
 from podberth.inspection.plan.verdict import Outcome
 from podberth.inspection.pod_fit import name_nodes
 from podberth.model import names
+from podberth.model.constraints import ResourceQuota
 from podberth.model.messages import Exclusion, Rule, counted
-from podberth.model.objects import DaemonSet
+from podberth.model.objects import DaemonSet, Pod
 from podberth.model.rules import Placement
-from podberth.model.workloads.workload import WorkloadKey
+from podberth.model.workloads.workload import Workload, WorkloadKey
 from podberth.scheduling.admission import with_admission_defaults
 from podberth.scheduling.fit import check_fit, summarise
 from podberth.scheduling.node_index import NodeSet, union
@@ -39,10 +40,10 @@ class Steered(NamedTuple):
 class Daemons:
     """Owns where each DaemonSet has come to rest in one run, and where its new daemons lack room."""
 
-    def __init__(self, world: World, restarted: Collection[Key] = ()) -> None:
+    def __init__(self, world: World, restarted: Mapping[Key, Workload] | None = None) -> None:
         """The `restarted` ones have a new template, so each of their daemons is replaced."""
-        self._restarted, self._to_restart = restarted, set(restarted)
-        self._refusals: dict[Key, str] = {}
+        self._restarted, self._to_restart = restarted or {}, set(restarted or ())
+        self._over_quota: dict[Key, str] = {}
         self._world, self._cluster = world, world.cluster
         self.steered: dict[Key, Steered] = {}
         self._running_before = {
@@ -64,6 +65,8 @@ class Daemons:
             changed |= self._label(steer_key(*key), choice.nodes if steering else 0)
             if key in self._to_restart:
                 self._to_restart.remove(key)
+                if self._restarted[key].keeps_old_pods:
+                    self._check_room(daemon_set, choice.nodes)
                 self._run_daemons(daemon_set, 0)
             changed |= self._run_daemons(daemon_set, choice.nodes)
         return changed
@@ -89,7 +92,7 @@ class Daemons:
                 play.conclude(
                     workload, Outcome.STRANDED, f"It is left with no node ({why})", self._cluster.nodes.names(had)
                 )
-            elif started and (refusal := self._refusals.get(key)):
+            elif (started or (edited and new.choice.nodes)) and (refusal := self._refusal(key)):
                 play.conclude(workload, Outcome.STRANDED, f"Its new daemons cannot be created, as {refusal}")
             elif lacking := [each for each in self._no_room.get(key, ()) if each.nodes & started]:
                 preempts = self._cluster.daemon_sets[key].template.shared.placement.priority_class_name
@@ -103,6 +106,10 @@ class Daemons:
                 play.conclude(workload, Outcome.MOVES, f"It starts on {name_nodes(added, self._cluster)}")
             elif edited and (staying := self._running_before.get(key, 0) & new.choice.nodes):
                 play.conclude(workload, Outcome.MOVES, f"It restarts {counted(staying.bit_count(), 'daemon')}")
+
+    def _refusal(self, key: Key) -> str | None:
+        daemon = self._daemon(self._cluster.daemon_sets[key])
+        return admission_objection(daemon, self._cluster, with_quotas=False) or self._over_quota.get(key)
 
     def _is_edited(self, key: Key, old: Steered) -> bool:
         return key in self._restarted or old.template != self.steered[key].template
@@ -138,23 +145,30 @@ class Daemons:
         for name in list(cluster.nodes.names(running & ~chosen)):
             for pod in [pod for pod in cluster.pods.on_node(name) if is_daemon_of(pod, daemon_set)]:
                 self._world.remove(pod)
+                self._world.count_in_quotas(pod, -1)
         return self._start_daemons(daemon_set, chosen & ~running) or bool(running & ~chosen)
+
+    def _daemon(self, daemon_set: DaemonSet) -> Pod:
+        template = with_admission_defaults(daemon_set.template, self._cluster)
+        return template.with_placement(without_required_pod_rules(template.shared.placement))
+
+    def _check_room(self, daemon_set: DaemonSet, nodes: NodeSet) -> None:
+        exclusions = check_fit(self._daemon(daemon_set), self._cluster, nodes).exclusions
+        lacking = (each for each in exclusions if each.rule in (Rule.RESOURCES, Rule.HOST_PORTS))
+        self._no_room.setdefault((daemon_set.namespace, daemon_set.name), []).extend(lacking)
 
     def _start_daemons(self, daemon_set: DaemonSet, nodes: NodeSet) -> bool:
         if not nodes:
             return False
-        cluster, template = self._cluster, with_admission_defaults(daemon_set.template, self._cluster)
-        daemon = template.with_placement(without_required_pod_rules(template.shared.placement))
-        lacking = (
-            e for e in check_fit(daemon, cluster, nodes).exclusions if e.rule in (Rule.RESOURCES, Rule.HOST_PORTS)
-        )
-        self._no_room.setdefault((daemon_set.namespace, daemon_set.name), []).extend(lacking)
-        # Quotas are left out, since they still count the daemons that have gone.
-        if refusal := admission_objection(daemon, cluster, with_quotas=False):
-            self._refusals[daemon_set.namespace, daemon_set.name] = refusal
-        started = False
+        self._check_room(daemon_set, nodes)
+        cluster, daemon, started = self._cluster, self._daemon(daemon_set), False
+        has_quotas = bool(cluster.in_namespace(ResourceQuota, daemon_set.namespace))
         for node in cluster.nodes.names(nodes):
             if not cluster.pods.get(daemon_set.namespace, name := f"{daemon_set.name}-({node})"):
+                if has_quotas and (refusal := admission_objection(daemon, cluster)):
+                    self._over_quota.setdefault((daemon_set.namespace, daemon_set.name), refusal)
+                elif has_quotas:
+                    self._world.count_in_quotas(daemon, 1)
                 uid = f"simulated/{daemon_set.namespace}/{name}"
                 self._world.put(replace(daemon, name=name, uid=uid, node=node, gates=(), running=True, ready=True))
                 started = True

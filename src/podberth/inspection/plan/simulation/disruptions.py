@@ -24,8 +24,12 @@ _UNREACHABLE_NO_EXECUTE = Taint(_UNREACHABLE, "NoExecute")
 
 
 def is_displaceable(pod: Pod) -> bool:
-    """Daemons and static pods belong to their node, and a terminating pod has been dealt with."""
-    return not (pod.shared.is_daemon or pod.terminating or pod.shared.annotations.mirror is not None)
+    """A terminating pod has been dealt with."""
+    return not (pod.terminating or belongs_to_its_node(pod))
+
+
+def belongs_to_its_node(pod: Pod) -> bool:
+    return pod.shared.is_daemon or pod.shared.annotations.mirror is not None
 
 
 def remove_nodes(play: Play, names: Iterable[str]) -> list[Departure]:
@@ -120,6 +124,8 @@ def _delete(play: Play, pod: Pod, reason: str, sentence: str) -> list[Departure]
     if is_displaceable(pod):
         return [play.delete_pod(pod, ALL_AT_ONCE, reason, sentence)]
     play.world.remove(pod)
+    if pod.shared.is_daemon and not pod.terminating:
+        play.world.count_in_quotas(pod, -1)
     return []
 
 
@@ -130,7 +136,7 @@ def _tolerated_seconds(pod: Pod, taint: Taint) -> float:
 
 
 def _doubt_quotas(play: Play, lost: list[Departure]) -> None:
-    """A quota counts a pod on a dead node beside its replacement, and any of the replacements may be the one refused."""
+    """A quota counts a pod on a dead node beside its replacement, and any replacement may be the one refused."""
     cluster = play.cluster
     limited = [
         (each, each.start.pod)
@@ -139,14 +145,14 @@ def _doubt_quotas(play: Play, lost: list[Departure]) -> None:
     ]
     both = [pod for each, new in limited for pod in (each.pod, new)]
     for pod in both:
-        play.scheduler.count_in_quotas(pod, 1)
+        play.world.count_in_quotas(pod, 1)
     for each, new in limited:
         if objection := admission_objection(new, cluster, replacing=new):
             until = f"which lasts some minutes, or under count/pods until node {each.pod.node} is deleted"
             message = f"While the lost {each.pod} still counts, {until}, its replacement may wait, as {objection}"
             play.conclude(each.workload, Outcome.UNKNOWN, message)
     for pod in both:
-        play.scheduler.count_in_quotas(pod, -1)
+        play.world.count_in_quotas(pod, -1)
 
 
 def _why_replacement_waits(play: Play, pod: Pod) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from podberth.inspection.plan.actions import Verb
-from podberth.inspection.plan.simulation.disruptions import is_displaceable, pods_on
+from podberth.inspection.plan.simulation.disruptions import belongs_to_its_node, is_displaceable, pods_on
 from podberth.inspection.plan.simulation.play import Play
 from podberth.inspection.plan.simulation.surge_risks import SurgeRisks
 from podberth.inspection.plan.simulation.webhook import ASKER, ask_webhook
@@ -21,15 +21,15 @@ class Drain:
 
     def __init__(self, play: Play, names: list[str]) -> None:
         self._play = play
-        self._answers = ask_webhook(
-            play, [pod for name in names for pod in pods_on(play, name) if is_displaceable(pod)]
-        )
-        self._with_empty_dirs = [
-            pod for pod in self._answers if pod.shared.empty_dirs and pod.node in names and not pod.finished
-        ]
+        pods = [pod for name in names for pod in pods_on(play, name)]
+        self._answers = ask_webhook(play, list(filter(is_displaceable, pods)))
+        # kubectl also looks at the pods that are terminating already.
+        awaited = [pod for pod in pods if not (pod.finished or belongs_to_its_node(pod))]
+        self._with_empty_dirs = [pod for pod in awaited if pod.shared.empty_dirs]
+        self._never_stopping = [pod for pod in awaited if not play.cluster.nodes.by_name[pod.node].ready]
         self._risks = SurgeRisks(play, self._answers)
         # kubectl waits for these too, and a replacement that needs their volume starts once they have stopped.
-        for pod in [pod for name in names for pod in pods_on(play, name) if play.world.is_stopping(pod)]:
+        for pod in filter(play.world.is_stopping, pods):
             play.world.remove(pod)
         self._refused: dict[Pod, str] = {}  # By a budget.
         self._by_budget: dict[Budget, list[Pod]] = {}
@@ -74,6 +74,9 @@ class Drain:
         self._risks.mark_departures()
         for pod in self._with_empty_dirs:
             self._name_empty_dirs(pod)
+        for pod in self._never_stopping:
+            message = f"kubectl waits for {pod} to stop, which no kubelet confirms while {pod.node} is not Ready"
+            self._stick(pod, "NodeNotReady", message)
 
     def shared_budget_verdicts(self, others: list[Verdict]) -> Iterator[Verdict]:
         """Under one budget, a workload's fate depends on that of the others."""
@@ -100,9 +103,14 @@ class Drain:
             departure.loses = data
         if not play.world.deletes_empty_dirs:
             message = f"{pod} has {data}, so kubectl refuses {pod.node} unless --delete-emptydir-data deletes that data"
-            play.conclude(play.world.workload_of(pod), Outcome.BLOCKED, message)
-            if departure:
-                play.record(Verb.HOLD, pod, pod.node, "EmptyDir", f"{message}.")
+            self._stick(pod, "EmptyDir", message)
+
+    def _stick(self, pod: Pod, reason: str, message: str) -> None:
+        """A pod that a budget keeps has its action already."""
+        play = self._play
+        play.conclude(play.world.workload_of(pod), Outcome.BLOCKED, message)
+        if pod in play.departures or pod.terminating:
+            play.record(Verb.HOLD, pod, pod.node, reason, f"{message}.")
 
     def _is_moved(self, pod: Pod) -> bool:
         return pod in self._play.departures and bool(self._play.departures[pod].method)

@@ -7,7 +7,8 @@ from podberth.inspection.plan.changes import Changes
 from podberth.inspection.plan.simulation.world import World
 from podberth.inspection.plan.verdict import Outcome, Verdict
 from podberth.model.messages import some
-from podberth.model.objects import Budget, Pod
+from podberth.model.objects import Budget, Namespace, Node, Pod
+from podberth.model.policy import Policy
 from podberth.model.workloads.workload import Workload, WorkloadKey
 from podberth.scheduling.budgets import covering_budgets
 from podberth.scheduling.selectors import selects
@@ -20,6 +21,9 @@ class FutureDrains:
         self._world, self._workloads = world, workloads
         written = (*changes.workloads, *(item for _, item in changes.objects if isinstance(item, Budget | Pod)))
         self._namespaces = {each.namespace for each in written}
+        # These decide whether a surge gets a pod past its budget.
+        if any(isinstance(item, Policy | Namespace | Node) for _, item in changes.objects):
+            self._namespaces |= {budget.namespace for budget in world.cluster.budgets.values()}
         self._before = dict(self._blocked(workloads)).keys()
 
     def verdicts(self, applied: Collection[Workload]) -> list[Verdict]:

@@ -188,7 +188,7 @@ class SimulatedOperator:
             return
         move.evicted = True
         self._world.remove(old)
-        play.scheduler.count_in_quotas(old, -1)
+        play.world.count_in_quotas(old, -1)
         if move.status.released_at:
             departure.method, departure.pace = Method.EVICT, play.pace_of_evictions(old)
             departure.sentence = f"{old} is evicted from {old.node} by {move.spec.requested_by}: {move.status.message}"

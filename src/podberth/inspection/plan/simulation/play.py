@@ -99,7 +99,7 @@ class Play:
             self.world.put(replace(pod, terminating=True, ready=False))
         else:
             self.world.remove(pod)
-        self.scheduler.count_in_quotas(pod, -1)
+        self.world.count_in_quotas(pod, -1)
         return departure
 
     def add_departure(self, pod: Pod, pace: Pace, reason: str, sentence: str, *, overlaps: bool) -> Departure:
@@ -135,7 +135,7 @@ class Play:
         self.world.put(pod)
         if departure.method == Method.SURGE:
             return  # It has counted in its quotas and budgets all along.
-        self.scheduler.count_in_quotas(pod, 1)
+        self.world.count_in_quotas(pod, 1)
         if pod.ready:
             self.count_in_budgets(pod, 1)
 

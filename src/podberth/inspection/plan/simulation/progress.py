@@ -28,7 +28,7 @@ class Progress:
             message = hold.message if hold else f"{pod} waits for a replacement that has no node."
             self._stuck.setdefault(pod.node, StuckNode(pod.node, number, certain=True, message=message))
         for hold in play.pod_actions.values():
-            if hold.reason == "EmptyDir":
+            if hold.reason in ("EmptyDir", "NodeNotReady"):
                 self._stuck.setdefault(hold.node, StuckNode(hold.node, number, certain=True, message=hold.message))
         doubts = {each.workload: each.message for each in reversed(verdicts) if each.outcome == Outcome.UNKNOWN}
         doubted = [each for each in play.departures.values() if each.workload in doubts and each.pod.node in names]

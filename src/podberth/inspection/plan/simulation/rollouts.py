@@ -4,7 +4,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from podberth.inspection.plan.actions import Action, Verb
+from podberth.inspection.plan.simulation.invalid_workloads import is_refused
 from podberth.inspection.plan.simulation.next_pods import placement_action, verdict_on_next_pod
 from podberth.inspection.plan.simulation.play import Pace, Play
 from podberth.inspection.plan.simulation.preemption import can_preempt, placeholders_in_the_way
@@ -13,13 +13,13 @@ from podberth.inspection.plan.simulation.templates import (
     has_new_template,
     is_rolled,
     makes_new_pods,
-    selects_its_template,
 )
 from podberth.inspection.plan.verdict import Outcome
 from podberth.inspection.pod_fit import describe_room, fit_of
 from podberth.inspection.workloads import new_pods, next_pod, successor
 from podberth.model.messages import counted
 from podberth.model.objects import Pod
+from podberth.model.workloads.spec import Strategy
 from podberth.model.workloads.workload import Workload, WorkloadKey
 from podberth.scheduling.admission import with_admission_defaults
 from podberth.scheduling.quota import admission_objection
@@ -35,11 +35,14 @@ def prepare(play: Play, workloads: list[Manifest]) -> None:
         if old and new.traits.rolls_out and has_new_template(new, old):
             template = with_admission_defaults(new.template, play.cluster)
             play.new_templates[new.key] = replace(new, template=template)
+            if not new.states_strategy and new.strategy != Strategy():
+                why = "Its manifest leaves out the strategy that it has now, which an apply may keep or reset"
+                play.conclude(new.key, Outcome.UNKNOWN, why)
 
 
 def apply_manifests(play: Play, pods: list[Pod], workloads: list[Manifest]) -> None:
     cluster = play.cluster
-    workloads = [(new, old) for new, old in workloads if not _is_refused(play, new)]
+    workloads = [(new, old) for new, old in workloads if not is_refused(play, new, old)]
     waiting: list[tuple[Pod, Workload | None]] = [
         *((pod, None) for pod in pods if not cluster.pods.get(pod.namespace, pod.name)),
         *((next_pod(new, cluster), new) for new, old in workloads if makes_new_pods(new, old)),
@@ -56,16 +59,6 @@ def apply_manifests(play: Play, pods: list[Pod], workloads: list[Manifest]) -> N
         _create(play, pod, manifest)
 
 
-def _is_refused(play: Play, workload: Workload) -> bool:
-    if not selects_its_template(workload):
-        message = f"selector {workload.selector} does not match the labels of its template, so it makes no pod"
-        play.conclude(workload.key, Outcome.STRANDED, f"Its {message}")
-        action = Action(Verb.PLACE, *workload.key, "", f"The {message}.", "Stuck", workload.key.reference)
-        play.workload_actions[workload.key] = action
-        return True
-    return False
-
-
 def _scale_down(play: Play, new: Workload, old: Workload | None) -> None:
     """A new template also ends the extra pods of an earlier rollout."""
     if not (old and new.traits.rolls_out and (new.replicas < old.replicas or has_new_template(new, old))):
@@ -73,7 +66,7 @@ def _scale_down(play: Play, new: Workload, old: Workload | None) -> None:
     pods = sorted(play.world.replicas(new.key), key=new.traits.scale_down_order)
     for pod in pods[new.replicas :]:
         play.world.remove(pod)
-        play.scheduler.count_in_quotas(pod, -1)
+        play.world.count_in_quotas(pod, -1)
     if pods and not new.replicas:
         play.conclude(new.key, Outcome.DOWN, "It is scaled to zero")
 
@@ -150,7 +143,7 @@ def _obstacle_to_first_pod(play: Play, workload: Workload, outgoing: list[Pod]) 
     cluster, gone = play.cluster, outgoing[: int(going_first)]
     for pod in gone:
         play.world.remove(pod)
-        play.scheduler.count_in_quotas(pod, -1)
+        play.world.count_in_quotas(pod, -1)
     fit = fit_of(next_pod(workload, cluster), cluster, play.world.now)
     refusal, room = admission_objection(fit.pod, cluster), describe_room(fit, cluster)
     outranks = not fit.usable and fit.pod.shared.priority > play.world.lowest_priority
@@ -158,7 +151,7 @@ def _obstacle_to_first_pod(play: Play, workload: Workload, outgoing: list[Pod]) 
     may_preempt = outranks and can_preempt(fit, cluster.nodes.all, fit.pod.shared.requests.items(), cluster)
     for pod in gone:
         play.world.put(pod)
-        play.scheduler.count_in_quotas(pod, 1)
+        play.world.count_in_quotas(pod, 1)
     meanwhile = "while the other old pods run" if gone else "while its strategy lets no old pod go first"
     if refusal:
         return Outcome.STRANDED, f"cannot be created, as {refusal}, {meanwhile}"
@@ -170,19 +163,25 @@ def _obstacle_to_first_pod(play: Play, workload: Workload, outgoing: list[Pod]) 
 def _replace_pods(play: Play, workload: Workload, outgoing: list[Pod], added: list[Start]) -> list[Start]:
     """A rollout that may take no pod down needs room for all its new pods while the last old one still runs."""
     pace = Pace("rollout", _most_unavailable(workload))
-    departures = [play.delete_pod(pod, pace) for pod in outgoing]
+    # A Deployment counts the replicas that it lacks already against its limit.
+    lacking = 0 if workload.traits.has_members else workload.replicas - play.world.ready_count(workload.key)
+    ready_pace = Pace("rollout", max(pace.at_once - max(lacking, 0), 0))
+    departures = [play.delete_pod(pod, ready_pace) for pod in outgoing]
     for departure in departures:
         departure.start = Start(successor(workload, departure.pod), workload.key, departure.pod)
     last = outgoing if workload.keeps_old_pods else [] if pace.at_once else outgoing[-1:]
     staying = [replace(pod, name=f"{pod.name}-(old)") for pod in last]
     for pod in staying:
         play.world.put(pod)
-        play.scheduler.count_in_quotas(pod, 1)
+        play.world.count_in_quotas(pod, 1)
     starts = [departure.start for departure in departures if departure.start] + added
     play.scheduler.start(starts)
     for pod in staying:
         play.world.remove(pod)
-        play.scheduler.count_in_quotas(pod, -1)
+        play.world.count_in_quotas(pod, -1)
+    if staying and (stuck := next((start for start in added if not start.node), None)):
+        why = f"a new pod {stuck.problem}, while its strategy lets no old pod go first"
+        play.conclude(workload.key, Outcome.UNKNOWN if stuck.gated else Outcome.STRANDED, f"Its rollout stops: {why}")
     all_go_first = pace.at_once >= len(outgoing)
     for departure in departures:
         if (start := departure.start) and not start.node:

@@ -11,14 +11,13 @@ from podberth.inspection.plan.simulation.preemption import placeholders_in_the_w
 from podberth.inspection.plan.simulation.scoring import preference_tiers
 from podberth.inspection.plan.simulation.world import World
 from podberth.inspection.pod_fit import PodFit, describe_room, fit_of
-from podberth.model.constraints import ResourceQuota
 from podberth.model.messages import Rule
 from podberth.model.objects import Pod
 from podberth.model.rules import Spread
 from podberth.model.workloads.workload import WorkloadKey
 from podberth.scheduling.node_index import NodeSet
 from podberth.scheduling.pod_terms import picks
-from podberth.scheduling.quota import admission_objection, with_pod_counted
+from podberth.scheduling.quota import admission_objection
 from podberth.scheduling.room import lacks
 
 EVERYWHERE = -1
@@ -105,11 +104,7 @@ class Scheduler:
             self._waiting[batch].remove(start)
         if not start.refused and (pod := self._cluster.pods.get(start.pod.namespace, start.pod.name)):
             self._world.remove(pod)
-            self.count_in_quotas(pod, -1)
-
-    def count_in_quotas(self, pod: Pod, sign: int) -> None:
-        for quota in self._cluster.in_namespace(ResourceQuota, pod.namespace):
-            self._world.put(with_pod_counted(quota, pod, sign))
+            self._world.count_in_quotas(pod, -1)
 
     def _turn(self, batch: Batch) -> tuple[int, bool, bool, int, int, int]:
         """By priority, as in the scheduler. Then the pods with the least choice and the largest go first, so that
@@ -177,7 +172,7 @@ class Scheduler:
             start.problem, start.refused = f"cannot be created, as {objection}", True
             return False
         start.refused = False
-        self.count_in_quotas(fit.pod, 1)
+        self._world.count_in_quotas(fit.pod, 1)
         return True
 
     def _put(self, start: Start, fit: PodFit) -> Pod:

@@ -13,6 +13,7 @@ from podberth.inspection.plan.simulation.bystanders import Bystanders
 from podberth.inspection.plan.simulation.daemons import Daemons, Steered
 from podberth.inspection.plan.simulation.drain import Drain
 from podberth.inspection.plan.simulation.future_drains import FutureDrains
+from podberth.inspection.plan.simulation.invalid_workloads import is_refused
 from podberth.inspection.plan.simulation.operator import PodKey, SimulatedOperator
 from podberth.inspection.plan.simulation.play import Play
 from podberth.inspection.plan.simulation.preemption import PREEMPTED
@@ -85,6 +86,8 @@ class Simulation:
             for namespace, name in changed(self._inventory, changes).unread_claims() - cluster.claims.keys():
                 world.put(Claim(namespace, name, "", ()))
         play = Play(world)
+        for new in (new for new in applied if new.traits.runs_daemons):
+            is_refused(play, new, known.get(new.key))
         rollouts.prepare(play, manifests)
         departures = disruptions.remove_nodes(play, changes.removed_nodes)
         departures += disruptions.evict_for_taints(play, {new.name: _new_no_execute(old, new) for old, new in nodes})

@@ -61,14 +61,14 @@ class SurgeRisks:
             if pod.namespace in limited and pod.shared.controller and not kind_of(pod.shared.controller).has_members
         }
         for extra in extras.values():
-            play.scheduler.count_in_quotas(extra, 1)
+            play.world.count_in_quotas(extra, 1)
         for pod in filter(extras.__contains__, self._held):
-            play.scheduler.count_in_quotas(extras[pod], -1)
+            play.world.count_in_quotas(extras[pod], -1)
             if admission_objection(extras[pod], cluster):
                 yield pod
-            play.scheduler.count_in_quotas(extras[pod], 1)
+            play.world.count_in_quotas(extras[pod], 1)
         for extra in extras.values():
-            play.scheduler.count_in_quotas(extra, -1)
+            play.world.count_in_quotas(extra, -1)
 
     def _find_hindered(self, surges: list[Departure]) -> set[Departure]:
         """Those whose replacement is not sure of a node in every order while all the old pods still count."""

@@ -11,7 +11,6 @@ from podberth.model.objects import Labels, Pod
 from podberth.model.requests import decode_demands, pod_limits
 from podberth.model.workloads.workload import Workload
 from podberth.scheduling.pod_security import security_objection
-from podberth.scheduling.selectors import selects
 
 _NEEDS = attrgetter("shared.placement", "shared.annotations", "shared.requests", "shared.host_ports", "claims", "node")
 _REVISION_LABELS = tuple(label for label in ADDED_BY_CONTROLLERS if label.endswith("hash"))
@@ -23,7 +22,8 @@ def as_applied(new: Workload, old: Workload | None, world: World) -> Workload:
         return new
     as_owner = new.as_owner._replace(never_enforce=new.as_owner.never_enforce or old.as_owner.never_enforce)
     replicas, paused = (new if new.states_replicas else old).replicas, (old if new.paused is None else new).paused
-    new = replace(new, replicas=replicas, as_owner=as_owner, paused=paused)
+    strategy = (new if new.states_strategy else old).strategy
+    new = replace(new, replicas=replicas, as_owner=as_owner, paused=paused, strategy=strategy)
     if paused or not has_new_template(new, old):
         # The pods that it makes, and any rollout that is under way, are as before.
         new = replace(new, template=old.template, fingerprints=old.fingerprints)
@@ -37,10 +37,10 @@ def makes_new_pods(new: Workload, old: Workload | None) -> bool:
 
 
 def has_new_template(new: Workload, old: Workload) -> bool:
-    """To its pods, a paused workload's template is new only once it is resumed."""
+    """To its pods, a stored template is new once a pause, a partition or a strategy no longer keeps it back."""
     if new.paused:
         return False
-    if (old.paused and old.outdated) or _has_other_fingerprint(new, old):
+    if (old.has_older_pods and _releases_rollout(new, old)) or _has_other_fingerprint(new, old):
         return True
     # The API server adds labels to a Job's template.
     has_new_labels = not new.template.labels.items() <= old.template.labels.items()
@@ -49,14 +49,16 @@ def has_new_template(new: Workload, old: Workload) -> bool:
 
 def restarted_daemon_sets(
     manifests: Iterable[Workload], known: Mapping[tuple[str, str, str], Workload]
-) -> set[tuple[str, str]]:
+) -> dict[tuple[str, str], Workload]:
     """A change of placement is left to steering, which also writes there."""
     pairs = ((new, known[new.key]) for new in manifests if new.traits.runs_daemons and new.key in known)
     return {
-        (new.namespace, new.name)
+        (new.namespace, new.name): new
         for new, old in pairs
         if not new.waits_for_deletion
-        and (_has_other_fingerprint(new, old) or new.template.shared.requests != old.template.shared.requests)
+        if _ends_on_delete(new, old)
+        or _has_other_fingerprint(new, old)
+        or new.template.shared.requests != old.template.shared.requests
     }
 
 
@@ -67,11 +69,13 @@ def is_rolled(pod: Pod, workload: Workload) -> bool:
     return not (is_spared or workload.waits_for_deletion)
 
 
-def selects_its_template(workload: Workload) -> bool:
-    """A selector on a label that the controller adds is the controller's own."""
-    selector = workload.selector
-    is_own = any(each.key in ADDED_BY_CONTROLLERS for each in selector.match_expressions)
-    return is_own or workload.traits.runs_to_completion or selects(selector, workload.template.labels)
+def _releases_rollout(new: Workload, old: Workload) -> bool:
+    spares_fewer = new.first_updated_ordinal < old.first_updated_ordinal or _ends_on_delete(new, old)
+    return bool(old.paused) or spares_fewer or new.strategy != old.strategy
+
+
+def _ends_on_delete(new: Workload, old: Workload) -> bool:
+    return old.waits_for_deletion and not new.waits_for_deletion
 
 
 def _has_other_fingerprint(new: Workload, old: Workload) -> bool:

@@ -145,7 +145,7 @@ class RollingUpgrade:
         world, cluster, ledger = self._world, self._cluster, self._world.enforcement.ledger
         for pod in [pod for pod in cluster.pods if world.is_stopping(pod)] if is_first else ():
             world.remove(pod)
-            play.scheduler.count_in_quotas(pod, -1)
+            play.world.count_in_quotas(pod, -1)
         budgets = {key_of(budget) for pod in recounted for budget in covering_budgets(pod, cluster)}
         disruptions.recount_budgets(play, sorted(budgets))
         for move in [move for move in ledger if not (move.resumed and move.record.is_open)]:

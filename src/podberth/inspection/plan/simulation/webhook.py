@@ -41,7 +41,7 @@ def _rewind(play: Play, move: Move, old: Pod) -> Pod:
     world = play.world
     if new := move.replacement(play.cluster) or next(iter(move.new_pods(play.cluster)), None):
         world.remove(new)
-        play.scheduler.count_in_quotas(new, -1)
+        play.world.count_in_quotas(new, -1)
         if new.ready:
             play.count_in_budgets(new, -1)
             # Their status may have yet to count the replacement.

@@ -10,10 +10,12 @@ from podberth.inspection.operator_state import OperatorState
 from podberth.inspection.plan.simulation.census import Census
 from podberth.inspection.plan.simulation.scoring import Emptiness, Siblings
 from podberth.inspection.workloads import WorkloadPods, workload_of
+from podberth.model.constraints import ResourceQuota
 from podberth.model.decoding import Object
 from podberth.model.objects import Node, Pod
 from podberth.model.workloads.workload import Workload, WorkloadKey
 from podberth.scheduling.cluster import Cluster, key_of
+from podberth.scheduling.quota import with_pod_counted
 
 _Key = tuple[type[Object], str, str]
 
@@ -67,6 +69,10 @@ class World:
     def remove(self, item: Object) -> None:
         key = (type(item), *key_of(item))
         self._record(key, self.cluster.remove(*key), None)
+
+    def count_in_quotas(self, pod: Pod, sign: int) -> None:
+        for quota in self.cluster.in_namespace(ResourceQuota, pod.namespace):
+            self.put(with_pod_counted(quota, pod, sign))
 
     def take_changes(self) -> list[Change]:
         """Those since the last call, as watches would show them."""
