@@ -77,7 +77,7 @@ def test_manifests_that_cannot_be_judged_are_passed_over_with_a_note(podberth, s
     manifests = saved(kruise, argo.by_reference(argo.rollout("web")), build.pod("p"))
     result = podberth("plan", "-f", manifests, "--snapshot", saved(*NODES, running("q", "a")))
     assert "passing over kinds that podberth does not judge: Rollout" in result.err
-    assert "passing over Rollout default/web: its template is in Deployment default/web" in result.err
+    assert "partial answer: Rollout default/web is not judged: its template is in Deployment default/web" in result.err
     assert ("default/p" in result.out, "web" in result.out) == (True, False)
 
 

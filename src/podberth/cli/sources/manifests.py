@@ -82,7 +82,7 @@ def as_changes(manifests: Sequence[Manifest], inventory: Inventory, namespace: s
             old = inventory.workloads.get(new.key)
             changes.workloads.append(replace(new, promotion=old.promotion if old else None))
         else:
-            notice(f"note: passing over {new.key}: its template is in {new.source_key}, which was not read")
+            inventory.gaps.append(f"{new.key} is not judged: its template is in {new.source_key}, which was not read")
     return changes
 
 
