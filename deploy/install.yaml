@@ -5213,6 +5213,51 @@ spec:
                 type: string
                 format: date-time
 ---
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata:
+  name: podberth
+  labels:
+    app.kubernetes.io/name: podberth
+    app.kubernetes.io/instance: podberth
+    app.kubernetes.io/version: 0.2.0
+spec:
+  priorityLevelConfiguration:
+    name: podberth
+  matchingPrecedence: 850
+  rules:
+  - subjects:
+    - kind: ServiceAccount
+      serviceAccount:
+        name: podberth
+        namespace: podberth-system
+    resourceRules:
+    - verbs:
+      - get
+      apiGroups:
+      - '*'
+      resources:
+      - '*'
+      namespaces:
+      - '*'
+      clusterScope: true
+    - verbs:
+      - create
+      apiGroups:
+      - podberth.dev
+      resources:
+      - podmoves
+      namespaces:
+      - '*'
+    - verbs:
+      - update
+      apiGroups:
+      - coordination.k8s.io
+      resources:
+      - leases
+      namespaces:
+      - '*'
+---
 apiVersion: coordination.k8s.io/v1
 kind: Lease
 metadata:
@@ -5248,6 +5293,26 @@ spec:
     matchLabels:
       app.kubernetes.io/name: podberth
       app.kubernetes.io/component: operator
+---
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: PriorityLevelConfiguration
+metadata:
+  name: podberth
+  labels:
+    app.kubernetes.io/name: podberth
+    app.kubernetes.io/instance: podberth
+    app.kubernetes.io/version: 0.2.0
+spec:
+  type: Limited
+  limited:
+    nominalConcurrencyShares: 10
+    lendablePercent: 0
+    limitResponse:
+      type: Queue
+      queuing:
+        queues: 1
+        handSize: 1
+        queueLengthLimit: 500
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

@@ -61,6 +61,9 @@ topologySpreadConstraints:
 priorityClassName: ""
 podAnnotations: {}
 podLabels: {}
+priorityLevel:
+  # Give podberth's webhooks and Lease about 4% of the API server's seats, so that they wait behind no one's list.
+  enabled: true
 podDisruptionBudget:
   enabled: true
   maxUnavailable: 1

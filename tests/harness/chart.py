@@ -13,6 +13,8 @@ NAMESPACE = "podberth-system"
 
 _IDENTITY_KINDS = {
     "CustomResourceDefinition",
+    "FlowSchema",
+    "PriorityLevelConfiguration",
     "ServiceAccount",
     "ClusterRole",
     "ClusterRoleBinding",

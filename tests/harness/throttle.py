@@ -11,7 +11,7 @@ _REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 
 
 @contextmanager
-def throttled(cluster, user, verbs=("*",)):
+def throttled(cluster, user, verbs=("*",), precedence=2):
     """This user's new requests with these verbs are refused, with Retry-After. Open watches go on."""
     metadata = {"name": "throttled"}
     limited = {"nominalConcurrencyShares": 0, "borrowingLimitPercent": 0, "limitResponse": {"type": "Reject"}}
@@ -22,7 +22,7 @@ def throttled(cluster, user, verbs=("*",)):
     everything = {"verbs": verbs, "apiGroups": ["*"], "resources": ["*"], "namespaces": ["*"], "clusterScope": True}
     probes = everything | {"verbs": ["create"], "resources": ["selfsubjectaccessreviews"]}
     rule = {"subjects": [{"kind": "User", "user": {"name": user}}], "resourceRules": [everything, probes]}
-    flow = {"priorityLevelConfiguration": metadata, "matchingPrecedence": 2, "rules": [rule]}
+    flow = {"priorityLevelConfiguration": metadata, "matchingPrecedence": precedence, "rules": [rule]}
     schema = cluster.apply({"apiVersion": _FLOW_CONTROL, "kind": "FlowSchema", "metadata": metadata, "spec": flow})
 
     def is_in_level():

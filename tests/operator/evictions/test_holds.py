@@ -6,6 +6,7 @@ import pytest
 
 from podberth.model import names
 from tests.harness import READY_AFTER, TERMINATE_AFTER, ApiError, build, consistently, eventually, name_of, node_of
+from tests.harness.throttle import throttled
 from tests.operator.enforce.apps import App, controller_kind
 from tests.operator.enforce.scenes import History, told
 from tests.operator.evictions.drains import (
@@ -200,3 +201,14 @@ def test_an_asker_in_a_tight_loop_on_two_replicas_costs_one_pod_move(cluster, st
             assert replica.metric("podberth_drain_requests_total", result="held") >= 100
         app.await_moved()
         assert len(app.moves()) == 1
+
+
+def test_a_hold_needs_no_seat_in_the_priority_level_that_its_asker_may_fill(cluster, identity, operator):
+    app = drained_app(cluster, "web")
+    await_policies(cluster)
+    cluster.cordon(app.start().old_node)
+    await_readiness_seen(cluster, app)
+    # This is the precedence of the flow schema that Kubernetes has for the service accounts of kube-system.
+    with throttled(cluster, identity.user, precedence=900):
+        assert is_held(cluster, app.old[0])
+        assert [move["spec"]["pod"] for move in app.moves()] == [name_of(app.old[0])]
