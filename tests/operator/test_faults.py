@@ -50,7 +50,7 @@ def test_cut_connections_fail_liveness_only_while_they_last(cluster, start_opera
     proxy.refuse()
     cluster.label("a", {"disk": None})
     eventually(lambda: operator.http_get("/healthz")[0], equals=503)
-    assert "the watch on nodes is down" in eventually(lambda: operator.http_get("/healthz")[1])
+    eventually(lambda: "the watch on nodes is down" in operator.http_get("/healthz")[1])
     assert scene.holds("abc")
     assert operator.ready()
     assert is_placed(cluster)

@@ -51,8 +51,11 @@ def _quota_was_full(history, move, entry):
     for revision in history.moments(entry, move.began):
         pods = sum(life[0].version <= revision and life.last_before(revision + 1).type != "DELETED" for life in lives)
         promised = sum(each.is_open_at(revision) for each in surges)
-        if any(pods + promised >= int(q["spec"]["hard"]["pods"]) for q in history.bodies("ResourceQuota", revision)):
-            return True
+        for quota in history.bodies("ResourceQuota", revision):
+            # Admission goes by the status, which counts a pod that has gone until the controller catches up.
+            used = max(pods, int(quota.get("status", {}).get("used", {}).get("pods", 0)))
+            if used + promised >= int(quota["spec"]["hard"]["pods"]):
+                return True
     return False
 
 

@@ -66,7 +66,8 @@ class World:
 
     def budget_allows(self, pod, *, without=()):
         """Whether enough pods are Ready besides this one, and besides those with these uids."""
-        if not (budget := BUDGETS.get(app := app_of(pod))):
+        # The Eviction API asks no budget about a pod that has not started.
+        if not (budget := BUDGETS.get(app := app_of(pod))) or pod["status"]["phase"] == "Pending":
             return True
         needed = budget.get("minAvailable") or self.replicas.get(app, 0) - budget["maxUnavailable"]
         others = {uid_of(each) for each in self.pods_of(app) if is_ready(each)} - {uid_of(pod), *without}
