@@ -102,6 +102,11 @@ class SharedPodSpec(Struct, frozen=True, eq=False, weakref=True):
     empty_dirs: tuple[str, ...]  # The names of all such volumes, scratch or not.
     security: bytes  # The JSON of `Security`, which is read only to predict admission.
 
+    @property
+    def belongs_to_its_node(self) -> bool:
+        """As a daemon or a static pod does."""
+        return self.is_daemon or self.annotations.mirror is not None
+
 
 class Pod(Struct, eq=False, gc=False):
     namespace: str

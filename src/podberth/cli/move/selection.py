@@ -94,8 +94,7 @@ async def select_pods(client: Client, order: Order) -> Selection:
 
 def _runs_freely(pod: Pod) -> bool:
     """As a drain does, the command passes over the pods that belong to their node, unless they are named."""
-    is_fixed = pod.shared.is_daemon or pod.shared.annotations.mirror is not None
-    return bool(pod.node) and not (pod.finished or pod.terminating or is_fixed)
+    return bool(pod.node) and not (pod.finished or pod.terminating or pod.shared.belongs_to_its_node)
 
 
 async def _names(client: Client, nodes: Nodes, flag: str) -> set[str]:

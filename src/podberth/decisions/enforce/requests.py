@@ -77,7 +77,7 @@ def behind(ahead: PodMove) -> str:
 
 
 def why_out_of_reach(pod: Pod) -> str:
-    if pod.shared.is_daemon or pod.shared.annotations.mirror is not None:
+    if pod.shared.belongs_to_its_node:
         return "it belongs to its node"
     if out_of_reach(pod):
         return "podberth moves neither its own pods nor those whose rules are too large to read"

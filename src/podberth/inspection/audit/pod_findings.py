@@ -98,7 +98,7 @@ class PodAuditor:
 
     def _bound(self, pod: Pod, rules: frozenset[str], matched: Matched) -> Iterator[Finding]:
         cluster = self._cluster
-        if pod.shared.is_daemon or pod.shared.annotations.mirror is not None:
+        if pod.shared.belongs_to_its_node:
             return
         for breach in find_breaches(pod, rules, matched, cluster):
             message = f"{'runs' if pod.running else 'is'} on {pod.node}, but {breach.message}"

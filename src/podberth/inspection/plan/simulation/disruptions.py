@@ -25,11 +25,7 @@ _UNREACHABLE_NO_EXECUTE = Taint(_UNREACHABLE, "NoExecute")
 
 def is_displaceable(pod: Pod) -> bool:
     """A terminating pod has been dealt with."""
-    return not (pod.terminating or belongs_to_its_node(pod))
-
-
-def belongs_to_its_node(pod: Pod) -> bool:
-    return pod.shared.is_daemon or pod.shared.annotations.mirror is not None
+    return not (pod.terminating or pod.shared.belongs_to_its_node)
 
 
 def remove_nodes(play: Play, names: Iterable[str]) -> list[Departure]:

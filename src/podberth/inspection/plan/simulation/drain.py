@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from podberth.inspection.plan.actions import Verb
-from podberth.inspection.plan.simulation.disruptions import belongs_to_its_node, is_displaceable, pods_on
+from podberth.inspection.plan.simulation.disruptions import is_displaceable, pods_on
 from podberth.inspection.plan.simulation.play import Play
 from podberth.inspection.plan.simulation.surge_risks import SurgeRisks
 from podberth.inspection.plan.simulation.webhook import ASKER, ask_webhook
@@ -24,7 +24,7 @@ class Drain:
         pods = [pod for name in names for pod in pods_on(play, name)]
         self._answers = ask_webhook(play, list(filter(is_displaceable, pods)))
         # kubectl also looks at the pods that are terminating already.
-        awaited = [pod for pod in pods if not (pod.finished or belongs_to_its_node(pod))]
+        awaited = [pod for pod in pods if not (pod.finished or pod.shared.belongs_to_its_node)]
         self._with_empty_dirs = [pod for pod in awaited if pod.shared.empty_dirs]
         self._never_stopping = [pod for pod in awaited if not play.cluster.nodes.by_name[pod.node].ready]
         self._risks = SurgeRisks(play, self._answers)
