@@ -38,6 +38,15 @@ class Service(FaultProxy):
             self.endpoints = [*self.endpoints, replica]
         return replica
 
+    def place_everything(self, cluster):
+        """A policy is Ready once the leader has it, and a follower's watch may show it a moment later."""
+        place_everything(cluster)
+        everyone = self.endpoints
+        for replica in everyone:
+            self.only(replica)
+            eventually(lambda: is_placed(cluster))
+        self.only(*everyone)
+
     def only(self, *replicas):
         self.endpoints = list(replicas)
         self.cut()
@@ -75,4 +84,5 @@ def no_request_missed(cluster, before_each=lambda: None):
     finally:
         done.set()
         thread.join()
-    assert [(number, result) for number, result in enumerate(results) if result is not True] == []
+    missed = {number: result for number, result in enumerate(results) if result is not True}
+    assert not missed, f"of {len(results)} requests, these were missed: {missed}"

@@ -11,7 +11,7 @@ from http.client import HTTPSConnection
 from tests.harness import TERMINATE_AFTER, build, consistently, eventually
 from tests.operator.journal import Journal, evicted, leaving
 from tests.operator.scene import CONFIGURATION, leads, names_in, ssd_daemons, steered_nodes, tenant
-from tests.operator.service import is_placed, no_request_missed, place_everything
+from tests.operator.service import is_placed, no_request_missed
 
 
 def lease(cluster):
@@ -25,7 +25,7 @@ def test_after_a_kill_the_follower_serves_then_leads_once_the_lease_is_out_and_r
     per_rack = build.pod_anti_affinity({"app": "one"}, "rack")
     steered = {"annotations": {"podberth.dev/steer": "true"}}
     cluster.wait_pods(cluster.create(build.daemon_set("one", affinity=per_rack, metadata=steered)))
-    place_everything(cluster)
+    service.place_everything(cluster)
     for name, node in (("first", "a"), ("second", "b"), ("innocent", "c")):
         cluster.wait_running(cluster.create(tenant(name, node, annotations={TERMINATE_AFTER: "never"})))
     chosen = steered_nodes(cluster)
@@ -89,7 +89,7 @@ def test_sigterm_hands_the_lease_over_and_answers_the_request_under_way(cluster,
     leader, follower = service.add_replica(), service.add_replica()
     cluster.add_node("a", {"disk": "ssd"})
     cluster.wait_running(cluster.create(tenant("web", "a")))
-    place_everything(cluster)
+    service.place_everything(cluster)
     bundle = b64decode(cluster.get(CONFIGURATION)["webhooks"][0]["clientConfig"]["caBundle"]).decode()
     request = {"uid": "1", "kind": {"kind": "Pod"}, "operation": "CREATE", "namespace": cluster.namespace}
     review = json.dumps({"request": request | {"object": build.pod("probe")}}).encode()

@@ -29,7 +29,7 @@ def reconnecting(service):
 
 def test_replicas_share_a_certificate_that_is_rotated_without_a_missed_request(cluster, service):
     replicas = [service.add_replica("--certificate-lifetime=15s") for _ in range(2)]
-    place_everything(cluster)
+    service.place_everything(cluster)
     with no_request_missed(cluster, reconnecting(service)):
         before = stored(cluster)
         eventually(lambda: served(replicas[0]) == served(replicas[1]) == stored(cluster) != before)
@@ -39,7 +39,7 @@ def test_replicas_share_a_certificate_that_is_rotated_without_a_missed_request(c
 
 def test_a_deleted_or_damaged_secret_is_replaced_without_a_missed_request(cluster, service):
     replicas = [service.add_replica() for _ in range(2)]
-    place_everything(cluster)
+    service.place_everything(cluster)
     with no_request_missed(cluster, reconnecting(service)):
         for damage in (cluster.delete, lambda secret: cluster.patch(secret, {"data": {"tls.key": "YQ=="}})):
             before = stored(cluster)
