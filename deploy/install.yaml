@@ -2238,7 +2238,8 @@ spec:
                           message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter or
                             digit at both ends'
                   inheritFrom:
-                    description: Take the nodeSelector, node affinity and tolerations of another pod of the same namespace, without its pin.
+                    description: 'Take the nodeSelector, node affinity and tolerations of another pod of the same namespace. Its pin is left out, and so is what Kubernetes
+                      added: a daemon''s tolerations, and those for a RuntimeClass or a device.'
                     type: object
                     required:
                     - podSelector
@@ -4381,7 +4382,8 @@ spec:
                           message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a letter or
                             digit at both ends'
                   inheritFrom:
-                    description: Take the nodeSelector, node affinity and tolerations of another pod of the same namespace, without its pin.
+                    description: 'Take the nodeSelector, node affinity and tolerations of another pod of the same namespace. Its pin is left out, and so is what Kubernetes
+                      added: a daemon''s tolerations, and those for a RuntimeClass or a device.'
                     type: object
                     required:
                     - podSelector

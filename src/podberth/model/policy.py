@@ -67,7 +67,8 @@ class Place(Placement, frozen=True):
     follow: Follow | None = None
     """Run beside another pod of the same namespace. Of several policies with follow, the first counts."""
     inherit_from: Peer | None = None
-    """Take the nodeSelector, node affinity and tolerations of another pod of the same namespace, without its pin."""
+    """Take the nodeSelector, node affinity and tolerations of another pod of the same namespace. Its pin is left out,
+    and so is what Kubernetes added: a daemon's tolerations, and those for a RuntimeClass or a device."""
     wait: Duration = DEFAULT_WAIT
     """The longest that a scheduling gate holds a new pod while its volume or the other pod settles, counted from its
     creation. More than 24h counts as 24h. The pod is then released with the policy's rules, and with no pin to what it

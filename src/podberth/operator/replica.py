@@ -22,6 +22,7 @@ from podberth.kube.workqueue import run_together, until_one_ends
 from podberth.operator.enforce.controller import EnforceController
 from podberth.operator.leader_report import lease_annotations
 from podberth.operator.place.events import PlacementEvents
+from podberth.operator.place.overdue import OverdueReleases
 from podberth.operator.place.releases import Releases
 from podberth.operator.policy_status import Status
 from podberth.operator.runtime import metrics
@@ -91,6 +92,7 @@ class Replica:
         evictions = EvictionAdmission(client, self._cache, self._owners, self._elector, self._events, settings.stopped)
         self._server = WebhookServer(self._admission, evictions, self._paths)
         self._registration: Registration | None = None
+        self._collected = False
         self._was_ready = not settings.metrics_address  # With no probe to fail, it counts as ready from the start.
 
     async def run(self, stop: asyncio.Event) -> None:
@@ -98,7 +100,8 @@ class Replica:
         log.info("starting", version=__version__, identity=self._elector.identity, dry_run=settings.dry_run)
         asyncio.get_running_loop().add_signal_handler(signal.SIGUSR1, self._relist)
         self._publish_metrics()
-        lasting = (self._certificates.run(), self._owners.run(), self._events.run())
+        overdue = OverdueReleases(self._context(self._client, self._events))
+        lasting = (self._certificates.run(), self._owners.run(), self._events.run(), overdue.run())
         watching = asyncio.create_task(run_together(*(informer.run() for informer in self._informers), *lasting))
         try:
             async with AsyncExitStack() as servers:
@@ -150,6 +153,7 @@ class Replica:
         # The index lives as long as the process, and a collection that walked it would stall admission.
         gc.collect()
         gc.freeze()
+        self._collected = True
         log.info("caches synced", nodes=len(self._cache.cluster.nodes), pods=self._cache.cluster.pods.count)
         while True:
             await self._elector.acquire()
@@ -160,9 +164,7 @@ class Replica:
     async def _lead(self) -> None:
         client = self._client.fenced(self._elector.fence)
         events = EventRecorder(client, NAME, self._elector.identity)
-        context = Context(
-            self._settings, client, self._cache, self._cache.cluster, self._owners, self._pod_moves, events
-        )
+        context = self._context(client, events)
         registration = self._registration = Registration(context, self._configuration, self._certificates)
         enforce = EnforceController(context, registration)
         jobs = [
@@ -187,6 +189,9 @@ class Replica:
             self._registration = None
             await events.flush(_FLUSH_EVENTS_SECONDS)
 
+    def _context(self, client: Client, events: EventRecorder) -> Context:
+        return Context(self._settings, client, self._cache, self._cache.cluster, self._owners, self._pod_moves, events)
+
     async def _ensure_namespace(self) -> None:
         """Outside a cluster nothing else would make the namespace that holds the Lease and the Secret."""
         name = self._settings.namespace
@@ -209,6 +214,8 @@ class Replica:
         for informer in sorted(self._informers, key=lambda informer: not informer.error):
             if not informer.synced.is_set():
                 return f"{informer.resource.plural} are not synced" + (f": {informer.error}" if informer.error else "")
+        if not self._collected:
+            return "starting"
         if not self._certificates.serving:
             return f"there is no certificate to serve: {self._certificates.problem or 'the leader has not issued one'}"
         if self._registration:

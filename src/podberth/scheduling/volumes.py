@@ -1,13 +1,17 @@
 """Where a pod's volumes can be reached, and who has them in use."""
 
+import re
 from collections.abc import Iterator
 
 from podberth.model.decoding import ZONE_LABELS
 from podberth.model.messages import Exclusion, Rule
+from podberth.model.names import HOSTNAME
 from podberth.model.objects import Claim, Pod, Volume
 from podberth.model.rules import NodeTerm
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.node_index import NodeIndex, NodeSet, union
+
+_NODE_KEY = re.compile("(node|host)-?(name|id)?$", re.IGNORECASE)  # How the drivers of local volumes name their label.
 
 
 def reach(volume: Volume, nodes: NodeIndex) -> NodeSet:
@@ -21,6 +25,16 @@ def reach(volume: Volume, nodes: NodeIndex) -> NodeSet:
                 inside |= union(nodes.labelled(stand_in, zone) for zone in zones) & ~nodes.by_key.get(key, 0)
             reachable &= inside | ~union(nodes.by_key.get(label, 0) for label in ZONE_LABELS)
     return reachable
+
+
+def node_of_local_volume(volume: Volume, nodes: NodeIndex) -> str:
+    """Empty if it is not local. A zone or a rack that has one node today may get another."""
+    if (reachable := reach(volume, nodes)).bit_count() != 1:
+        return ""
+    node = nodes.by_name[next(nodes.names(reachable))]
+    own_names = {node.name, node.labels.get(HOSTNAME)}
+    asked = (each for term in volume.node_terms or () for each in term.match_expressions if each.operator == "In")
+    return node.name if any(_NODE_KEY.search(each.key) or own_names & set(each.values) for each in asked) else ""
 
 
 def _meeting(term: NodeTerm, nodes: NodeIndex) -> NodeSet:

@@ -69,7 +69,7 @@ def summary(outcome):
     return " ".join(filter(None, [describe_terms(terms) if terms else "", pool, *(n.reason for n in outcome.notes)]))
 
 
-DATA = {"claims": ["data"]}
+DATA, ON_HOST_N1 = {"claims": ["data"]}, {build.HOSTNAME: "n1"}
 ON_N1 = "metadata.name=n1 RuleYielded"
 CASES = {
     "no tie": ([], {}, {}, "pool"),
@@ -102,7 +102,28 @@ CASES = {
         FOLLOW,
         "pool PlacementConflict",
     ),
-    "a volume that one node reaches": ([], {"claims": ["eastern"]}, {}, "RuleYielded"),
+    "a zone of one node, and a pool elsewhere": ([], {"claims": ["eastern"]}, {}, "RuleYielded"),
+    "a zone of one node, and an empty pool": ([], {"claims": ["eastern"]}, {"nodeSelector": {"pool": "new"}}, "pool"),
+    **{
+        f"a volume for {key}, and an empty pool": (
+            [
+                build.node("n4", {key: value}),
+                build.claim("own", volumeName="own"),
+                build.volume("own", reachable_from={key: value}),
+            ],
+            {"claims": ["own"]},
+            {"nodeSelector": {"pool": "new"}},
+            outcome,
+        )
+        for key, value, outcome in (
+            (build.HOSTNAME, "n4", "RuleYielded"),
+            ("openebs.io/nodeid", "7", "RuleYielded"),
+            ("example.com/machine", "n4", "RuleYielded"),
+            ("topology.ebs.csi.aws.com/zone", "north", "pool"),
+            ("csi.hetzner.cloud/location", "fsn1", "pool"),
+            ("topology.rook.io/rack", "r1", "pool"),
+        )
+    },
     "its holder is pinned to, as the zone may grow": ([user("a", "n1", "eastern")], {"claims": ["eastern"]}, {}, ON_N1),
     "a pool in another zone": (
         [],
@@ -258,7 +279,7 @@ PINNED = {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"n
         ([user("a", "n1", "data")], {}, ""),
         ([user("a", "n2", "data")], {}, "it now belongs on n2"),
         ([], {}, "nothing ties it there any more"),
-        ([], {"claims": ["eastern"]}, ""),
+        ([build.claim("own", volumeName="v"), build.volume("v", reachable_from=ON_HOST_N1)], {"claims": ["own"]}, ""),
         ([], {"affinity": {}}, ""),
         ([], {"nodeName": "n1"}, ""),
     ],

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from podberth.decisions.limits import MAX_RULE_BYTES, RULE_BYTES_LIMIT, json_size, limit_note
 from podberth.decisions.matching import peer_selector
-from podberth.decisions.merge import part_about, preferred_node_terms, with_node_affinity, with_tolerations
+from podberth.decisions.merge import part_about, with_tolerations
+from podberth.decisions.place.inheritance import inheritable_rules
 from podberth.model import names
 from podberth.model.messages import Note, Rule, some
 from podberth.model.objects import Pod
@@ -17,7 +18,7 @@ from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import check_fit, selector_exclusions
 from podberth.scheduling.node_index import NodeSet
 from podberth.scheduling.pod_terms import as_stored, picks
-from podberth.scheduling.volumes import holders, needs_attachment, other_users, reach
+from podberth.scheduling.volumes import holders, needs_attachment, node_of_local_volume, other_users, reach
 
 CONFLICT = "PlacementConflict"
 YIELDED = "RuleYielded"
@@ -101,7 +102,7 @@ def _inherit(pod: Pod, placing: Placing, cluster: Cluster, found: Dependencies) 
             continue
         if not (source := find_peer(pod, place.inherit_from, cluster)):
             found.waits.append(Wait(policy, _describe_missing_peer("inherit from", place.inherit_from, pod)))
-        elif (size := json_size(rules := _inheritable_rules(source))) > room:
+        elif (size := json_size(rules := inheritable_rules(source, cluster))) > room:
             found.notes.append(limit_note(policy, f"the rules of {source}", f"they exceed {RULE_BYTES_LIMIT}"))
         else:
             found.inherited[policy.key], room = rules, room - size
@@ -156,9 +157,9 @@ def _tie_to_local_volume(pod: Pod, claims: list[str], cluster: Cluster, found: D
             nodes = reach(volume, cluster.nodes)
             found.reachable &= nodes
             confining += [f'volume {volume.name} of claim "{claim}"'] if nodes != cluster.nodes.all else []
-            if nodes.bit_count() == 1:
+            if node := node_of_local_volume(volume, cluster.nodes):
                 why = f'only that node can reach volume {volume.name} of claim "{claim}"'
-                _tie(pod, Tie(next(cluster.nodes.names(nodes)), Rule.VOLUME_AFFINITY, why), cluster, found)
+                _tie(pod, Tie(node, Rule.VOLUME_AFFINITY, why), cluster, found)
     found.confined_by = some(confining)
 
 
@@ -309,7 +310,7 @@ def _tie(pod: Pod, tie: Tie, cluster: Cluster, found: Dependencies) -> None:
     earlier = found.tie
     if earlier and earlier.node == tie.node:
         if tie.needs_pin:
-            # A zonal volume may be within reach of one node today and of two tomorrow.
+            # The labels that a volume asks for may come to fit a second node.
             found.tie = tie._replace(needs_pin=earlier.rule == Rule.VOLUME_AFFINITY, optional=False)
     elif objection := next(_objections(pod, tie, found, cluster), None):
         found.conflict(tie.rule, f"should run on {tie.node}, as {tie.why}, but {objection}")
@@ -334,16 +335,3 @@ def _describe_missing_peer(purpose: str, peer: Peer, pod: Pod) -> str:
         return f"there is no pod with {selector} to {purpose}"
     missing = ", ".join(key for key in peer.match_label_keys if key not in pod.labels)
     return f"it lacks the label {missing}, which picks the pod to {purpose}"
-
-
-def _inheritable_rules(source: Pod) -> Placement:
-    """The node rules and tolerations of the source, without its pin."""
-    placement = source.shared.placement
-    terms = [
-        NodeTerm(term.match_expressions, tuple(r for r in term.match_fields if r.operator != "In"))
-        for term in placement.node_terms or ()
-        if not term.is_empty
-    ]
-    unrestricted = not terms or any(term.is_empty for term in terms)
-    rules = Placement(placement.node_selector, tolerations=placement.tolerations)
-    return with_node_affinity(rules, None if unrestricted else tuple(terms), preferred_node_terms(placement))

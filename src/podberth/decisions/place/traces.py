@@ -65,6 +65,11 @@ def trace(pod: Pod, outcome: PlacementResult) -> dict[str, str]:
     return annotations | {names.ADDED: ",".join(sorted(added)) or NOTHING_ADDED}
 
 
+def placing_keys(pod: Pod) -> list[tuple[str, str]]:
+    """The namespace and name of each policy in its trace."""
+    return [name.rpartition("/")[::2] for name in pod.shared.annotations.placed_by.split(",") if name]
+
+
 def recorded_notes(pod: Pod) -> tuple[Note, ...]:
     try:
         notes = msgspec.json.decode(pod.shared.annotations.notes or "[]", type=tuple[Note, ...])

@@ -1,1 +1,1 @@
-"""The controllers of Place: `releases` lets gated pods go, and `events` then reports how new pods were placed."""
+"""The controllers of Place: `releases` and `overdue` let gated pods go, and `events` reports how pods were placed."""

@@ -2,35 +2,28 @@
 
 import asyncio
 from collections import OrderedDict
-
-import structlog
+from contextlib import suppress
 
 from podberth.decisions.changes import node_changed, pod_changed, policy_changed, versions
 from podberth.decisions.matching import match_policies
-from podberth.decisions.place.placement import PlacementResult, Stage, patience, place
+from podberth.decisions.place.placement import Stage, patience, place
 from podberth.decisions.place.ties import is_long_running, release_order
-from podberth.decisions.place.traces import recorded_notes
+from podberth.decisions.place.traces import placing_keys
 from podberth.kube import resources
-from podberth.kube.client import STRATEGIC_PATCH, Json
-from podberth.kube.errors import ApiError, ignoring
 from podberth.kube.workqueue import Pacer
-from podberth.model import names
 from podberth.model.messages import Note, Rule
 from podberth.model.objects import Claim, Namespace, Node, Pod, Volume
 from podberth.model.policy import Policy
+from podberth.operator.place.gate import release, release_bare
 from podberth.operator.runtime import metrics
 from podberth.operator.runtime.context import Context, Key
 from podberth.operator.runtime.evidence import Evidence
-from podberth.operator.runtime.patches import release_patch
-
-log = structlog.get_logger()
 
 _RETRY_SECONDS = 1.0
 _TROUBLE_SECONDS = 5.0
 _ECHO_SECONDS = 5.0
 _REPLACEMENT_SECONDS = 5.0
 _YOUNG_SECONDS = 10.0
-_NO_VERDICT = (401, 408, 429)  # These say nothing of the patch.
 
 
 class Releases:
@@ -106,8 +99,8 @@ class Releases:
             raise failure
 
     async def _consider_or_give_up(self, pod: Pod) -> None:
-        """Neither a lost watch nor a failure keeps a pod gated for good."""
-        if not self._context.cache.live and not self._is_overdue(pod):
+        """No failure keeps a pod gated for good. While a watch is down, `overdue` sees to that."""
+        if not self._context.cache.live:
             self._queue.add_after(pod.namespace, _RETRY_SECONDS)
             return
         try:
@@ -116,7 +109,7 @@ class Releases:
             if not self._is_overdue(pod):
                 self._queue.add_after(pod.namespace, _TROUBLE_SECONDS)
                 raise
-            await self._release_bare(pod, f"could not be written: {error}")
+            await self._await_echo(pod, await release_bare(self._context, pod, f"could not be written: {error}"))
         else:
             self._troubled_since.pop((pod.namespace, pod.name), None)
 
@@ -133,14 +126,14 @@ class Releases:
         if pod is not self._cluster.pods.get(pod.namespace, pod.name):
             return  # Its change has queued the namespace again.
         matched, now = match_policies(pod, self._cluster), self._context.clock()
-        if matched.undecided and now < pod.created + patience(matched.undecided):
+        if not self._context.cache.live or (matched.undecided and now < pod.created + patience(matched.undecided)):
             self._queue.add_after(pod.namespace, _RETRY_SECONDS)
             return
         policies = () if self._context.settings.dry_run else matched.placing
         vacated = {claim: self._vacated.get((pod.namespace, claim), 0.0) for claim in pod.claims}
         outcome = place(pod, policies, self._cluster, Stage.RELEASE, now, vacated=vacated)
         if not outcome.waits_for:
-            await self._release(pod, outcome._replace(notes=(*recorded_notes(pod), *outcome.notes)))
+            await self._await_echo(pod, await release(self._context, pod, outcome))
             return
         self._queue.add_after(pod.namespace, outcome.wait_until - now)
         told = self._gated.get(pod.namespace, {})
@@ -151,45 +144,18 @@ class Releases:
     async def _catch_up_with_policies(self, pod: Pod) -> None:
         """The replica that gated a new pod may have heard of a policy before this one has."""
         now = self._context.clock()
-        if now < pod.created + _YOUNG_SECONDS and self._confirmed_at < pod.created + 1:
-            keys = (name.rpartition("/")[::2] for name in pod.shared.annotations.placed_by.split(",") if name)
-            if any(key not in self._cluster.policies.by_key for key in keys):
+        is_young = now < pod.created + _YOUNG_SECONDS and self._confirmed_at < pod.created + 1
+        if is_young and any(key not in self._cluster.policies.by_key for key in placing_keys(pod)):
+            with suppress(TimeoutError):  # The watch is down by then.
                 async with asyncio.timeout(_YOUNG_SECONDS):
                     await self._context.cache.confirm(
                         lambda: [Evidence(resources.POLICIES), Evidence(resources.CLUSTER_POLICIES)]
                     )
                 self._confirmed_at = now
 
-    async def _release(self, pod: Pod, outcome: PlacementResult) -> None:
-        for traced in (True, False):  # The annotations may be full or forbidden, and the rules matter more.
-            try:
-                await self._write(
-                    pod, release_patch(pod, outcome, traced=traced), "pinned" if outcome.pin else "unpinned"
-                )
-                return
-            except ApiError as error:
-                if error.status >= 500 or error.status in _NO_VERDICT:
-                    raise
-                rejection = error
-        await self._release_bare(pod, f"were rejected: {rejection}")
-
-    async def _release_bare(self, pod: Pod, why: str) -> None:
-        if await self._write(pod, release_patch(pod), "rejected"):
-            message = f"is released without its node rules, which {why}"
-            self._context.tell(pod, Note(Rule.HELD, "ReleaseRejected", message, warning=True))
-
-    async def _write(self, pod: Pod, patch: Json, result: str) -> bool:
-        """Returns False if the pod has changed or gone in the meantime."""
-        path, written = resources.PODS.path(pod.namespace, pod.name), False
-        with ignoring(404, 409):
-            await self._context.client.request("PATCH", path, body=patch, content_type=STRATEGIC_PATCH)
-            written = True
-            metrics.RELEASES.labels(result).inc()
-            node = patch["metadata"].get("annotations", {}).get(names.PINNED_TO) or ""
-            log.info("released", pod=str(pod), result=result, node=node)
-        if not written:
+    async def _await_echo(self, pod: Pod, is_written: bool) -> None:
+        if not is_written:
             self._queue.add_after(pod.namespace, _RETRY_SECONDS)
         await self._context.cache.until(
             lambda: self._cluster.pods.get(pod.namespace, pod.name) is not pod, _ECHO_SECONDS
         )
-        return written

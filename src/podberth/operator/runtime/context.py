@@ -1,4 +1,4 @@
-"""What every controller works with, for one term as the leader."""
+"""What every controller works with. Most last for one term as the leader."""
 
 import time
 from collections.abc import Awaitable, Callable, Hashable
@@ -30,7 +30,7 @@ Key = tuple[str, str]
 @dataclass(frozen=True)
 class Context:
     settings: Settings
-    client: Client  # Refuses to write once the Lease is lost.
+    client: Client  # That of a term refuses to write once the Lease is lost.
     cache: Cache
     cluster: Cluster
     owners: Owners
