@@ -10,7 +10,7 @@
     rollouts      what controllers do with manifests; templates says which of them change a workload's pods
     future_drains the budgets that manifests leave in the way of every later drain
     operator      what podberth does; daemons is its steering
-    risks         why the real cluster might differ; packing and room_bound rule out a worse order of scheduling
+    risks         why the real cluster might differ; any_order and room_bound rule out a worse order of scheduling
     bystanders    workloads whose pods stay for now, and whose next pod would fare otherwise; next_pods words that
     verdicts      turns the record into an outcome for each workload
 

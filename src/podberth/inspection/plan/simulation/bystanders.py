@@ -11,9 +11,9 @@ from podberth.decisions.place.ties import YIELDED
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.plan.actions import Action
 from podberth.inspection.plan.changes import Changes
+from podberth.inspection.plan.simulation.any_order import pool_of
 from podberth.inspection.plan.simulation.disruptions import is_displaceable
 from podberth.inspection.plan.simulation.next_pods import placement_action, verdict_on_next_pod
-from podberth.inspection.plan.simulation.packing import pool_of
 from podberth.inspection.plan.simulation.play import ALL_AT_ONCE, Play
 from podberth.inspection.plan.simulation.risks import what_is_unchecked
 from podberth.inspection.plan.simulation.world import World

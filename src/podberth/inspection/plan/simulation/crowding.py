@@ -10,8 +10,8 @@ from itertools import accumulate
 from operator import or_
 from typing import NamedTuple
 
+from podberth.inspection.plan.simulation.any_order import pool_of
 from podberth.inspection.plan.simulation.disruptions import is_displaceable
-from podberth.inspection.plan.simulation.packing import pool_of
 from podberth.inspection.plan.simulation.play import Play
 from podberth.inspection.plan.simulation.risks import is_kept_apart
 from podberth.inspection.plan.simulation.world import World

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from podberth.inspection.plan.simulation.packing import Contender, Packing
+from podberth.inspection.plan.simulation.any_order import AnyOrder, Contender
 from podberth.inspection.plan.simulation.play import Play
 from podberth.inspection.plan.simulation.preemption import PREEMPTED, can_preempt, outranked
 from podberth.inspection.plan.simulation.scheduler import Batch, required_spreads
@@ -21,11 +21,11 @@ from podberth.scheduling.selectors import selects
 
 
 class SchedulingRisks:
-    """Owns the risk to each batch of new pods. Like `Packing`, it takes the new pods out of the index."""
+    """Owns the risk to each batch of new pods. Like `AnyOrder`, it takes the new pods out of the index."""
 
     def __init__(self, play: Play) -> None:
         self._play, self._cluster = play, play.cluster
-        self._packing = Packing(play.world, play.scheduler.batches)
+        self._any_order = AnyOrder(play.world, play.scheduler.batches)
         refused = (each.fit.pod for each in play.scheduler.batches if each.fit and any(s.refused for s in each.starts))
         self._over_quota = {
             pod.namespace for pod in refused if not admission_objection(pod, play.cluster, with_quotas=False)
@@ -37,7 +37,7 @@ class SchedulingRisks:
         """Each completes "The pod ..."."""
         self.preempting: set[Batch] = set()
         """These found no room, or might not, but outrank pods whose room would do."""
-        for contender in self._packing.contenders:
+        for contender in self._any_order.contenders:
             if doubt := self._doubt(contender):
                 self.about[contender.batch] = doubt
 
@@ -54,7 +54,7 @@ class SchedulingRisks:
 
     def _doubt(self, contender: Contender) -> str:
         batch, pod, nodes = contender.batch, contender.pod, self._cluster.nodes
-        sure = self._packing.is_sure(contender)
+        sure = self._any_order.is_sure(contender)
         fit, priority = batch.fit or contender.fit, pod.shared.priority
         may_preempt = not sure and priority > self._play.world.lowest_priority
         if may_preempt and can_preempt(fit, contender.pool, contender.requests, self._cluster):
@@ -63,7 +63,7 @@ class SchedulingRisks:
         elif batch in self._play.preemptors:
             # The scheduler may prefer another placeholder.
             self._preemptors.setdefault((min(priority, 0), contender.pool), batch)
-        sure = sure or (may_preempt and self._packing.outranks_its_rivals(contender))
+        sure = sure or (may_preempt and self._any_order.outranks_its_rivals(contender))
         if doubt := what_is_unchecked(fit, batch.starts[0].pod):
             return doubt
         if batch.starts[0].replaces and (vacated := contender.possible & self._play.vacated):
@@ -78,7 +78,7 @@ class SchedulingRisks:
             return "must join its own kind, so an old pod that waits for its turn may draw it to where it cannot go"
         for name in pod.claims:
             claim = self._cluster.claims.get((pod.namespace, name))
-            if claim and (claim.single_node or claim.single_pod) and self._packing.claim_sharers(pod, name) > 1:
+            if claim and (claim.single_node or claim.single_pod) and self._any_order.claim_sharers(pod, name) > 1:
                 return f'shares claim "{name}" with another new pod, and the two may be bound to different nodes'
         if pod.namespace in self._over_quota:
             return "competes for a ResourceQuota that does not suffice for all new pods"

@@ -2,7 +2,7 @@
 
 The scheduler adds up weighted scores and breaks ties at random. This applies the same criteria one after another:
 PreferNoSchedule taints, preferred affinity, the spread of a workload's replicas, and then the least allocated node.
-No safe verdict rests on the choice, as `packing` allows for any other.
+No safe verdict rests on the choice, as `any_order` allows for any other.
 """
 
 from collections import Counter

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from msgspec.structs import replace
 
 from podberth.decisions.enforce.evictions import Answer
-from podberth.inspection.plan.simulation.packing import Packing
+from podberth.inspection.plan.simulation.any_order import AnyOrder
 from podberth.inspection.plan.simulation.play import Departure, Play
 from podberth.inspection.plan.simulation.scheduler import required_spreads
 from podberth.inspection.plan.verdict import Outcome
@@ -82,9 +82,9 @@ class SurgeRisks:
         with world.aside():
             for pod in play.departures:
                 world.put(replace(pod, name=f"{pod.name}-(old)"))
-            packing = Packing(world, play.scheduler.batches)
-            by_start = {start: each for each in packing.contenders for start in each.batch.starts}
-            unsure = {each for each in tied if not (each.start in by_start and packing.is_sure(by_start[each.start]))}
+            any_order = AnyOrder(world, play.scheduler.batches)
+            by_start = {start: each for each in any_order.contenders for start in each.batch.starts}
+            unsure = {each for each in tied if not (each.start in by_start and any_order.is_sure(by_start[each.start]))}
         needy = (each for each in tied if _needs_other_pods(each.pod))
         return unsure | {each for each in needy if any(self._relies_on(each.pod, other) for other in leaving)}
 

@@ -67,7 +67,7 @@ def pool_of(fit: PodFit, cluster: Cluster) -> NodeSet:
     return remaining(cluster.nodes.all, [each for each in fit.obstacles if each.rule not in _RULES_OF_OTHER_PODS])
 
 
-class Packing:
+class AnyOrder:
     """Takes the new pods out of the index again, so call it last, or in a trial."""
 
     def __init__(self, world: World, batches: Iterable[Batch]) -> None:
