@@ -137,6 +137,9 @@ def plan(
     lose_each: Annotated[
         str | None, typer.Option("--lose-each", metavar="KEY", help="--lose for each value of a node label in turn.")
     ] = None,
+    pack: Annotated[
+        bool, typer.Option("--pack", help="Name the nodes that could be emptied, and what pins the others.")
+    ] = False,
     deletes_empty_dirs: Annotated[
         bool, typer.Option("--delete-emptydir-data", help="As for kubectl drain, which refuses a node without it.")
     ] = False,
@@ -167,6 +170,7 @@ def plan(
       podberth plan --drain node-3
       podberth plan --drain pool=main --batch 2 --replace
       podberth plan --lose-each topology.kubernetes.io/zone
+      podberth plan --pack -o wide
       podberth plan -f policy.yaml --fail-on Stranded,Down -o markdown
       podberth plan --label node-1:disk- --taint node-2:gpu=true:NoSchedule
       podberth plan --remove-node node-3 --snapshot cluster.json
@@ -175,7 +179,7 @@ def plan(
 
     origin = Origin(snapshots or (), connection_flags, namespace, listed(owner_groups), recursive)
     changes = (files or (), labels or (), taints or (), removed or (), drained or (), lost or ())
-    flags = PlanFlags(*changes, lose_each, batch, replace, fail_on or (), selector, deletes_empty_dirs)
+    flags = PlanFlags(*changes, lose_each, batch, replace, fail_on or (), selector, deletes_empty_dirs, pack)
     raise typer.Exit(answer_plan(origin, flags, output))
 
 

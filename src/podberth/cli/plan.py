@@ -53,6 +53,7 @@ class PlanFlags(NamedTuple):
     fail_on: Sequence[str]
     selector: str | None
     deletes_empty_dirs: bool
+    pack: bool = False
 
 
 def answer_plan(origin: Origin, flags: PlanFlags, output: str) -> int:
@@ -64,10 +65,11 @@ def answer_plan(origin: Origin, flags: PlanFlags, output: str) -> int:
         flags.batch or 0,
         flags.replace,
     )
+    _check_pack(flags)
     _check_upgrade(flags)
-    if not (flags.files or flags.labels or flags.taints or flags.removed or failures):
+    if not (flags.files or flags.labels or flags.taints or flags.removed or failures or flags.pack):
         raise CommandError(
-            "say what would change: -f FILE, --drain, --lose, --lose-each, --label, --taint or --remove-node"
+            "say what would change: -f FILE, --drain, --lose, --lose-each, --label, --taint, --remove-node or --pack"
         )
     labels, taints = [*map(parse_label, flags.labels)], [*map(parse_taint, flags.taints)]
     fail_on = parse_choices(flags.fail_on, "--fail-on", [*Outcome, Verb.EVICT])
@@ -80,7 +82,7 @@ def answer_plan(origin: Origin, flags: PlanFlags, output: str) -> int:
     changes.labels, changes.taints, changes.removed_nodes = labels, taints, list(flags.removed)
     planner = Planner(inventory, cluster, deletes_empty_dirs=flags.deletes_empty_dirs)
     try:
-        plan = planner.play(changes, failures, selector)
+        plan = planner.pack(changes) if flags.pack else planner.play(changes, failures, selector)
     except UnknownNode as error:
         raise CommandError(_no_such_node(str(error), changes, cluster)) from error
     except NoNodes as error:
@@ -100,7 +102,19 @@ def answer_plan(origin: Origin, flags: PlanFlags, output: str) -> int:
         print_plan(plan, partial=bool(gaps), wide=output == "wide")
     for note in notes:
         notice(f"note: {note}")
-    return conclude(_failures(plan, fail_on) if fail_on else [*plan.actions, *plan.workloads], gaps)
+    found = [*plan.actions, *plan.workloads, *(plan.pack.nodes if plan.pack else ())]
+    return conclude(_failures(plan, fail_on) if fail_on else found, gaps)
+
+
+def _check_pack(flags: PlanFlags) -> None:
+    if not flags.pack:
+        return
+    if flags.selector is not None:
+        raise CommandError("--pack cannot be combined with -l: a node is empty only once all its pods have left")
+    given = {"--drain": flags.drained, "--lose": flags.lost, "--lose-each": flags.lose_each is not None}
+    given |= {"--batch": flags.batch is not None, "--replace": flags.replace}
+    if flag := next((flag for flag, value in given.items() if value), None):
+        raise CommandError(f"--pack cannot be combined with {flag}: to pack without a node, give --remove-node")
 
 
 def _check_upgrade(flags: PlanFlags) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from podberth.cli.render.terminal import PARTIAL
 from podberth.inspection.plan.actions import Verb
+from podberth.inspection.plan.pack.answer import Pack
 from podberth.inspection.plan.planner import Domain, Plan
 from podberth.inspection.plan.upgrade import StuckNode, Upgrade
 from podberth.inspection.plan.verdict import Outcome, Verdict
@@ -26,7 +27,11 @@ def outcome_cells(domain: Domain) -> dict[Outcome, str]:
 
 
 def plan_summary(plan: Plan, *, partial: bool) -> str:
-    if plan.actions:
+    if plan.pack:
+        summary = _pack_sentence(plan.pack)
+        if any(verdict.outcome != Outcome.MOVES for verdict in plan.workloads):
+            summary += f" {outcomes_sentence(plan.workloads)}"
+    elif plan.actions:
         counts = Counter(action.action for action in plan.actions)
         tally = ", ".join(f"{counts[verb]} {verb}" for verb in Verb if counts[verb])
         summary = f"{outcomes_sentence(plan.workloads)} {counted(len(plan.actions), 'action')}: {tally}."
@@ -37,6 +42,15 @@ def plan_summary(plan: Plan, *, partial: bool) -> str:
     if plan.upgrade:
         summary = f"{_upgrade_sentence(plan.upgrade)} {summary}"
     return (PARTIAL if partial else "") + summary
+
+
+def _pack_sentence(pack: Pack) -> str:
+    total, staying = counted(len(pack.load), "node"), len(pack.remaining)
+    bound = "no fewer can do" if staying == pack.lower_bound else f"the pods need at least {pack.lower_bound}"
+    if not pack.nodes:
+        return f"No node can be emptied. The cluster has {total}, and {bound}."
+    moves = f"in {counted(pack.moves, 'move')}" if pack.moves else "with no move"
+    return f"{len(pack.nodes)} of {total} can be emptied {moves}. That leaves {staying}, and {bound}."
 
 
 def _upgrade_sentence(upgrade: Upgrade) -> str:
@@ -73,5 +87,6 @@ def plan_answer(plan: Plan, gaps: Sequence[str]) -> dict[str, Any]:
         "nodes": plan.nodes,
         "domains": domains,
         "upgrade": plan.upgrade,
+        "pack": plan.pack,
         "gaps": gaps,
     }

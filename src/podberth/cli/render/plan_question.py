@@ -38,6 +38,7 @@ _PHRASES: dict[str, tuple[str, Callable[[Any], str]]] = {
     "lose_each": ("lose the nodes of each {} in turn", str),
     "batch": ("drain them {} at a time", str),
     "replace": ("add a node like each before its drain", str),
+    "pack": ("empty the nodes that are not needed", str),
 }
 """By the field of `PlanFlags`. A flag without a row is shown as it is typed, so that none is left out."""
 _NO_CHANGE = ("fail_on", "selector")

@@ -3,6 +3,7 @@
 from itertools import groupby
 
 from podberth.cli.render.plan_answer import outcome_cells, plan_summary, stuck_label
+from podberth.cli.render.plan_pack import print_pack
 from podberth.cli.render.terminal import Screen, Style
 from podberth.inspection.plan.actions import Action, Verb
 from podberth.inspection.plan.planner import Domain, Plan
@@ -23,6 +24,8 @@ def print_plan(plan: Plan, *, partial: bool, wide: bool) -> None:
         _print_domains(screen, plan.domains)
     if plan.upgrade and plan.upgrade.stuck:
         _print_stuck_nodes(screen, plan.upgrade.stuck)
+    if plan.pack:
+        print_pack(screen, plan.pack, wide=wide)
     actions: dict[WorkloadKey, list[Action]] = {}
     # Losing each domain in turn displaces every pod of the cluster, so those actions would drown the verdicts.
     shown = plan.actions if wide else (action for action in plan.actions if not action.domain)
@@ -32,7 +35,7 @@ def print_plan(plan: Plan, *, partial: bool, wide: bool) -> None:
     if plan.upgrade:
         counts = {each.workload: each.moves for each in plan.upgrade.moves}
         moving.sort(key=lambda verdict: -counts.get(verdict.workload, 0))
-    left_out = [] if wide else moving[0 if plan.domains else _MOST_THAT_MOVE :]
+    left_out = [] if wide else moving[0 if plan.domains or plan.pack else _MOST_THAT_MOVE :]
     worse = (verdict for verdict in plan.workloads if verdict.outcome != Outcome.MOVES)
     for verdict in (*worse, *moving[: len(moving) - len(left_out)]):
         _print_workload(screen, verdict.workload, verdict, actions.pop(verdict.workload, []))
@@ -42,7 +45,8 @@ def print_plan(plan: Plan, *, partial: bool, wide: bool) -> None:
         _print_workload(screen, workload, None, its_actions)
     if left_out:
         screen.line()
-        screen.line(f"-o wide lists {counted(len(left_out), 'more workload')} with the outcome Moves.", Style.DIM)
+        rest = counted(len(left_out), "workload" if plan.pack else "more workload")
+        screen.line(f"-o wide lists {rest} with the outcome Moves.", Style.DIM)
 
 
 def _print_domains(screen: Screen, domains: list[Domain]) -> None:

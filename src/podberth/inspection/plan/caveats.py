@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.plan.changes import Changes
+from podberth.inspection.plan.pack.answer import Pack
+from podberth.inspection.plan.pack.following import scored_nodes
 from podberth.inspection.plan.planner import Plan
 from podberth.model.messages import some
 from podberth.model.objects import Namespace
@@ -21,6 +23,18 @@ def caveats(plan: Plan, changes: Changes, inventory: Inventory) -> Iterator[str]
     pairs = ((new, known[new.key]) for new in changes.workloads if new.key in known)
     if paused := [str(new.key) for new, old in pairs if (old if new.paused is None else new).paused]:
         yield f"a new template does not roll out while {some(paused)} is paused; plan it with `paused: false` as well"
+    if plan.pack:
+        yield from _caveats_of_pack(plan.pack, changes)
+
+
+def _caveats_of_pack(pack: Pack, changes: Changes) -> Iterator[str]:
+    if changes and pack.nodes:
+        yield "the commands depend on where the scheduler puts new pods: make the change, and ask again"
+    if pack.directed and len(pack.remaining) > (scored := scored_nodes(len(pack.load))):
+        yield (
+            f"by default the scheduler compares only {scored} of these nodes, so a move with --to may miss its node "
+            "and be undone: ask again afterwards for the nodes that are left"
+        )
 
 
 def gaps_of_old_snapshots(plan: Plan, changes: Changes, inventory: Inventory, cluster: Cluster) -> Iterator[str]:

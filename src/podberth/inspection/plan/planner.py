@@ -9,6 +9,9 @@ from msgspec.structs import replace
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.plan.actions import Action
 from podberth.inspection.plan.changes import Changes, NodeFailures, selected_nodes
+from podberth.inspection.plan.pack.answer import Pack
+from podberth.inspection.plan.pack.packer import pack
+from podberth.inspection.plan.simulation.play import Play
 from podberth.inspection.plan.simulation.steps import Simulation
 from podberth.inspection.plan.simulation.upgrade import RollingUpgrade
 from podberth.inspection.plan.upgrade import Upgrade
@@ -40,6 +43,7 @@ class Plan:
     nodes: list[NodeChange]
     domains: list[Domain] = field(default_factory=list)
     upgrade: Upgrade | None = None
+    pack: Pack | None = None
 
 
 class Planner:
@@ -94,6 +98,17 @@ class Planner:
         if selector:
             actions = [action for action in actions if is_wanted(action.workload_key)]
         return Plan(workloads, sorted(actions, key=lambda action: action.order), sorted(set(nodes)), domains, upgrade)
+
+    def pack(self, changes: Changes) -> Plan:
+        """The changes are made first, and the cluster that results is packed. Raises UnknownNode."""
+        simulation, nodes = self._simulation, [*self._node_changes(changes)]
+        with simulation.world.trial():
+            first = simulation.change(changes, last=False)
+            simulation.begin_failures(Play(simulation.world), first, [])
+            packed = pack(simulation.world, is_real=not changes)
+        nodes += (NodeChange(name, "emptied") for name in packed.pack.nodes)
+        actions = sorted((*first.actions, *packed.actions), key=lambda action: action.order)
+        return Plan(worst_of_each((*first.verdicts, *packed.verdicts)), actions, sorted(set(nodes)), pack=packed.pack)
 
     def _filter(self, selector: LabelSelector | None, changes: Changes) -> Callable[[WorkloadKey], bool]:
         """A selector keeps the workloads that have a pod, or a template, with such labels."""

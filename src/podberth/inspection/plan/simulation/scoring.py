@@ -14,7 +14,7 @@ from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.node_index import NodeSet, by_weight, toggle
 from podberth.scheduling.pod_index import Query
 
-_ZONE = "topology.kubernetes.io/zone"
+ZONE = "topology.kubernetes.io/zone"
 _MAX_SCORE = 100
 
 
@@ -61,7 +61,7 @@ class Siblings:
 
     def __init__(self, pod: Pod, replicas: Iterable[Pod], cluster: Cluster) -> None:
         self._nodes = nodes = cluster.nodes
-        keys = [spread.topology_key for spread in pod.shared.placement.topology_spread_constraints] or [_ZONE]
+        keys = [spread.topology_key for spread in pod.shared.placement.topology_spread_constraints] or [ZONE]
         wide = (key for key in keys if key != names.HOSTNAME and not nodes.is_unique(key))
         self._by_domain: dict[str, Counter[str]] = {key: Counter() for key in wide}
         self._occupied = 0
@@ -80,6 +80,16 @@ class Siblings:
             self._occupied = self._occupied | bit if self._by_node[name] else self._occupied & ~bit
             for key, counts in self._by_domain.items():
                 counts[node.labels.get(key, "")] += change
+
+    def beside(self, hosts: list[str], key: str) -> dict[str, int]:
+        """For each of these nodes that has the label: how many replicas its domain has."""
+        nodes, counts = self._nodes.by_name, self._by_domain.get(key)
+        labelled = ((name, nodes[name].labels.get(key)) for name in hosts)
+        return {
+            name: self._by_node[name] if counts is None else counts[value]
+            for name, value in labelled
+            if value is not None
+        }
 
     def furthest(self, among: NodeSet) -> NodeSet:
         among = among & ~self._occupied or among

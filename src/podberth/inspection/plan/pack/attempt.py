@@ -1,0 +1,311 @@
+"""One attempt to empty all nodes but those of a set. Each move is possible once those before it have been made.
+
+The pods that heed other pods move first, in the index and through the operator's gates. The others need only room, so
+they are counted in a `Room` of the attempt's own, which is several times quicker.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from itertools import islice
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from podberth.decisions.enforce.followers import followers
+from podberth.inspection.plan.pack.answer import Pin
+from podberth.inspection.plan.pack.following import ALWAYS_SCORED, followed_to
+from podberth.inspection.plan.pack.gates import clear_move_to
+from podberth.inspection.plan.pack.groups import Group, Groups
+from podberth.inspection.plan.simulation import disruptions
+from podberth.inspection.plan.simulation.daemons import Daemons
+from podberth.inspection.plan.simulation.play import Play
+from podberth.inspection.plan.simulation.scoring import Siblings, preference_tiers
+from podberth.inspection.plan.simulation.world import World
+from podberth.inspection.pod_fit import fit_of
+from podberth.model.moves import Method
+from podberth.model.objects import Pod
+from podberth.model.workloads.workload import WorkloadKey
+from podberth.scheduling.cluster import Cluster
+from podberth.scheduling.node_index import NodeSet
+from podberth.scheduling.pod_terms import picks
+from podberth.scheduling.room import Room
+from podberth.scheduling.taints import CORDON
+
+_COMPARED_NODES = 12
+_GATED_TRIES = 3
+_NODES_TO_MAKE_ROOM_ON = 6
+_COST_OF_A_FIT, _COST_OF_THE_GATES = 3, 6  # In moves that need only room.
+
+
+class Relocation(NamedTuple):
+    pod: Pod
+    to: str
+    method: Method
+    needs_destination: bool  # Whether it must name its node even if there is room everywhere.
+
+
+class Style(NamedTuple):
+    """How an attempt chooses, where it has a choice."""
+
+    spreads: bool  # Whether a node without a sibling comes before a better fit.
+    snugness: float  # How much a node that ends up full counts, against one whose resources stay in proportion.
+    urgency: Callable[[Group], float]  # A factor on the size of a group's pods, of which the largest move first.
+
+
+class Attempt:
+    """Owns the moves, and the nodes that it could not empty. Once there is one of these, the moves are of no use."""
+
+    def __init__(self, world: World, groups: Groups, kept: NodeSet, style: Style) -> None:
+        self._world, self._cluster, self._nodes = world, world.cluster, world.cluster.nodes
+        self._groups, self._style, self._room = groups, style, world.cluster.room
+        self.kept = kept
+        self.moves: list[Relocation] = []
+        self.stuck: dict[str, Pod] = {}
+        """By node, the pod that found no place."""
+        self.refusals: dict[str, Pin] = {}
+        """For those of them that had room, and that the operator would not move."""
+        self.work = len(self._nodes)
+        self._moved: set[Pod] = set()
+        self._siblings: dict[WorkloadKey, Siblings | None] = {}
+        self._leaving: dict[Group, list[Pod]] = {}
+        for name in self._nodes.names(self._nodes.all & ~kept):
+            for pod in groups.on_node[name]:
+                self._leaving.setdefault(groups.of[pod], []).append(pod)
+        self._units = self._scarcity()
+
+    def run(self, most_stuck: float = math.inf) -> None:
+        """It gives up once more nodes than that are stuck, and leaves the world as it was."""
+        world, cluster, order = self._world, self._cluster, sorted(self._leaving, key=self._turn)
+        with world.trial():
+            if any(group.heeds_pods for group in order) and not self._groups.leave_at_a_cordon:
+                disruptions.cordon(Play(world), list(self._nodes.names(self._nodes.all & ~self.kept)))
+            for group in (group for group in order if group.heeds_pods and len(self.stuck) <= most_stuck):
+                self._move_in_the_index(group)
+            if cluster.daemon_sets and any(group.is_followed for group in order):
+                self._bring_daemons()
+            self._room = Room(self._nodes, (cluster.pods,), cluster.attachments, cluster.attach_limits)
+            for name in self._nodes.by_name:
+                self._room.left(name)  # It follows only the nodes that it has been asked about.
+            for group in (group for group in order if not group.heeds_pods and len(self.stuck) <= most_stuck):
+                self._move_by_room(group)
+
+    @property
+    def _targets(self) -> NodeSet:
+        return self.kept & self._groups.open
+
+    @property
+    def _rivals(self) -> NodeSet:
+        """The nodes that the scheduler can choose from while the moves that name their node are made."""
+        return self._groups.open if self._groups.leave_at_a_cordon else self._targets
+
+    def _scarcity(self) -> dict[str, tuple[float, float]]:
+        """For each resource: the room of an average node that stays, and how much of all room the moves will take."""
+        wanted, offered, count = Counter[str](), Counter[str](), max(self._targets.bit_count(), 1)
+        for group, pods in self._leaving.items():
+            for resource, amount in group.placed.shared.requests.items():
+                wanted[resource] += amount * len(pods)
+        for name in self._nodes.names(self._targets):
+            left = self._room.left(name)
+            for resource in wanted:
+                offered[resource] += max(left.get(resource, 0), 0)
+        rooms = {resource: max(offered[resource], amount) for resource, amount in wanted.items() if amount}
+        return {resource: (room / count, wanted[resource] / room) for resource, room in rooms.items()}
+
+    def _size(self, requests: Mapping[str, int]) -> float:
+        return sum(requests.get(resource, 0) / unit * taken**4 for resource, (unit, taken) in self._units.items())
+
+    def _turn(self, group: Group) -> tuple[bool, bool, float]:
+        """A pod moves before those that follow it, and they move before any other can take the room beside it."""
+        choice = max((group.suited & self._targets).bit_count(), 1)
+        size = self._size(group.placed.shared.requests) * self._style.urgency(group) / choice
+        return not (group.is_followed or group.follows), group.follows, -size
+
+    def _move_in_the_index(self, group: Group) -> None:
+        world, cluster, usable, placed = self._world, self._cluster, None, group.placed
+        for pod in self._leaving[group]:
+            if self._nodes.bit(pod.node) & self.kept:
+                continue
+            if usable is None or group.heeds_domains or pod.claims:
+                fit = fit_of(replace(group.submitted, name=pod.name), cluster, world.now)
+                usable, placed = 0 if fit.waits_for else fit.usable, fit.pod
+                self.work += _COST_OF_A_FIT
+            if not (move := self._cleared_move(group, pod, usable)):
+                self._keep(pod)
+                continue
+            self._note(group, move)
+            new = replace(placed, name=pod.name, uid=pod.uid, created=pod.created, node=move.to, gates=())
+            world.put(new := replace(new, running=True, ready=True))
+            if not self._has_room(move.to, new.shared.requests) or _repels_its_like(new, cluster):
+                usable &= ~self._nodes.bit(move.to)
+
+    def _cleared_move(self, group: Group, pod: Pod, usable: NodeSet) -> Relocation | None:
+        """Where domains count, the old pod can be in the way of its own replacement, which only the gates know."""
+        allowed = self._targets
+        for _, domain in followers(pod, self._cluster) if group.is_followed else ():
+            allowed &= domain if domain != self._nodes.bit(pod.node) else allowed
+        # While the old pod counts, a spread may let the scheduler choose nodes that it would not without it.
+        rivals = self._with_room(group) if group.heeds_domains else usable
+        for _ in range(_GATED_TRIES):
+            if not (node := self._choose(group, usable & allowed, rivals & self._rivals | usable & allowed)):
+                break
+            if not (group.heeds_domains or pod.claims):
+                return Relocation(pod, node, group.method, False)
+            self.work += _COST_OF_THE_GATES
+            reason, why, method = clear_move_to(pod, node, self._world)
+            if not reason:
+                self.refusals.pop(pod.node, None)
+                return Relocation(pod, node, method, group.is_followed or group.follows)
+            self.refusals[pod.node] = Pin.by(pod, reason, why)
+            allowed &= ~self._nodes.bit(node)
+        return None
+
+    def _bring_daemons(self) -> None:
+        """A steered daemon that follows a pod needs room beside it too."""
+        Daemons(self._world).steer()
+        for move in self.moves:
+            if self._groups.of[move.pod].is_followed and min(self._room.left(move.to).values()) < 0:
+                self._keep(move.pod)
+
+    def _move_by_room(self, group: Group) -> None:
+        requests, fitting = group.placed.shared.requests, self._with_room(group)
+        for pod in self._leaving[group]:
+            if self._nodes.bit(pod.node) & self.kept:
+                continue
+            if node := self._choose(group, fitting & self._targets, fitting):
+                self._shift(group, pod, node)
+                if not self._has_room(node, requests):
+                    fitting &= ~self._nodes.bit(node)
+                continue
+            if not self._make_room(group, pod):
+                self._keep(pod)
+            fitting = self._with_room(group)
+
+    def _make_room(self, group: Group, pod: Pod) -> bool:
+        """Moves smaller pods from one node that stays to others, and then this pod there."""
+        requests, shortfalls = group.placed.shared.requests, {}
+        for name in islice(self._nodes.names(group.suited & self._targets), ALWAYS_SCORED):
+            shortfalls[name] = self._size(self._shortfall(name, requests))
+        self.work += len(shortfalls) // _COMPARED_NODES
+        for name in sorted(shortfalls, key=shortfalls.__getitem__)[:_NODES_TO_MAKE_ROOM_ON]:
+            before = len(self.moves)
+            for resident in self._in_the_way(name, requests):
+                theirs = self._groups.of[resident]
+                fitting = self._with_room(theirs)
+                if node := self._choose(theirs, fitting & self._targets & ~self._nodes.bit(name), fitting):
+                    self._shift(theirs, resident, node)
+            if self._choose(group, (fitting := self._with_room(group)) & self._nodes.bit(name), fitting):
+                self._shift(group, pod, name)
+                return True
+            while len(self.moves) > before:
+                self._take_back(self.moves.pop())
+        return False
+
+    def _in_the_way(self, name: str, requests: Mapping[str, int]) -> Iterator[Pod]:
+        """For as long as the node lacks room: the resident that frees most of what it lacks, and least besides."""
+        groups = self._groups
+        residents = [pod for pod in groups.on_node[name] if not (pod in self._moved or groups.of[pod].heeds_pods)]
+
+        def help_of(pod: Pod) -> tuple[float, float]:
+            own = pod.shared.requests
+            return sum(min(own.get(resource, 0) / lack, 1) for resource, lack in shortfall.items()), -self._size(own)
+
+        while residents and (shortfall := self._shortfall(name, requests)):
+            self.work += 1 + len(residents) // _COMPARED_NODES
+            if not help_of(best := max(residents, key=help_of))[0]:
+                return
+            yield best
+            is_stuck = best not in self._moved
+            residents = [pod for pod in residents if pod is not best and not (is_stuck and pod.shared is best.shared)]
+
+    def _choose(self, group: Group, among: NodeSet, fitting: NodeSet) -> str:
+        """One of these nodes that the scheduler, which has all `fitting` ones to choose from, can be directed to."""
+        self.work += 1
+        if not among:
+            return ""
+        pod, siblings = group.placed, self._siblings_of(group)
+        if fitting & (fitting - 1):
+            # A pod's own wishes can outweigh a direction, and its policy may enforce them.
+            among &= next(
+                iter(preference_tiers(pod, fitting if self._groups.leave_at_a_cordon else among, self._cluster))
+            )
+            is_small = fitting.bit_count() <= ALWAYS_SCORED
+            if siblings and is_small:
+                self.work += fitting.bit_count() // _COMPARED_NODES
+                among &= followed_to(pod, fitting, siblings, self._room, self._nodes)
+            if siblings and (self._style.spreads or not is_small):
+                among = siblings.furthest(among)
+        names = islice(self._nodes.names(among), _COMPARED_NODES)
+        if group.is_followed:
+            return max(names, key=lambda name: self._size(self._room.left(name)), default="")
+        return self._best_fit(pod.shared.requests, names)
+
+    def _best_fit(self, requests: Mapping[str, int], names: Iterator[str]) -> str:
+        """The node whose room is most like the pod in shape, so that no resource is left over without the others."""
+        scales = [(resource, taken**2 / unit) for resource, (unit, taken) in self._units.items()]
+        wants = [(resource, scale, requests.get(resource, 0) * scale) for resource, scale in scales]
+        length = math.hypot(*(want for _, _, want in wants)) or 1.0
+        best, best_score, snugness = "", -math.inf, self._style.snugness
+        for name in names:
+            left, along, square = self._room.left(name), 0.0, 1e-18
+            for resource, scale, want in wants:
+                room = left.get(resource, 0) * scale
+                along += room * want
+                square += room * room
+            if (score := along / length / math.sqrt(square) + snugness * along / square) > best_score:
+                best, best_score = name, score
+        return best
+
+    def _siblings_of(self, group: Group) -> Siblings | None:
+        if group.workload not in self._siblings:
+            replicas = self._world.replicas(group.workload)
+            self._siblings[group.workload] = Siblings(group.placed, replicas, self._cluster) if replicas[1:] else None
+        return self._siblings[group.workload]
+
+    def _with_room(self, group: Group) -> NodeSet:
+        fitting = group.suited & self._rivals
+        for resource, amount in group.placed.shared.requests.items():
+            fitting &= ~self._room.short_of(resource, amount, fitting)
+        return fitting
+
+    def _has_room(self, name: str, requests: Mapping[str, int]) -> bool:
+        return not self._shortfall(name, requests)
+
+    def _shortfall(self, name: str, requests: Mapping[str, int]) -> dict[str, int]:
+        left = self._room.left(name)
+        return {each: lack for each, amount in requests.items() if (lack := amount - left.get(each, 0)) > 0}
+
+    def _shift(self, group: Group, pod: Pod, node: str) -> None:
+        self._note(group, Relocation(pod, node, group.method, bool(self._nodes.bit(pod.node) & self.kept)))
+        self._room.count(pod, -1)
+        self._room.count(replace(group.placed, node=node), 1)
+
+    def _take_back(self, move: Relocation) -> None:
+        group = self._groups.of[move.pod]
+        self._moved.remove(move.pod)
+        self._room.count(move.pod, 1)
+        self._room.count(replace(group.placed, node=move.to), -1)
+        self._count_sibling(group, move.to, move.pod.node)
+
+    def _note(self, group: Group, move: Relocation) -> None:
+        self.moves.append(move)
+        self._moved.add(move.pod)
+        self._count_sibling(group, move.pod.node, move.to)
+
+    def _count_sibling(self, group: Group, origin: str, destination: str) -> None:
+        if siblings := self._siblings_of(group):
+            siblings.count(origin, -1)
+            siblings.count(destination, 1)
+
+    def _keep(self, pod: Pod) -> None:
+        """The node stays, and takes other pods from here on, so that no more nodes get stuck than are needed."""
+        name, node = pod.node, self._nodes.by_name[pod.node]
+        self.stuck.setdefault(name, pod)
+        self.kept |= self._nodes.bit(name)
+        if node.cordoned and self._nodes.bit(name) & self._groups.open:
+            self._world.put(replace(node, cordoned=False, taints=tuple(t for t in node.taints if t != CORDON)))
+
+
+def _repels_its_like(pod: Pod, cluster: Cluster) -> bool:
+    terms = pod.shared.placement.anti_affinity_terms
+    return bool(pod.shared.host_ports) or any(picks(term, pod.namespace, pod, cluster.namespaces) for term in terms)

@@ -1,0 +1,134 @@
+"""The pods that could move, as groups of replicas, and the nodes that no moves can empty."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from podberth.decisions.enforce.destination import being_emptied
+from podberth.decisions.enforce.directives import directive_for
+from podberth.decisions.enforce.replacement import predicted
+from podberth.decisions.matching import match_policies
+from podberth.inspection.plan.pack.answer import Pin
+from podberth.inspection.plan.pack.gates import clear_given_room
+from podberth.inspection.plan.simulation.any_order import pool_of
+from podberth.inspection.plan.simulation.disruptions import is_displaceable
+from podberth.inspection.plan.simulation.scheduler import required_spreads
+from podberth.inspection.plan.simulation.world import World
+from podberth.inspection.pod_fit import PodFit, fit_of
+from podberth.model.messages import Exclusion, Rule
+from podberth.model.moves import Method
+from podberth.model.objects import Pod
+from podberth.model.rules import LabelSelector
+from podberth.model.workloads.workload import WorkloadKey
+from podberth.scheduling.fit import summarise
+from podberth.scheduling.node_index import NodeSet
+from podberth.scheduling.selectors import selects
+
+_CONTROL_PLANE = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")
+
+
+@dataclass(eq=False, slots=True)
+class Group:
+    """Replicas whose replacements the scheduler cannot tell apart."""
+
+    workload: WorkloadKey
+    submitted: Pod  # A replacement, as its controller sends it.
+    placed: Pod  # The same, as the scheduler sees it.
+    suited: NodeSet  # The nodes that it could run on, whichever other pods run there.
+    method: Method
+    follows: bool  # Whether it must run beside other pods.
+    is_followed: bool
+    heeds_pods: bool  # Whether more than room ties its node to those of other pods.
+    heeds_domains: bool  # Whether that goes beyond keeping apart from the pods of one node.
+    pods: list[Pod] = field(default_factory=list)
+
+
+class Groups:
+    """Owns the group of each pod that could move, and the pin of each node that must stay whatever the others do."""
+
+    def __init__(self, world: World, starting: set[Pod]) -> None:
+        """The `starting` pods are still Pending, so no command could name them."""
+        self._world, self._cluster, nodes = world, world.cluster, world.cluster.nodes
+        self.open: NodeSet = nodes.all & ~being_emptied(nodes) & ~nodes.unready
+        """The nodes that a move may go to."""
+        self.of: dict[Pod, Group] = {}
+        self.on_node: dict[str, list[Pod]] = {name: [] for name in nodes.by_name}
+        self.pins: dict[str, Pin] = {}
+        self.leave_at_a_cordon = False
+        """Whether a policy moves some of the pods as soon as their node is cordoned."""
+        self._followed = list(self._selectors_of_followers())
+        self._pin_nodes()
+        alike: dict[Hashable, list[Pod]] = {}
+        for name, node in nodes.by_name.items():
+            for pod in filter(is_displaceable, self._cluster.pods.on_node(name)):
+                if pod in starting:
+                    self.pins.setdefault(name, Pin(name, "Pending", f"{pod} is about to start, likely here.", str(pod)))
+                    continue
+                is_asked = self._cluster.moves.open_request(pod) is not None
+                alike.setdefault((pod.replica_key, pod.ready, node.never_enforce, is_asked), []).append(pod)
+        self.all = [group for pods in alike.values() if (group := self._group(pods))]
+
+    def _pin_nodes(self) -> None:
+        for name, node in self._cluster.nodes.by_name.items():
+            if any(label in node.labels for label in _CONTROL_PLANE):
+                self.pins[name] = Pin(name, "ControlPlane", "It runs the control plane.")
+            elif node.never_enforce:
+                self.pins[name] = Pin(name, "Protected", "It has podberth.dev/enforce: Never.")
+            elif not node.ready and any(map(is_displaceable, self._cluster.pods.on_node(name))):
+                self.pins[name] = Pin(name, "NodeNotReady", "It is not Ready, so no kubelet would stop its pods.")
+
+    def _group(self, pods: list[Pod]) -> Group | None:
+        world, cluster, first = self._world, self._cluster, pods[0]
+        submitted = replace(predicted(first, match_policies(first, cluster), cluster)[0], name=first.name)
+        fit = fit_of(submitted, cluster, world.now)
+        reason, why, method = clear_given_room(first, fit, world)
+        if submitted.node and not reason:
+            reason, why = Rule.NODE_NAME, f"its template has the nodeName {submitted.node}"
+        if reason:
+            for pod in pods:
+                self.pins.setdefault(pod.node, Pin.by(pod, reason, why))
+            return None
+        group = self._described(submitted, fit, method)
+        for pod in pods:
+            others = self.open & ~cluster.nodes.bit(pod.node)
+            if others and not group.suited & others:
+                self.pins.setdefault(pod.node, pin_by_exclusions(pod, fit.obstacles, others, "no other node suits it"))
+            else:
+                self.of[pod] = group
+                self.on_node[pod.node].append(pod)
+                group.pods.append(pod)
+        directive = directive_for("Cordon", first, fit.matched.policies)
+        self.leave_at_a_cordon |= bool(directive and not directive.dry_run)
+        return group if group.pods else None
+
+    def _described(self, submitted: Pod, fit: PodFit, method: Method) -> Group:
+        cluster, pod = self._cluster, fit.pod
+        placement, held = pod.shared.placement, [term for term, _ in cluster.pods.terms_picking(pod)]
+        is_tied = bool(fit.outcome and (fit.outcome.pin or fit.outcome.tied_to or fit.waits_for)) or any(
+            policy.spec.place and policy.spec.place.follow for policy in fit.matched.placing
+        )
+        follows = is_tied or bool(placement.affinity_terms)
+        is_followed = any(not term.anti for term in held) or any(selects(each, pod.labels) for each in self._followed)
+        keys = {term.topology_key for term in (*placement.anti_affinity_terms, *(each.term for each in held))}
+        is_wide = follows or is_followed or required_spreads(pod) or not all(map(cluster.nodes.is_unique, keys))
+        affinity = placement.affinity
+        has_terms = affinity and (affinity.pod_affinity or affinity.pod_anti_affinity)
+        heeds_pods = bool(is_wide or keys or has_terms or pod.claims or pod.shared.host_ports)
+        suited = cluster.nodes.all if is_tied else pool_of(fit, cluster)
+        workload = self._world.workload_of(submitted)
+        return Group(workload, submitted, pod, suited, method, follows, is_followed, heeds_pods, bool(is_wide))
+
+    def _selectors_of_followers(self) -> Iterable[LabelSelector | None]:
+        """Those that no running pod shows: of policies, and of DaemonSets that podberth steers."""
+        for policy in self._cluster.policies.with_peers:
+            if policy.active and policy.spec.place and policy.spec.place.follow:
+                yield policy.spec.place.follow.pod_selector
+        for daemon_set in self._cluster.daemon_sets.values():
+            yield from (term.label_selector for term in daemon_set.template.shared.placement.affinity_terms)
+
+
+def pin_by_exclusions(pod: Pod, exclusions: list[Exclusion], among: NodeSet, lead: str) -> Pin:
+    """Its reason is the rule that keeps the pod off most of these nodes."""
+    widest = max(exclusions, key=lambda each: (each.rule != Rule.RESOURCES, (each.nodes & among).bit_count()))
+    return Pin.by(pod, widest.rule, f"{lead} ({summarise(exclusions, among)})")
