@@ -21,6 +21,7 @@ ON_A_FILE = {
     "plan-label": ["plan", "--label", "node-0:disk-"],
     "plan-drain": ["plan", "--drain", f"{ZONE}=zone-0"],
     "plan-lose-each": ["plan", "--lose-each", ZONE],
+    "plan-pack": ["plan", "--pack"],
 }
 COMMANDS = (*ON_A_FILE, "snapshot")
 

@@ -19,13 +19,13 @@ class Plain(NamedTuple):
     apps: list[tuple[tuple[int, int], list[str]]]  # The size of a pod, and the node of each.
 
     def objects(self):
-        found = [build.node(name, allocatable=_quantities(size)) for name, size in self.nodes.items()]
+        found = [build.node(name, allocatable=quantities(size)) for name, size in self.nodes.items()]
         for number, (size, hosts) in enumerate(self.apps):
-            found += deployed(f"app{number}", hosts, requests=_quantities(size))
+            found += deployed(f"app{number}", hosts, requests=quantities(size))
         return found
 
 
-def _quantities(size):
+def quantities(size):
     return {"cpu": f"{size[0]}m", "memory": f"{size[1]}Mi"}
 
 

@@ -56,7 +56,7 @@ def plan_page(
         "hasSelector": bool(flags["selector"]),
         "clusterNodes": [*_nodes(answer, parse_selector(flags["selector"]), changed(inventory, changes), cluster)],
     }
-    return page(("plan",), data, inventory)
+    return page(("pack", "plan"), data, inventory)
 
 
 def _outcome_on_nodes(verdict: Verdict, actions: Sequence[Action]) -> dict[str, str]:

@@ -11,8 +11,8 @@
 //   legend              what each look of a tile means
 //   toneWithoutEntries  the look of a node that has no entry
 //   factsOf, tally      the text of a tile: about its node, and about its matching entries among all of its entries
-//   and, if it needs them, groupBy (a label), changeOf (what happens to a node), domains (that can be chosen) and
-//   drawOverview (goes above the rest)
+//   and, if it needs them, groupBy (a label), changeOf (what happens to a node), domains (that can be chosen),
+//   drawOnTile (goes below a tile's text) and drawOverview (goes above the rest)
 
 const pages = describePages();
 const nodeMap = new NodeMap(pick);

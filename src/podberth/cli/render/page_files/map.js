@@ -2,7 +2,7 @@
 // them, so that the focus and the scroll position stay.
 
 const SQUARES_FROM = 150; // With so many nodes, a tile is a small square with no text.
-const TONES_WORST_FIRST = ["bad", "warn", "info"];
+const TONES_WORST_FIRST = ["bad", "warn", "clean", "info"];
 
 class NodeMap {
   #page;
@@ -125,7 +125,7 @@ class NodeMap {
 
   #tile(place, asSquare) {
     const text = asSquare ? [] : [element("span", "", place.title ?? shortNameOf.get(place.name)), element("small", "")];
-    const tile = element("div", "tile", ...text);
+    const tile = element("div", "tile", ...text, !asSquare && this.#page.drawOnTile?.(place));
     tile.dataset.node = place.name;
     tile.tabIndex = -1;
     tile.setAttribute("role", "option");

@@ -13,7 +13,7 @@ const domainOfNode = new Map(data.domains.flatMap((row) => row.nodes.map((name) 
 const { domainRows, domainColumns } = sortDomains();
 
 function describePages() {
-  return [describeOutcomes()];
+  return [data.pack ? withPack(describeOutcomes()) : describeOutcomes()];
 }
 
 function describeOutcomes() {

@@ -6,8 +6,8 @@ they are counted in a `Room` of the attempt's own, which is several times quicke
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -32,8 +32,11 @@ from podberth.scheduling.pod_terms import picks
 from podberth.scheduling.room import Room
 from podberth.scheduling.taints import CORDON
 
-_COMPARED_NODES = 12
+_FEWEST_COMPARED, _MOST_COMPARED, _COMPARISONS = 8, 40, 400_000  # Nodes for one move, and for all together.
+_GOLDEN_RATIO = 1.618034
 _GATED_TRIES = 3
+_CLEARLY_LARGER = 1.1
+_LOOKS_PER_MOVE = 25  # So many looks at a node or a pod cost as much as a move.
 _NODES_TO_MAKE_ROOM_ON = 6
 _COST_OF_A_FIT, _COST_OF_THE_GATES = 3, 6  # In moves that need only room.
 
@@ -50,6 +53,8 @@ class Style(NamedTuple):
 
     spreads: bool  # Whether a node without a sibling comes before a better fit.
     snugness: float  # How much a node that ends up full counts, against one whose resources stay in proportion.
+    focus: float  # The higher, the more a pod's size goes by the scarcest resource alone.
+    least_gain: float  # For which a pod moves between two nodes that stay, as a share of its size. See `_rearrange`.
     urgency: Callable[[Group], float]  # A factor on the size of a group's pods, of which the largest move first.
 
 
@@ -62,7 +67,7 @@ class Attempt:
         self.kept = kept
         self.moves: list[Relocation] = []
         self.stuck: dict[str, Pod] = {}
-        """By node, the pod that found no place."""
+        """By the node that stays for its sake, each pod that found no place."""
         self.refusals: dict[str, Pin] = {}
         """For those of them that had room, and that the operator would not move."""
         self.work = len(self._nodes)
@@ -73,6 +78,9 @@ class Attempt:
             for pod in groups.on_node[name]:
                 self._leaving.setdefault(groups.of[pod], []).append(pod)
         self._units = self._scarcity()
+        self._spare: list[str] | None = None
+        each = _COMPARISONS // (sum(map(len, self._leaving.values())) + 1)
+        self._compared = min(max(each, _FEWEST_COMPARED), _MOST_COMPARED)
 
     def run(self, most_stuck: float = math.inf) -> None:
         """It gives up once more nodes than that are stuck, and leaves the world as it was."""
@@ -87,6 +95,8 @@ class Attempt:
             self._room = Room(self._nodes, (cluster.pods,), cluster.attachments, cluster.attach_limits)
             for name in self._nodes.by_name:
                 self._room.left(name)  # It follows only the nodes that it has been asked about.
+            if self._units and self._style.least_gain < math.inf:
+                self._rearrange()
             for group in (group for group in order if not group.heeds_pods and len(self.stuck) <= most_stuck):
                 self._move_by_room(group)
 
@@ -113,7 +123,10 @@ class Attempt:
         return {resource: (room / count, wanted[resource] / room) for resource, room in rooms.items()}
 
     def _size(self, requests: Mapping[str, int]) -> float:
-        return sum(requests.get(resource, 0) / unit * taken**4 for resource, (unit, taken) in self._units.items())
+        return sum(
+            requests.get(resource, 0) / unit * taken**self._style.focus
+            for resource, (unit, taken) in self._units.items()
+        )
 
     def _turn(self, group: Group) -> tuple[bool, bool, float]:
         """A pod moves before those that follow it, and they move before any other can take the room beside it."""
@@ -131,7 +144,7 @@ class Attempt:
                 usable, placed = 0 if fit.waits_for else fit.usable, fit.pod
                 self.work += _COST_OF_A_FIT
             if not (move := self._cleared_move(group, pod, usable)):
-                self._keep(pod)
+                self._keep(pod, pod.node)
                 continue
             self._note(group, move)
             new = replace(placed, name=pod.name, uid=pod.uid, created=pod.created, node=move.to, gates=())
@@ -165,7 +178,7 @@ class Attempt:
         Daemons(self._world).steer()
         for move in self.moves:
             if self._groups.of[move.pod].is_followed and min(self._room.left(move.to).values()) < 0:
-                self._keep(move.pod)
+                self._keep(move.pod, move.pod.node)
 
     def _move_by_room(self, group: Group) -> None:
         requests, fitting = group.placed.shared.requests, self._with_room(group)
@@ -178,15 +191,57 @@ class Attempt:
                     fitting &= ~self._nodes.bit(node)
                 continue
             if not self._make_room(group, pod):
-                self._keep(pod)
+                self._keep(pod, name := self._larger_node(group, pod) or pod.node)
+                if name != pod.node:
+                    self._shift(group, pod, name)
             fitting = self._with_room(group)
+
+    def _larger_node(self, group: Group, pod: Pod) -> str:
+        """If one more node must stay, then rather one that is larger than the pod's own."""
+        nodes = self._nodes
+
+        def size(name: str) -> float:
+            return self._size(nodes.by_name[name].allocatable)
+
+        if self._spare is None:
+            self._spare = sorted(nodes.names(self._groups.open & ~self.kept), key=size, reverse=True)
+        among, least = group.suited & ~self.kept, size(pod.node) * _CLEARLY_LARGER
+        larger = takewhile(lambda name: size(name) > least, (name for name in self._spare if nodes.bit(name) & among))
+        return next((name for name in larger if self._has_room(name, group.placed.shared.requests)), "")
+
+    def _rearrange(self) -> None:
+        """A node whose own pods take all its memory wastes its CPU. While there is room, such pods trade nodes."""
+        groups = self._groups
+        for name in list(self._nodes.names(self._targets)):
+            self.work += len(groups.on_node[name]) // 4
+            for pod in sorted(groups.on_node[name], key=lambda pod: -self._size(pod.shared.requests)):
+                group, requests = groups.of[pod], pod.shared.requests
+                size = max(requests.get(each, 0) / unit / taken for each, (unit, taken) in self._units.items())
+                relief = self._usable(name, requests, 1) - self._usable(name, requests, 0)
+                if group.heeds_pods or pod in self._moved or relief <= size * self._style.least_gain:
+                    continue
+                fitting = self._with_room(group)
+                others = self._candidates(group, fitting & self._targets & ~self._nodes.bit(name), fitting)
+                costs = [(self._usable(each, requests, 0) - self._usable(each, requests, -1), each) for each in others]
+                if costs and relief - min(costs)[0] > size * self._style.least_gain:
+                    self._shift(group, pod, min(costs)[1])
+
+    def _usable(self, name: str, requests: Mapping[str, int], sign: int) -> float:
+        """How much of the leaving pods' average a node could take, once such a pod has gone (1) or come (-1)."""
+        left, has = self._room.left(name), self._nodes.by_name[name].allocatable
+        shares = (
+            (left[resource] + sign * requests.get(resource, 0)) / unit / taken
+            for resource, (unit, taken) in self._units.items()
+            if has.get(resource)
+        )
+        return min(shares, default=0.0)
 
     def _make_room(self, group: Group, pod: Pod) -> bool:
         """Moves smaller pods from one node that stays to others, and then this pod there."""
         requests, shortfalls = group.placed.shared.requests, {}
-        for name in islice(self._nodes.names(group.suited & self._targets), ALWAYS_SCORED):
+        for name in islice(self._in_turn(group.suited & self._targets), ALWAYS_SCORED):
             shortfalls[name] = self._size(self._shortfall(name, requests))
-        self.work += len(shortfalls) // _COMPARED_NODES
+        self.work += len(shortfalls) // _LOOKS_PER_MOVE
         for name in sorted(shortfalls, key=shortfalls.__getitem__)[:_NODES_TO_MAKE_ROOM_ON]:
             before = len(self.moves)
             for resident in self._in_the_way(name, requests):
@@ -211,7 +266,7 @@ class Attempt:
             return sum(min(own.get(resource, 0) / lack, 1) for resource, lack in shortfall.items()), -self._size(own)
 
         while residents and (shortfall := self._shortfall(name, requests)):
-            self.work += 1 + len(residents) // _COMPARED_NODES
+            self.work += 1 + len(residents) // _LOOKS_PER_MOVE
             if not help_of(best := max(residents, key=help_of))[0]:
                 return
             yield best
@@ -219,10 +274,16 @@ class Attempt:
             residents = [pod for pod in residents if pod is not best and not (is_stuck and pod.shared is best.shared)]
 
     def _choose(self, group: Group, among: NodeSet, fitting: NodeSet) -> str:
-        """One of these nodes that the scheduler, which has all `fitting` ones to choose from, can be directed to."""
+        names = self._candidates(group, among, fitting)
+        if group.is_followed:
+            return max(names, key=lambda name: self._size(self._room.left(name)), default="")
+        return self._best_fit(group.placed.shared.requests, names)
+
+    def _candidates(self, group: Group, among: NodeSet, fitting: NodeSet) -> Iterable[str]:
+        """Some of these nodes that the scheduler, which has all `fitting` ones to choose from, can be directed to."""
         self.work += 1
         if not among:
-            return ""
+            return ()
         pod, siblings = group.placed, self._siblings_of(group)
         if fitting & (fitting - 1):
             # A pod's own wishes can outweigh a direction, and its policy may enforce them.
@@ -231,16 +292,19 @@ class Attempt:
             )
             is_small = fitting.bit_count() <= ALWAYS_SCORED
             if siblings and is_small:
-                self.work += fitting.bit_count() // _COMPARED_NODES
+                self.work += fitting.bit_count() // _LOOKS_PER_MOVE
                 among &= followed_to(pod, fitting, siblings, self._room, self._nodes)
             if siblings and (self._style.spreads or not is_small):
                 among = siblings.furthest(among)
-        names = islice(self._nodes.names(among), _COMPARED_NODES)
-        if group.is_followed:
-            return max(names, key=lambda name: self._size(self._room.left(name)), default="")
-        return self._best_fit(pod.shared.requests, names)
+        return islice(self._in_turn(among), self._compared)
 
-    def _best_fit(self, requests: Mapping[str, int], names: Iterator[str]) -> str:
+    def _in_turn(self, among: NodeSet) -> Iterator[str]:
+        """From another node each time, so that the first few are a fair sample."""
+        start = int(self.work * _GOLDEN_RATIO % 1 * len(self._nodes))
+        yield from self._nodes.names(among & (1 << start) - 1)
+        yield from self._nodes.names(among >> start << start)
+
+    def _best_fit(self, requests: Mapping[str, int], names: Iterable[str]) -> str:
         """The node whose room is most like the pod in shape, so that no resource is left over without the others."""
         scales = [(resource, taken**2 / unit) for resource, (unit, taken) in self._units.items()]
         wants = [(resource, scale, requests.get(resource, 0) * scale) for resource, scale in scales]
@@ -297,9 +361,9 @@ class Attempt:
             siblings.count(origin, -1)
             siblings.count(destination, 1)
 
-    def _keep(self, pod: Pod) -> None:
+    def _keep(self, pod: Pod, name: str) -> None:
         """The node stays, and takes other pods from here on, so that no more nodes get stuck than are needed."""
-        name, node = pod.node, self._nodes.by_name[pod.node]
+        node = self._nodes.by_name[name]
         self.stuck.setdefault(name, pod)
         self.kept |= self._nodes.bit(name)
         if node.cordoned and self._nodes.bit(name) & self._groups.open:

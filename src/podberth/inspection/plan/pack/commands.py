@@ -5,6 +5,7 @@ first moves each name their node, until the rest are sure to find room in any or
 """
 
 import math
+import shlex
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -63,19 +64,19 @@ def _last_unsure(moves: list[Relocation], groups: Groups, world: World) -> int:
 
 def commands(moves: list[Relocation], directed: int, going: list[str], *, cordons_last: bool) -> list[str]:
     """A cordon that sets off moves of its own has to wait for those that name their node."""
-    cordons = [f"kubectl cordon {' '.join(names)}" for names in _chunks(going)]
+    cordons = [f"kubectl cordon {shlex.join(names)}" for names in _chunks(going)]
     first = []
     for (namespace, node), group in groupby(moves[:directed], lambda move: (move.pod.namespace, move.to)):
         same = list(group)
-        pods = " ".join(f"pod/{move.pod.name}" for move in same)
-        first.append(f"podberth move {pods} -n {namespace} --to {node}{_flags(same)}")
+        words = [*(f"pod/{move.pod.name}" for move in same), "-n", namespace, "--to", node]
+        first.append(f"podberth move {shlex.join(words)}{_flags(same)}")
     by_node: dict[str, list[Relocation]] = {}
     for move in moves[directed:]:
         by_node.setdefault(move.pod.node, []).append(move)
     rest = []
     for names in _chunks(sorted(by_node)):
         flags = _flags([move for name in names for move in by_node[name]])
-        rest.append(f"podberth move {' '.join(f'--from {name}' for name in names)} -A{flags}")
+        rest.append(f"podberth move {' '.join(f'--from {shlex.quote(name)}' for name in names)} -A{flags}")
     return [*first, *cordons, *rest] if cordons_last else [*cordons, *first, *rest]
 
 

@@ -23,6 +23,7 @@ from podberth.model.rules import LabelSelector
 from podberth.model.workloads.workload import WorkloadKey
 from podberth.scheduling.fit import summarise
 from podberth.scheduling.node_index import NodeSet
+from podberth.scheduling.room import Room
 from podberth.scheduling.selectors import selects
 
 _CONTROL_PLANE = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")
@@ -58,6 +59,7 @@ class Groups:
         self.leave_at_a_cordon = False
         """Whether a policy moves some of the pods as soon as their node is cordoned."""
         self._followed = list(self._selectors_of_followers())
+        self._when_empty = Room(nodes, (), self._cluster.attachments, {})
         self._pin_nodes()
         alike: dict[Hashable, list[Pod]] = {}
         for name, node in nodes.by_name.items():
@@ -116,6 +118,8 @@ class Groups:
         has_terms = affinity and (affinity.pod_affinity or affinity.pod_anti_affinity)
         heeds_pods = bool(is_wide or keys or has_terms or pod.claims or pod.shared.host_ports)
         suited = cluster.nodes.all if is_tied else pool_of(fit, cluster)
+        for resource, amount in pod.shared.requests.items():
+            suited &= ~self._when_empty.short_of(resource, amount, suited)
         workload = self._world.workload_of(submitted)
         return Group(workload, submitted, pod, suited, method, follows, is_followed, heeds_pods, bool(is_wide))
 

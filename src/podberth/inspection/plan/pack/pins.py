@@ -49,6 +49,4 @@ def _by_rules(pods: list[Pod], others: NodeSet, groups: Groups, world: World) ->
 
 
 def _for_room(name: str, pods: int) -> Pin:
-    return Pin(
-        name, NO_ROOM, f"The other nodes that stay lack room for the {counted(pods, 'pod')} that it ends up with."
-    )
+    return Pin(name, NO_ROOM, f"It ends up with {counted(pods, 'pod')}, for which no room was found elsewhere.")

@@ -14,10 +14,12 @@ from podberth.inspection.plan.pack.needs import Needs
 from podberth.inspection.plan.simulation.world import World
 from podberth.scheduling.node_index import NodeSet
 
-_LEAST_WORK, _WORK_PER_POD = 30_000, 4
+_QUICK_WORK, _LEAST_WORK, _WORK_PER_POD = 20_000, 80_000, 2
 _MOST_ATTEMPTS, _ATTEMPTS_FOR_FEWER_MOVES = 200, 12
-_CLOSE_ENOUGH = 1.01  # Times the lower bound.
+_CLOSE_ENOUGH = 1.02  # Times the lower bound.
 _SNUGNESS = (0.3, 1.0, 0.0, 3.0, -0.3)
+_LEAST_GAIN = (math.inf, 0.03, 0.25)
+_FOCUS = (4, 4, 40, 40, 4, 40, 1)
 
 
 class Search:
@@ -37,17 +39,19 @@ class Search:
         spare_rounds = _ATTEMPTS_FOR_FEWER_MOVES
         for number in range(1, _MOST_ATTEMPTS):
             count, merit = best.kept.bit_count(), self._merit(number)
-            if is_enough := count <= needs.lower_bound * _CLOSE_ENOUGH:
+            if self._work > _QUICK_WORK and count <= max(needs.lower_bound * _CLOSE_ENOUGH, needs.lower_bound + 1):
+                break
+            if is_enough := count == needs.lower_bound:
                 spare_rounds -= 1
-                if spare_rounds < 0 or self._work > _LEAST_WORK or len(best.moves) <= self._fewest_moves(count):
+                if spare_rounds < 0 or len(best.moves) <= self._fewest_moves(count):
                     break
             if self._work > budget or self._attempts > _MOST_ATTEMPTS:
                 break
             excess = (count - needs.lower_bound) // 2
-            if number % 2 and not is_enough:
+            if number % 4 == 3 and not is_enough:
                 kept = needs.without(best.kept, merit, max(round(excess * (1 - _noise(number, "") / 2)), 1))
             else:
-                margin = excess / max(needs.lower_bound, 1) * _noise(number, "")
+                margin = min(excess / max(needs.lower_bound, 1), _CLOSE_ENOUGH - 1) * _noise(number, "")
                 kept = needs.cover(merit, margin, any_size=is_enough or number % 4 == 0)
             found = self._settle(kept, number, count)
             if found and (found.kept.bit_count(), len(found.moves)) < (count, len(best.moves)):
@@ -93,7 +97,8 @@ class Search:
             noise = _noise(number, group.placed.name) * min(number / 40, 1)
             return 1 + noise / 2 + self._stuck_groups[group] / max(self._attempts, 4) * bool(number)
 
-        return Style(number % 5 == 0, _SNUGNESS[number % len(_SNUGNESS)], urgency)
+        snugness, focus, least_gain = (each[number % len(each)] for each in (_SNUGNESS, _FOCUS, _LEAST_GAIN))
+        return Style(number % 5 == 0, snugness, focus, least_gain, urgency)
 
     def _share_in_use(self, name: str) -> float:
         total, left = self._nodes.by_name[name].allocatable, self._world.cluster.room.left(name)
