@@ -34,7 +34,7 @@ from podberth.inspection.plan.changes import (
     changed,
     drop_placing_in_a_dry_run,
 )
-from podberth.inspection.plan.planner import Plan, Planner
+from podberth.inspection.plan.planner import Plan, Planner, plan_pack
 from podberth.inspection.plan.verdict import Outcome
 from podberth.model.messages import some
 from podberth.scheduling.cluster import Cluster
@@ -80,9 +80,12 @@ def answer_plan(origin: Origin, flags: PlanFlags, output: str) -> int:
     cluster = inventory.index()
     gaps = _gaps(inventory, cluster, changes)
     changes.labels, changes.taints, changes.removed_nodes = labels, taints, list(flags.removed)
-    planner = Planner(inventory, cluster, deletes_empty_dirs=flags.deletes_empty_dirs)
     try:
-        plan = planner.pack(changes) if flags.pack else planner.play(changes, failures, selector)
+        if flags.pack:
+            plan = plan_pack(inventory, cluster, changes)
+        else:
+            planner = Planner(inventory, cluster, deletes_empty_dirs=flags.deletes_empty_dirs)
+            plan = planner.play(changes, failures, selector)
     except UnknownNode as error:
         raise CommandError(_no_such_node(str(error), changes, cluster)) from error
     except NoNodes as error:

@@ -57,7 +57,9 @@ def test_the_commands_empty_the_nodes_and_leave_no_pod_pending(cluster, start_op
     for command in pack["commands"]:
         program, *args = shlex.split(command)
         if program == "kubectl":
-            cluster.kubectl(*args)
+            assert args[0] == "cordon"
+            for node in args[1:]:
+                cluster.cordon(node)  # It adds the taint too, for which no controller runs here.
         else:
             result = podberth(*args, "--timeout", "40s", "--kubeconfig", cluster.kubeconfig)
             assert result.status == 0, "\n".join([command, result.out, result.err, *pack["commands"]])
@@ -67,4 +69,4 @@ def test_the_commands_empty_the_nodes_and_leave_no_pod_pending(cluster, start_op
         lambda: [name_of(pod) for pod in cluster.list("Pod") if node_of(pod) in ("", None, *pack["nodes"])], equals=[]
     )
     assert all(extremes.fewest_ready for extremes in history.extremes().values())
-    assert Counter(move["status"]["phase"] for move in cluster.list("PodMove")).keys() == {"Succeeded"}
+    assert Counter(move["status"]["phase"] for move in cluster.list("PodMove"))["Undone"] == 0

@@ -11,9 +11,11 @@ from podberth.inspection.plan.actions import Action
 from podberth.inspection.plan.changes import Changes, NodeFailures, selected_nodes
 from podberth.inspection.plan.pack.answer import Pack
 from podberth.inspection.plan.pack.packer import pack
+from podberth.inspection.plan.simulation.disruptions import recount_budgets, uncounted_budgets
 from podberth.inspection.plan.simulation.play import Play
 from podberth.inspection.plan.simulation.steps import Simulation
 from podberth.inspection.plan.simulation.upgrade import RollingUpgrade
+from podberth.inspection.plan.simulation.world import World
 from podberth.inspection.plan.upgrade import Upgrade
 from podberth.inspection.plan.verdict import Outcome, Verdict, worst_of_each
 from podberth.model.rules import LabelSelector
@@ -64,7 +66,7 @@ class Planner:
         """The changes are made first. Nodes then fail in the cluster that results. Raises UnknownNode and NoNodes."""
         failures, simulation = failures or NodeFailures(), self._simulation
         is_wanted = self._filter(selector, changes)
-        nodes = [*self._node_changes(changes)]
+        nodes = [*_node_changes(changes, self._cluster)]
         with simulation.world.trial():
             first = simulation.change(changes, last=not failures)
             lost = selected_nodes(failures.lost, self._cluster.nodes)
@@ -99,17 +101,6 @@ class Planner:
             actions = [action for action in actions if is_wanted(action.workload_key)]
         return Plan(workloads, sorted(actions, key=lambda action: action.order), sorted(set(nodes)), domains, upgrade)
 
-    def pack(self, changes: Changes) -> Plan:
-        """The changes are made first, and the cluster that results is packed. Raises UnknownNode."""
-        simulation, nodes = self._simulation, [*self._node_changes(changes)]
-        with simulation.world.trial():
-            first = simulation.change(changes, last=False)
-            simulation.begin_failures(Play(simulation.world), first, [])
-            packed = pack(simulation.world, is_real=not changes)
-        nodes += (NodeChange(name, "emptied") for name in packed.pack.nodes)
-        actions = sorted((*first.actions, *packed.actions), key=lambda action: action.order)
-        return Plan(worst_of_each((*first.verdicts, *packed.verdicts)), actions, sorted(set(nodes)), pack=packed.pack)
-
     def _filter(self, selector: LabelSelector | None, changes: Changes) -> Callable[[WorkloadKey], bool]:
         """A selector keeps the workloads that have a pod, or a template, with such labels."""
         if selector is None:
@@ -121,13 +112,33 @@ class Planner:
         wanted.update(workload.key for workload in workloads if selects(selector, workload.template.labels))
         return wanted.__contains__
 
-    def _node_changes(self, changes: Changes) -> Iterator[NodeChange]:
-        for kind, item in changes.objects:
-            if kind == "Node":
-                yield NodeChange(item.name, "labelled" if item.name in self._cluster.nodes.by_name else "added")
-        yield from (NodeChange(name, "labelled") for name, _, _ in changes.labels)
-        yield from (NodeChange(name, "tainted") for name, _, _ in changes.taints)
-        yield from (NodeChange(name, "removed") for name in changes.removed_nodes)
+
+def plan_pack(inventory: Inventory, cluster: Cluster, changes: Changes) -> Plan:
+    """The changes are made first, and the cluster that results is packed. Raises UnknownNode.
+
+    With no change it is packed as it stands, since the commands must name pods that exist.
+    """
+    simulation = Simulation(inventory, cluster) if changes else None
+    world = simulation.world if simulation else World(cluster, inventory.now, inventory.operator)
+    nodes, verdicts, actions = [*_node_changes(changes, cluster)], [], []
+    with world.trial():
+        if simulation:
+            verdicts, actions, *_ = simulation.change(changes, last=False)
+        else:
+            recount_budgets(Play(world), uncounted_budgets(cluster))
+        packed = pack(world, is_real=not changes)
+    nodes += (NodeChange(name, "emptied") for name in packed.pack.nodes)
+    actions = sorted((*actions, *packed.actions), key=lambda action: action.order)
+    return Plan(worst_of_each((*verdicts, *packed.verdicts)), actions, sorted(set(nodes)), pack=packed.pack)
+
+
+def _node_changes(changes: Changes, cluster: Cluster) -> Iterator[NodeChange]:
+    for kind, item in changes.objects:
+        if kind == "Node":
+            yield NodeChange(item.name, "labelled" if item.name in cluster.nodes.by_name else "added")
+    yield from (NodeChange(name, "labelled") for name, _, _ in changes.labels)
+    yield from (NodeChange(name, "tainted") for name, _, _ in changes.taints)
+    yield from (NodeChange(name, "removed") for name in changes.removed_nodes)
 
 
 def _with_moves(of_changes: list[Verdict], of_upgrade: list[Verdict], upgrade: Upgrade) -> list[Verdict]:

@@ -16,7 +16,7 @@ from podberth.decisions.steer.opt_in import has_key
 from podberth.inspection.plan.pack.groups import Group, Groups
 from podberth.model.objects import OwnerRef
 from podberth.scheduling.cluster import Cluster
-from podberth.scheduling.node_index import NodeSet
+from podberth.scheduling.node_index import NodeSet, union
 from podberth.scheduling.pod_terms import picks
 
 Sizes = tuple[int, ...]  # One amount for each resource.
@@ -42,7 +42,8 @@ class Needs:
     def __init__(self, groups: Groups, cluster: Cluster) -> None:
         nodes = cluster.nodes
         resources = sorted({resource for group in groups.all for resource in group.placed.shared.requests})
-        capacities = {name: _capacity(name, resources, groups, cluster) for name in nodes.by_name}
+        taking = groups.open & union(group.suited for group in groups.all)
+        capacities = {name: _capacity(name, resources, taking, groups, cluster) for name in nodes.by_name}
         shapes: Shapes = Counter()
         apart: dict[Hashable, NodeSet] = {}
         for group in groups.all:
@@ -177,8 +178,8 @@ def _gain(shares: tuple[float, ...], lack: list[float]) -> float:
     return round(sum(min(share, each) * each for share, each in zip(shares, lack, strict=True) if each > 0), 15)
 
 
-def _capacity(name: str, resources: list[str], groups: Groups, cluster: Cluster) -> Sizes:
-    """For the pods that could move. A node keeps those that it has, even if it is closed or overcommitted."""
+def _capacity(name: str, resources: list[str], taking: NodeSet, groups: Groups, cluster: Cluster) -> Sizes:
+    """For the pods that could move. A node can keep its own, even if it is overcommitted or `taking` no others."""
     held, room = Counter[str](), dict(cluster.room.left(name))
     for pod in cluster.pods.on_node(name):
         if pod in groups.of:
@@ -186,7 +187,7 @@ def _capacity(name: str, resources: list[str], groups: Groups, cluster: Cluster)
                 held[resource] += amount
         elif pod.terminating or (pod.shared.is_daemon and _is_steered(pod.namespace, pod.shared.controller, cluster)):
             room.update((resource, room[resource] + amount) for resource, amount in pod.shared.requests.items())
-    is_open = groups.open & cluster.nodes.bit(name)
+    is_open = taking & cluster.nodes.bit(name)
     return tuple(held[resource] + (max(room.get(resource, 0), 0) if is_open else 0) for resource in resources)
 
 

@@ -16,6 +16,7 @@ from podberth.model.objects import Pod, one_of_each
 from podberth.model.rules import Taint
 from podberth.model.units import format_duration, scaled
 from podberth.model.workloads import is_handed_over, kind_of
+from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.quota import admission_objection
 from podberth.scheduling.taints import CORDON, covers
 
@@ -74,6 +75,12 @@ def lose_nodes(play: Play, names: list[str]) -> list[Departure]:
                 play.conclude(departures[-1].workload, Outcome.UNKNOWN, message)
     _doubt_quotas(play, departures)
     return departures
+
+
+def uncounted_budgets(cluster: Cluster) -> list[tuple[str, str]]:
+    """Those whose status cannot be taken as it is."""
+    budgets = cluster.budgets.items()
+    return [key for key, budget in budgets if not budget.counted or why_it_cannot_count(budget, cluster)]
 
 
 def recount_budgets(play: Play, keys: Iterable[tuple[str, str]]) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from podberth.decisions.enforce.dependents import TrackedWorkloads
-from podberth.inspection.budgets import why_it_cannot_count
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.plan.actions import Action, Verb
 from podberth.inspection.plan.changes import Changes, changed, written_objects
@@ -52,9 +51,7 @@ class Simulation:
         self._inventory, self._cluster = inventory, cluster
         self.world = World(cluster, inventory.now, inventory.operator)
         self.tracked = TrackedWorkloads(cluster)
-        self._uncounted_budgets = [
-            key for key, budget in cluster.budgets.items() if not budget.counted or why_it_cannot_count(budget, cluster)
-        ]
+        self._uncounted_budgets = disruptions.uncounted_budgets(cluster)
         self.bystanders = Bystanders(inventory, self.world)
         with self.world.trial():
             play, daemons = Play(self.world), Daemons(self.world)
