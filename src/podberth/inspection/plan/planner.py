@@ -120,7 +120,7 @@ def plan_pack(inventory: Inventory, cluster: Cluster, changes: Changes) -> Plan:
     """
     simulation = Simulation(inventory, cluster) if changes else None
     world = simulation.world if simulation else World(cluster, inventory.now, inventory.operator)
-    nodes, verdicts, actions = [*_node_changes(changes, cluster)], [], []
+    nodes, verdicts, actions = [*_node_changes(changes, cluster)], list[Verdict](), list[Action]()
     with world.trial():
         if simulation:
             verdicts, actions, *_ = simulation.change(changes, last=False)

@@ -35,6 +35,7 @@ from podberth.scheduling.taints import CORDON
 _FEWEST_COMPARED, _MOST_COMPARED, _COMPARISONS = 8, 40, 400_000  # Nodes for one move, and for all together.
 _GOLDEN_RATIO = 1.618034
 _GATED_TRIES = 3
+_SCORES_PER_MOVE = 10
 _CLEARLY_LARGER = 1.1
 _LOOKS_PER_MOVE = 25  # So many looks at a node or a pod cost as much as a move.
 _NODES_TO_MAKE_ROOM_ON = 6
@@ -290,13 +291,18 @@ class Attempt:
             among &= next(
                 iter(preference_tiers(pod, fitting if self._groups.leave_at_a_cordon else among, self._cluster))
             )
-            is_small = fitting.bit_count() <= ALWAYS_SCORED
-            if siblings and is_small:
-                self.work += fitting.bit_count() // _LOOKS_PER_MOVE
-                among &= followed_to(pod, fitting, siblings, self._room, self._nodes)
-            if siblings and (self._style.spreads or not is_small):
-                among = siblings.furthest(among)
+            if siblings:
+                among = self._by_spread(pod, among, fitting, siblings)
         return islice(self._in_turn(among), self._compared)
+
+    def _by_spread(self, pod: Pod, among: NodeSet, fitting: NodeSet, siblings: Siblings) -> NodeSet:
+        count = fitting.bit_count()
+        if (self._style.spreads or count > _MOST_COMPARED) and (best := among & siblings.least_crowded(fitting)):
+            return best
+        if count <= ALWAYS_SCORED:
+            self.work += count // _SCORES_PER_MOVE
+            among &= followed_to(pod, fitting, siblings, self._room, self._nodes)
+        return siblings.furthest(among) if self._style.spreads or count > ALWAYS_SCORED else among
 
     def _in_turn(self, among: NodeSet) -> Iterator[str]:
         """From another node each time, so that the first few are a fair sample."""

@@ -91,6 +91,15 @@ class Siblings:
             if value is not None
         }
 
+    def least_crowded(self, among: NodeSet) -> NodeSet:
+        """Those of these nodes, if any, that have no replica and lie in domains with the fewest."""
+        best = among & ~self._occupied
+        for key, counts in self._by_domain.items():
+            present = [(counts[value], nodes) for value, nodes in self._nodes.domains(key).items() if nodes & among]
+            least = min((count for count, _ in present), default=0)
+            best &= ~sum(nodes for count, nodes in present if count > least)
+        return best
+
     def furthest(self, among: NodeSet) -> NodeSet:
         among = among & ~self._occupied or among
         for key, counts in self._by_domain.items():
