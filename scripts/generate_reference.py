@@ -122,7 +122,7 @@ def _type(schema: Json) -> str:
         return f"map of up to {schema['maxProperties']} labels"
     messages = {rule["message"] for rule in schema.get("x-kubernetes-validations", ())}
     forms = (name for syntax, name in FORMS.items() if f"must be {syntax.meaning}" in messages)
-    return next(forms, "time" if schema.get("format") == "date-time" else schema["type"])
+    return next(forms, "time" if schema.get("format") == "date-time" else schema.get("type", "number or percentage"))
 
 
 def _prose(schema: Json) -> str:

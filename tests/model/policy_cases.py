@@ -51,6 +51,9 @@ RIGHT = [
     body
     for body, _ in [
         match("{}"),
+        place("{pools: [{name: a, replicas: 2}, {name: b, replicas: 100%}, {name: c}]}"),
+        place("{pools: [{name: a, replicas: 30%}, {name: b, replicas: 70%}]}"),
+        enforce("{rules: [Duplicates, Load], load: {cpu: 70, by: Usage, window: 10m}}"),
         match("{podSelector: null}"),
         cluster_match("{namespaceSelector: {matchLabels: {team: shop}}}"),
         cluster_exclude("{namespaceSelector: {matchExpressions: [{key: a, operator: Exists}]}}"),
@@ -93,6 +96,15 @@ WRONG = [
     (policy({"match": {}, "place": None}), "spec"),
     (policy({"place": {}}), "spec.match"),
     (policy({"match": {}, "place": {}}, name="Backups"), "metadata.name"),
+    place("{pools: [{name: a, replicas: 60%}, {name: b, replicas: 41%}]}", ".pools"),
+    place("{pools: [{name: a, replicas: 1}, {name: a}]}", ".pools[1]"),
+    place("{pools: [{name: a}, {name: b, replicas: 1}]}", ".pools"),
+    place("{pools: [{name: a, replicas: 101%}, {name: b}]}", ".pools[0].replicas"),
+    place("{pools: [{name: a, replicas: -1}, {name: b}]}", ".pools[0].replicas"),
+    place("{pools: [{name: a, replicas: two}, {name: b}]}", ".pools[0].replicas"),
+    place("{pools: [{name: a, replicas: 1.5}, {name: b}]}", ".pools[0].replicas"),
+    place("{pools: [{name: a}]}", ".pools"),
+    enforce("{rules: [Load], load: {cpu: 10}}", ".load.cpu"),
     _at("mode")("dryrun"),
     _at("priority")("high"),
     _at("priority")("2147483648"),
@@ -228,6 +240,8 @@ def generated_policies(count, seed):
                 return chance.choice(options)
             case {"type": "boolean"}:
                 return chance.random() < 0.5
+            case {"type": "int-or-string"}:
+                return chance.choice([0, 2, -1, "30%", "100%", "101%", "2", "1.5%"])
             case {"type": "integer"}:
                 return chance.choice([schema["minimum"], 1, schema["maximum"]])
             case {"items": items}:

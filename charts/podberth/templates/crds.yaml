@@ -1892,13 +1892,166 @@ spec:
                   wait:
                     description: The longest that a scheduling gate holds a new pod while its volume or the other pod settles, counted from its creation. More than
                       24h counts as 24h. The pod is then released with the policy's rules, and with no pin to what it waited for. A pod with a nodeName is never held,
-                      and other gates are left alone.
+                      and other gates are left alone. With pools, this is also how long a pod stays Pending in its pool before its replica falls back to another.
                     type: string
                     maxLength: 32
                     default: 2m
                     x-kubernetes-validations:
                     - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                       message: must be a duration such as 30s, 1m30s or 1.5h (units ms, s, m and h), or 0
+                  pools:
+                    description: Split each workload over these pools of nodes, which are filled in order. Of several policies with pools, the first counts.
+                    type: array
+                    items:
+                      description: An immutable piece of an API object, which encodes back to the JSON that it came from.
+                      type: object
+                      required:
+                      - name
+                      properties:
+                        name:
+                          description: The name by which messages and the pod's annotation podberth.dev/pool call it.
+                          type: string
+                          maxLength: 63
+                          x-kubernetes-validations:
+                          - rule: self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?)$')
+                            message: must be a name of at most 63 lower-case letters, digits or '-'
+                        replicas:
+                          description: 'How many of a workload''s replicas run here: a number, or a percentage that is rounded up. The last pool takes the rest, whatever
+                            this says.'
+                          x-kubernetes-int-or-string: true
+                          maxLength: 8
+                          x-kubernetes-validations:
+                          - rule: 'type(self) == int ? self >= 0 && self < 2147483648 : self.matches(''^(100|[1-9]?[0-9])%$'')'
+                            message: must be a number of replicas, or a percentage from "0%" to "100%"
+                        nodeSelector:
+                          description: Labels that its nodes have.
+                          type: object
+                          additionalProperties:
+                            type: string
+                            pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                            maxLength: 63
+                          maxProperties: 64
+                          x-kubernetes-validations:
+                          - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                              && (k == '' || k.indexOf('/') <= 253))
+                            message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
+                              a letter or digit at both ends'
+                            messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
+                              or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
+                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
+                        matchExpressions:
+                          description: Further requirements on its nodes' labels, such as that the label of spot nodes does not exist.
+                          type: array
+                          items:
+                            description: A requirement on one label.
+                            type: object
+                            required:
+                            - key
+                            - operator
+                            properties:
+                              key:
+                                description: The label's key.
+                                type: string
+                                maxLength: 317
+                                x-kubernetes-validations:
+                                - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                    && (self == '' || self.indexOf('/') <= 253)
+                                  message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a
+                                    letter or digit at both ends'
+                              operator:
+                                description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
+                                type: string
+                                enum:
+                                - In
+                                - NotIn
+                                - Exists
+                                - DoesNotExist
+                                maxLength: 63
+                              values:
+                                description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
+                                type: array
+                                items:
+                                  type: string
+                                  pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                  maxLength: 63
+                                maxItems: 1000
+                            x-kubernetes-validations:
+                            - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
+                              message: needs at least one value when the operator is In or NotIn
+                              fieldPath: .values
+                            - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
+                              message: must be empty when the operator is Exists or DoesNotExist
+                              fieldPath: .values
+                          maxItems: 8
+                        tolerations:
+                          description: Tolerations that only the pods of this pool get.
+                          type: array
+                          items:
+                            description: An immutable piece of an API object, which encodes back to the JSON that it came from.
+                            type: object
+                            properties:
+                              key:
+                                description: The taint's key. An empty key, with the operator Exists, means every key.
+                                type: string
+                                maxLength: 317
+                                x-kubernetes-validations:
+                                - rule: self.matches('^((([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$')
+                                    && (self == '' || self.indexOf('/') <= 253)
+                                  message: 'must be empty or a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
+                                    with a letter or digit at both ends'
+                              operator:
+                                description: Equal, the default, compares the value. Exists takes any.
+                                type: string
+                                enum:
+                                - Equal
+                                - Exists
+                                maxLength: 63
+                              value:
+                                description: The taint's value, for the operator Equal.
+                                type: string
+                                pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                maxLength: 63
+                              effect:
+                                description: The taint's effect. An empty one means every effect.
+                                type: string
+                                enum:
+                                - NoSchedule
+                                - PreferNoSchedule
+                                - NoExecute
+                                - ''
+                                maxLength: 63
+                              tolerationSeconds:
+                                description: How long the pod may stay once a NoExecute taint appears. Without it, the pod stays for ever.
+                                type: integer
+                                format: int32
+                                minimum: -2147483648
+                                maximum: 2147483647
+                            x-kubernetes-validations:
+                            - rule: (has(self.key) && size(self.key) > 0) || (has(self.operator) && self.operator == 'Exists')
+                              message: must be Exists when the key is empty
+                              fieldPath: .operator
+                            - rule: '!(has(self.value) && size(self.value) > 0) || !has(self.operator) || self.operator != ''Exists'''
+                              message: must be empty when the operator is Exists
+                              fieldPath: .value
+                            - rule: '!has(self.tolerationSeconds) || (has(self.effect) && self.effect == ''NoExecute'')'
+                              message: needs the effect NoExecute
+                              fieldPath: .tolerationSeconds
+                          maxItems: 16
+                        fallback:
+                          description: Whether a replica runs in another pool once its pod has been Pending here for `wait`.
+                          type: boolean
+                          default: true
+                    minItems: 2
+                    maxItems: 8
+                    x-kubernetes-list-type: map
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-validations:
+                    - rule: 'self.map(p, has(p.replicas) && type(p.replicas) == string && p.replicas.matches(''^(100|[1-9]?[0-9])%$'') ? int(p.replicas.replace(''%'',
+                        '''')) : 0).sum() <= 100'
+                      message: has percentages that add up to more than 100%
+                    - rule: size(self) == 0 || self.filter(p, !has(p.replicas)).all(p, p.name == self[size(self) - 1].name)
+                      message: has a pool after the one that takes the rest; give replicas to every pool but the last
                   onConflict:
                     description: 'What happens to a pod that is tied to a node which fails this policy''s node rules. Yield leaves those rules out, except for kubernetes.io/os
                       and kubernetes.io/arch. Keep applies them: a pod that a volume ties then stays Pending, and one that follows another loses its pin.'
@@ -1933,10 +2086,10 @@ spec:
                     maxLength: 63
                     default: IfReplaceable
                   rules:
-                    description: The rules to enforce. The first four are the pod's own required rules. Policy is what the policies would require of the pod today,
-                      and Taints is an untolerated NoSchedule taint (see ignoreTaints). Drain holds anyone's eviction of the pod until its replacement is Ready. Cordon
-                      (a cordoned node) moves a pod only by a surge. So do TopologySpread (beyond maxSkew) and Preferences (preferred affinity), unless method is
-                      Evict.
+                    description: 'The rules to enforce. The first four are the pod''s own required rules. Policy is what the policies would require of the pod today,
+                      and Taints is an untolerated NoSchedule taint (see ignoreTaints). Drain holds anyone''s eviction of the pod until its replacement is Ready.
+                      Cordon (a cordoned node) moves a pod only by a surge. So do these, unless method is Evict: Pools (the split of place.pools), TopologySpread
+                      (beyond maxSkew), Preferences (preferred affinity), Duplicates (replicas that share a zone or node for no reason) and Load (a hot node).'
                     type: array
                     items:
                       type: string
@@ -1949,11 +2102,14 @@ spec:
                       - Taints
                       - Policy
                       - Cordon
+                      - Pools
                       - TopologySpread
                       - Preferences
+                      - Duplicates
+                      - Load
                       maxLength: 63
                     minItems: 1
-                    maxItems: 10
+                    maxItems: 13
                     x-kubernetes-list-type: set
                     default:
                     - NodeSelector
@@ -1961,6 +2117,40 @@ spec:
                     - PodAffinity
                     - PodAntiAffinity
                     - Policy
+                  load:
+                    description: When a node is hot, for the rule Load.
+                    type: object
+                    properties:
+                      cpu:
+                        description: A node is hot above this percentage of its allocatable CPU. A pod moves only to one that stays 10 below.
+                        type: integer
+                        format: int32
+                        minimum: 11
+                        maximum: 100
+                        default: 80
+                      memory:
+                        description: The same for memory.
+                        type: integer
+                        format: int32
+                        minimum: 11
+                        maximum: 100
+                        default: 80
+                      by:
+                        description: Requests adds up what the node's pods ask for. Usage reads the metrics API, and without it nothing moves.
+                        type: string
+                        enum:
+                        - Requests
+                        - Usage
+                        maxLength: 63
+                        default: Requests
+                      window:
+                        description: By Usage, a node is hot once it has been so for three quarters of this time. More than 1h counts as 1h.
+                        type: string
+                        maxLength: 32
+                        default: 3m
+                        x-kubernetes-validations:
+                        - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                          message: must be a duration such as 30s, 1m30s or 1.5h (units ms, s, m and h), or 0
                   method:
                     description: Surge starts the replacement first, which only a Deployment or an Argo Rollout allows, and holds any other pod. Evict removes the
                       pod first. Auto surges where it can, and otherwise evicts for a required rule. Evict is refused if the only rules are Cordon and Drain.
@@ -1981,7 +2171,7 @@ spec:
                     - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                       message: must be a duration such as 30s, 1m30s or 1.5h (units ms, s, m and h), or 0
                   scaleUp:
-                    description: For a required rule or Cordon, surge although no node has room, so that an autoscaler adds one. Drain always does.
+                    description: For a required rule, Cordon or Pools, surge although no node has room, so that an autoscaler adds one. Drain always does.
                     type: boolean
                     default: false
                   protect:
@@ -2103,7 +2293,8 @@ spec:
               conditions:
                 description: For an Active policy with place, Ready means that the API server was seen to call the webhook with the current configuration. Pods created
                   after `kubectl wait --for=condition=Ready` are therefore placed. LimitExceeded is present while a limit keeps some of the rules from a pod or DaemonSet,
-                  and names one of them. RulesOverridden is present while another policy supplies one of its rules for some pod.
+                  and names one of them. RulesOverridden is present while another policy supplies one of its rules for some pod. SplitUnmet is present while a workload
+                  cannot fill one of its pools, with the reason RulesConflict or NoRoom.
                 type: array
                 items:
                   description: An immutable piece of an API object, which encodes back to the JSON that it came from.
@@ -2126,7 +2317,8 @@ spec:
                     reason:
                       description: The cause, as one CamelCase word. A policy that is Ready is Active or DryRun. One that is not has WebhookUnavailable (the API server
                         cannot call the webhook), OwnerUnreadable (add the owner's group and resource to the chart's ownerGroups), PriorityClassNotFound (the rest
-                        applies), CannotMove (no move can succeed under its enforce, and the rest applies) or Invalid (it does nothing).
+                        applies), CannotMove (no move can succeed under its enforce, and the rest applies), MetricsUnavailable (Load by Usage moves nothing, and the
+                        rest applies) or Invalid (it does nothing).
                       type: string
                     message:
                       description: The cause and the way out, in a sentence.
@@ -4027,13 +4219,166 @@ spec:
                   wait:
                     description: The longest that a scheduling gate holds a new pod while its volume or the other pod settles, counted from its creation. More than
                       24h counts as 24h. The pod is then released with the policy's rules, and with no pin to what it waited for. A pod with a nodeName is never held,
-                      and other gates are left alone.
+                      and other gates are left alone. With pools, this is also how long a pod stays Pending in its pool before its replica falls back to another.
                     type: string
                     maxLength: 32
                     default: 2m
                     x-kubernetes-validations:
                     - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                       message: must be a duration such as 30s, 1m30s or 1.5h (units ms, s, m and h), or 0
+                  pools:
+                    description: Split each workload over these pools of nodes, which are filled in order. Of several policies with pools, the first counts.
+                    type: array
+                    items:
+                      description: An immutable piece of an API object, which encodes back to the JSON that it came from.
+                      type: object
+                      required:
+                      - name
+                      properties:
+                        name:
+                          description: The name by which messages and the pod's annotation podberth.dev/pool call it.
+                          type: string
+                          maxLength: 63
+                          x-kubernetes-validations:
+                          - rule: self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?)$')
+                            message: must be a name of at most 63 lower-case letters, digits or '-'
+                        replicas:
+                          description: 'How many of a workload''s replicas run here: a number, or a percentage that is rounded up. The last pool takes the rest, whatever
+                            this says.'
+                          x-kubernetes-int-or-string: true
+                          maxLength: 8
+                          x-kubernetes-validations:
+                          - rule: 'type(self) == int ? self >= 0 && self < 2147483648 : self.matches(''^(100|[1-9]?[0-9])%$'')'
+                            message: must be a number of replicas, or a percentage from "0%" to "100%"
+                        nodeSelector:
+                          description: Labels that its nodes have.
+                          type: object
+                          additionalProperties:
+                            type: string
+                            pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                            maxLength: 63
+                          maxProperties: 64
+                          x-kubernetes-validations:
+                          - rule: self.all(k, k.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                              && (k == '' || k.indexOf('/') <= 253))
+                            message: 'every key must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with
+                              a letter or digit at both ends'
+                            messageExpression: '"the key ''%s'' must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_''
+                              or ''.'', with a letter or digit at both ends".format([self.filter(k, !(k.matches(''^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$'')
+                              && (k == '''' || k.indexOf(''/'') <= 253)))[0]])'
+                        matchExpressions:
+                          description: Further requirements on its nodes' labels, such as that the label of spot nodes does not exist.
+                          type: array
+                          items:
+                            description: A requirement on one label.
+                            type: object
+                            required:
+                            - key
+                            - operator
+                            properties:
+                              key:
+                                description: The label's key.
+                                type: string
+                                maxLength: 317
+                                x-kubernetes-validations:
+                                - rule: self.matches('^(([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$')
+                                    && (self == '' || self.indexOf('/') <= 253)
+                                  message: 'must be a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'', with a
+                                    letter or digit at both ends'
+                              operator:
+                                description: How the label is tested. NotIn and DoesNotExist hold for a missing label.
+                                type: string
+                                enum:
+                                - In
+                                - NotIn
+                                - Exists
+                                - DoesNotExist
+                                maxLength: 63
+                              values:
+                                description: At least one value for In and NotIn, and none for Exists and DoesNotExist.
+                                type: array
+                                items:
+                                  type: string
+                                  pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                  maxLength: 63
+                                maxItems: 1000
+                            x-kubernetes-validations:
+                            - rule: '!(self.operator in [''In'', ''NotIn'']) || (has(self.values) && size(self.values) > 0)'
+                              message: needs at least one value when the operator is In or NotIn
+                              fieldPath: .values
+                            - rule: '!(self.operator in [''Exists'', ''DoesNotExist'']) || !(has(self.values) && size(self.values) > 0)'
+                              message: must be empty when the operator is Exists or DoesNotExist
+                              fieldPath: .values
+                          maxItems: 8
+                        tolerations:
+                          description: Tolerations that only the pods of this pool get.
+                          type: array
+                          items:
+                            description: An immutable piece of an API object, which encodes back to the JSON that it came from.
+                            type: object
+                            properties:
+                              key:
+                                description: The taint's key. An empty key, with the operator Exists, means every key.
+                                type: string
+                                maxLength: 317
+                                x-kubernetes-validations:
+                                - rule: self.matches('^((([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$')
+                                    && (self == '' || self.indexOf('/') <= 253)
+                                  message: 'must be empty or a label key: an optional DNS prefix and ''/'', then at most 63 letters, digits, ''-'', ''_'' or ''.'',
+                                    with a letter or digit at both ends'
+                              operator:
+                                description: Equal, the default, compares the value. Exists takes any.
+                                type: string
+                                enum:
+                                - Equal
+                                - Exists
+                                maxLength: 63
+                              value:
+                                description: The taint's value, for the operator Equal.
+                                type: string
+                                pattern: ^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$
+                                maxLength: 63
+                              effect:
+                                description: The taint's effect. An empty one means every effect.
+                                type: string
+                                enum:
+                                - NoSchedule
+                                - PreferNoSchedule
+                                - NoExecute
+                                - ''
+                                maxLength: 63
+                              tolerationSeconds:
+                                description: How long the pod may stay once a NoExecute taint appears. Without it, the pod stays for ever.
+                                type: integer
+                                format: int32
+                                minimum: -2147483648
+                                maximum: 2147483647
+                            x-kubernetes-validations:
+                            - rule: (has(self.key) && size(self.key) > 0) || (has(self.operator) && self.operator == 'Exists')
+                              message: must be Exists when the key is empty
+                              fieldPath: .operator
+                            - rule: '!(has(self.value) && size(self.value) > 0) || !has(self.operator) || self.operator != ''Exists'''
+                              message: must be empty when the operator is Exists
+                              fieldPath: .value
+                            - rule: '!has(self.tolerationSeconds) || (has(self.effect) && self.effect == ''NoExecute'')'
+                              message: needs the effect NoExecute
+                              fieldPath: .tolerationSeconds
+                          maxItems: 16
+                        fallback:
+                          description: Whether a replica runs in another pool once its pod has been Pending here for `wait`.
+                          type: boolean
+                          default: true
+                    minItems: 2
+                    maxItems: 8
+                    x-kubernetes-list-type: map
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-validations:
+                    - rule: 'self.map(p, has(p.replicas) && type(p.replicas) == string && p.replicas.matches(''^(100|[1-9]?[0-9])%$'') ? int(p.replicas.replace(''%'',
+                        '''')) : 0).sum() <= 100'
+                      message: has percentages that add up to more than 100%
+                    - rule: size(self) == 0 || self.filter(p, !has(p.replicas)).all(p, p.name == self[size(self) - 1].name)
+                      message: has a pool after the one that takes the rest; give replicas to every pool but the last
                   onConflict:
                     description: 'What happens to a pod that is tied to a node which fails this policy''s node rules. Yield leaves those rules out, except for kubernetes.io/os
                       and kubernetes.io/arch. Keep applies them: a pod that a volume ties then stays Pending, and one that follows another loses its pin.'
@@ -4068,10 +4413,10 @@ spec:
                     maxLength: 63
                     default: IfReplaceable
                   rules:
-                    description: The rules to enforce. The first four are the pod's own required rules. Policy is what the policies would require of the pod today,
-                      and Taints is an untolerated NoSchedule taint (see ignoreTaints). Drain holds anyone's eviction of the pod until its replacement is Ready. Cordon
-                      (a cordoned node) moves a pod only by a surge. So do TopologySpread (beyond maxSkew) and Preferences (preferred affinity), unless method is
-                      Evict.
+                    description: 'The rules to enforce. The first four are the pod''s own required rules. Policy is what the policies would require of the pod today,
+                      and Taints is an untolerated NoSchedule taint (see ignoreTaints). Drain holds anyone''s eviction of the pod until its replacement is Ready.
+                      Cordon (a cordoned node) moves a pod only by a surge. So do these, unless method is Evict: Pools (the split of place.pools), TopologySpread
+                      (beyond maxSkew), Preferences (preferred affinity), Duplicates (replicas that share a zone or node for no reason) and Load (a hot node).'
                     type: array
                     items:
                       type: string
@@ -4084,11 +4429,14 @@ spec:
                       - Taints
                       - Policy
                       - Cordon
+                      - Pools
                       - TopologySpread
                       - Preferences
+                      - Duplicates
+                      - Load
                       maxLength: 63
                     minItems: 1
-                    maxItems: 10
+                    maxItems: 13
                     x-kubernetes-list-type: set
                     default:
                     - NodeSelector
@@ -4096,6 +4444,40 @@ spec:
                     - PodAffinity
                     - PodAntiAffinity
                     - Policy
+                  load:
+                    description: When a node is hot, for the rule Load.
+                    type: object
+                    properties:
+                      cpu:
+                        description: A node is hot above this percentage of its allocatable CPU. A pod moves only to one that stays 10 below.
+                        type: integer
+                        format: int32
+                        minimum: 11
+                        maximum: 100
+                        default: 80
+                      memory:
+                        description: The same for memory.
+                        type: integer
+                        format: int32
+                        minimum: 11
+                        maximum: 100
+                        default: 80
+                      by:
+                        description: Requests adds up what the node's pods ask for. Usage reads the metrics API, and without it nothing moves.
+                        type: string
+                        enum:
+                        - Requests
+                        - Usage
+                        maxLength: 63
+                        default: Requests
+                      window:
+                        description: By Usage, a node is hot once it has been so for three quarters of this time. More than 1h counts as 1h.
+                        type: string
+                        maxLength: 32
+                        default: 3m
+                        x-kubernetes-validations:
+                        - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                          message: must be a duration such as 30s, 1m30s or 1.5h (units ms, s, m and h), or 0
                   method:
                     description: Surge starts the replacement first, which only a Deployment or an Argo Rollout allows, and holds any other pod. Evict removes the
                       pod first. Auto surges where it can, and otherwise evicts for a required rule. Evict is refused if the only rules are Cordon and Drain.
@@ -4116,7 +4498,7 @@ spec:
                     - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                       message: must be a duration such as 30s, 1m30s or 1.5h (units ms, s, m and h), or 0
                   scaleUp:
-                    description: For a required rule or Cordon, surge although no node has room, so that an autoscaler adds one. Drain always does.
+                    description: For a required rule, Cordon or Pools, surge although no node has room, so that an autoscaler adds one. Drain always does.
                     type: boolean
                     default: false
                   protect:
@@ -4238,7 +4620,8 @@ spec:
               conditions:
                 description: For an Active policy with place, Ready means that the API server was seen to call the webhook with the current configuration. Pods created
                   after `kubectl wait --for=condition=Ready` are therefore placed. LimitExceeded is present while a limit keeps some of the rules from a pod or DaemonSet,
-                  and names one of them. RulesOverridden is present while another policy supplies one of its rules for some pod.
+                  and names one of them. RulesOverridden is present while another policy supplies one of its rules for some pod. SplitUnmet is present while a workload
+                  cannot fill one of its pools, with the reason RulesConflict or NoRoom.
                 type: array
                 items:
                   description: An immutable piece of an API object, which encodes back to the JSON that it came from.
@@ -4261,7 +4644,8 @@ spec:
                     reason:
                       description: The cause, as one CamelCase word. A policy that is Ready is Active or DryRun. One that is not has WebhookUnavailable (the API server
                         cannot call the webhook), OwnerUnreadable (add the owner's group and resource to the chart's ownerGroups), PriorityClassNotFound (the rest
-                        applies), CannotMove (no move can succeed under its enforce, and the rest applies) or Invalid (it does nothing).
+                        applies), CannotMove (no move can succeed under its enforce, and the rest applies), MetricsUnavailable (Load by Usage moves nothing, and the
+                        rest applies) or Invalid (it does nothing).
                       type: string
                     message:
                       description: The cause and the way out, in a sentence.

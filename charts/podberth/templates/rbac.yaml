@@ -43,6 +43,10 @@ rules:
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
     verbs: [get, list, watch]
+  # For the rule Load by Usage.
+  - apiGroups: [metrics.k8s.io]
+    resources: [nodes, pods]
+    verbs: [list]
   # The owners of pods.
   {{- range $group, $resources := .Values.ownerGroups }}
   {{- if $resources }}

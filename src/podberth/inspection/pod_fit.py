@@ -3,8 +3,12 @@
 import math
 from typing import NamedTuple
 
+from podberth.decisions.enforce.protections import marked_never, why_opted_out
 from podberth.decisions.matching import Matched, match_policies
 from podberth.decisions.place.placement import PlacementResult, Stage, as_placed, place
+from podberth.decisions.place.pools import choose_pool, fallbacks
+from podberth.decisions.place.ties import is_long_running
+from podberth.decisions.pools.rules import PoolChoice
 from podberth.model.messages import Exclusion, counted
 from podberth.model.objects import Pod
 from podberth.scheduling.cluster import Cluster
@@ -37,15 +41,32 @@ class PodFit(NamedTuple):
 def fit_of(pod: Pod, cluster: Cluster, now: float) -> PodFit:
     """A gated pod is judged as if released, a bound one as if absent, and one that is not in the index as if new."""
     matched = match_policies(pod, cluster)
-    outcome, placed = None, pod
     is_new = cluster.pods.get(pod.namespace, pod.name) is not pod
-    if is_new or pod.gated:
-        outcome = released = place(pod, matched.placing, cluster, Stage.AFRESH if is_new else Stage.RELEASE, now)
+    if not (is_new or pod.gated):
+        return _judged(pod, matched, None, cluster)
+
+    def placed_in(pool: PoolChoice | None) -> PodFit:
+        stage = Stage.AFRESH if is_new else Stage.RELEASE
+        outcome = released = place(pod, matched.placing, cluster, stage, now, pool=pool)
         if outcome.waits_for:
             waiting = pod.with_placement(outcome.placement)
-            released = place(waiting, matched.placing, cluster, Stage.RELEASE, math.inf)
-        placed = as_placed(pod, released)
-    return PodFit(placed, matched, outcome, check_fit(placed, cluster), list(attach_exclusions(placed, cluster)))
+            released = place(waiting, matched.placing, cluster, Stage.RELEASE, math.inf, pool=pool)
+        return _judged(as_placed(pod, released), matched, outcome, cluster)
+
+    first = placed_in(pool := choose_pool(pod, matched.placing, cluster))
+    if first.usable or not pool or not _may_fall_back(pod, cluster, now):
+        return first
+    return next((fit for fit in map(placed_in, fallbacks(pod, pool, cluster)) if fit.usable), first)
+
+
+def _judged(pod: Pod, matched: Matched, outcome: PlacementResult | None, cluster: Cluster) -> PodFit:
+    return PodFit(pod, matched, outcome, check_fit(pod, cluster), list(attach_exclusions(pod, cluster)))
+
+
+def _may_fall_back(pod: Pod, cluster: Cluster, now: float) -> bool:
+    """That takes the eviction of the Pending pod, once its `wait` is over."""
+    is_paused = cluster.pause and cluster.pause.holds(now)
+    return is_long_running(pod) and not (is_paused or why_opted_out(pod) or marked_never(pod, cluster))
 
 
 def describe_room(pod_fit: PodFit, cluster: Cluster) -> str:

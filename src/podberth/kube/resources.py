@@ -44,6 +44,8 @@ RUNTIME_CLASSES = Resource("node.k8s.io/v1", "RuntimeClass", "runtimeclasses", n
 LIMIT_RANGES = Resource("v1", "LimitRange", "limitranges")
 QUOTAS = Resource("v1", "ResourceQuota", "resourcequotas")
 AUTOSCALERS = Resource("autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers")
+NODE_METRICS = Resource("metrics.k8s.io/v1beta1", "NodeMetrics", "nodes", namespaced=False)
+POD_METRICS = Resource("metrics.k8s.io/v1beta1", "PodMetrics", "pods")
 LEASES = Resource("coordination.k8s.io/v1", "Lease", "leases")
 WEBHOOK_CONFIGURATIONS = Resource(
     "admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "mutatingwebhookconfigurations", namespaced=False

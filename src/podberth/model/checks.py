@@ -170,6 +170,27 @@ PLACE_OR_ENFORCE = Check(
     "needs place or enforce", "has(self.place) || has(self.enforce)", lambda it: "place" in it or "enforce" in it
 )
 
+POOL_NAME = Syntax("a name of at most 63 lower-case letters, digits or '-'", _DNS_LABEL, 63)
+_PERCENTAGE = "(100|[1-9]?[0-9])%"
+SHARE = Check(
+    'must be a number of replicas, or a percentage from "0%" to "100%"',
+    f"type(self) == int ? self >= 0 && self < {2**31} : self.matches('^{_PERCENTAGE}$')",
+    lambda it: 0 <= it < 2**31 if isinstance(it, int) else re.fullmatch(_PERCENTAGE, it),
+)
+_PERCENT = f"has(p.replicas) && type(p.replicas) == string && p.replicas.matches('^{_PERCENTAGE}$')"
+POOLS = (
+    Check(
+        "has percentages that add up to more than 100%",
+        f"self.map(p, {_PERCENT} ? int(p.replicas.replace('%', '')) : 0).sum() <= 100",
+        lambda pools: sum(int(p["replicas"][:-1]) for p in pools if isinstance(p.get("replicas"), str)) <= 100,
+    ),
+    Check(
+        "has a pool after the one that takes the rest; give replicas to every pool but the last",
+        "size(self) == 0 || self.filter(p, !has(p.replicas)).all(p, p.name == self[size(self) - 1].name)",
+        lambda pools: all("replicas" in pool for pool in pools[:-1]),
+    ),
+)
+
 _SURGE_ONLY = [rule for rule in POLICY_RULES if "Evict" not in URGENCIES[rule].evicts_first_under]
 
 

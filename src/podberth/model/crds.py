@@ -105,6 +105,8 @@ def _openapi(schema: Schema) -> Json:
     validations = []
     for keyword, value in schema.items():
         match keyword:
+            case "type" if value == "int-or-string":
+                rendered["x-kubernetes-int-or-string"] = True
             case "properties":
                 rendered[keyword] = {name: _openapi(child) for name, child in value.items()}
             case "items" | "additionalProperties":

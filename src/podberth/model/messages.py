@@ -25,6 +25,7 @@ class Rule(StrEnum):
     VOLUME_IN_USE = "VolumeInUse"
     FOLLOW = "Follow"
     POLICY = "Policy"
+    POOLS = "Pools"
     STEERING = "Steering"
     HELD = "Held"
     ANNOTATION = "Annotation"

@@ -51,6 +51,12 @@ class PodAnnotations(Value, frozen=True):
     added: str | None = field(default=None, name=names.ADDED)
     pinned_to: str = field(default="", name=names.PINNED_TO)
     notes: str = field(default="", name=names.NOTES)
+    pool: str = field(default="", name=names.POOL)
+    fell_back_from: str = field(default="", name=names.FELL_BACK_FROM)
+    replaces: str = field(default="", name=names.REPLACES)  # It is read only until the pod has a node.
+    # These two differ between replicas, so a decoded pod has them as `Pod.deletion_cost` instead.
+    deletion_cost: Unquoted = field(default=None, name=names.DELETION_COST)
+    own_deletion_cost: Unquoted = field(default=None, name=names.OWN_DELETION_COST)
     mirror: str | None = field(default=None, name=names.MIRROR)
     handed_over: str | None = field(default=None, name=names.HANDED_OVER)
     saved_deletion_cost: str | None = field(default=None, name=names.SAVED_DELETION_COST)
@@ -108,6 +114,17 @@ class SharedPodSpec(Struct, frozen=True, eq=False, weakref=True):
         return self.is_daemon or self.annotations.mirror is not None
 
 
+class DeletionCost(NamedTuple):
+    """Of its Ready pods, a ReplicaSet removes those with the lowest first."""
+
+    value: int = 0
+    is_podberths: bool = False
+    is_set: bool = False
+
+
+NO_DELETION_COST = DeletionCost()
+
+
 class Pod(Struct, eq=False, gc=False):
     namespace: str
     name: str
@@ -126,6 +143,7 @@ class Pod(Struct, eq=False, gc=False):
     terminating: bool = False
     started: float = 0.0  # Kept only where a do-not-disrupt annotation may count from it.
     ready_since: float = 0.0  # 0 if it is not Ready, or if its status gives no time.
+    deletion_cost: DeletionCost = NO_DELETION_COST
 
     def __str__(self) -> str:
         return f"{self.namespace}/{self.name}"

@@ -1,5 +1,6 @@
 """JSON to Pod. Equal parts are built once and shared until their last user goes, which is what lets 150,000 fit."""
 
+import re
 from collections.abc import Callable
 from functools import lru_cache
 from hashlib import blake2b
@@ -11,10 +12,20 @@ from weakref import WeakValueDictionary
 
 import msgspec
 from msgspec import Raw, field
+from msgspec.structs import replace
 
 from podberth.model import names
 from podberth.model.local_data import OnNode, first_with_data
-from podberth.model.objects import Labels, LocalVolume, OwnerRef, Pod, PodAnnotations, SharedPodSpec
+from podberth.model.objects import (
+    NO_DELETION_COST,
+    DeletionCost,
+    Labels,
+    LocalVolume,
+    OwnerRef,
+    Pod,
+    PodAnnotations,
+    SharedPodSpec,
+)
 from podberth.model.requests import Allocation, decode_demands, host_ports, total_requests
 from podberth.model.rules import Affinity, HostPort, Placement, Spread, Toleration
 from podberth.model.security import OTHER_VOLUME_TYPES, Security
@@ -215,7 +226,13 @@ def decode_pod(raw: Source) -> Pod:
     held = (statuses, status.resources, status.allocated_resources, infeasible)
     has_devices = status.extended_resource_claim_status is not None
     of_volumes = inline_disk, local_data, empty_dirs, other_types
-    common = (spec, metadata.annotations, metadata.owner_references, held, has_devices, *of_volumes)
+    annotations, cost = metadata.annotations, NO_DELETION_COST
+    if annotations.deletion_cost is not None:
+        cost = _deletion_cost(str(annotations.deletion_cost), str(annotations.own_deletion_cost))
+        annotations = replace(annotations, deletion_cost=None, own_deletion_cost=None)
+    if annotations.replaces and node:
+        annotations = replace(annotations, replaces="")
+    common = (spec, annotations, metadata.owner_references, held, has_devices, *of_volumes)
     key = _digest(_encode(common))
     shared = _shared_specs.get(key)
     if shared is None:
@@ -246,7 +263,13 @@ def decode_pod(raw: Source) -> Pod:
         metadata.deletion_timestamp is not None,
         0.0 if metadata.annotations.do_not_disrupt is None else seconds(status.start_time),
         ready_since,
+        cost,
     )
+
+
+@lru_cache(maxsize=512)
+def _deletion_cost(text: str, podberths: str) -> DeletionCost:
+    return DeletionCost(int(text) if re.fullmatch("-?[0-9]{1,10}", text) else 0, text == podberths, is_set=True)
 
 
 def pod_from_template(template: dict[str, Any], namespace: str, name: str, owners: tuple[OwnerRef, ...]) -> Pod:

@@ -5,9 +5,10 @@ from typing import Annotated, Any, Literal, get_args
 from msgspec import Struct, to_builtins
 
 from podberth.model import checks, names
-from podberth.model.reasons import DEFAULT_RULES, POLICY_RULES, URGENCIES
-from podberth.model.rules import LabelKey, LabelKeys, LabelSelector, Placement, Value
+from podberth.model.reasons import DEFAULT_RULES, LOAD_RULE, POLICY_RULES, URGENCIES
+from podberth.model.rules import LabelKey, LabelKeys, LabelMap, LabelSelector, Placement, Requirement, Toleration, Value
 from podberth.model.schema import UNSTORED, Limits, int32, one_of
+from podberth.model.units import parse_duration
 from podberth.model.wire import Timestamp
 
 Count = Annotated[int, Limits(format="int64", minimum=0)]
@@ -59,6 +60,22 @@ class Follow(Peer, frozen=True):
     Another key, such as the zone, adds node affinity for that value beside the policy's other rules."""
 
 
+class Pool(Value, frozen=True):
+    name: Annotated[str, checks.POOL_NAME]
+    """The name by which messages and the pod's annotation podberth.dev/pool call it."""
+    replicas: Annotated[int | str, Limits(maxLength=8), checks.SHARE] | None = None
+    """How many of a workload's replicas run here: a number, or a percentage that is rounded up. The last pool takes
+    the rest, whatever this says."""
+    node_selector: LabelMap = {}
+    """Labels that its nodes have."""
+    match_expressions: Annotated[tuple[Requirement, ...], Limits(maxItems=8)] = ()
+    """Further requirements on its nodes' labels, such as that the label of spot nodes does not exist."""
+    tolerations: Annotated[tuple[Toleration, ...], Limits(maxItems=16)] = ()
+    """Tolerations that only the pods of this pool get."""
+    fallback: bool = True
+    """Whether a replica runs in another pool once its pod has been Pending here for `wait`."""
+
+
 class Place(Placement, frozen=True):
     follow_volumes: bool = True
     """Run on the node where the pod's ReadWriteOnce claims are in use. A claim is in use by a bound pod that has not
@@ -72,7 +89,11 @@ class Place(Placement, frozen=True):
     wait: Duration = DEFAULT_WAIT
     """The longest that a scheduling gate holds a new pod while its volume or the other pod settles, counted from its
     creation. More than 24h counts as 24h. The pod is then released with the policy's rules, and with no pin to what it
-    waited for. A pod with a nodeName is never held, and other gates are left alone."""
+    waited for. A pod with a nodeName is never held, and other gates are left alone. With pools, this is also how long a
+    pod stays Pending in its pool before its replica falls back to another."""
+    pools: Annotated[tuple[Pool, ...], Limits(minItems=2, maxItems=8, unique=["name"]), *checks.POOLS] = ()
+    """Split each workload over these pools of nodes, which are filled in order. Of several policies with pools, the
+    first counts."""
     on_conflict: Literal["Yield", "Keep"] = "Yield"
     """What happens to a pod that is tied to a node which fails this policy's node rules. Yield leaves those rules
     out, except for kubernetes.io/os and kubernetes.io/arch. Keep applies them: a pod that a volume ties then stays
@@ -94,6 +115,21 @@ class Window(Value, frozen=True, kw_only=True):
 _Enforceable = Annotated[str, one_of(*POLICY_RULES)]
 
 
+class LoadLimits(Value, frozen=True):
+    cpu: Annotated[int, int32(11, 100)] = 80
+    """A node is hot above this percentage of its allocatable CPU. A pod moves only to one that stays 10 below."""
+    memory: Annotated[int, int32(11, 100)] = 80
+    """The same for memory."""
+    by: Literal["Requests", "Usage"] = "Requests"
+    """Requests adds up what the node's pods ask for. Usage reads the metrics API, and without it nothing moves."""
+    window: Duration = "3m"
+    """By Usage, a node is hot once it has been so for three quarters of this time. More than 1h counts as 1h."""
+
+    @property
+    def window_seconds(self) -> float:
+        return min(parse_duration(self.window), 3600)
+
+
 class Enforce(Value, frozen=True):
     after: Duration = DEFAULT_AFTER
     """How long a pod waits before it moves, counted from when it first could. Keep it longer than relabelling a pool
@@ -108,7 +144,10 @@ class Enforce(Value, frozen=True):
     """The rules to enforce. The first four are the pod's own required rules. Policy is what the policies would
     require of the pod today, and Taints is an untolerated NoSchedule taint (see ignoreTaints). Drain holds
     anyone's eviction of the pod until its replacement is Ready. Cordon (a cordoned node) moves a pod only by a surge.
-    So do TopologySpread (beyond maxSkew) and Preferences (preferred affinity), unless method is Evict."""
+    So do these, unless method is Evict: Pools (the split of place.pools), TopologySpread (beyond maxSkew), Preferences
+    (preferred affinity), Duplicates (replicas that share a zone or node for no reason) and Load (a hot node)."""
+    load: LoadLimits | None = None
+    """When a node is hot, for the rule Load."""
     method: Literal["Auto", "Surge", "Evict"] = "Auto"
     """Surge starts the replacement first, which only a Deployment or an Argo Rollout allows, and holds any other pod.
     Evict removes the pod first. Auto surges where it can, and otherwise evicts for a required rule. Evict is refused if
@@ -117,8 +156,8 @@ class Enforce(Value, frozen=True):
     """How long a surge waits for its replacement to be Ready. The surge is then undone, and the old pod stays;
     a held eviction is carried out instead. Zero is refused if pods can move only by a surge."""
     scale_up: bool = False
-    """For a required rule or Cordon, surge although no node has room, so that an autoscaler adds one. Drain always
-    does."""
+    """For a required rule, Cordon or Pools, surge although no node has room, so that an autoscaler adds one. Drain
+    always does."""
     protect: Annotated[tuple[Protection, ...], Limits(maxItems=5, unique=True), UNSTORED] = DEFAULT_PROTECT
     """Pods that stay, unless their own podberth.dev/enforce annotation says otherwise. A list replaces the default.
     DoNotDisrupt holds a pod with karpenter.sh/do-not-disrupt, cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
@@ -164,7 +203,8 @@ class PolicyCondition(Value, frozen=True):
     """The cause, as one CamelCase word. A policy that is Ready is Active or DryRun. One that is not has
     WebhookUnavailable (the API server cannot call the webhook), OwnerUnreadable (add the owner's group and resource to
     the chart's ownerGroups), PriorityClassNotFound (the rest applies), CannotMove (no move can succeed under its
-    enforce, and the rest applies) or Invalid (it does nothing)."""
+    enforce, and the rest applies), MetricsUnavailable (Load by Usage moves nothing, and the rest applies) or Invalid
+    (it does nothing)."""
     message: str = ""
     """The cause and the way out, in a sentence."""
     observed_generation: Count | None = None
@@ -184,7 +224,8 @@ class PolicyStatus(Value, frozen=True):
     """For an Active policy with place, Ready means that the API server was seen to call the webhook with the current
     configuration. Pods created after `kubectl wait --for=condition=Ready` are therefore placed. LimitExceeded is
     present while a limit keeps some of the rules from a pod or DaemonSet, and names one of them. RulesOverridden
-    is present while another policy supplies one of its rules for some pod."""
+    is present while another policy supplies one of its rules for some pod. SplitUnmet is present while a workload
+    cannot fill one of its pools, with the reason RulesConflict or NoRoom."""
 
 
 class PlacementPolicy(Value, frozen=True):
@@ -231,6 +272,20 @@ class Policy(Struct, eq=False, gc=False):
     def directs(self) -> bool:
         """Whether it has a rule that only surges, and so relies on the webhook to direct replacements."""
         return self.spec.enforce is not None and not all(URGENCIES[r].is_fault for r in self.spec.enforce.rules)
+
+    @property
+    def directs_every_pod(self) -> bool:
+        return any(URGENCIES[rule].directs_every_pod for rule in (self.spec.enforce or Enforce()).rules)
+
+    @property
+    def pools(self) -> tuple[Pool, ...]:
+        return self.spec.place.pools if self.spec.place else ()
+
+    @property
+    def load_limits(self) -> LoadLimits | None:
+        """None unless it has the rule Load."""
+        enforce = self.spec.enforce
+        return (enforce.load or LoadLimits()) if enforce and LOAD_RULE in enforce.rules else None
 
     @property
     def futile_settings(self) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ class Urgency(NamedTuple):
     delayed: bool = True  # Whether it waits for `after`. Otherwise somebody has just asked for the move.
     scales_up: bool = True  # Whether `scaleUp` lets it surge with no room.
     spares_others: bool = False  # Whether the move must cost nobody anything, its own workload included.
+    directs_every_pod: bool = False  # Whether even a pod with no rules of its own needs the webhook's direction.
     is_eviction: bool = False  # Whether the pod goes in any case, so that podberth may only improve on how.
     is_request: bool = False  # Whether a person asks for it by a PodMove, so that no policy can list it.
 
@@ -29,6 +30,7 @@ REQUIRED = Urgency(2, ("Auto", "Evict"))
 OPTIONAL = Urgency(3, ("Evict",), scales_up=False, spares_others=True)
 
 DEFAULT_RULES = ("NodeSelector", "NodeAffinity", "PodAffinity", "PodAntiAffinity", "Policy")
+LOAD_RULE = "Load"  # It has settings of its own.
 ENSURER_RULES = frozenset({"NodeSelector"})
 
 URGENCIES = {
@@ -42,8 +44,11 @@ URGENCIES = {
     "Taints": REQUIRED,
     "Policy": REQUIRED,
     "Cordon": REQUIRED._replace(evicts_first_under=(), delayed=False),
+    "Pools": OPTIONAL._replace(scales_up=True),
     "TopologySpread": OPTIONAL,
     "Preferences": OPTIONAL,
+    "Duplicates": OPTIONAL._replace(directs_every_pod=True),
+    "Load": OPTIONAL._replace(directs_every_pod=True),
 }
 POLICY_RULES = tuple(rule for rule, urgency in URGENCIES.items() if not urgency.is_request)
 FAULT_RULES = frozenset(rule for rule, urgency in URGENCIES.items() if urgency.is_fault)

@@ -85,6 +85,7 @@ _SCALARS: dict[object, Schema] = {
     str: {"type": "string"},
     bool: {"type": "boolean"},
     int: {"type": "integer"},
+    int | str: {"type": "int-or-string"},
     datetime: {"type": "string", "format": "date-time"},
 }
 
@@ -93,7 +94,7 @@ def schema_of(hint: Any, namespaced: bool = False) -> Schema:
     origin, arguments = get_origin(hint), get_args(hint)
     if origin is Annotated:
         return _narrowed(schema_of(arguments[0], namespaced), arguments[1:], namespaced)
-    if origin in (Union, UnionType):  # Only `X | None` occurs, and None stands for an absent field.
+    if origin in (Union, UnionType) and type(None) in arguments:  # None stands for an absent field.
         return schema_of(arguments[0], namespaced)
     if origin is tuple:
         return {"type": "array", "items": schema_of(arguments[0], namespaced)}

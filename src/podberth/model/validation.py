@@ -114,6 +114,8 @@ def _own_problem(schema: Schema, value: Any) -> str | None:
     match schema["type"]:
         case "string":
             return _string_problem(schema, value)
+        case "int-or-string" if isinstance(value, bool) or not isinstance(value, int | str):
+            return f"must be a whole number or a string, not {_shown(value)}"
         case "boolean" if not isinstance(value, bool):
             return f"must be true or false, not {_shown(value)}"
         case "integer" if isinstance(value, bool) or not isinstance(value, int | float) or value % 1 != 0:

@@ -4,25 +4,31 @@ import time
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from podberth.decisions.changes import policy_changed, versions
+from podberth.decisions.changes import node_changed, policy_changed, versions
 from podberth.decisions.enforce.directives import rules_supplied_by_others
 from podberth.decisions.limits import LIMIT_EXCEEDED, limit_met_by
 from podberth.decisions.matching import applies, match_policies, named_daemon_sets, selected_pods, steering_policies
+from podberth.decisions.place.pools import why_split_is_unmet
 from podberth.decisions.place.traces import limit_met
+from podberth.decisions.pools.rules import pooling_policy
+from podberth.decisions.pools.split import Split
 from podberth.decisions.steer.opt_in import opt_in_annotation, steering_under
 from podberth.kube.client import Json
 from podberth.kube.errors import ignoring
 from podberth.kube.workqueue import Pacer, run_together
 from podberth.model.messages import Note
-from podberth.model.objects import Namespace, Pod, PriorityClass
+from podberth.model.objects import Namespace, Node, OwnerRef, Pod, PriorityClass
 from podberth.model.policy import Policy
-from podberth.operator.enforce.checker import Checker
+from podberth.model.workloads import is_handed_over
+from podberth.operator.enforce.controller import EnforceController
 from podberth.operator.runtime.context import Context, Key, resource_of
 from podberth.operator.webhook.registration import Registration
+from podberth.scheduling.usage import NOT_READ
 
 _SETTLE_SECONDS = 0.5
-_RETRY_OWNERS_SECONDS = 10.0
+_RETRY_SECONDS = 10.0
 _OVERRIDDEN = "RulesOverridden"
+_SPLIT_UNMET = "SplitUnmet"
 
 
 class _Count(NamedTuple):
@@ -31,19 +37,22 @@ class _Count(NamedTuple):
     owner_problem: str
     left_out: str  # What a limit kept from some pod or DaemonSet.
     overridden: str  # Which of its rules another policy supplies for some pod.
+    unmet_split: tuple[bool, str] | None  # Whether some workload's own rules keep it from a pool, and the words.
 
 
 class Status:
     """Owns each policy's last count, a queue that counts again, and a queue that writes the status."""
 
-    def __init__(self, context: Context, checker: Checker, registration: Registration) -> None:
+    def __init__(self, context: Context, enforce: EnforceController, registration: Registration) -> None:
         self._context, self._cluster = context, context.cluster
-        self._checker, self._registration = checker, registration
+        self._checker, self._registration = enforce.checker, registration
         self._counting = context.queue("count", self._count, workers=2)
         self._writing = context.queue("status", self._write, workers=4)
         self._counts: dict[Key, _Count] = {}
         self._pauses: dict[Key, float] = {}
-        checker.listeners.append(lambda key: self._writing.add_after(key, _SETTLE_SECONDS))
+        enforce.checker.listeners.append(lambda key: self._writing.add_after(key, _SETTLE_SECONDS))
+        enforce.usage.listeners.append(self._on_usage)
+        context.cache.listen(Node, self._on_node)
         registration.listeners.append(self._write_all)
         context.cache.listen(Pod, self._on_pod)
         context.cache.listen(Policy, self._on_policy)
@@ -75,6 +84,14 @@ class Status:
             if any(match.namespace_selector for match in (policy.spec.match, *policy.spec.exclude)):
                 self._recount_soon(policy.key)
 
+    def _on_node(self, old: Node | None, new: Node | None) -> None:
+        for policy in self._cluster.policies.with_pools if node_changed(old, new) else ():
+            self._recount_soon(policy.key)
+
+    def _on_usage(self, _hot_nodes: object) -> None:
+        for policy in self._cluster.policies.load_limits:
+            self._writing.add(policy.key)
+
     def _recount_soon(self, key: Key) -> None:
         self._counting.add_after(key, self._pauses.get(key, _SETTLE_SECONDS))
 
@@ -91,6 +108,7 @@ class Status:
         started, pacer = time.monotonic(), Pacer()
         matched, problem, last, verdict = 0, "", None, None
         left_out, overridden = self._left_out_of_steering(policy), ""
+        pooled: dict[OwnerRef | None, Pod] = {}
         for pod in selected_pods(policy, self._cluster):
             if (
                 last is None
@@ -111,15 +129,33 @@ class Status:
                     overridden = others and f"For {pod}, {others}"
                 await pacer.breathe()
             matched += bool(verdict)
+            if verdict and policy.pools and not (pod.finished or is_handed_over(pod)):
+                pooled[pod.shared.controller] = pod
+        unmet = []
+        for pod in pooled.values():
+            unmet += self._unmet_splits(policy, pod)
+            await pacer.breathe()
         self._counts[key] = _Count(
-            (policy.uid, policy.generation), matched, problem, left_out[:1000], overridden[:1000]
+            (policy.uid, policy.generation),
+            matched,
+            problem,
+            left_out[:1000],
+            overridden[:1000],
+            max(unmet, default=None),
         )
         # However many policies there are, counting takes a small share of the time.
         share = 10 * (time.monotonic() - started) * max(1, len(self._cluster.policies.by_key) // 10)
         self._pauses[key] = min(max(_SETTLE_SECONDS, share), 60)
-        if problem:
-            self._counting.add_after(key, _RETRY_OWNERS_SECONDS)
+        if problem or unmet:
+            self._counting.add_after(key, max(_RETRY_SECONDS, self._pauses[key] if unmet else 0))
         self._writing.add(key)
+
+    def _unmet_splits(self, policy: Policy, pod: Pod) -> list[tuple[bool, str]]:
+        placing = match_policies(pod, self._cluster)._replace(as_if_active=policy).placing
+        if not (workload := self._cluster.owners.workload(pod)) or pooling_policy(placing) is not policy:
+            return []
+        causes = why_split_is_unmet(Split(policy, pod, self._cluster), placing, self._cluster)
+        return [(by_rules, f"{workload.kind} {pod.namespace}/{workload.name} {why}"[:1000]) for by_rules, why in causes]
 
     def _left_out_of_steering(self, policy: Policy) -> str:
         named = named_daemon_sets(policy)
@@ -171,6 +207,9 @@ class Status:
             return False, "PriorityClassNotFound", message
         if futile := policy.futile_settings:
             return False, "CannotMove", f"It can move nothing, and the rest of the policy applies. {futile[0]}"
+        if (limits := policy.load_limits) and limits.by == "Usage" and (problem := self._cluster.usage.problem):
+            why = f"Load moves nothing, and the rest of the policy applies: {problem}"[:1000]
+            return None if problem == NOT_READ else (False, "MetricsUnavailable", why)
         if self._context.settings.dry_run or not policy.active:
             return True, "DryRun", "The policy reports what it would do, and changes nothing"
         partly = f", apart from the rules that {_OVERRIDDEN} names" if count.overridden else ""
@@ -178,7 +217,8 @@ class Status:
 
 
 def _counted_by(pod: Pod) -> tuple[object, ...]:
-    return pod.shared.owners, pod.shared.annotations.notes
+    annotations = pod.shared.annotations
+    return pod.shared.owners, annotations.notes, annotations.pool and (annotations.pool, pod.node, pod.terminating)
 
 
 def _conditions(policy: Policy, ready: bool, reason: str, message: str, count: _Count) -> list[Json]:
@@ -188,8 +228,12 @@ def _conditions(policy: Policy, ready: bool, reason: str, message: str, count: _
     ours += (
         [_condition(policy, _OVERRIDDEN, True, "SuppliedByAnotherPolicy", count.overridden)] if count.overridden else []
     )
+    if count.unmet_split:
+        by_rules, why = count.unmet_split
+        ours.append(_condition(policy, _SPLIT_UNMET, True, "RulesConflict" if by_rules else "NoRoom", why))
     present: list[Json] = policy.status.get("conditions") or []
-    return ours + [other for other in present if other.get("type") not in ("Ready", LIMIT_EXCEEDED, _OVERRIDDEN)]
+    own_types = ("Ready", LIMIT_EXCEEDED, _OVERRIDDEN, _SPLIT_UNMET)
+    return ours + [other for other in present if other.get("type") not in own_types]
 
 
 def _condition(policy: Policy, kind: str, holds: bool, reason: str, message: str) -> Json:

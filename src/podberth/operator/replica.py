@@ -21,6 +21,7 @@ from podberth.kube.lease import Elector
 from podberth.kube.workqueue import run_together, until_one_ends
 from podberth.operator.enforce.controller import EnforceController
 from podberth.operator.leader_report import lease_annotations
+from podberth.operator.place.deletion_costs import DeletionCosts
 from podberth.operator.place.events import PlacementEvents
 from podberth.operator.place.overdue import OverdueReleases
 from podberth.operator.place.releases import Releases
@@ -173,8 +174,9 @@ class Replica:
             enforce.run(),
             Releases(context).run(),
             PlacementEvents(context).run(),
+            DeletionCosts(context).run(),
             SteeringController(context).run(),
-            Status(context, enforce.checker, registration).run(),
+            Status(context, enforce, registration).run(),
         ]
         if isinstance(self._key_source, WatchedObject):
             jobs.append(Issuer(context, self._key_source, self._certificates).run())

@@ -20,6 +20,7 @@ from podberth.scheduling.pod_terms import NamespaceLabels
 from podberth.scheduling.policy_index import PolicyIndex
 from podberth.scheduling.room import Room
 from podberth.scheduling.selectors import SelectorIndex
+from podberth.scheduling.usage import Usage
 
 Limits = TypeVar("Limits", LimitRange, ResourceQuota, Autoscaler)
 
@@ -56,6 +57,7 @@ class Cluster:
         self._names: dict[tuple[type, str], set[str]] = {}  # Of the kinds of `in_namespace`, by namespace.
         self.unreadable: set[str] = set()
         """The optional kinds that could not be read. Their tables are empty, which does not show that none exist."""
+        self.usage = Usage()
         self.room = Room(self.nodes, (self.pods, self.reserved), self.attachments, self.attach_limits)
 
     def put(self, new: Object) -> Object | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from podberth.model.objects import Pod
-from podberth.model.policy import Policy
+from podberth.model.policy import LoadLimits, Policy
 from podberth.model.rules import LabelSelector
 from podberth.scheduling.selectors import ANY_NAMESPACE, SelectorIndex
 
@@ -15,6 +15,8 @@ class PolicyIndex:
         self.by_key: dict[tuple[str, str], Policy] = {}
         self.placing: dict[Policy, None] = {}
         self.with_peers: dict[Policy, None] = {}  # Those whose placement depends on other pods.
+        self.with_pools: dict[Policy, None] = {}
+        self.load_limits: dict[Policy, LoadLimits] = {}
         self._selectors: SelectorIndex[tuple[str, str]] = SelectorIndex()
 
     def __iter__(self) -> Iterator[Policy]:
@@ -27,6 +29,10 @@ class PolicyIndex:
             self.placing[policy] = None
         if policy.peer_selectors:
             self.with_peers[policy] = None
+        if policy.pools:
+            self.with_pools[policy] = None
+        if limits := policy.load_limits:
+            self.load_limits[policy] = limits
         if not policy.problems:
             selector = policy.spec.match.pod_selector or LabelSelector()
             self._selectors.add(policy.key, (policy.namespace or ANY_NAMESPACE,), selector)
@@ -37,6 +43,8 @@ class PolicyIndex:
         if old := self.by_key.pop((namespace, name), None):
             self.placing.pop(old, None)
             self.with_peers.pop(old, None)
+            self.with_pools.pop(old, None)
+            self.load_limits.pop(old, None)
         return old
 
     def candidates(self, pod: Pod) -> list[Policy]:

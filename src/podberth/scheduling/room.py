@@ -60,7 +60,7 @@ class Room:
         self._nodes, self._occupants = nodes, occupants
         self._attachments, self._attach_limits = attachments, attach_limits
         self._free: dict[str, dict[str, int]] = {}
-        self._amounts: dict[str, _Amounts] = {}
+        self._amounts: dict[tuple[str, int], _Amounts] = {}
         self._stale = 0
 
     def forget(self, node: str) -> None:
@@ -106,19 +106,22 @@ class Room:
             free[ATTACHMENTS + driver] = limit - sum(used == driver for used in attached.values())
         return free
 
-    def short_of(self, resource: str, amount: int, among: NodeSet) -> NodeSet:
-        """Those of these nodes that have less than the amount left."""
+    def short_of(self, resource: str, amount: int, among: NodeSet, up_to_percent: int = 100) -> NodeSet:
+        """Those of these nodes that have less than the amount left, if they may be filled only so far."""
         self.in_use = True
         if self._stale:
             for amounts in self._amounts.values():
                 amounts.current &= ~self._stale
             self._stale = 0
-        amounts = self._amounts.get(resource) or self._amounts.setdefault(resource, _Amounts())
+        amounts = self._amounts.get(key := (resource, up_to_percent)) or self._amounts.setdefault(key, _Amounts())
         if outdated := among & ~amounts.current:
             unstated = _UNLIMITED if resource.startswith(ATTACHMENTS) else 0
             for node in self._nodes.names(outdated):
+                left = self.left(node).get(resource, unstated)
+                if up_to_percent < 100:
+                    left += self._nodes.by_name[node].allocatable.get(resource, 0) * (up_to_percent - 100) // 100
                 # One is added on both sides, so that an overcommitted node is short even of nothing.
-                amounts.put(self._nodes.bit(node), max(self.left(node).get(resource, unstated) + 1, 0))
+                amounts.put(self._nodes.bit(node), max(left + 1, 0))
         return amounts.below(amount + 1, among)
 
 

@@ -44,6 +44,11 @@ class Candidate(NamedTuple):
         return all(URGENCIES[rule].delayed for rule in self.rules)
 
     @property
+    def is_capped(self) -> bool:
+        """Whether it counts towards the limit a minute. A pod that has no node serves nobody."""
+        return bool(self.pod.node) and not self.urgency.is_eviction
+
+    @property
     def may_evict_first(self) -> bool:
         """If it cannot surge."""
         asked = self.request.spec.request if self.request else None

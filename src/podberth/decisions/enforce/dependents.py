@@ -70,10 +70,18 @@ class TrackedWorkloads:
         return has_stake
 
     def affected_by(self, old: Pod | None, new: Pod | None) -> Iterator[ControllerKey]:
-        """Those that the pod has left, or that count it."""
+        """Those that the pod has left, that count it, or whose node it has joined."""
+        if new and new.occupies and not (old and old.node and old.shared.requests == new.shared.requests):
+            yield from self.on_node(new.node)
         for pod in versions(old, new) if self.counted else ():
             if (own := controller_key(pod)) in self.counted and (new is None or controller_key(new) != own):
                 yield own
             if pod.node and pod_moved(old, new):
                 counters = self._counters.candidates(pod.namespace, pod.labels)
                 yield from (key for key, number in counters if selects(self.counted[key][number], pod.labels))
+
+    def on_node(self, node: str) -> Iterator[ControllerKey]:
+        """Those that may have new proposals, now that the node carries more."""
+        for reason in reasons(for_workloads=True) if self.counted else ():
+            keys = map(controller_key, reason.neighbours_affected(node, self._cluster))
+            yield from (key for key in keys if key in self.counted)

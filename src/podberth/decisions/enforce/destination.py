@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from podberth.decisions.enforce.replacement import placed_afresh, predicted
+from podberth.decisions.enforce.replacement import Placed, placed_afresh, possible_pools, predicted
 from podberth.decisions.matching import Matched
 from podberth.model import names
 from podberth.model.messages import Exclusion, Rule
 from podberth.model.objects import Pod, one_of_each
 from podberth.scheduling.affinity import beside, pods_on
 from podberth.scheduling.cluster import Cluster
-from podberth.scheduling.fit import check_fit, find_node, remaining, summarise
+from podberth.scheduling.fit import check_fit, find_node, remaining, summarise, taint_exclusions
 from podberth.scheduling.node_index import NodeIndex, NodeSet
 from podberth.scheduling.pod_index import Query
 from podberth.scheduling.preemption import is_placeholder, node_of_placeholders
@@ -28,8 +28,19 @@ class Destination(NamedTuple):
 
 
 def find_room(pod: Pod, matched: Matched, cluster: Cluster, wanted: NodeSet | None = None) -> Destination:
+    """In the first of its pools that has any. Failing that, the answer is for the pool that should grow."""
     submitted, matched = predicted(pod, matched, cluster)
-    placed, nodes = placed_afresh(submitted, matched.placing, cluster), cluster.nodes
+    full = []
+    for pool in possible_pools(pod, matched.placing, cluster):
+        room = _room_for(pod, submitted, placed_afresh(submitted, matched.placing, cluster, pool), cluster, wanted)
+        if room.replacement:
+            return room
+        full.append(room)
+    return full[-1 if pod.node and wanted is None else 0]
+
+
+def _room_for(pod: Pod, submitted: Pod, placed: Placed, cluster: Cluster, wanted: NodeSet | None) -> Destination:
+    nodes = cluster.nodes
     if placed.waits_for:
         return Destination(f"its replacement would have to wait: {placed.waits_for}")
     if objection := admission_objection(placed.pod, cluster, pod):
@@ -60,6 +71,13 @@ def find_room(pod: Pod, matched: Matched, cluster: Cluster, wanted: NodeSet | No
         f"no other node fits ({summarise(exclusions + futile, others)})" if others else f"there is no other node{among}"
     )
     return Destination(why, unbound=None if submitted.node else replacement, nodes=usable)
+
+
+def destinations(pod: Pod, cluster: Cluster) -> NodeSet:
+    """The nodes that suit the pod, room aside. Someone wants a node with a PreferNoSchedule taint empty."""
+    placement, nodes = pod.shared.placement, cluster.nodes
+    shunned = nodes.unready | being_emptied(nodes) | nodes.untolerated(placement.tolerations, ("PreferNoSchedule",))
+    return remaining(nodes.selected_by(placement) & ~shunned, list(taint_exclusions(placement, nodes)))
 
 
 def being_emptied(nodes: NodeIndex) -> NodeSet:

@@ -45,6 +45,13 @@ def nodes_beside_followers(pod: Pod, cluster: Cluster) -> NodeSet:
     return allowed
 
 
+def follower_left_behind(old: Pod, cluster: Cluster) -> str:
+    """Completes "The replacement's node ...", once that has one."""
+    for follower, _ in followers(old, cluster) if is_handed_over(old) else ():
+        return f"is away from {follower}, which must run beside it"
+    return ""
+
+
 def _stays(pod: Pod, cluster: Cluster) -> bool:
     cleared = any(new.uid == pod.uid for new in cluster.reserved.in_namespace(pod.namespace))
     return not (pod.terminating or cleared or is_handed_over(pod))

@@ -7,7 +7,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from podberth.decisions.matching import Matched, match_policies
-from podberth.decisions.place.placement import Stage, as_placed, patience, place, resubmitted, wrong_pin
+from podberth.decisions.place.placement import Stage, as_placed, patience, pin_of, place, resubmitted, wrong_pin
+from podberth.decisions.place.pools import pools_for_replacement, why_it_falls_back
+from podberth.decisions.pools.rules import PoolChoice
 from podberth.model.objects import Labels, Pod, SharedPodSpec
 from podberth.model.policy import Policy
 from podberth.model.rules import Placement
@@ -32,8 +34,11 @@ class Placed(NamedTuple):
     waits_for: str
 
 
-def placed_afresh(submitted: Pod, policies: Sequence[Policy], cluster: Cluster) -> Placed:
-    outcome = place(submitted, policies, cluster, Stage.AFRESH)
+def placed_afresh(
+    submitted: Pod, policies: Sequence[Policy], cluster: Cluster, pool: PoolChoice | None = None
+) -> Placed:
+    """Without `pool` it gets no pool's rules. Only the rule Pools moves a pod for those."""
+    outcome = place(submitted, policies, cluster, Stage.AFRESH, pool=pool)
     return Placed(as_placed(submitted, outcome), outcome.policies, outcome.pin, outcome.waits_for)
 
 
@@ -42,10 +47,18 @@ def without_placing(pod: Pod) -> Pod:
     return resubmitted(pod)
 
 
-def stale_pin(pod: Pod, policies: Sequence[Policy], cluster: Cluster) -> tuple[str, float] | None:
-    """Why a Pending pod would not get its pin today, and how long its policies let it wait."""
-    why = wrong_pin(pod, policies, cluster)
-    return (why, patience(policies)) if why else None
+def possible_pools(pod: Pod, policies: Sequence[Policy], cluster: Cluster) -> Sequence[PoolChoice | None]:
+    """Those that its replacement may get, the best first. Just None if it has no pools."""
+    return pools_for_replacement(pod, policies, cluster) or (None,)
+
+
+def why_placed_in_vain(pod: Pod, policies: Sequence[Policy], cluster: Cluster) -> tuple[str, float] | None:
+    """Why a Pending pod should not wait for its pin or its pool any more, and how long its policies let it wait."""
+    if why := wrong_pin(pod, policies, cluster):
+        return f"waits for {pod.shared.annotations.pinned_to}, but {why}", patience(policies)
+    if pod.shared.annotations.pool and not pin_of(pod) and (why := why_it_falls_back(pod, policies, cluster)):
+        return why, patience([policy for policy in policies if policy.pools][:1])
+    return None
 
 
 def template_owner(pod: Pod, cluster: Cluster) -> Workload | None:

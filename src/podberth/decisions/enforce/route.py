@@ -49,7 +49,9 @@ def find_route(candidate: Candidate, cluster: Cluster, ledger: Ledger, condition
         wanted &= nodes_beside_followers(pod, cluster)
     room = find_room(pod, candidate.matched, cluster, wanted)
     if not candidate.needs_replacement:
-        return Route(room if room.replacement else Destination(""), Method.EVICT)
+        # Without room there is nothing to reserve, except the pool that a Pending pod falls back to.
+        falls_back = room.unbound if room.unbound and room.unbound.shared.annotations.fell_back_from else None
+        return Route(room if room.replacement else Destination("", falls_back), Method.EVICT)
     never = why_it_never_surges(candidate, cluster, conditions)
     if room.unbound is None or not (room.replacement or (settings.scale_up and urgency.scales_up and not never)):
         return Route(room, None)

@@ -20,6 +20,7 @@ from podberth.decisions.merge import (
 )
 from podberth.decisions.place.ties import CONFLICT, YIELDED, Dependencies, Placing, Tie
 from podberth.decisions.place.tolerations import with_policy_tolerations
+from podberth.decisions.pools.rules import PoolChoice
 from podberth.model import names
 from podberth.model.messages import Note, Rule
 from podberth.model.objects import Pod
@@ -39,7 +40,7 @@ class Applied(NamedTuple):
 
 
 class _Source(NamedTuple):
-    """The rules of a policy, or those that it inherits from another pod."""
+    """The rules of a policy, of one of its pools, or those that it inherits from another pod."""
 
     policy: Policy
     rules: Placement
@@ -50,12 +51,14 @@ def pin_to(node: str) -> Requirement:
     return Requirement("metadata.name", "In", (node,))
 
 
-def apply_node_rules(pod: Pod, placing: Placing, needs: Dependencies, cluster: Cluster, *, gated: bool) -> Applied:
+def apply_node_rules(
+    pod: Pod, placing: Placing, needs: Dependencies, cluster: Cluster, *, gated: bool, pool: PoolChoice | None
+) -> Applied:
     """For a `gated` pod, which exists already, the number of its required terms cannot change."""
     sources = [
         _Source(policy, rules, place.on_conflict == "Yield")
         for policy, place in placing
-        for rules in (place, needs.inherited.get(policy.key))
+        for rules in (place, needs.inherited.get(policy.key), pool.rules if pool and pool.policy is policy else None)
         if rules is not None
     ]
     applied = _NodeRuleMerge(pod, sources, needs, needs.tie, cluster).run(gated)

@@ -1,5 +1,6 @@
 """Place: what policies make of a pod, or why it must wait."""
 
+import math
 from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
@@ -12,9 +13,10 @@ from podberth.decisions.place.circles import dependencies_without_circles
 from podberth.decisions.place.node_rules import apply_node_rules, pin_to
 from podberth.decisions.place.originals import additions, without_additions
 from podberth.decisions.place.ties import Dependencies, Placing, Wait, find_dependencies, is_long_running, placing_of
+from podberth.decisions.pools.rules import PoolChoice, nodes_of, pooling_policy
 from podberth.model import names
 from podberth.model.messages import Note, Rule, some
-from podberth.model.objects import Pod
+from podberth.model.objects import DeletionCost, Pod
 from podberth.model.policy import DEFAULT_WAIT, Policy
 from podberth.model.rules import Placement, describe_terms, label_pairs
 from podberth.model.units import format_duration, parse_duration
@@ -46,6 +48,7 @@ class PlacementResult(NamedTuple):
     waits_for: str = ""  # Why the pod must stay gated. It is empty if the pod may be scheduled.
     wait_until: float = 0.0
     tied_to: str = ""  # The one node that it can run on, with or without a pin.
+    pool: PoolChoice | None = None
 
 
 def place(
@@ -56,10 +59,12 @@ def place(
     now: float = 0.0,
     *,
     vacated: Mapping[str, float] | None = None,
+    pool: PoolChoice | None = None,
 ) -> PlacementResult:
     """`pod.node`, if set, is a preset nodeName. `now` and `vacated` matter for a release only.
 
     `vacated` gives the claims whose holder has just gone, each with the time until which a replacement is expected.
+    `pool` is what `pools` chose for it. Admission cannot count a workload's pods, so there it is gated instead.
     """
     kept, notes = within_limits(policies)
     placing, applied_policies, placement = placing_of(kept), tuple(kept), pod.shared.placement
@@ -78,15 +83,35 @@ def place(
         waits = [(started + _wait_seconds(wait.policy), wait) for wait in _waits(pod, placing, needs, stage)]
         if vacated:
             waits += _waits_for_replacements(pod, needs, vacated)
+        if stage in (Stage.ADMISSION, Stage.BLIND_ADMISSION) and (pooling := pooling_policy(kept)):
+            waits.append((math.inf, Wait(pooling, "podberth has yet to give it a pool", precautionary=True)))
         if pending := [(deadline, wait) for deadline, wait in waits if deadline > now]:
             why = "; ".join(list(dict.fromkeys(wait.why for _, wait in pending))[:_MAX_REASONS])
             return PlacementResult(
                 applied_policies, placement, tuple(notes), waits_for=why, wait_until=min(d for d, _ in pending)
             )
         notes += [_wait_expired_note(wait) for _, wait in waits if not wait.precautionary]
-    applied = apply_node_rules(pod, placing, needs, cluster, gated=stage == Stage.RELEASE)
+    pool = pool and _pool_of_its_tie(pool, needs, cluster)
+    applied = apply_node_rules(pod, placing, needs, cluster, gated=stage == Stage.RELEASE, pool=pool)
     notes += needs.notes + applied.notes
-    return PlacementResult(applied_policies, applied.placement, tuple(notes), applied.pin, tied_to=applied.tied_to)
+    if pool and pool.pool and pool.fell_back_from:
+        message = f"runs in pool {pool.pool.name}, as no node of pool {pool.fell_back_from} would take it"
+        notes.append(Note(Rule.POOLS, "FellBack", f"{message} (policy {pool.policy})"))
+    return PlacementResult(
+        applied_policies, applied.placement, tuple(notes), applied.pin, tied_to=applied.tied_to, pool=pool
+    )
+
+
+def _pool_of_its_tie(choice: PoolChoice, needs: Dependencies, cluster: Cluster) -> PoolChoice:
+    """To leave out the pool's selector would not do, since the node of the tie may need another pool's tolerations."""
+    tied, pools = cluster.nodes.bit(needs.tie.node) if needs.tie else 0, choice.policy.pools
+    there = [pool for pool in pools if nodes_of(pool, pools, cluster.nodes) & tied] if tied else []
+    keeps = choice.policy.spec.place and choice.policy.spec.place.on_conflict == "Keep"
+    return (
+        PoolChoice(choice.policy, there[0], replaces=choice.replaces)
+        if there and not keeps and choice.pool not in there
+        else choice
+    )
 
 
 def _waits_for_replacements(pod: Pod, needs: Dependencies, vacated: Mapping[str, float]) -> list[tuple[float, Wait]]:
@@ -192,7 +217,16 @@ def resubmitted(pod: Pod) -> Pod:
 
 def as_placed(pod: Pod, outcome: PlacementResult) -> Pod:
     """The pod as the scheduler would see it."""
-    return as_stored(pod if outcome.placement is pod.shared.placement else pod.with_placement(outcome.placement))
+    placed, choice = pod, outcome.pool
+    if outcome.placement is not pod.shared.placement:
+        placed = pod.with_placement(outcome.placement)
+    if choice or pod.shared.annotations.pool:
+        name, origin = (choice.pool.name, choice.fell_back_from) if choice and choice.pool else ("", "")
+        replaces = choice.replaces if choice else ""
+        annotations = replace(pod.shared.annotations, pool=name, fell_back_from=origin, replaces=replaces)
+        cost = DeletionCost(choice.deletion_cost, True, True) if choice and choice.deletion_cost else pod.deletion_cost
+        placed = replace(placed, shared=replace(placed.shared, annotations=annotations), deletion_cost=cost)
+    return as_stored(placed)
 
 
 def pin_of(pod: Pod) -> str:

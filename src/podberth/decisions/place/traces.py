@@ -25,6 +25,7 @@ from podberth.decisions.place.placement import (
     recorded_additions,
     resubmitted,
 )
+from podberth.decisions.place.pools import choose_pool
 from podberth.model import names
 from podberth.model.messages import Note, Rule, some
 from podberth.model.objects import Pod
@@ -37,6 +38,7 @@ _REASONS = (
     "PlacementConflict",
     "WaitExpired",
     "PolicyGone",
+    "FellBack",
     "PriorityClassNotFound",
     LIMIT_EXCEEDED,
 )
@@ -58,11 +60,20 @@ def trace(pod: Pod, outcome: PlacementResult) -> dict[str, str]:
         names.PINNED_TO: outcome.pin,
         names.NOTES: msgspec.json.encode(notes).decode() if notes else "",
     }
+    if (choice := outcome.pool) and choice.pool:
+        annotations |= {names.POOL: choice.pool.name, names.FELL_BACK_FROM: choice.fell_back_from}
+        annotations |= {names.REPLACES: choice.replaces}
+        annotations |= cost_annotations(choice.deletion_cost) if choice.deletion_cost else {}
     # Karpenter's consolidation does not see a pin, so it would take the pod for movable and cut its work short.
     if outcome.pin and pod.shared.runs_to_completion and pod.shared.annotations.do_not_disrupt is None:
         annotations[names.DO_NOT_DISRUPT] = "true"
         added.add(names.DO_NOT_DISRUPT)
     return annotations | {names.ADDED: ",".join(sorted(added)) or NOTHING_ADDED}
+
+
+def cost_annotations(cost: int) -> dict[str, str]:
+    """The second tells podberth's cost from a user's."""
+    return dict.fromkeys((names.DELETION_COST, names.OWN_DELETION_COST), str(cost) if cost else "")
 
 
 def placing_keys(pod: Pod) -> list[tuple[str, str]]:
@@ -120,7 +131,7 @@ def dry_run_note(pod: Pod, matched: Matched, cluster: Cluster, *, everything: bo
 
 def _effect(pod: Pod, policies: Sequence[Policy], cluster: Cluster) -> str:
     submitted = resubmitted(pod).with_placement(pod.shared.placement)
-    outcome = place(submitted, policies, cluster, Stage.AFRESH)
+    outcome = place(submitted, policies, cluster, Stage.AFRESH, pool=choose_pool(submitted, policies, cluster))
     if outcome.waits_for:
         return f"hold it ({outcome.waits_for})"
     additions = describe_additions(pod.shared.placement, outcome.placement)

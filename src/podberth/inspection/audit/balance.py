@@ -55,7 +55,7 @@ class _Move(NamedTuple):
 def spreads_of(pods: Iterable[Pod], cluster: Cluster) -> list[WorkloadSpread]:
     """For the workloads of these pods, whether or not a policy enforces their spread."""
     spreads: dict[Hashable, WorkloadSpread] = {}
-    for layout in filter(None, (Replicas(key, cluster).layout for key in sorted(set(map(controller_key, pods))))):
+    for layout in (each for key in sorted(set(map(controller_key, pods))) for each in Replicas(key, cluster).layouts):
         for constraint, tally in zip(layout.goals.spread, layout.spread, strict=True):
             # The revisions of a rollout share a constraint that counts the same pods on the same nodes.
             identity = workload_of(layout.model, cluster), constraint, tally.counts.counting
@@ -119,18 +119,20 @@ def _next_move(
         advice = f"match it with a policy that has {breach.rule} in `enforce.rules`"
     else:
         return None
-    target, _ = find_node(replace(replicas.model, name="(new)"), cluster, wanted)
+    models = map(replicas.model, replicas.split.pools if replicas.split else (None,))
+    target = next(filter(None, (find_node(replace(each, name="(new)"), cluster, wanted)[0] for each in models)), None)
     step = BalanceStep(len(moved) + 1, target or "")
     outlook = f"move {step.step} would take it to {target}" if target else "no better node has room for it"
     message = f"runs on {pod.node}, but {breach.message}; {outlook}"
     finding = pod_finding(pod, cluster, breach.rule, UNBALANCED, message, Fix(advice))
-    return _Move(replace(finding, move=step), pod, target, replicas.layout)
+    layout = next((each for each in replicas.layouts if replicas.belongs_to(each, pod)), None)
+    return _Move(replace(finding, move=step), pod, target, layout)
 
 
 def _may_be_mended(replicas: Replicas, revisions: list[Replicas], moves: list[_Move]) -> bool:
     """By a move of a pod that its constraints count. That includes a revision which was not tried under them."""
-    constraints = replicas.layout.goals.spread if replicas.layout else ()
-    untried = (each for each in revisions if not (each.layout and each.layout.goals.spread == constraints))
+    constraints = replicas.layouts[0].goals.spread if replicas.layouts else ()
+    untried = (each for each in revisions if not (each.layouts and each.layouts[0].goals.spread == constraints))
     pods = [*(move.pod for move in moves), *(pod for each in untried for pod in each.pods)]
     return any(selects(constraint.label_selector, pod.labels) for constraint in constraints for pod in pods)
 
@@ -138,7 +140,7 @@ def _may_be_mended(replicas: Replicas, revisions: list[Replicas], moves: list[_M
 def _beyond_mending(replicas: Replicas, unenforced_too: bool) -> Iterator[Finding]:
     for reason in reasons(for_workloads=True):
         for problem, fixes in reason.beyond_mending(replicas):
-            model, cluster = replicas.model, replicas.cluster
+            model, cluster = replicas.newest, replicas.cluster
             if unenforced_too or directive_for(reason.rule, model, match_policies(model, cluster).policies):
                 workload = workload_of(model, cluster)
                 yield object_finding(workload, reason.rule, UNBALANCED, f"{workload} {problem}.", [*map(Fix, fixes)])

@@ -93,4 +93,4 @@ class WorkloadKind:
 
     def scale_down_order(self, pod: Pod) -> tuple[float | str, ...]:
         """The pods that sort last go first."""
-        return not pod.node, not pod.ready, pod.created, pod.name
+        return not pod.node, not pod.ready, -pod.deletion_cost.value, pod.created, pod.name

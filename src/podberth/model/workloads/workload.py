@@ -54,6 +54,7 @@ class Workload(Struct, eq=False, gc=False):
     has_older_pods: bool  # Also those that a partition or OnDelete spares.
     promotion: Promotion | None
     revision: str  # Of a StatefulSet: the revision label of pods that are made from this template.
+    first_ordinal: int
     first_updated_ordinal: int  # Members of a StatefulSet below this come back with their old template.
     creation_failure: str  # Why its last attempt to create a pod failed.
     paused: bool | None  # None if it does not say. A manifest then keeps what the cluster has.
@@ -125,6 +126,7 @@ def decode_workload(raw: Source, kind: str) -> Workload:
         has_older_pods=status.updated_replicas < status.replicas,
         promotion=traits.promotion(raw),
         revision=status.update_revision,
+        first_ordinal=spec.ordinals.start,
         first_updated_ordinal=spec.ordinals.start + partition,
         creation_failure=next(failures, ""),
         paused=spec.paused,

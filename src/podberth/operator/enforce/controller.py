@@ -12,6 +12,7 @@ from podberth.operator.enforce.recovery import Recovery
 from podberth.operator.enforce.reports import publish_open_moves
 from podberth.operator.enforce.requests import Requests
 from podberth.operator.enforce.throttle import Throttle
+from podberth.operator.enforce.usage import UsageReader
 from podberth.operator.runtime.context import Context
 from podberth.operator.webhook.registration import Registration
 
@@ -33,12 +34,14 @@ class EnforceController:
         gatekeeper = Gatekeeper(context, ledger, self._throttle, proposer, executor, records, registration)
         gatekeeper.on_request = requests.note
         self.checker = Checker(context, proposer, gatekeeper)
+        self.usage = UsageReader(context)
+        self.usage.listeners.append(proposer.after_new_usage)
         self._parts = records, executor, requests, self._recovery, proposer, gatekeeper
 
     async def run(self) -> None:
         publish_open_moves(self._ledger, self._context.clock)
         try:
-            await run_together(self.checker.run(), self._move())
+            await run_together(self.checker.run(), self.usage.run(), self._move())
         finally:
             for move in self._ledger.open():
                 self._ledger.close(move)  # The room that it reserved would outlive this term in the index.
@@ -46,6 +49,8 @@ class EnforceController:
     async def _move(self) -> None:
         await self._recovery.resume()
         recent = self._context.clock() - RATE_LIMIT_SECONDS
-        capped = (move for move in self._ledger if move.spec.method and not move.urgency.is_eviction)
+        capped = (
+            move for move in self._ledger if move.spec.method and move.spec.from_node and not move.urgency.is_eviction
+        )
         self._throttle.spend(sum(move.started > recent for move in capped))
         await run_together(*(part.run() for part in self._parts))

@@ -117,7 +117,7 @@ class Gatekeeper:
         pending.unread_owner = await self._executor.read_workload(pod, max_age)
         limit = counted(self._context.settings.max_evictions_per_minute, "eviction")
         if cleared := self._evaluate(key, "" if self._throttle.is_free else f"the limit is {limit} a minute"):
-            self._throttle.spend(0 if cleared.candidate.urgency.is_eviction else 1)
+            self._throttle.spend(1 if cleared.candidate.is_capped else 0)
             self._start(key, cleared)
         elif key in self._pending and pending.decision.hold == Hold.RATE_LIMITED:
             self._throttle.add(key, pending.rank)
@@ -171,7 +171,7 @@ class Gatekeeper:
             self.on_request(candidate, decision)
         # If its move ends and leaves it in place, that wakes a pod that is cleared.
         self._wakeups.add(candidate.pod, decision.wake if decision.hold else Wake.WORKLOAD)
-        self._context.report.held.pop(key, None)
+        was_held = self._context.report.held.pop(key, None)
         if not decision.hold:
             return
         tell_from = pending.worth_telling_from(candidate)
@@ -186,11 +186,13 @@ class Gatekeeper:
         if now >= tell_from:
             self.on_request(candidate, decision)
             reports.held(self._context, candidate, decision, pending.told)
+            if not was_held and key in self._context.report.held:
+                self._proposer.after_hold()
 
     def _start(self, key: Key, cleared: Evaluation) -> None:
         # The pods of one node share a proof of the watches, if it is fresh and began after their breach was seen.
         proof_age = min(self._pending[key].breach_age(self._clock()), FRESH_SECONDS)
-        cancelled = partial(self._cancelled, key, was_capped=not cleared.candidate.urgency.is_eviction)
+        cancelled = partial(self._cancelled, key, was_capped=cleared.candidate.is_capped)
         self._executor.start(Clearance(cleared, proof_age, partial(self._evaluate, key, again=True), cancelled))
 
     def _cancelled(self, key: Key, error: Exception | None, *, was_capped: bool = True) -> None:

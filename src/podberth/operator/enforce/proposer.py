@@ -1,9 +1,9 @@
 """Keeps, for each workload that a reason judges as a whole, the pods that should move next."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
-from podberth.decisions.changes import node_changed
+from podberth.decisions.changes import node_changed, pod_moved
 from podberth.decisions.enforce.balance.workload import ControllerKey, Replicas, can_be_balanced, controller_key
 from podberth.decisions.enforce.candidate import Candidate
 from podberth.decisions.enforce.candidates import has_workload_rules, workload_candidates
@@ -16,7 +16,9 @@ from podberth.model.moves import Method
 from podberth.model.objects import Node, Pod
 from podberth.operator.runtime.context import Context, Key
 
+_ALL, _FOR_ROOM = "all", "awaiting room"
 _SETTLE_SECONDS = 0.1  # A burst of changes to one workload is judged once.
+_RETRY_FOR_ROOM_SECONDS = 5.0
 _CPU_SHARE = 0.1  # For one workload, and for all of them after nodes change.
 
 
@@ -32,6 +34,8 @@ class Proposer:
         self._sweeps = context.queue("balance-all", self._sweep)
         self._proposed: dict[ControllerKey, dict[str, Candidate]] = {}
         self._rest: dict[ControllerKey, float] = {}
+        self._held = context.report.held
+        self._awaiting_room: set[ControllerKey] = set()
         context.cache.listen(Pod, self._on_pod)
         context.cache.listen(Node, self._on_node)
 
@@ -70,6 +74,18 @@ class Proposer:
     def after(self, move: Move) -> None:
         self._look_again(ControllerKey(move.record.namespace, move.controller))
 
+    def after_new_usage(self, hot_nodes: Iterable[str]) -> None:
+        self._awaiting_room.update(key for node in hot_nodes for key in self._tracked.on_node(node))
+        self._retry_for_room(0)
+
+    def after_hold(self) -> None:
+        """Another pod may be able to go instead."""
+        self._retry_for_room(_RETRY_FOR_ROOM_SECONDS)
+
+    def _retry_for_room(self, seconds: float) -> None:
+        if self._awaiting_room:
+            self._sweeps.add_after(_FOR_ROOM, seconds)
+
     def _look_again(self, key: ControllerKey) -> None:
         self._queue.add_after(key, self._rest.get(key, _SETTLE_SECONDS))
 
@@ -80,15 +96,17 @@ class Proposer:
     def _on_pod(self, old: Pod | None, new: Pod | None) -> None:
         for key in self._tracked.affected_by(old, new):
             self._look_again(key)
+        if old and old.occupies and pod_moved(old, new):
+            self._retry_for_room(_RETRY_FOR_ROOM_SECONDS)
 
     def _on_node(self, old: Node | None, new: Node | None) -> None:
         if self._tracked.counted and node_changed(old, new):
-            self._sweeps.add_after("", _SETTLE_SECONDS)
+            self._sweeps.add_after(_ALL, _SETTLE_SECONDS)
 
-    async def _sweep(self, _: str) -> None:
+    async def _sweep(self, which: str) -> None:
         """It rests as it goes, since the node change that set it off may have started more urgent moves."""
         pacer, cpu = Pacer(), CpuShare(_CPU_SHARE)
-        for key in list(self._tracked.counted):
+        for key in list(self._awaiting_room if which == _FOR_ROOM else self._tracked.counted):
             with cpu:
                 await self._queue.attempt(key)
             await (asyncio.sleep(cpu.take_rest()) if cpu.rest > _SETTLE_SECONDS else pacer.breathe())
@@ -104,9 +122,10 @@ class Proposer:
         moves = [move for move in self._ledger.open(key.namespace) if move.controller == key.uid]
         if any(move.spec.method != Method.SURGE or not move.spec.wave or move.status.undoing for move in moves):
             return  # Nothing could begin beside such a move, and its end brings the workload back here.
-        replicas = Replicas(key, self._cluster)
+        replicas = Replicas(key, self._cluster, self._held)
         before = self._proposed.pop(key, {})
         after = {each.pod.uid: each for each in workload_candidates(replicas)} if self._tracked.track(replicas) else {}
+        (self._awaiting_room.add if replicas.awaits_room else self._awaiting_room.discard)(key)
         # The layout counts a cleared move as done, and its proposal must stand until the move has begun.
         after |= {uid: before[uid] for move in moves if (uid := move.spec.pod_uid) in before}
         if after:

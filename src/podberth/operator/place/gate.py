@@ -5,7 +5,7 @@ import structlog
 from podberth.decisions.place.placement import PlacementResult
 from podberth.decisions.place.traces import recorded_notes
 from podberth.kube import resources
-from podberth.kube.client import STRATEGIC_PATCH, Json
+from podberth.kube.client import METADATA_ONLY, STRATEGIC_PATCH, Json
 from podberth.kube.errors import ApiError, ignoring
 from podberth.model import names
 from podberth.model.messages import Note, Rule
@@ -43,7 +43,7 @@ async def release_bare(context: Context, pod: Pod, why: str) -> bool:
 async def _write(context: Context, pod: Pod, patch: Json, result: str) -> bool:
     with ignoring(404, 409):
         path = resources.PODS.path(pod.namespace, pod.name)
-        await context.client.request("PATCH", path, body=patch, content_type=STRATEGIC_PATCH)
+        await context.client.request("PATCH", path, body=patch, content_type=STRATEGIC_PATCH, accept=METADATA_ONLY)
         metrics.RELEASES.labels(result).inc()
         node = patch["metadata"].get("annotations", {}).get(names.PINNED_TO) or ""
         log.info("released", pod=str(pod), result=result, node=node)

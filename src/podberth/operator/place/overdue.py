@@ -6,7 +6,9 @@ from contextlib import suppress
 import msgspec
 
 from podberth.decisions.place.placement import Stage, patience, place
+from podberth.decisions.place.pools import waits_only_for_a_pool
 from podberth.decisions.place.traces import placing_keys
+from podberth.decisions.pools.rules import PoolChoice, pooling_policy
 from podberth.kube import resources
 from podberth.kube.errors import KubeError
 from podberth.model import names
@@ -53,11 +55,15 @@ class OverdueReleases:
             found = [read[key] for key in placing_keys(pod)]
             policies = [each for each in found if isinstance(each, Policy) and each.active]
             is_in_doubt = not found or any(isinstance(each, Exception) for each in found)
-            if (policies or is_in_doubt) and context.clock() < pod.created + patience(policies):
+            waits = (policies or is_in_doubt) and not waits_only_for_a_pool(pod, policies)
+            if waits and context.clock() < pod.created + patience(policies):
                 continue
             try:
                 policies = [] if context.settings.dry_run else policies
-                await release(context, pod, place(pod, policies, context.cluster, Stage.RELEASE, context.clock()))
+                # Nobody can count the pods now, so any pool will do, and the rule Pools mends the split later.
+                pool = PoolChoice(policy, None) if (policy := pooling_policy(policies)) else None
+                outcome = place(pod, policies, context.cluster, Stage.RELEASE, context.clock(), pool=pool)
+                await release(context, pod, outcome)
             except Exception as error:  # One bad pod must not keep the others gated.
                 with suppress(KubeError):
                     await release_bare(context, pod, f"could not be written: {error}")

@@ -2,23 +2,28 @@
 
 import asyncio
 from collections import OrderedDict
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 
 from podberth.decisions.changes import node_changed, pod_changed, policy_changed, versions
 from podberth.decisions.matching import match_policies
 from podberth.decisions.place.placement import Stage, patience, place
+from podberth.decisions.place.pools import choose_pool, choose_pools, waits_only_for_a_pool
 from podberth.decisions.place.ties import is_long_running, release_order
 from podberth.decisions.place.traces import placing_keys
+from podberth.decisions.pools.rules import PoolChoice, pooling_policy
 from podberth.kube import resources
 from podberth.kube.workqueue import Pacer
 from podberth.model.messages import Note, Rule
 from podberth.model.objects import Claim, Namespace, Node, Pod, Volume
 from podberth.model.policy import Policy
+from podberth.model.workloads import kind_of
 from podberth.operator.place.gate import release, release_bare
 from podberth.operator.runtime import metrics
 from podberth.operator.runtime.context import Context, Key
 from podberth.operator.runtime.evidence import Evidence
 
+_BATCH = 32
 _RETRY_SECONDS = 1.0
 _TROUBLE_SECONDS = 5.0
 _ECHO_SECONDS = 5.0
@@ -88,8 +93,9 @@ class Releases:
 
     async def _reconcile(self, namespace: str) -> None:
         gated = filter(None, (self._cluster.pods.get(namespace, name) for name in self._gated.get(namespace, ())))
-        failure, pacer = None, Pacer()
-        for pod in sorted(gated, key=release_order):
+        failure, pacer, in_order = None, Pacer(), sorted(gated, key=release_order)
+        released = await self._release_into_pools(in_order)
+        for pod in (pod for pod in in_order if pod not in released):
             try:
                 await self._consider_or_give_up(pod)
             except Exception as error:  # One bad pod must not keep the others gated.
@@ -97,6 +103,30 @@ class Releases:
             await pacer.breathe()
         if failure:
             raise failure
+
+    async def _release_into_pools(self, gated: list[Pod]) -> set[Pod]:
+        """Replicas that wait for nothing else go side by side. One that fails is left to go on its own."""
+        replicas: dict[Hashable, list[Pod]] = {}
+        for pod in gated if self._cluster.policies.with_pools and not self._context.settings.dry_run else ():
+            if pod.shared.controller and not kind_of(pod.shared.controller).has_members:
+                replicas.setdefault(pod.replica_key, []).append(pod)
+        released = set()
+        for batch in (pods[at : at + _BATCH] for pods in replicas.values() for at in range(0, len(pods), _BATCH)):
+            matched = match_policies(batch[0], self._cluster)
+            if matched.undecided or not (self._context.cache.live and waits_only_for_a_pool(batch[0], matched.placing)):
+                continue
+            pods = [pod for pod in batch if pod is self._cluster.pods.get(pod.namespace, pod.name)]
+            choices = list(choose_pools(pods, matched.placing, self._cluster)) if pods else []
+            releases = (
+                self._release_into(pod, matched.placing, pool) for pod, pool in zip(pods, choices, strict=False)
+            )
+            results = await asyncio.gather(*releases, return_exceptions=True)
+            released |= {pod for pod, result in zip(pods, results, strict=False) if result is None}
+        return released
+
+    async def _release_into(self, pod: Pod, policies: Sequence[Policy], pool: PoolChoice) -> None:
+        outcome = place(pod, policies, self._cluster, Stage.RELEASE, self._context.clock(), pool=pool)
+        await self._await_echo(pod, await release(self._context, pod, outcome))
 
     async def _consider_or_give_up(self, pod: Pod) -> None:
         """No failure keeps a pod gated for good. While a watch is down, `overdue` sees to that."""
@@ -123,6 +153,8 @@ class Releases:
         if match_policies(pod, self._cluster).undecided:
             await self._context.owners.resolve(pod)
         await self._catch_up_with_policies(pod)
+        if kind_of(pod.shared.controller).has_members and pooling_policy(match_policies(pod, self._cluster).placing):
+            await self._context.owners.read_in_full(pod.namespace, pod.shared.owners, _YOUNG_SECONDS)  # Its ordinals.
         if pod is not self._cluster.pods.get(pod.namespace, pod.name):
             return  # Its change has queued the namespace again.
         matched, now = match_policies(pod, self._cluster), self._context.clock()
@@ -131,7 +163,8 @@ class Releases:
             return
         policies = () if self._context.settings.dry_run else matched.placing
         vacated = {claim: self._vacated.get((pod.namespace, claim), 0.0) for claim in pod.claims}
-        outcome = place(pod, policies, self._cluster, Stage.RELEASE, now, vacated=vacated)
+        pool = choose_pool(pod, policies, self._cluster)
+        outcome = place(pod, policies, self._cluster, Stage.RELEASE, now, vacated=vacated, pool=pool)
         if not outcome.waits_for:
             await self._await_echo(pod, await release(self._context, pod, outcome))
             return

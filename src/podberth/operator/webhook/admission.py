@@ -9,7 +9,7 @@ from podberth.decisions.enforce.balance.direction import directed
 from podberth.decisions.limits import MAX_RULE_BYTES, RULE_BYTES_LIMIT, json_size
 from podberth.decisions.matching import match_policies
 from podberth.decisions.place.placement import PlacementResult, Stage, as_first_submitted, place
-from podberth.decisions.place.traces import trace
+from podberth.decisions.place.traces import cost_annotations, trace
 from podberth.kube.client import Json
 from podberth.model import names
 from podberth.model.objects import Pod
@@ -102,6 +102,9 @@ def _spec_operations(sent: Pod, outcome: PlacementResult) -> list[Json]:
 def _trace_operations(sent: Pod, pod: Pod, outcome: PlacementResult, present: dict[str, str] | None) -> list[Json]:
     """The trace replaces any earlier one. Its label spares the pod the retries, and brings it back if restored."""
     nothing = dict.fromkeys((names.PLACED_BY, names.ORIGINAL, names.ADDED, names.PINNED_TO, names.NOTES), "")
+    nothing |= dict.fromkeys((names.POOL, names.FELL_BACK_FROM, names.REPLACES), "")
+    if sent.deletion_cost.is_podberths:
+        nothing |= cost_annotations(0)
     if pod.shared.annotations.do_not_disrupt != sent.shared.annotations.do_not_disrupt:
         nothing[names.DO_NOT_DISRUPT] = ""
     wanted = nothing | trace(pod, outcome) | {names.ORIGINAL: msgspec.json.encode(pod.shared.placement).decode()}

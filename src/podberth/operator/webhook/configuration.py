@@ -132,13 +132,16 @@ def _replacements(active: list[Policy]) -> list[Json]:
     of_each_kind = [(Requirement(label, "Exists"), unplaced) for label in HASH_LABELS]
     webhooks = []
     for name, policies, kinds, condition in (
-        ("directed", [policy for policy in surging if policy.directs], of_each_kind, _HAS_GOALS),
+        ("every", [policy for policy in surging if policy.directs_every_pod], of_each_kind, ""),
+        ("directed", [p for p in surging if p.directs and not p.directs_every_pod], of_each_kind, _HAS_GOALS),
         ("spread", [policy for policy in surging if not policy.directs], of_each_kind, _MAY_STRAY),
-        ("evicted", evicting, [(unplaced,)], _HAS_GOALS),
+        ("every-evicted", [policy for policy in evicting if policy.directs_every_pod], [(unplaced,)], ""),
+        ("evicted", [policy for policy in evicting if not policy.directs_every_pod], [(unplaced,)], _HAS_GOALS),
     ):
         for each, labels in product(pod_selections(policies), kinds):
             objects = LabelSelector(match_expressions=(*each.objects.match_expressions, *labels))
-            webhook = _only_if(_pods(each._replace(objects=objects)), condition)
+            webhook = _pods(each._replace(objects=objects))
+            webhook = _only_if(webhook, condition) if condition else webhook
             webhooks.append(webhook | {"name": f"{name}-{webhook['name']}"})
     return webhooks
 

@@ -7,7 +7,7 @@ from random import Random
 import pytest
 from msgspec.structs import replace
 
-from podberth.decisions.enforce.balance.choice import destinations
+from podberth.decisions.enforce.destination import destinations
 from podberth.model.objects import OwnerRef
 from podberth.scheduling.fit import check_fit
 from tests.decisions.enforce.balance.workloads import (

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 from msgspec.structs import replace
 
 from podberth.decisions.enforce.balance.score import Layout
+from podberth.decisions.enforce.balance.workload import Replicas, controller_key
 from podberth.decisions.enforce.candidates import best_proposals
 from podberth.decisions.enforce.undo import landed_wrong
 from podberth.model.moves import PodMoveSpec
@@ -55,7 +56,8 @@ def layout_of(cluster, app="web"):
 
 
 def balance_move(layout, rules=BALANCE_RULES, is_free=lambda _: True):
-    replicas = SimpleNamespace(layout=layout, cluster=layout.cluster)
+    replicas = Replicas(controller_key(layout.model), layout.cluster)
+    replicas.layouts = [layout]
     proposals = best_proposals(replicas, lambda rule, _: rule in rules, lambda _, pod: is_free(pod))
     return proposals[0] if proposals else None
 

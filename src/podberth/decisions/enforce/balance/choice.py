@@ -1,17 +1,17 @@
 """The move that improves a workload's score most."""
 
 from collections.abc import Callable, Hashable
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from podberth.decisions.enforce.balance.score import Layout, Option, Score
-from podberth.decisions.enforce.destination import being_emptied
+from podberth.decisions.enforce.destination import destinations
 from podberth.decisions.enforce.followers import nodes_beside_followers
 from podberth.model.objects import Pod
 from podberth.scheduling.cluster import Cluster
-from podberth.scheduling.fit import check_fit, remaining, taint_exclusions
+from podberth.scheduling.fit import check_fit, remaining
 from podberth.scheduling.node_index import NodeSet
 from podberth.scheduling.volumes import volume_exclusions
 
@@ -27,7 +27,7 @@ class BalanceMove(NamedTuple):
 
 
 def best_move(
-    layout: Layout, goal: Goal, may_move: Callable[[Pod], bool], is_free: Callable[[Pod], bool]
+    layout: Layout, goal: Goal, may_move: Callable[[Pod], bool], is_free: Callable[[Pod], bool], among: NodeSet = -1
 ) -> BalanceMove | None:
     """A pod that is not free to move, or has no room, is chosen only if no other is, so that its hold is reported."""
     if not goal(Score(*(-part for part in layout.score))):
@@ -40,14 +40,8 @@ def best_move(
     pods = [pod for pod in pods if may_move(pod)]
     if not (regardless := _best(layout, pods, goal, suitable)):
         return None
-    # Under a name of its own the replacement is judged as in a surge, with the old pod still there.
-    cluster, new = layout.cluster, replace(layout.model, name="(new)", node="", claims=(), ephemeral_claims=())
-    fitting = check_fit(new, cluster, suitable).nodes
-
-    @cache
-    def open_to(pod: Pod) -> NodeSet:
-        return remaining(nodes_beside_followers(pod, cluster), list(volume_exclusions(pod, cluster)))
-
+    fitting = nodes_with_room(layout.model, layout.cluster, suitable & among)
+    open_to = cache(partial(nodes_open_to, cluster=layout.cluster))
     for eligible in ([pod for pod in pods if is_free(pod)], pods):
         if best := _best(layout, eligible, goal, fitting, open_to):
             return BalanceMove(best[0], best[1].nodes, best[1].nodes, True)
@@ -56,11 +50,14 @@ def best_move(
     return BalanceMove(pod, option.nodes, wanted, False)
 
 
-def destinations(pod: Pod, cluster: Cluster) -> NodeSet:
-    """The nodes that suit the pod, room aside. Someone wants a node with a PreferNoSchedule taint empty."""
-    placement, nodes = pod.shared.placement, cluster.nodes
-    shunned = nodes.unready | being_emptied(nodes) | nodes.untolerated(placement.tolerations, ("PreferNoSchedule",))
-    return remaining(nodes.selected_by(placement) & ~shunned, list(taint_exclusions(placement, nodes)))
+def nodes_with_room(model: Pod, cluster: Cluster, among: NodeSet) -> NodeSet:
+    """Under a name of its own the replacement is judged as in a surge, with the old pod still there."""
+    return check_fit(replace(model, name="(new)", node="", claims=(), ephemeral_claims=()), cluster, among).nodes
+
+
+def nodes_open_to(pod: Pod, cluster: Cluster) -> NodeSet:
+    """By what differs between replicas: their volumes, and the pods that must run beside each."""
+    return remaining(nodes_beside_followers(pod, cluster), list(volume_exclusions(pod, cluster)))
 
 
 def improvements(layout: Layout, origin: str, goal: Goal, among: NodeSet) -> list[Option]:

@@ -29,7 +29,8 @@ def can_be_directed(pod: Pod, policy: Policy | None) -> bool:
     """Whether the webhook is sent such a pod for its policy's sake. An annotation alone brings no pod there."""
     placement = pod.shared.placement
     may_stray = placement.topology_spread_constraints or any(t.key in EMPTYING_KEYS for t in placement.tolerations)
-    return policy is not None and bool(may_stray or (policy.directs and placement.affinity))
+    is_sent = policy and (may_stray or policy.directs_every_pod or (policy.directs and placement.affinity))
+    return bool(is_sent or pod.shared.annotations.pool)
 
 
 def direction_to(wanted: NodeSet, rivals: NodeSet, placement: Placement, nodes: NodeIndex) -> NodeTerm:
@@ -69,4 +70,5 @@ def _keys_of(placement: Placement) -> Iterable[str]:
     keys = [constraint.topology_key for constraint in placement.topology_spread_constraints]
     keys += [term.pod_affinity_term.topology_key for term in (repelling.preferred if repelling else ())]
     keys += [each.key for term in own_preferences(placement) for each in term.preference.match_expressions]
+    keys += [] if keys else [names.ZONE]  # Duplicates.
     return [key for key in dict.fromkeys(keys) if key != names.HOSTNAME]

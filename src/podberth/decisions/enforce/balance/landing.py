@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from podberth.decisions.enforce.balance.choice import destinations, improvements
+from podberth.decisions.enforce.balance.choice import Goal, improvements
 from podberth.decisions.enforce.balance.score import Layout, Part, Score
+from podberth.decisions.enforce.destination import destinations
 from podberth.model.objects import Pod
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.node_index import NodeSet
@@ -54,11 +55,13 @@ def worsened_spread(old: Pod, new: Pod, cluster: Cluster) -> str:
     return ""
 
 
-def lands_better(old: Pod, new: Pod, cluster: Cluster) -> bool:
-    layout = with_old_pod(old, new, cluster)
+def lands_better(
+    old: Pod, new: Pod, cluster: Cluster, goal: Goal = lambda change: change < Score(), *, duplicates: bool = False
+) -> bool:
+    layout = with_old_pod(old, new, cluster, duplicates=duplicates)
     layout.add(new.node, -1)
     target = cluster.nodes.bit(new.node) & destinations(new, cluster)
-    return bool(improvements(layout, old.node, lambda change: change < Score(), target))
+    return bool(improvements(layout, old.node, goal, target))
 
 
 def best_to_remove(old: Pod, newcomers: Sequence[Pod], cluster: Cluster) -> Pod:
@@ -76,7 +79,7 @@ def best_to_remove(old: Pod, newcomers: Sequence[Pod], cluster: Cluster) -> Pod:
     return min(newcomers, key=score_without)
 
 
-def with_old_pod(old: Pod, model: Pod, cluster: Cluster) -> Layout:
-    layout = Layout(model, cluster, old)
+def with_old_pod(old: Pod, model: Pod, cluster: Cluster, *, duplicates: bool = False) -> Layout:
+    layout = Layout(model, cluster, old, duplicates=duplicates)
     layout.add(old.node)  # No layout counts a pod that is handed over.
     return layout

@@ -7,6 +7,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from podberth.decisions.enforce.balance.goals import goals_of, merged_constraints
+from podberth.decisions.enforce.destination import destinations
+from podberth.model import names
 from podberth.model.objects import Pod
 from podberth.model.rules import Spread
 from podberth.model.workloads import is_handed_over
@@ -25,6 +27,12 @@ class Score(NamedTuple):
     hard: int = 0
     soft: int = 0
     preferences: int = 0
+    zones: int = 0  # These two count duplicates.
+    hosts: int = 0
+
+    @property
+    def of_own_rules(self) -> tuple[int, ...]:
+        return self[: Part.ZONES]
 
     def plus(self, part: "Part", amount: int) -> "Score":
         return Score(*(value + amount * (position == part) for position, value in enumerate(self)))
@@ -34,7 +42,9 @@ class Part(IntEnum):
     HARD = 0
     SOFT = 1
     PREFERENCES = 2
-    NONE = 3  # Another workload's constraint, which a move must merely not make worse.
+    ZONES = 3
+    HOSTS = 4
+    NONE = 5  # Another workload's constraint, which a move must merely not make worse.
 
 
 class Tally(NamedTuple):
@@ -110,10 +120,11 @@ class Option(NamedTuple):
 class Layout:
     """Where a workload's pods are, by the rules of `model`, a pod as its controller would get it admitted today.
 
-    Moves that are under way count as done, except that of the pod `but`, which is being judged.
+    Moves that are under way count as done, except that of the pod `but`, which is being judged. Under pools,
+    each has a layout of its own, since the scheduler spreads a pod only over the nodes that it selects.
     """
 
-    def __init__(self, model: Pod, cluster: Cluster, but: Pod | None = None) -> None:
+    def __init__(self, model: Pod, cluster: Cluster, but: Pod | None = None, *, duplicates: bool = False) -> None:
         self.model, self.cluster, self.goals = model, cluster, goals_of(model, cluster)
         controller = model.shared.controller
         siblings = cluster.pods.controlled_by(model.namespace, controller.uid) if controller else ()
@@ -128,12 +139,17 @@ class Layout:
             Tally(Part.PREFERENCES, self._counted(replicas, key, cluster.nodes.all), 1, True, weight)
             for key, weight in self.goals.apart
         ]
+        if model.shared.annotations.pool:
+            pool = cluster.nodes.selected_by(model.shared.placement)
+            self.pods = [pod for pod in self.pods if cluster.nodes.bit(pod.node) & pool]
+        is_unconstrained = duplicates and not model.shared.placement.topology_spread_constraints
+        self.duplicates = list(self._duplicates(replicas, but)) if is_unconstrained else []
 
     @property
     def score(self) -> Score:
         unmet = sum(self.unmet_weight(pod.node) for pod in self.pods) if any(self._by_unmet_weight) else 0
         score = Score(preferences=unmet)
-        for tally in self.spread + self.apart:
+        for tally in self.spread + self.apart + self.duplicates:
             score = score.plus(tally.part, tally.weight * tally.excess)
         return score
 
@@ -168,7 +184,7 @@ class Layout:
             for option in options:
                 for excess, crowding, nodes in changes:
                     if both := option.nodes & nodes:
-                        crowding = option.crowding + crowding * (tally.part <= Part.SOFT)
+                        crowding = option.crowding + crowding * (tally.part not in (Part.PREFERENCES, Part.NONE))
                         rank = (option.change.plus(tally.part, tally.weight * excess), crowding)
                         merged[rank] = merged.get(rank, 0) | both
             options = [Option(*rank, nodes) for rank, nodes in merged.items()]
@@ -177,7 +193,7 @@ class Layout:
 
     @cached_property
     def _tallies(self) -> list[Tally]:
-        return [*self.spread, *self.apart, *self._constraints_of_others()]
+        return [*self.spread, *self.apart, *self.duplicates, *self._constraints_of_others()]
 
     @cached_property
     def _places(self) -> list[Callable[[str], Hashable]]:
@@ -196,21 +212,24 @@ class Layout:
             groups = split
         return groups
 
+    def _duplicates(self, replicas: list[Pod], but: Pod | None) -> Iterator[Tally]:
+        """Zones count only if every node has one, or pods could go back and forth between a zone and none."""
+        nodes = self.cluster.nodes
+        counting = destinations(self.model, self.cluster) | nodes.set_of(pod.node for pod in (*self.pods, but) if pod)
+        for part, key in ((Part.ZONES, names.ZONE), (Part.HOSTS, names.HOSTNAME)):
+            if not counting & ~nodes.by_key.get(key, 0):
+                yield Tally(part, self._counted(replicas, key, counting), 1, False)
+
     def _constraints_of_others(self) -> Iterator[Tally]:
         """Workloads that count each other's pods could undo each other's moves for ever."""
         model, nodes = self.model, self.cluster.nodes
         seen = {(each, counting_nodes(each, model.shared.placement, nodes)) for each in self.goals.spread}
-        to_follow, visited = list(self.goals.spread), {model.shared.controller}
+        to_follow, visited = list(self.goals.spread), {_group_of(model)}
         while to_follow:
             for other in self.cluster.pods.select(model.namespace, to_follow.pop().label_selector):
-                if (
-                    other.shared.controller in visited
-                    or not other.occupies
-                    or other.terminating
-                    or is_handed_over(other)
-                ):
+                if _group_of(other) in visited or not other.occupies or other.terminating or is_handed_over(other):
                     continue
-                visited.add(other.shared.controller)
+                visited.add(_group_of(other))
                 for constraint in merged_constraints(other):
                     if (
                         identity := (constraint, counting_nodes(constraint, other.shared.placement, nodes))
@@ -239,6 +258,10 @@ class Layout:
         for nodes in by_domain.values():
             counts.add(nodes[0], len(nodes))
         return counts
+
+
+def _group_of(pod: Pod) -> Hashable:
+    return pod.shared.controller, pod.shared.annotations.pool
 
 
 _NEVER_WORSE = (Part.HARD, Part.NONE)

@@ -46,7 +46,7 @@ GATES = (
     Gate(Hold.REFUSED, lambda review: review.conditions.refusal, Wake.NODES),
     Gate(Hold.PACED, harm.room_in_dispute, Wake.ROOM),
     Gate(Hold.PACED, pacing.direction_in_use, Wake.ROOM),
-    Gate(Hold.RATE_LIMITED, lambda review: review.conditions.rate_limit),
+    Gate(Hold.RATE_LIMITED, timing.rate_limited),
 )
 
 EVICTION_GATES = (

@@ -64,3 +64,7 @@ def dry_run(review: Review) -> Objection:
 
 def budget_refuses(review: Review) -> Objection:
     return budget_objection(review.pod, review.cluster, with_extra_pod=review.route.method == Method.SURGE)
+
+
+def rate_limited(review: Review) -> Objection:
+    return review.conditions.rate_limit if review.candidate.is_capped or review.conditions.stopped else None

@@ -9,7 +9,13 @@ from podberth.decisions.enforce.reasons.node_selector import unmet_selector
 from podberth.decisions.enforce.reasons.pod_affinity import PodAffinity
 from podberth.decisions.enforce.reasons.pod_anti_affinity import PodAntiAffinity
 from podberth.decisions.enforce.reasons.reason import BoundPod, Reason, Sweep, sweeps_for
-from podberth.decisions.enforce.replacement import placed_afresh, predicted, stale_pin, template_owner, without_placing
+from podberth.decisions.enforce.replacement import (
+    placed_afresh,
+    predicted,
+    template_owner,
+    why_placed_in_vain,
+    without_placing,
+)
 from podberth.decisions.matching import Matched
 from podberth.decisions.merge import with_required_pod_terms
 from podberth.model import policy as model
@@ -56,10 +62,10 @@ class Policy(Reason):
         return ~cluster.nodes.selected_by(placed_afresh(without_placing(pod), placing, cluster).pod.shared.placement)
 
     def unbound_breach(self, pod: Pod, matched: Matched, cluster: Cluster) -> tuple[Breach, float] | None:
-        if not (stale := stale_pin(pod, matched.placing, cluster)):
+        if not (futile := why_placed_in_vain(pod, matched.placing, cluster)):
             return None
-        why, patience = stale
-        return Breach(self.rule, f"waits for {pod.shared.annotations.pinned_to}, but {why}"), patience
+        why, patience = futile
+        return Breach(self.rule, why), patience
 
     def futility(self, candidate: Candidate, cluster: Cluster) -> str:
         """A policy that matches by a label that is set after creation never places the replacement."""
@@ -100,6 +106,8 @@ class Policy(Reason):
         if isinstance(old, Node | None) and isinstance(new, Node | None):
             for pod in cluster.pods.on_node(versions(old, new)[0].name):
                 yield from _placed_by(pod, cluster)
+            for namespace in cluster.pods.namespaces() if cluster.policies.with_pools else ():
+                yield from (p for p in cluster.pods.unsettled(namespace) if p.shared.annotations.pool and not p.node)
             if relabelled_keys(old, new):
                 yield Sweep(may_wait=True)  # A volume ties its pod only as long as no second node can reach it.
 

@@ -120,6 +120,10 @@ class Reason:
         """The further pods whose breaches this change can start or end."""
         return ()
 
+    def neighbours_affected(self, node: str, cluster: Cluster) -> Iterable[Pod]:
+        """The pods whose workloads may have new proposals, now that this node has one more pod or uses more."""
+        return ()
+
     def futility(self, candidate: Candidate, cluster: Cluster) -> str:
         """Why a move that this reason alone calls for would mend nothing."""
         return ""

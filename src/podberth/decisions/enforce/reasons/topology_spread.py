@@ -22,10 +22,8 @@ class TopologySpread(LayoutReason):
         return f"{where}, while {there or target} has {tally.level(target) or 0} and maxSkew is {tally.max_skew}"
 
     def beyond_mending(self, replicas: Replicas) -> Iterator[tuple[str, list[str]]]:
-        nodes, layout = replicas.cluster.nodes, replicas.layout
-        for tally in layout.spread if layout else ():
-            if not (layout and tally.excess):
-                continue
+        nodes = replicas.cluster.nodes
+        for layout, tally in ((each, tally) for each in replicas.layouts for tally in each.spread if tally.excess):
             by_size = sorted(tally.named_domains(nodes).items(), key=lambda domain: domain[1])
             counts = some((f"{domain} has {pods}" for domain, pods in by_size), 6)
             fixes = ["add a node that its pods can use to the emptiest domain"]

@@ -188,7 +188,7 @@ class Scheduler:
         """The nodes that may no longer take another replica, now that this one is bound."""
         cluster, placement = self._cluster, pod.shared.placement
         follows = fit.outcome and fit.outcome.notes
-        if pod.claims or follows or placement.affinity_terms or required_spreads(pod):
+        if pod.claims or follows or pod.shared.annotations.pool or placement.affinity_terms or required_spreads(pod):
             return EVERYWHERE
         left, closed = cluster.room.left(pod.node), 0
         if pod.shared.host_ports or any(lacks(left, *request) for request in pod.shared.requests.items()):
