@@ -68,8 +68,8 @@ def test_the_demo_shows_each_job_done(podberth):
     assert (run.returncode, errors) == (0, "")
     assert "\x1b" not in out
     assert max(map(len, out.splitlines())) <= 80
-    _, drain, enforce, surge, balance, pool, volume, steer = re.split(
-        r"^(?:drain|enforce|surge|balance|pool|volume|steer): .*─$", out, flags=re.MULTILINE
+    _, drain, enforce, surge, balance, split, pool, volume, steer = re.split(
+        r"^(?:drain|enforce|surge|balance|split|pool|volume|steer): .*─$", out, flags=re.MULTILINE
     )
 
     assert tables(drain) == [{"node-1": ["web"]}, {"node-2": ["web"]}]
@@ -82,6 +82,8 @@ def test_the_demo_shows_each_job_done(podberth):
     assert [[len(pods) for pods in rows.values()] for rows in tables(balance)] == [[3, 3], [2, 2, 2]]
     assert "The fewest Ready pods at any moment: 6." in balance
     assert balance.count("to node-b, for TopologySpread: Succeeded.") == 2
+    assert [[len(pods) for pods in rows.values()] for rows in tables(split)] == [[2, 2], [4], [2, 2]]
+    assert "The fewest Ready pods at any moment: 4." in split
     before, after = tables(pool)
     assert "backup-1" not in before
     assert after == {"backup-1": ["nightly"] * 3}

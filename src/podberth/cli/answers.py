@@ -18,6 +18,7 @@ from podberth.inspection.audit.cluster_audit import audit
 from podberth.inspection.audit.pod_findings import PodAuditor
 from podberth.inspection.gaps import find_gaps
 from podberth.inspection.plan.changes import changed
+from podberth.inspection.splits import splits_of
 
 
 def answer_explain(
@@ -75,7 +76,8 @@ def answer_audit(origin: Origin, labels: str | None, everywhere: bool, output: s
     gaps = find_gaps(inventory, cluster)
     scope = (f"with {labels} " if labels else "") + (f"in namespace {namespace}" if namespace else "in all namespaces")
     summary = audit_summary(findings, len(pods), len(cluster.nodes), scope, partial=bool(gaps))
-    answer = {"summary": summary, "findings": findings, "gaps": gaps}
+    splits = splits_of(pods, cluster)
+    answer = {"summary": summary, "findings": findings, "splits": splits, "gaps": gaps}
     if output in DATA_FORMATS:
         sys.stdout.write(DATA_FORMATS[output](answer))
     elif output == "html":
@@ -84,5 +86,5 @@ def answer_audit(origin: Origin, labels: str | None, everywhere: bool, output: s
         scoped = bool(namespace or selector)
         sys.stdout.write(audit_page(answer, inventory, cluster, pods, scoped=scoped, balance=balance))
     else:
-        print_audit(Screen(wide=output == "wide"), summary, findings)
+        print_audit(Screen(wide=output == "wide"), summary, findings, splits)
     return conclude(findings, gaps)

@@ -42,7 +42,8 @@ OwnerGroups = Annotated[
     str, typer.Option("--owner-groups", metavar="A,B", help="The API groups of owner chains, as given to the operator.")
 ]
 Balance = Annotated[
-    bool, typer.Option("--balance", help="Also report topology spread and preferences that no policy enforces.")
+    bool,
+    typer.Option("--balance", help="Also report spread, preferences, pools and duplicates that no policy enforces."),
 ]
 _OUTPUT = typer.Option("--output", "-o", help="The form of the answer. wide is text with nothing left out.")
 Output = Annotated[Literal["text", "wide", "json", "yaml"], _OUTPUT]

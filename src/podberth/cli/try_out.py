@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-SceneName = StrEnum("SceneName", "drain enforce surge balance pool volume steer")
+SceneName = StrEnum("SceneName", "drain enforce surge balance split pool volume steer")
 KubernetesVersion = Annotated[
     str | None,
     typer.Option(metavar="VERSION", help="The Kubernetes to fetch and run, such as 1.30, instead of the default."),
@@ -25,7 +25,9 @@ Binaries = Annotated[
 def demo(
     scenes: Annotated[
         list[SceneName] | None,
-        typer.Argument(metavar="[SCENE]...", help="Any of drain, enforce, surge, balance, pool, volume and steer."),
+        typer.Argument(
+            metavar="[SCENE]...", help="Any of drain, enforce, surge, balance, split, pool, volume and steer."
+        ),
     ] = None,
     kubernetes_version: KubernetesVersion = None,
     binaries: Binaries = None,

@@ -38,8 +38,11 @@ class PodFit(NamedTuple):
         return self.scheduler.exclusions + self.unattachable
 
 
-def fit_of(pod: Pod, cluster: Cluster, now: float) -> PodFit:
-    """A gated pod is judged as if released, a bound one as if absent, and one that is not in the index as if new."""
+def fit_of(pod: Pod, cluster: Cluster, now: float, pool: PoolChoice | None = None) -> PodFit:
+    """A gated pod is judged as if released, a bound one as if absent, and one that is not in the index as if new.
+
+    Without `pool`, it gets the one that it would end up in.
+    """
     matched = match_policies(pod, cluster)
     is_new = cluster.pods.get(pod.namespace, pod.name) is not pod
     if not (is_new or pod.gated):
@@ -53,20 +56,22 @@ def fit_of(pod: Pod, cluster: Cluster, now: float) -> PodFit:
             released = place(waiting, matched.placing, cluster, Stage.RELEASE, math.inf, pool=pool)
         return _judged(as_placed(pod, released), matched, outcome, cluster)
 
-    first = placed_in(pool := choose_pool(pod, matched.placing, cluster))
-    if first.usable or not pool or not _may_fall_back(pod, cluster, now):
-        return first
-    return next((fit for fit in map(placed_in, fallbacks(pod, pool, cluster)) if fit.usable), first)
+    if pool or not (pool := choose_pool(pod, matched.placing, cluster)):
+        return placed_in(pool)
+    first = placed_in(pool)
+    return first if first.usable else placed_in(fallback_with_room(pod, pool, cluster, now) or pool)
 
 
 def _judged(pod: Pod, matched: Matched, outcome: PlacementResult | None, cluster: Cluster) -> PodFit:
     return PodFit(pod, matched, outcome, check_fit(pod, cluster), list(attach_exclusions(pod, cluster)))
 
 
-def _may_fall_back(pod: Pod, cluster: Cluster, now: float) -> bool:
-    """That takes the eviction of the Pending pod, once its `wait` is over."""
+def fallback_with_room(pod: Pod, full: PoolChoice, cluster: Cluster, now: float) -> PoolChoice | None:
+    """To fall back takes the eviction of the Pending pod, once its `wait` is over."""
     is_paused = cluster.pause and cluster.pause.holds(now)
-    return is_long_running(pod) and not (is_paused or why_opted_out(pod) or marked_never(pod, cluster))
+    if is_paused or why_opted_out(pod) or marked_never(pod, cluster) or not is_long_running(pod):
+        return None
+    return next((pool for pool in fallbacks(pod, full, cluster) if fit_of(pod, cluster, now, pool).usable), None)
 
 
 def describe_room(pod_fit: PodFit, cluster: Cluster) -> str:

@@ -110,6 +110,30 @@ def _balance(stage: Stage) -> None:
     stage.list_moves()
 
 
+def _split(stage: Stage) -> None:
+    stage.add_node("steady-1", {"capacity": "on-demand"})
+    stage.add_node("spot-1", {"capacity": "spot"})
+    steady: Json = {"name": "steady", "replicas": 2, "nodeSelector": {"capacity": "on-demand"}}
+    place = {"pools": [steady, {"name": "spot", "nodeSelector": {"capacity": "spot"}}], "wait": "1s"}
+    stage.add_policy(objects.policy("split", {"app": "web"}, place=place, enforce={"after": "0s", "rules": ["Pools"]}))
+    web = stage.add(objects.deployment("web", 4))
+    stage.await_pods(web, lambda nodes: nodes == ["spot-1"] * 2 + ["steady-1"] * 2)
+    stage.say("Deployment web has four replicas, and says nothing about nodes.")
+    stage.show()
+
+    stage.change("Spot is taken away, and no more can be had.")
+    stage.drain("spot-1")
+    stage.await_pods(web, lambda nodes: nodes == ["steady-1"] * 4)
+    stage.show()
+
+    with stage.counting_ready():
+        stage.change("Spot returns.")
+        stage.add_node("spot-2", {"capacity": "spot"})
+        stage.report(web, "Surging")
+        stage.await_pods(web, lambda nodes: nodes == ["spot-2"] * 2 + ["steady-1"] * 2)
+        stage.show()
+
+
 def _pool(stage: Stage) -> None:
     stage.add_node("arm-1", {ARCH: "arm64"})
     stage.add_node("backup-1", {"pool": "backup"}, _BACKUP_TAINT)
@@ -216,6 +240,7 @@ SCENES = {
     "enforce": Scene("A pod leaves a node that stops matching, once it can", "shop", ("disk",), _enforce),
     "surge": Scene("One replica moves, and passes its budget, with no gap", "store", ("disk",), _surge),
     "balance": Scene("Replicas return to a zone, in the fewest moves", "front", (objects.ZONE,), _balance),
+    "split": Scene("Two replicas run on on-demand, the rest on spot", "api", ("capacity",), _split),
     "pool": Scene("A CronJob lands in the backup pool", "reports", (OS, ARCH, "pool"), _pool),
     "volume": Scene("A backup goes to its volume, a check to the pool", "billing", ("pool",), _volume),
     "steer": Scene("A DaemonSet follows its app; another runs once a rack", "edge", ("rack",), _steer),

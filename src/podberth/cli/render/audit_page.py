@@ -50,7 +50,7 @@ def _workload_pods(audited: Iterable[Pod], cluster: Cluster) -> list[dict[str, A
             cluster.pods.controlled_by(*controller),
         )
         pods_on_nodes[key].update(pod.node for pod in pods if cluster.nodes.bit(pod.node) and not pod.terminating)
-        if sample.shared.placement.topology_spread_constraints:
+        if sample.shared.placement.topology_spread_constraints or sample.shared.annotations.pool:
             constrained.add(key)
     return [
         {"namespace": key[0], "workload": key[1], "podsOnNodes": dict(counts), "constrained": key in constrained}

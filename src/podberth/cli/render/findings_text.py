@@ -7,6 +7,7 @@ from itertools import groupby
 from podberth.cli.render.terminal import PARTIAL, Screen, Style
 from podberth.inspection.audit.findings import Finding, Fix, by_advice, shared_fixes
 from podberth.inspection.explain.explanation import Explanation, NodeVerdict, Reason
+from podberth.inspection.splits import WorkloadSplit
 from podberth.model.messages import counted, some
 
 
@@ -17,12 +18,25 @@ def print_explanations(screen: Screen, explanations: Sequence[Explanation]) -> N
         _explanation(screen, explanation)
 
 
-def print_audit(screen: Screen, summary: str, findings: Sequence[Finding]) -> None:
+def print_audit(screen: Screen, summary: str, findings: Sequence[Finding], splits: Sequence[WorkloadSplit]) -> None:
     screen.line(summary, Style.BOLD)
     for (namespace, workload), group in groupby(findings, lambda finding: (finding.namespace, finding.workload)):
         kind, _, name = workload.partition("/")
         screen.heading(f"{kind} {namespace}/{name}" if namespace else f"{kind} {name}")
         _findings(screen, list(group))
+    _splits(screen, splits)
+
+
+def _splits(screen: Screen, splits: Sequence[WorkloadSplit]) -> None:
+    if splits:
+        screen.heading("Pools")
+    for split in sorted(splits, key=lambda split: split.is_right)[: screen.most_groups]:
+        label, style = ("as wanted", Style.GOOD) if split.is_right else ("off", Style.WARNING)
+        screen.entry(f"  {label:<11}", style, f"{split.workload}: {split.message}")
+        for obstacle in split.obstacles:
+            screen.entry(" " * 13, Style.PLAIN, f"it {obstacle}", Style.DIM)
+    if rest := len(splits[screen.most_groups :]):
+        screen.entry(" " * 13, Style.PLAIN, f"and {rest} more; -o wide lists them", Style.DIM)
 
 
 def _explanation(screen: Screen, explanation: Explanation) -> None:
@@ -43,6 +57,7 @@ def _explanation(screen: Screen, explanation: Explanation) -> None:
     if explanation.matches:
         screen.heading("Matches")
         screen.alike("  ", Style.PLAIN, explanation.matches, screen.most_groups)
+    _splits(screen, explanation.splits)
     _nodes(screen, explanation.nodes)
     _evictions(screen, explanation)
     if explanation.unchecked:

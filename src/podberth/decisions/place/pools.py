@@ -32,17 +32,17 @@ def choose_pool(pod: Pod, policies: Sequence[Policy], cluster: Cluster) -> PoolC
 
 
 def choose_pools(pods: Sequence[Pod], policies: Sequence[Policy], cluster: Cluster) -> Iterator[PoolChoice]:
-    """One for each of these gated pods of one controller. Moves get the pools that they count on."""
+    """One for each of these pods of one controller. Moves get the pools that they count on."""
     if not (policy := _policy_of(policies)) or pods[0].node:
         return
-    split = Split(policy, pods[0], cluster, unplaced=pods[0])
+    split = Split(policy, pods[0], cluster, unplaced=pods)
     promised, vacancies = list(split.promised), iter(split.vacancies())
     costs = seat_costs(seats(split.pools, split.size))
     for pod in pods:
         kept = next((each for each in promised if each.name == pod.name or not split.has_members), None)
-        if kept and (pool := split.by_name.get(kept.shared.annotations.pool)):
+        if kept and (promise := pool_given_to(kept, policies)):
             promised.remove(kept)
-            yield PoolChoice(policy, pool, kept.shared.annotations.fell_back_from, replaces=kept.uid)
+            yield promise._replace(replaces=kept.uid)
             continue
         position, pool = (0, split.seat_of(pod)) if split.has_members else next(vacancies, (1, split.pools[-1]))
         has_cost = kind_of(pod.shared.controller).is_go_between and may_be_given_a_cost(pod) and position < len(costs)
@@ -54,11 +54,18 @@ def choose_pools(pods: Sequence[Pod], policies: Sequence[Policy], cluster: Clust
         yield choice
 
 
+def pool_given_to(pod: Pod, policies: Sequence[Policy]) -> PoolChoice | None:
+    """None too if its policy has no such pool any more."""
+    annotations, policy = pod.shared.annotations, _policy_of(policies)
+    pool = next((each for each in policy.pools if each.name == annotations.pool), None) if policy else None
+    return PoolChoice(policy, pool, annotations.fell_back_from) if policy and pool else None
+
+
 def pools_for_replacement(pod: Pod, policies: Sequence[Policy], cluster: Cluster) -> list[PoolChoice]:
     """The best first: a pool that is short of replicas, and then the pod's own. Empty if it has no pools."""
     if not (policy := _policy_of(policies)):
         return []
-    split = Split(policy, pod, cluster, unplaced=pod)
+    split = Split(policy, pod, cluster, unplaced=[pod])
     own = split.pools_at(pod)[:1]
     if own and own[0].fallback and not (pod.node or pod.gated) and (others := list(_fallbacks(pod, own[0], split))):
         return others
@@ -73,14 +80,12 @@ def fallbacks(pod: Pod, first: PoolChoice, cluster: Cluster) -> list[PoolChoice]
     """Where a predicted pod could run after its `wait`, if its first pool has no room."""
     if not (first.pool and first.pool.fallback):
         return []
-    return list(_fallbacks(pod, first.pool, Split(first.policy, pod, cluster, unplaced=pod)))
+    return list(_fallbacks(pod, first.pool, Split(first.policy, pod, cluster, unplaced=[pod])))
 
 
 def why_it_falls_back(pod: Pod, policies: Sequence[Policy], cluster: Cluster) -> str:
     """For a Pending pod whose `wait` is over. Empty if another pool would serve it no better."""
-    annotations, policy = pod.shared.annotations, _policy_of(policies)
-    pool = next((each for each in policy.pools if each.name == annotations.pool), None) if policy else None
-    if not (policy and pool and pool.fallback) or pod.gates:
+    if not ((given := pool_given_to(pod, policies)) and (pool := given.pool) and pool.fallback) or pod.gates:
         return ""
     # A move that asks an autoscaler for this pool is undone instead.
     if any(
@@ -89,10 +94,10 @@ def why_it_falls_back(pod: Pod, policies: Sequence[Policy], cluster: Cluster) ->
     ):
         return ""
     others = [choice for choice in pools_for_replacement(pod, policies, cluster) if choice.fell_back_from]
-    if not is_long_running(pod) and nodes_of(pool, policy.pools, cluster.nodes):
+    if not is_long_running(pod) and nodes_of(pool, given.policy.pools, cluster.nodes):
         return ""  # It may get the room of another pod that ends, and keeps its retry.
     # Another pool gets one chance to grow. After that, only room is a reason, or the pod would be replaced for ever.
-    if (annotations.fell_back_from or not is_long_running(pod)) and (
+    if (given.fell_back_from or not is_long_running(pod)) and (
         find_node(pod, cluster, cluster.nodes.all)[0] or not any(fits(pod, each, policies, cluster) for each in others)
     ):
         return ""

@@ -1,6 +1,7 @@
 """Which pools a controller's pods are in, and which they should be in."""
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
 
 from podberth.decisions.pools.rules import nodes_of
@@ -16,11 +17,11 @@ _MAX_ORDINAL = 100_000  # Anyone can name a pod.
 class Split:
     """The pods of one controller at one moment. Each revision of a rollout has a split of its own.
 
-    Moves that are under way count as done. `unplaced` is a pod to count as one that has no pool yet, whether it runs,
-    or is only predicted.
+    Moves that are under way count as done. `unplaced` count as pods that have no pool yet, whether they run, or are
+    only predicted.
     """
 
-    def __init__(self, policy: Policy, like: Pod, cluster: Cluster, unplaced: Pod | None = None) -> None:
+    def __init__(self, policy: Policy, like: Pod, cluster: Cluster, unplaced: Sequence[Pod] = ()) -> None:
         self.policy, self.pools, self._cluster = policy, policy.pools, cluster
         self.by_name = {pool.name: pool for pool in self.pools}
         self.nodes = {pool.name: nodes_of(pool, self.pools, cluster.nodes) for pool in self.pools}
@@ -29,9 +30,9 @@ class Split:
         reserved = cluster.reserved.in_namespace(like.namespace) if controller else ()
         expected = {pod.uid: pod for pod in reserved if pod.shared.controller == controller}
         siblings = cluster.pods.controlled_by(like.namespace, controller.uid) if controller else ()
-        others = [pod for pod in siblings if not (unplaced and pod.name == unplaced.name)]
-        pods = [pod for pod in others if not (pod.terminating or pod.uid in expected)]
-        self.unplaced = [pod for pod in pods if pod.gated] + ([unplaced] if unplaced else [])
+        named = {pod.name for pod in unplaced}
+        pods = [pod for pod in siblings if not (pod.terminating or pod.uid in expected or pod.name in named)]
+        self.unplaced = [pod for pod in pods if pod.gated] + list(unplaced)
         self.pods = [pod for pod in pods if not pod.gated]
         answered = {pod.shared.annotations.replaces for pod in self.pods} if expected else ()
         self.promised = [pod for uid, pod in expected.items() if uid not in answered]

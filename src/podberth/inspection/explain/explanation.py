@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from podberth.decisions.enforce.candidates import candidate_for, has_workload_rules, policies_at_fault
 from podberth.decisions.enforce.directives import rules_supplied_by_others
@@ -24,6 +25,7 @@ from podberth.inspection.enforcement import Enforcement
 from podberth.inspection.explain.evictions import EvictionAnswer, eviction_answers
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.pod_fit import PodFit, describe_room, fit_of, name_nodes
+from podberth.inspection.splits import WorkloadSplit, splits_of
 from podberth.inspection.workloads import WorkloadPods, next_pod, workload_of
 from podberth.model.messages import Exclusion, Note, Rule, counted
 from podberth.model.objects import DaemonSet, Pod, one_of_each
@@ -74,6 +76,7 @@ class Explanation(Struct, rename="camel", gc=False):
     fix: str = ""  # All of `fixes` in one line.
     fixes: tuple[Fix, ...] = ()
     evictions: list[EvictionAnswer] = []
+    splits: list[WorkloadSplit] = []
 
     def advise(self, fixes: Iterable[Fix]) -> "Explanation":
         self.fixes = tuple(fixes)
@@ -91,6 +94,7 @@ def explain_pod(pod: Pod, inventory: Inventory, cluster: Cluster, auditor: PodAu
     explanation.findings = in_order(auditor.findings([pod]))
     explanation.notes += _last_moves(pod.uid, cluster)
     explanation.evictions = eviction_answers([pod], cluster, inventory)
+    explanation.splits = splits_of([pod], cluster)
     explanation.ok, room = not explanation.findings, describe_room(pod_fit, cluster)
     if explanation.findings:
         first = min(
@@ -132,6 +136,10 @@ def explain_workload(
         explanation.summary = f"{lead} without a node. {explanation.summary}"
     else:
         pod = next_pod(workload, cluster)
+        if pods and not edited and cluster.policies.with_pools:
+            # Its pool depends on the pods that its ReplicaSet has.
+            controller = max(pods, key=lambda each: each.created).shared.controller
+            pod = replace(pod, shared=replace(pod.shared, controller=controller))
         pod_fit = fit_of(pod, cluster, inventory.now)
         explanation = _from_fit(pod, pod_fit, cluster, auditor)
         lead = f"{where}; one more" if where else f"A pod of {workload.key}"
@@ -144,6 +152,7 @@ def explain_workload(
         explanation.advise(fixes_for_all(stuck_findings))
     explanation.notes = list(dict.fromkeys([*explanation.notes, *_last_moves(workload.uid, cluster)]))
     explanation.evictions = [] if edited else eviction_answers(pods, cluster, inventory)
+    explanation.splits = splits_of(pods, cluster)
     explanation.ok = explanation.ok and not explanation.findings
     if broken := {finding.name for finding in explanation.findings if finding.node}:
         explanation.summary += f" Something is wrong with {len(broken)} of its running pods."
@@ -177,6 +186,7 @@ def explain_policy(policy: Policy, inventory: Inventory, cluster: Cluster, audit
         nodes=_verdicts(allowed, exclusions, (), cluster),
         policies=[_matched(policy, "Applied", describe_additions(Placement(), rules) + _ties(policy), beside)],
         findings=in_order([*own, *auditor.findings(breaking)]),
+        splits=[split for split in splits_of(pods, cluster) if split.policy == str(policy)],
         matches=[f"{key} ({counted(counts[key], 'pod')})" for key in sorted(counts, key=lambda k: (k.namespace, k))],
     ).advise(own[0].fixes if own else ())
 
@@ -186,8 +196,14 @@ def _is_at_fault(policy: Policy, pod: Pod, cluster: Cluster) -> bool:
     return policy in policies_at_fault(pod, candidate_for(pod, cluster, matched), matched, cluster)
 
 
+def _pools(policy: Policy) -> str:
+    return f"one of the pools {', '.join(pool.name for pool in policy.pools)}"
+
+
 def _ties(policy: Policy) -> list[str]:
     rules, ties = policy.spec.place, []
+    if policy.pools:
+        ties.append(_pools(policy))
     if rules and rules.follow_volumes:
         ties.append("a pin to the node where its ReadWriteOnce claims are in use")
     if rules and rules.follow:
@@ -263,6 +279,7 @@ def _from_fit(pod: Pod, pod_fit: PodFit, cluster: Cluster, auditor: PodAuditor) 
         submitted = resubmitted(pod)
         alone = place(submitted, (policy,), cluster, Stage.AFRESH)
         additions = describe_additions(submitted.shared.placement, alone.placement)
+        additions += [_pools(policy)] if policy.pools else []
         additions += [f"a hold ({alone.waits_for})"] if alone.waits_for else []
         policies.append(
             _matched(policy, "Applied" if str(policy) in applied else "NotApplied", additions, matched.policies)

@@ -163,6 +163,8 @@ def _applied(old: Object | None, new: Object) -> Object:
     if isinstance(new, Budget):
         failure = old.failure if isinstance(old, Budget) and new.needs_scale and new.selector == old.selector else ""
         return new._replace(counted=False, failure=failure, is_manifest=True)
+    if isinstance(old, Policy) and isinstance(new, Policy) and old.spec != new.spec:
+        return replace(new, generation=old.generation + 1)  # A file that kubectl wrote has the old one.
     if isinstance(old, Claim | Volume):
         return old
     if isinstance(old, Namespace) and isinstance(new, Namespace):

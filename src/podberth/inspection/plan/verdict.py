@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from enum import StrEnum
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
+from podberth.inspection.splits import WorkloadSplit
 from podberth.model.workloads.workload import WorkloadKey
 
 
@@ -30,6 +31,7 @@ class Verdict(Struct, frozen=True, gc=False):
     outcome: Outcome
     message: str
     nodes: tuple[str, ...] = ()  # Where a pod that is not evicted, or a daemon, is stranded.
+    split: WorkloadSplit | UnsetType = UNSET  # Afterwards, for a workload with pools.
 
     @classmethod
     def on(cls, workload: WorkloadKey, outcome: Outcome, message: str, nodes: Iterable[str] = ()) -> "Verdict":

@@ -3,19 +3,28 @@
 const BARS_AT_FIRST = 8;
 const MOVES_AT_FIRST = 8;
 // Worst first.
-const SPREAD_TONES = { Skewed: "warn", "Within limit": "info", "Not judged": "info", "No constraint": "info" };
+const SPREAD_TONES = {
+  Skewed: "warn",
+  "Split is off": "warn",
+  "Within limit": "info",
+  "Split as wanted": "info",
+  "Not judged": "info",
+  "No constraint": "info",
+};
 
 function describeSpread() {
   const titleOf = (each) => [workloadTitle(each.namespace, each.workload)];
   const constraints = indexBy(data.spread, titleOf);
   const unbalanced = indexBy(data.findings.filter((finding) => finding.reason === "Unbalanced").sort(inFindingOrder), titleOf);
+  const splits = indexBy(data.splits, (each) => [workloadTitle(each.namespace, `${each.kind}/${each.name}`)]);
   const tags = Object.keys(SPREAD_TONES);
   const entries = data.workloadPods.flatMap(({ namespace, workload, podsOnNodes, constrained }) => {
     const title = workloadTitle(namespace, workload);
     const shared = { title, subjects: [workload], places: placesOf(Object.keys(podsOnNodes), false), fixes: [] };
     // Kubernetes allows a pod one constraint for each pair of these.
     const alike = indexBy(constraints.get(title) ?? [], (each) => [`${each.topologyKey} ${each.whenUnsatisfiable}`]);
-    const own = alike.size ? [...alike.values()].map(constrainedSpread) : [freeSpread(podsOnNodes, constrained)];
+    const own = [...[...alike.values()].map(constrainedSpread), ...(splits.get(title) ?? []).map(splitOverPools)];
+    if (!own.length) own.push(freeSpread(podsOnNodes, constrained));
     own.sort((a, b) => tags.indexOf(a.tag) - tags.indexOf(b.tag));
     // The moves mend the workload as a whole, so they stand once, beside its worst spread.
     own[0] = withMoves(own[0], unbalanced.get(title) ?? []);
@@ -29,7 +38,7 @@ function describeSpread() {
     tags: tags.filter((tag) => entries.some((entry) => entry.tag === tag)),
     count: (total) => counted(total, "spread"),
     whenEmptyAt: () => "No listed workload runs here.",
-    legend: { warn: "runs a workload that is beyond its maxSkew", info: "runs other listed workloads", plain: "runs none" },
+    legend: { warn: "runs a workload that is beyond its maxSkew, or off its split", info: "runs other listed workloads", plain: "runs none" },
     toneWithoutEntries: () => "plain",
     factsOf: (node) => [describePods(node)],
     tally: (matching) => {
@@ -61,6 +70,18 @@ function constrainedSpread(parts) {
         : `The skew over ${topologyKey} is ${skew}, and maxSkew is ${maxSkew} (${whenUnsatisfiable}).`,
     topologyKey,
     drawDetails: () => element("div", "", ...parts.map(drawPart)),
+  };
+}
+
+function splitOverPools({ pools, outside, pending, obstacles, message }) {
+  const isOff = pools.some((pool) => pool.actual !== pool.wanted);
+  const others = [["in no pool", outside], ["Pending", pending]].filter(([, pods]) => pods);
+  const counts = [...pools.map((pool) => [`${pool.name}, wants ${number(pool.wanted)}`, pool.actual]), ...others];
+  return {
+    tag: isOff ? "Split is off" : "Split as wanted",
+    keywords: "pools",
+    message: [`Of its pools, ${message}.`, ...obstacles.map((obstacle) => `It ${obstacle}.`)].join(" "),
+    drawDetails: () => drawBars(counts, isOff ? "warn" : "info"),
   };
 }
 

@@ -114,7 +114,7 @@ class AnyOrder:
 
     def _contender(self, batch: Batch) -> Contender:
         cluster = self._cluster
-        fit = fit_of(batch.starts[0].pod, cluster, self._world.now)
+        fit = fit_of(batch.starts[0].pod, cluster, self._world.now, batch.starts[0].pool)
         exclusions, pool = fit.scheduler.exclusions, pool_of(fit, cluster)
         possible = remaining(pool, [each for each in exclusions if each.rule not in RULES_MET_BY_OTHER_PODS])
         attachments = Counter(ATTACHMENTS + volume.driver for volume in cluster.attachments(fit.pod).values())

@@ -12,6 +12,7 @@ from podberth.decisions.enforce.decision import Hold
 from podberth.decisions.enforce.dependents import TrackedWorkloads, pods_affected_by
 from podberth.decisions.enforce.move import Move
 from podberth.decisions.enforce.progress import Write, new_move, next_step
+from podberth.decisions.place.pools import pool_given_to
 from podberth.inspection.enforcement import Judgement
 from podberth.inspection.plan.actions import Verb
 from podberth.inspection.plan.simulation.daemons import Daemons
@@ -149,6 +150,8 @@ class SimulatedOperator:
             departure, move.evicted = play.delete_pod(pod, pace, candidate.rule, sentence), True
         if departure.start and decision.direction:
             departure.start.among &= cluster.nodes.with_terms((decision.direction,))
+        if departure.start and decision.replacement:
+            departure.start.pool = pool_given_to(decision.replacement, candidate.matched.placing)
         departure.method, self._moves[move] = decision.method, departure
         play.start_replacements([departure])
         if not move.spec.eviction:  # Evictions come all at once, so each must find the others under way.

@@ -7,10 +7,13 @@ from dataclasses import dataclass, field
 import msgspec
 from msgspec.structs import replace
 
+from podberth.decisions.matching import match_policies
+from podberth.decisions.place.pools import choose_pools
+from podberth.decisions.pools.rules import PoolChoice
 from podberth.inspection.plan.simulation.preemption import placeholders_in_the_way
 from podberth.inspection.plan.simulation.scoring import preference_tiers
 from podberth.inspection.plan.simulation.world import World
-from podberth.inspection.pod_fit import PodFit, describe_room, fit_of
+from podberth.inspection.pod_fit import PodFit, describe_room, fallback_with_room, fit_of
 from podberth.model.messages import Rule
 from podberth.model.objects import Pod
 from podberth.model.rules import Spread
@@ -38,6 +41,12 @@ class Start:
     problem: str = ""  # Why it has no node. It completes "The pod ...".
     gated: bool = False
     refused: bool = False
+    pool: PoolChoice | None = None
+
+    @property
+    def batch_key(self) -> Hashable:
+        pool = self.pool and (self.pool.pool and self.pool.pool.name, self.pool.fell_back_from, self.pool.is_required)
+        return self.pod.replica_key, self.among, pool
 
     @property
     def is_created(self) -> bool:
@@ -78,17 +87,50 @@ class Scheduler:
 
     def start(self, starts: Iterable[Start]) -> None:
         """Bind these pods, or leave them Pending. Each takes the place of a pod of the same name."""
+        starts = list(starts)
+        if self._cluster.policies.with_pools:
+            self._choose_pools(starts)
+        self._bind(starts)
+        while falling_back := [start for start in starts if self._falls_back(start)]:
+            self._bind(falling_back)
+        self._replace_victims()
+
+    def _choose_pools(self, starts: list[Start]) -> None:
+        replicas: dict[Hashable, list[Start]] = {}
+        for start in starts:
+            if not start.pool and (start.pod.gated or not start.exists_already):
+                replicas.setdefault(start.pod.shared.controller or start, []).append(start)
+        for alike in replicas.values():
+            policies = match_policies(alike[0].pod, self._cluster).placing
+            for start, pool in zip(alike, choose_pools([s.pod for s in alike], policies, self._cluster), strict=False):
+                start.pool = pool._replace(deletion_cost=0)
+
+    def _falls_back(self, start: Start) -> bool:
+        """If so, it is taken out of its batch and given the other pool."""
+        if start.node or start.refused or start.gated or not start.pool:
+            return False
+        if not (other := fallback_with_room(start.pod, start.pool, self._cluster, self._world.now)):
+            return False
+        self._leave_batch(start)
+        start.pool = other
+        return True
+
+    def _leave_batch(self, start: Start) -> None:
+        batch = self._batches[start.batch_key]
+        batch.starts.remove(start)
+        if not start.node:
+            self._waiting[batch].remove(start)
+
+    def _bind(self, starts: list[Start]) -> None:
         arrived: dict[Batch, None] = {}
         for start in starts:
-            key = start.pod.replica_key, start.among
-            batch = self._batches.get(key) or self._batches.setdefault(key, Batch(start.workload))
+            batch = self._batches.get(key := start.batch_key) or self._batches.setdefault(key, Batch(start.workload))
             batch.starts.append(start)
             self._waiting.setdefault(batch, deque()).append(start)
             arrived[batch] = None
         queue = sorted(arrived, key=self._turn)
         while self._bind_some(queue):
             queue = [batch for batch in queue if batch in self._waiting and _waits_for_other_pods(batch)]
-        self._replace_victims()
 
     def retry(self) -> bool:
         """Returns whether a pod that was left Pending has been bound now."""
@@ -98,10 +140,7 @@ class Scheduler:
 
     def withdraw(self, start: Start) -> None:
         """Take back a pod, bound or not."""
-        batch = self._batches[start.pod.replica_key, start.among]
-        batch.starts.remove(start)
-        if not start.node:
-            self._waiting[batch].remove(start)
+        self._leave_batch(start)
         if not start.refused and (pod := self._cluster.pods.get(start.pod.namespace, start.pod.name)):
             self._world.remove(pod)
             self._world.count_in_quotas(pod, -1)
@@ -131,7 +170,7 @@ class Scheduler:
     def _bind_while_fit_holds(self, batch: Batch, waiting: deque[Start]) -> bool:
         """Run the filters once, and bind replicas as long as the result is sure to hold. False if nothing changed."""
         world, first = self._world, waiting[0]
-        batch.fit = fit = _with_original_recorded(fit_of(first.pod, self._cluster, world.now), first.pod)
+        batch.fit = fit = _with_original_recorded(fit_of(first.pod, self._cluster, world.now, first.pool), first.pod)
         usable = 0 if fit.waits_for else fit.usable & first.among or fit.usable
         if not (usable or fit.waits_for) and self._make_room(batch, first, fit):
             return True
@@ -188,7 +227,7 @@ class Scheduler:
         """The nodes that may no longer take another replica, now that this one is bound."""
         cluster, placement = self._cluster, pod.shared.placement
         follows = fit.outcome and fit.outcome.notes
-        if pod.claims or follows or pod.shared.annotations.pool or placement.affinity_terms or required_spreads(pod):
+        if pod.claims or follows or placement.affinity_terms or required_spreads(pod):
             return EVERYWHERE
         left, closed = cluster.room.left(pod.node), 0
         if pod.shared.host_ports or any(lacks(left, *request) for request in pod.shared.requests.items()):

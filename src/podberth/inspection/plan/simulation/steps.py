@@ -1,6 +1,7 @@
 """The two steps of a plan, each played until nothing moves: first the changes, and then the drains and outages."""
 
 from collections.abc import Hashable
+from contextlib import nullcontext
 from typing import NamedTuple
 
 from podberth.decisions.enforce.dependents import TrackedWorkloads
@@ -15,6 +16,7 @@ from podberth.inspection.plan.simulation.future_drains import FutureDrains
 from podberth.inspection.plan.simulation.invalid_workloads import is_refused
 from podberth.inspection.plan.simulation.operator import PodKey, SimulatedOperator
 from podberth.inspection.plan.simulation.play import Play
+from podberth.inspection.plan.simulation.pools import splits_afterwards, with_splits
 from podberth.inspection.plan.simulation.preemption import PREEMPTED
 from podberth.inspection.plan.simulation.risks import conclude_shared_fate
 from podberth.inspection.plan.simulation.scheduler import Start
@@ -153,14 +155,13 @@ class Simulation:
                 departures.append(each)
         actions += daemons.actions(before.daemons)
         daemons.conclude(play, before.daemons)
+        splits = splits_afterwards(play)
+        with nullcontext() if last else self.world.trial():
+            conclude_pods(play, departures, unchanged)
+        verdicts = with_splits(play.verdicts + bystanders, splits)
         if last:
-            conclude_pods(play, departures, unchanged)
-            return StepResult(play.verdicts + bystanders, actions, before)
-        with self.world.trial():
-            conclude_pods(play, departures, unchanged)
-        return StepResult(
-            play.verdicts + bystanders, actions, _rest(before, play, every_action, pending, daemons), play
-        )
+            return StepResult(verdicts, actions, before)
+        return StepResult(verdicts, actions, _rest(before, play, every_action, pending, daemons), play)
 
 
 def _key(pod: Pod) -> PodKey:

@@ -1,0 +1,87 @@
+"""What explain, audit and plan say of a split over pools, and of duplicates and hot nodes."""
+
+import pytest
+
+from tests.cli.dumps import deployed, stored
+from tests.decisions.pools.fleet import KIND, SPOT_TAINT, TWO_STEADY, node, pool
+from tests.harness import build
+
+NODES = [node(name) for name in ("steady-1", "steady-2", "spot-1", "spot-2")]
+RIGHT = ["steady-1", "steady-2", "spot-1", "spot-1", "spot-2"]
+TOLERANT = {"tolerations": [SPOT_TAINT]}
+
+
+def policy(pools=TWO_STEADY, rules=("Pools",), **spec):
+    body = build.policy("split", place={"pools": pools}, enforce={"rules": list(rules)})
+    return stored(body | {"spec": body["spec"] | spec}, 59)
+
+
+def counts(split):
+    return [(each["name"], each["actual"], each["wanted"]) for each in split["pools"]]
+
+
+def test_explain_and_audit_give_the_split_and_the_moves_that_mend_it(ask, podberth, saved):
+    objects = [*NODES, policy(), *deployed("web", ["steady-1"] * 4), *deployed("fine", RIGHT, **TOLERANT)]
+    audit = ask(objects, "audit")
+    assert [(each["name"], counts(each)) for each in audit["splits"]] == [
+        ("fine", [("steady", 2, 2), ("spot", 3, 3)]),
+        ("web", [("steady", 4, 2), ("spot", 0, 2)]),
+    ]
+    assert [(each["rule"], each["move"]["to"][:4]) for each in audit["findings"]] == [("Pools", "spot")] * 2
+
+    explained = ask(objects, "explain", "deploy/fine")
+    assert (explained["status"], explained["splits"]) == (0, audit["splits"][:1])
+    assert [each["name"] for each in explained["nodes"] if each["fits"]] == ["spot-1", "spot-2"]
+    assert ask(objects, "explain", "plp/split")["splits"] == audit["splits"]
+    text = podberth("audit", "--snapshot", saved(*objects)).out
+    assert "off        Deployment default/web: steady has 4 of 2, spot has 0 of 2" in text
+
+
+def test_a_dry_run_shows_the_split_too_and_an_empty_pool_is_named(ask):
+    [split] = ask([node("steady-1"), policy(mode="DryRun"), *deployed("web", ["steady-1"] * 3)], "audit")["splits"]
+    assert split["message"] == "steady has 3 of 2, spot has 0 of 1 (policy default/split is a dry run)"
+    assert split["obstacles"] == ["has 0 of 1 replicas in pool spot, which has no node"]
+
+
+@pytest.mark.parametrize(
+    ("pools", "lost", "outcome", "words", "after"),
+    [
+        (TWO_STEADY, f"{KIND}=spot", "Moves", "It keeps 2 in steady. Unless an autoscaler adds room, 3 pods", (5, 0)),
+        (TWO_STEADY, "spot-1", "Moves", "It keeps 2 in steady and 1 in spot. Afterwards", (2, 3)),
+        ([pool("steady", 2), pool("spot", fallback=False)], f"{KIND}=spot", "Stranded", "3 Pending", (2, 0)),
+    ],
+)
+def test_plan_says_who_survives_the_loss_of_spot(ask, pools, lost, outcome, words, after):
+    [verdict] = ask([*NODES, policy(pools), *deployed("web", RIGHT, **TOLERANT)], "plan", "--lose", lost)["workloads"]
+    assert (verdict["outcome"], tuple(actual for _, actual, _ in counts(verdict["split"]))) == (outcome, after)
+    assert words in verdict["message"]
+
+
+@pytest.mark.parametrize(
+    ("manifest", "moves", "after"),
+    [
+        (policy([pool("steady", 1), pool("spot")]), 1, (1, 4)),
+        (build.deployment("web", 9, **TOLERANT), 0, (2, 7)),
+        (build.deployment("web", 5, requests={"cpu": "1"}, **TOLERANT), 0, (2, 3)),
+        (build.deployment("other", 7), 0, (2, 5)),
+    ],
+    ids=["new numbers", "a scale-up", "a rollout", "a new workload"],
+)
+def test_plan_plays_manifests_under_pools(ask, manifest, moves, after):
+    answer = ask([*NODES, policy(), *deployed("web", RIGHT, **TOLERANT)], "plan", manifests=[manifest])
+    [verdict] = answer["workloads"]
+    assert sum(action["reason"] == "Pools" for action in answer["actions"]) == moves
+    assert (verdict["outcome"], tuple(actual for _, actual, _ in counts(verdict["split"]))) == ("Moves", after)
+
+
+def test_audit_finds_huddled_replicas_unasked_and_plan_plays_both_rules(ask):
+    nodes = [build.node(name, allocatable={"cpu": "10"}) for name in "abc"]
+    objects = [*nodes, *deployed("web", "ccc"), *deployed("large", "a", requests={"cpu": "5"})]
+    objects += deployed("small", "a" * 10, requests={"cpu": "450m"}, nodeSelector={build.HOSTNAME: "a"})
+    assert ask(objects, "audit")["findings"] == []
+    found = ask(objects, "audit", "--balance")["findings"]
+    assert sorted((each["rule"], each["move"]["to"]) for each in found) == [("Duplicates", "a"), ("Duplicates", "b")]
+
+    answer = ask(objects, "plan", manifests=[build.policy("p", enforce={"rules": ["Duplicates", "Load"]})])
+    moves = sorted((each["workload"], each["reason"], each["method"]) for each in answer["actions"])
+    assert moves == [("Deployment/large", "Load", "Surge"), *[("Deployment/web", "Duplicates", "Surge")] * 2]
