@@ -261,5 +261,5 @@ def generated_policies(count, seed):
 def _keeps_rules(schema, value):
     try:
         return all(check.holds(value) for check in schema.get("checks", ()))
-    except (TypeError, AttributeError, KeyError):  # A stray value, which should stay.
+    except (TypeError, AttributeError, KeyError, ValueError):  # A stray value, which should stay.
         return True

@@ -43,7 +43,7 @@ def metrics(module):
 
 def fields(schema, path=""):
     """Each field of a CRD, with its type, its default and each value that it may take."""
-    yield f"{path}: {schema['type']}" + (f" = {schema['default']}" if "default" in schema else "")
+    yield f"{path}: {schema.get('type', 'int-or-string')}" + (f" = {schema['default']}" if "default" in schema else "")
     yield from (f"{path} may be {option!r}" for option in schema.get("enum", ()))
     for name, child in schema.get("properties", {}).items():
         yield from fields(child, f"{path}.{name}")

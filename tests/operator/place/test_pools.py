@@ -1,14 +1,17 @@
 """The split over pools, on the real control plane."""
 
 from collections import Counter
+from pathlib import Path
 
 import pytest
+import yaml
 
 from podberth.model import names
 from tests.decisions.pools.fleet import TWO_STEADY, node, pool
 from tests.harness import READY_AFTER, build, condition, eventually, is_ready, is_terminating, name_of, node_of
 from tests.operator.enforce.scenes import History, told
 
+RECIPES = Path(__file__).parents[3] / "examples" / "pools"
 RULE = {"rules": ["Pools"], "after": "0s"}
 
 
@@ -140,3 +143,19 @@ def test_other_kinds_and_rules_that_leave_no_room_in_a_pool(cluster, operator, n
     eventually(lambda: unmet(cluster, policy).get("reason"), equals="RulesConflict")
     assert "apart" in unmet(cluster, policy)["message"]
     assert moves(cluster, "Pools") == []
+
+
+def test_the_recipes_for_karpenter_gke_and_aks(cluster, operator):
+    gke, aks = "cloud.google.com/gke-spot", "kubernetes.azure.com/scalesetpriority"
+    clouds = {
+        "karpenter": ({"karpenter.sh/capacity-type": "on-demand"}, {"karpenter.sh/capacity-type": "spot"}, []),
+        "gke": ({}, {gke: "true"}, [f"{gke}=true:NoSchedule"]),
+        "aks": ({}, {aks: "spot"}, [f"{aks}=spot:NoSchedule"]),
+    }
+    for cloud, (steady, spot, taints) in clouds.items():
+        cluster.add_node(f"steady-{cloud}", steady | {"cloud": cloud})
+        cluster.add_node(f"spot-{cloud}", spot | {"cloud": cloud}, taints=taints)
+        policy = cluster.apply_policy(yaml.safe_load((RECIPES / f"{cloud}.yaml").read_text()))
+        cluster.create(build.deployment(cloud, 5, labels={"capacity": "mixed"}, nodeSelector={"cloud": cloud}))
+        settles(cluster, cloud, steady=2, spot=3)
+        cluster.delete(policy)

@@ -107,6 +107,27 @@ def switch_pool(round_, _dice):
     return pool
 
 
+def lose_spot(round_, dice):
+    """No spot node takes a new pod for a while, and a replica needs one."""
+    world = round_.history.world()
+    closed = [name for name, node in world.nodes.items() if labels_of(node).get("capacity") == "spot"]
+    for node in closed:
+        round_.cluster.taint(node, f"{AGENT_TAINT}:NoSchedule")
+        round_.later(dice.uniform(4, 7), f"{node} opens", partial(round_.cluster.untaint, node, AGENT_TAINT))
+    pod = _pick(dice, [pod for pod in world.pods_of("split") if node_of(pod) in closed])
+    return f"{closed}; {pod and round_.delete_pod(pod)}"
+
+
+def shrink_node(round_, dice):
+    def resize(node, cpu):
+        round_.cluster.set_status(build.node(node), {"allocatable": {"cpu": cpu}})
+
+    if node := _some_node(round_, dice, "heavy"):
+        resize(node, "8")
+        round_.later(dice.uniform(5, 9), f"{node} is whole again", partial(resize, node, "16"), may_stay=True)
+    return node
+
+
 def suspend_policy(round_, dice, move):
     name = next((name for name in _ENFORCING if move.rule in POLICIES[name]["enforce"]["rules"]), _ENFORCING[0])
     policy, how = build.policy(name, **POLICIES[name]), dice.choice(["deleted", "DryRun"])
@@ -326,6 +347,10 @@ CHANGES = {
     "skew zones": Change(partial(swap_labels, build.ZONE, "TopologySpread", app="spread"), 2),
     "skew leaders": Change(partial(swap_labels, build.ZONE, "TopologySpread", app="leader")),
     "move spot": Change(partial(swap_labels, "capacity", "Preferences", app="thrifty")),
+    "upset the split": Change(partial(swap_labels, "capacity", "Pools", app="split")),
+    "lose spot": Change(lose_spot, 0.5),
+    "huddle": Change(partial(swap_labels, build.ZONE, "Duplicates", app="huddled")),
+    "heat a node": Change(shrink_node),
     "switch pool": Change(switch_pool),
     "cordon": Change(cordon),
     "cordon the vip": Change(partial(cordon, app="vip"), 2),

@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from tests.harness import build, is_ready, node_of
-from tests.operator.random_day.workloads import BUDGETS, SPOT
+from tests.operator.random_day.workloads import BUDGETS, HOT_PERCENT, REGULAR_REPLICAS, SPOT
 
 REMOVAL_TAINTS = ("karpenter.sh/disrupted", "ToBeDeletedByClusterAutoscaler")
 AGENT_TAINT = "node.cilium.io/agent-not-ready"
@@ -117,7 +117,8 @@ def _has_company(world, pod, node, term):
 def _node_selector(world, pod, node):
     """A selector that a policy added counts only while the policy asks for it."""
     asked = _placed_by_policy(world, pod).items()
-    wanted = {pair for pair in pod["spec"].get("nodeSelector", {}).items() if pair[0] != "pool" or pair in asked}
+    selector = pod["spec"].get("nodeSelector", {}).items()
+    wanted = {pair for pair in selector if pair[0] not in ("pool", "capacity") or pair in asked}
     return wanted - labels_of(node).items()
 
 
@@ -165,6 +166,29 @@ def _preferences(_world, pod, node):
     )
 
 
+def _replicas(world, pod):
+    return [other for other in world.placed() if app_of(other) == app_of(pod)]
+
+
+def _pools(world, pod, node):
+    if app_of(pod) != "split":
+        return False
+    counts = Counter(world.labels_at(other).get("capacity") for other in _replicas(world, pod))
+    if labels_of(node).get("capacity") == "regular":
+        return counts["regular"] > REGULAR_REPLICAS
+    return counts["regular"] < REGULAR_REPLICAS or world.replicas["split"] <= REGULAR_REPLICAS
+
+
+def _duplicates(world, pod, node):
+    zones = [world.labels_at(other).get(build.ZONE) for other in _replicas(world, pod)]
+    return app_of(pod) == "huddled" and zones.count(labels_of(node).get(build.ZONE)) > 1
+
+
+def _load(world, pod, node):
+    requested = sum(_cpu(other) for other in world.placed() if node_of(other) == node_of(pod))
+    return app_of(pod) == "heavy" and 100 * requested > HOT_PERCENT * int(node["status"]["allocatable"]["cpu"])
+
+
 RULES = {
     "NodeSelector": _node_selector,
     "NodeAffinity": _node_affinity,
@@ -175,5 +199,8 @@ RULES = {
     "Cordon": _cordon,
     "TopologySpread": _topology_spread,
     "Preferences": _preferences,
+    "Pools": _pools,
+    "Duplicates": _duplicates,
+    "Load": _load,
 }
-OPTIONAL_RULES = ("TopologySpread", "Preferences")
+OPTIONAL_RULES = ("TopologySpread", "Preferences", "Pools", "Duplicates", "Load")

@@ -24,7 +24,9 @@ def _has_gone(move):
 def _names_its_pod(_round, incident):
     move = incident.about
     pod = move.pod and move.pod[-1].body
-    real = pod and (name_of(pod), node_of(pod), app_of(pod))
+    real = pod and (name_of(pod), node_of(pod) or False, app_of(pod))
+    if move.method and not move.spec.get("from") and real and real[1]:
+        return Allowed("a Pending pod got a node while its eviction was on its way")
     # A request for a pod that has gone is never completed.
     claimed = move.spec["pod"], move.spec.get("from", real and not move.method and real[1]), move.app
     return None if claimed == real else f"{move.name} says {claimed}, but its pod is {real}"
@@ -39,6 +41,9 @@ def _names_a_broken_rule(round_, incident):
         return None if is_covered or is_shielded else f"{move.name} holds an eviction that no policy covers"
     if move.rule == "Request":
         return None if move.name in round_.history.requests else f"nobody asked for {move.name}"
+    if move.rule == "Policy" and not move.spec.get("from"):
+        is_waiting = move.app == "split" and not node_of(move.pod[0].body)
+        return None if is_waiting else f"{move.name} says that its pod waited for a pool, but it did not"
     if move.rule not in RULES:
         return f"{move.name} names the rule {move.rule}, which no policy has"
     for age, world in enumerate(round_.history.worlds(move.began)):
@@ -162,7 +167,8 @@ def _event_is_true(round_, incident):
     event, life = incident.entry.body, incident.about
     pod, reason = life[-1].body, event["reason"]
     if reason in ("Surging", "Evicted"):
-        happened = (life.hand_overs if reason == "Surging" else life.eviction) and node_of(pod) in event["message"]
+        names_its_node = (node_of(pod) or "") in event["message"] or "found no node" in event["message"]
+        happened = (life.hand_overs if reason == "Surging" else life.eviction) and names_its_node
         if not happened and reason == "Evicted" and _was_overtaken(round_, life):
             return Allowed("someone else's eviction landed while podberth's was on its way")
     elif reason in ("EvictionPassed", "EvictionReleased"):

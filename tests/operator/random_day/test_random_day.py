@@ -26,7 +26,7 @@ LONG_QUIET_SECONDS = 40  # A loop that only its back-off slows down shows in thi
 SPARE_ROUNDS = 3  # A busy machine gets less done in a round, so the day goes on until it has seen enough.
 
 # Another rule often moves their pods first, so only a long day can count on these.
-RARE_RULES = ("PodAffinity", "Taints")
+RARE_RULES = ("PodAffinity", "Taints", "Pools", "Duplicates", "Load")
 ENOUGH = {
     ("moves by outcome", "Surge Succeeded"): 10,
     ("moves by outcome", "Surge Undone"): 2,

@@ -3,6 +3,7 @@
 from tests.harness import READY_AFTER, TERMINATE_AFTER, build
 
 AFTER_SECONDS, OPTIONAL_AFTER_SECONDS, TIMEOUT_SECONDS = 1, 4, 6
+REGULAR_REPLICAS, HOT_PERCENT = 2, 50
 SSD, SPOT, TIGHT = {"disk": "ssd"}, {"capacity": "spot"}, {"tight": "yes"}
 DRAINED = ["usual", "drains"]  # The values of `care` that the rule Drain covers.
 PRIORITIES = {"vip": 1000, "rationed": 0, "placeholder": -10}
@@ -68,6 +69,9 @@ WORKLOADS = {
     "thrifty": (build.deployment, 2, _THRIFTY),
     "fragile": (build.deployment, 3, _THRIFTY | {"labels": {"crashes-on": "spot"}}),
     "pooled": (build.deployment, 2, {}),
+    "split": (build.deployment, 4, {}),
+    "huddled": (build.deployment, 3, {}),
+    "heavy": (build.deployment, 2, {"requests": {"cpu": "5"}}),
     "plain": (build.deployment, 1, {"labels": {"care": "drains"}}),
     "guarded": (build.deployment, 2, {"labels": {"care": "drains"}}),
     "vip": (build.deployment, 1, _tight(priorityClassName="vip", labels={"care": "scale-up"})),
@@ -88,6 +92,14 @@ def _enforce(care, rules, after=AFTER_SECONDS, **more):
     return {"match": match, "enforce": {"rules": rules, "after": f"{after}s", "timeout": f"{TIMEOUT_SECONDS}s", **more}}
 
 
+def _optional(rule, **more):
+    return _enforce([], [rule], OPTIONAL_AFTER_SECONDS, **more)["enforce"]
+
+
+_POOLS = [
+    {"name": "regular", "replicas": REGULAR_REPLICAS, "nodeSelector": {"capacity": "regular"}},
+    {"name": "spot", "nodeSelector": SPOT},
+]
 # None of them sets `protect` or `method`, since the invariants are promises about the defaults.
 POLICIES = {
     "own-rules": _enforce(["usual", "scale-up"], ["NodeSelector", "NodeAffinity", "PodAffinity", "PodAntiAffinity"]),
@@ -96,6 +108,13 @@ POLICIES = {
     "nodes-scale-up": _enforce(["scale-up"], ["Taints", "Cordon"], scaleUp=True),
     "drains": _enforce(DRAINED, ["Drain"]),
     "balance": _enforce(["usual"], ["TopologySpread", "Preferences"], OPTIONAL_AFTER_SECONDS),
+    "split": {
+        "labels": {"app": "split"},
+        "place": {"pools": _POOLS, "wait": "2s"},
+        "enforce": _optional("Pools"),
+    },
+    "duplicates": {"labels": {"app": "huddled"}, "enforce": _optional("Duplicates")},
+    "load": {"labels": {"app": "heavy"}, "enforce": _optional("Load", load={"cpu": HOT_PERCENT})},
     "pool": {"labels": {"app": "pooled"}, "place": {"nodeSelector": {"pool": "a"}}},
 }
 
