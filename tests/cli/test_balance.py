@@ -91,7 +91,8 @@ def test_no_skew_is_beyond_mending_while_another_revision_could_move(ask):
     objects = [*NODES, *rolling("web", "aaaa", "bc", **SPREAD)]
     assert ask(objects, "explain", "pod/web-new-0", "--balance")["findings"] == []
     unconstrained_old = rolling("web", "aaaa", "bc", old_options={}, **SPREAD)
-    assert ask([*NODES, *unconstrained_old], "audit", "--balance")["findings"] == []
+    found = ask([*NODES, *unconstrained_old], "audit", "--balance")["findings"]
+    assert {finding["rule"] for finding in found} == {"Duplicates"}
 
 
 def test_a_skew_that_no_move_would_mend_is_told_once_for_a_rollout(ask):

@@ -142,7 +142,7 @@ def test_the_sandbox_serves_kubectl_until_ctrl_c(podberth):
         (["sandbox", "--kubernetes-version", "1.30"], "pip install '.[sandbox]'"),
         (["demo", "--kubernetes-version", "new"], '"new" is not a Kubernetes version'),
         (["sandbox", "--binaries", Path(__file__).parent], "has no program named etcd"),
-        (["demo", "encore"], "'drain', 'enforce', 'surge', 'balance', 'pool', 'volume', 'steer'"),
+        (["demo", "encore"], "'drain', 'enforce', 'surge', 'balance', 'split', 'pool', 'volume', 'steer'"),
     ],
 )
 def test_what_is_missing_or_wrong_is_named(podberth, args, complaint):
