@@ -5651,16 +5651,6 @@ spec:
       namespaces:
       - '*'
 ---
-apiVersion: coordination.k8s.io/v1
-kind: Lease
-metadata:
-  name: podberth
-  namespace: podberth-system
-  labels:
-    app.kubernetes.io/name: podberth
-    app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.2.0
----
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
@@ -5669,6 +5659,8 @@ metadata:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
     app.kubernetes.io/version: 0.2.0
+  annotations:
+    podberth.dev/installed: 'true'
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
@@ -5730,6 +5722,7 @@ rules:
   - create
   - patch
   - update
+  - delete
 - apiGroups:
   - ''
   resources:

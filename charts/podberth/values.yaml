@@ -104,7 +104,7 @@ admissionPolicy:
   pods: true
   daemonSets: true
 uninstallHook:
-  # Run `podberth uninstall` before Helm deletes the release.
+  # Run `podberth uninstall` before Helm deletes the release, or after Argo CD has deleted it.
   enabled: true
   timeoutSeconds: 280
 

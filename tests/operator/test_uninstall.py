@@ -1,4 +1,4 @@
-"""`podberth uninstall`, with the chart's account, and as Helm's hook."""
+"""`podberth uninstall`, with the chart's account, and as the hook of Helm and of Argo CD."""
 
 import signal
 import sys
@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from tests.harness import READY_AFTER, build, consistently, eventually, node_of
-from tests.harness.chart import CHART, NAMESPACE
+from tests.harness.chart import CHART, NAMESPACE, render_chart
 from tests.harness.cluster import HarnessCluster
 from tests.harness.control_plane import ControlPlane
 from tests.harness.launcher import Operator
@@ -25,6 +25,15 @@ SHORT_LEASE = "--lease-duration=3s"
 def uninstall(cluster, identity):
     kubeconfig = cluster.plane.write_kubeconfig(service_account=(identity.namespace, identity.service_account))
     return lambda *args, **options: cluster.podberth("uninstall", *args, kubeconfig=kubeconfig, **options)
+
+
+@pytest.fixture
+def argo_hook(cluster, identity):
+    """Runs what the chart's PostDelete Job does, with that Job's account."""
+    objects = render_chart(cluster.plane.binaries.path("helm"), "--show-only=templates/cleanup-job.yaml")
+    (pod,) = (each["spec"]["template"]["spec"] for each in objects if each["kind"] == "Job")
+    kubeconfig = cluster.plane.write_kubeconfig(service_account=(identity.namespace, pod["serviceAccountName"]))
+    return lambda *args: cluster.podberth(*pod["containers"][0]["args"], *args, kubeconfig=kubeconfig)
 
 
 def leave_traces(cluster, **daemon_options):
@@ -109,7 +118,28 @@ def test_labels_stay_until_the_daemon_set_controller_has_seen_the_template(clust
     assert_no_trace(cluster, daemons, held)
 
 
-def test_a_surge_is_undone_and_no_move_stays_open(cluster, start_operator, uninstall):
+def test_argo_cds_hook_touches_nothing_until_the_deployment_is_gone(cluster, start_operator, argo_hook):
+    deployment = cluster.create(build.deployment("podberth", 0, namespace=NAMESPACE))
+    operator = start_operator("--own-deployment")
+    daemons, held = leave_traces(cluster)
+    webhooks = cluster.get(CONFIGURATION)["webhooks"]
+
+    spared = argo_hook()
+    assert (spared.returncode, spared.stdout.startswith("nothing was changed")) == (0, True)
+    assert (cluster.get(daemons)["spec"], cluster.get(held)["spec"]) == (daemons["spec"], held["spec"])
+    assert (cluster.get(CONFIGURATION)["webhooks"], steered_nodes(cluster)) == (webhooks, ["a", "b"])
+    assert leads(operator)
+
+    operator.stop()
+    cluster.delete(deployment)
+    assert argo_hook().returncode == 0
+    assert_no_trace(cluster, daemons, held)
+    eventually(lambda: cluster.list("Lease", namespace=NAMESPACE), equals=[])
+    assert cluster.find("Secret", "podberth-webhook-tls", namespace=NAMESPACE) is None
+
+
+@pytest.mark.parametrize("command", ["uninstall", "argo_hook"])
+def test_a_surge_is_undone_and_no_move_stays_open(cluster, start_operator, command, request):
     def moves():
         return {move["spec"]["method"]: move["status"]["phase"] for move in cluster.list("PodMove")}
 
@@ -128,7 +158,7 @@ def test_a_surge_is_undone_and_no_move_stays_open(cluster, start_operator, unins
     eventually(lambda: cluster.placement(web), equals=["a", "b"])
     operator.stop()
 
-    done = uninstall("--yes")
+    done = request.getfixturevalue(command)("--yes")
     assert (done.returncode, f"undid the surge of pod {cluster.namespace}/web-" in done.stdout) == (0, True)
     (kept,) = cluster.pods(web)
     for field in ("uid", "ownerReferences", "annotations"):
@@ -179,9 +209,29 @@ def test_a_replica_that_starts_after_the_uninstall_stays_down_until_its_deployme
     # The manifests are deleted in any order, and the account may be the last to go.
     assert uninstall("--yes").returncode == 0
     cluster.delete(deployment)
-    cluster.delete("Lease", "podberth", namespace=NAMESPACE)
+    eventually(lambda: cluster.list("Lease", namespace=NAMESPACE), equals=[])
     assert_stays_down()
     assert cluster.find("Lease", "podberth", namespace=NAMESPACE) is None
+
+
+def test_the_same_manifests_bring_back_the_replicas_that_stood_down(cluster, start_operator, uninstall):
+    def install():
+        cluster.kubectl("apply", "--server-side", "-f", "-", stdin=yaml.safe_dump_all(shells))
+
+    shells = render_chart(cluster.plane.binaries.path("helm"), "--show-only=templates/shells.yaml")
+    install()
+    cluster.create(build.deployment("podberth", 0, namespace=NAMESPACE))
+    assert "No replica leads" in cluster.podberth("status", "-n", NAMESPACE).stdout
+    replica = start_operator(SHORT_LEASE, "--own-deployment")
+    place_everything(cluster)
+    assert uninstall("--yes").returncode == 0
+    consistently(lambda: "stood down" in replica.http_get("/readyz")[1], seconds=0.6)
+    assert not is_placed(cluster)
+
+    install()
+    eventually(lambda: replica.ready() and is_placed(cluster))
+    # A mark that stayed would dismiss the next leader, should the annotation be lost.
+    eventually(lambda: "uninstalled" not in str(cluster.get("Lease", "podberth", namespace=NAMESPACE)["metadata"]))
 
 
 def assert_declared(declared, live, path):
@@ -236,7 +286,8 @@ def test_helm_installs_upgrades_and_uninstalls_around_a_running_operator():
                 eventually(lambda: cluster.get(daemons)["status"].get("updatedNumberScheduled"), equals=3)
             assert operator.running
             assert_no_trace(cluster, daemons, held)
-            assert cluster.find("Lease", "podberth", namespace=NAMESPACE) is None
+            eventually(lambda: cluster.list("Lease", namespace=NAMESPACE), equals=[])
+            assert cluster.find("ClusterRole", "podberth-cleanup") is None
             assert cluster.find("PlacementPolicy", "wait")
             assert "Traceback" not in operator.log()
 

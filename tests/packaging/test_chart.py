@@ -119,6 +119,21 @@ def test_selectors_find_the_replicas_and_not_the_uninstall_pod(helm):
     assert objects["PrometheusRule", "podberth"]["spec"] == yaml.safe_load((CHART / "alerts.yaml").read_text())
 
 
+def test_argo_cd_finds_no_lease_and_no_hook_that_runs_before_a_delete(helm):
+    objects = render(helm, EVERYTHING_ON)
+    assert not any(kind == "Lease" for kind, _ in objects)
+    annotations = {key: each["metadata"].get("annotations", {}) for key, each in objects.items()}
+    hooks = {
+        key: (each["helm.sh/hook"], each.get("argocd.argoproj.io/hook"))
+        for key, each in annotations.items()
+        if "helm.sh/hook" in each or "argocd.argoproj.io/hook" in each
+    }
+    after = [(kind, "podberth-cleanup") for kind in ("ServiceAccount", "ClusterRole", "ClusterRoleBinding", "Job")]
+    # Argo CD compares the event's name with its case, and Helm without.
+    assert hooks == {("Job", "podberth-uninstall"): ("Pre-Delete", None)} | dict.fromkeys(after, ("test", "PostDelete"))
+    assert not hooks.keys() & render(helm, "uninstallHook.enabled=false").keys()
+
+
 def test_the_dashboard_is_opt_in_and_goes_where_the_sidecar_looks(helm, cluster):
     key = ("ConfigMap", "podberth-dashboard")
     assert key not in render(helm)
@@ -172,7 +187,6 @@ def test_helm_installs_upgrades_and_uninstalls_it_and_so_does_kubectl():
             cluster.replace(cluster.get(kind, name, namespace=NAMESPACE) | content)
             for kind, name, content in [
                 ("MutatingWebhookConfiguration", "podberth", {"webhooks": [webhook]}),
-                ("Lease", "podberth", {"spec": {"holderIdentity": "a"}}),
                 ("Secret", "podberth-webhook-tls", {"data": {"tls.crt": "YQ=="}}),
             ]
         ]

@@ -31,7 +31,6 @@ metadata:
 
 {{/* What the operator's pods and the uninstall Job's have in common. */}}
 {{- define "podberth.pod" -}}
-serviceAccountName: podberth
 automountServiceAccountToken: true
 enableServiceLinks: false
 {{- range $field := list "imagePullSecrets" "nodeSelector" "tolerations" "priorityClassName" }}

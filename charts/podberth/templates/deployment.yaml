@@ -26,6 +26,7 @@ spec:
         {{- toYaml . | nindent 8 }}
       {{- end }}
     spec:
+      serviceAccountName: podberth
       {{- include "podberth.pod" . | nindent 6 }}
       {{- if .Values.network.hostNetwork }}
       hostNetwork: true

@@ -117,7 +117,8 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     resourceNames: [podberth]
-    verbs: [get, list, watch, create, patch, update]
+    # On OpenShift it takes delete to make the Deployment the Lease's owner.
+    verbs: [get, list, watch, create, patch, update, delete]
   {{- if not .Values.certManager.enabled }}
   - apiGroups: [""]
     resources: [secrets]

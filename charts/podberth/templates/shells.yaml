@@ -5,10 +5,9 @@ or a GitOps sync has no field to take back.
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 {{ include "podberth.metadata" (list . "podberth") }}
----
-apiVersion: coordination.k8s.io/v1
-kind: Lease
-{{ include "podberth.metadata" (list . "podberth" true) }}
+  annotations:
+    {{- /* `podberth uninstall` removes this, so that replicas which stood down can tell when they are installed again. */}}
+    podberth.dev/installed: "true"
 {{- if not .Values.certManager.enabled }}
 ---
 apiVersion: v1

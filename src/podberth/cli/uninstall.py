@@ -25,11 +25,15 @@ def uninstall(
     namespace: OwnNamespace = OWN_NAMESPACE,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
     timeout: Annotated[str, duration_option("Give up after this long without progress.")] = "1m",
+    if_deleted: Annotated[
+        bool, typer.Option("--if-deleted", help="Do nothing while podberth's Deployment exists. For post-delete hooks.")
+    ] = False,
 ) -> None:
     """Undo podberth's changes to the cluster.
 
-    The replicas stand down until a `kubectl rollout restart`. Open surges are undone, held pods are released, and
-    DaemonSet template keys, node labels and the webhooks are removed. Policies and CRDs stay. It is safe to repeat.
+    The replicas stand down until the next install or `kubectl rollout restart`. Open surges are undone, held pods are
+    released, and DaemonSet template keys, node labels and the webhooks are removed. Policies and CRDs stay. It is safe
+    to repeat.
 
     \b
     Example:
@@ -51,9 +55,13 @@ def uninstall(
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise CommandError("nothing was changed: answer y, or give --yes")
 
-    async def undo() -> None:
+    async def undo() -> str:
         async with Client(connection, patient=True) as client:
-            await Uninstaller(client, namespace, patience, say).run()
+            uninstaller = Uninstaller(client, namespace, patience, say)
+            if not if_deleted:
+                await uninstaller.run()
+            elif not await uninstaller.run_if_deleted():
+                return f"nothing was changed: podberth's Deployment is still in namespace {namespace}"
+        return "no surge, gate, template key, node label or webhook of podberth's is left"
 
-    asyncio.run(undo())
-    say("no surge, gate, template key, node label or webhook of podberth's is left")
+    say(asyncio.run(undo()))

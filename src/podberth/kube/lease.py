@@ -30,14 +30,19 @@ class Elector:
         identity: str,
         duration: float,
         may_lead: Callable[[Mapping[str, str]], Awaitable[bool]] | None = None,
+        owners: Callable[[], Awaitable[list[Json]]] | None = None,
     ) -> None:
-        """`may_lead` is asked, with the Lease's annotations, before a Lease is created or taken. A no dismisses."""
+        """`may_lead` is asked, with the Lease's annotations, before a Lease is created or taken. A no dismisses.
+
+        `owners` is asked then too, for the Lease's owner references.
+        """
         self.identity = identity
         self.leader_seen_alive = False
         """Whether another replica has written the Lease while this one looked on."""
         self.dismissed = asyncio.Event()
-        """Set once someone has seized the Lease, or kept it, since this one first looked. It never leads again."""
-        self._may_lead = may_lead
+        """Set once someone has seized the Lease, or kept it, since this one first looked, and until `rejoin`."""
+        self._may_lead, self._owners = may_lead, owners
+        self._ownership: Json = {}
         self._seizing = False
         self._marks: Mapping[str, str] = {}
         self._seized_at: str | None = None
@@ -74,6 +79,11 @@ class Elector:
         """Read the Lease for the first time. Whoever seizes it from then on dismisses this one."""
         await self._keep_trying(self._read)
 
+    def rejoin(self) -> None:
+        """Forget the dismissal. Call `look` next."""
+        self._seized_at = None
+        self.dismissed.clear()
+
     async def acquire(self) -> None:
         await self._keep_trying(self._try_acquire)
 
@@ -83,6 +93,7 @@ class Elector:
         `marks` are annotations to leave on the Lease.
         """
         self._seizing, self._marks = True, marks or {}
+        await self._find_owners()
         while True:
             while not self._lease:
                 await self._read()
@@ -93,8 +104,8 @@ class Elector:
                 return float(term)
             await self._read()
 
-    async def hold(self, annotations: Callable[[], dict[str, str]] = dict) -> None:
-        """Renew the Lease, each time with these annotations, and return when it is lost."""
+    async def hold(self, annotations: Callable[[], Mapping[str, str | None]] = dict) -> None:
+        """Renew the Lease, each time with these annotations, and return when it is lost. None removes one."""
         while True:
             await asyncio.sleep(self._duration / 7)
             if not self.leading:
@@ -144,6 +155,7 @@ class Elector:
             self.dismissed.set()
         if self.dismissed.is_set():
             return False
+        await self._find_owners()
         await self._create_if_missing()
         if not self._lease or self.dismissed.is_set() or time.monotonic() < self._taken_until:
             return False
@@ -154,9 +166,14 @@ class Elector:
     def _annotations(self) -> dict[str, str]:
         return dict(self._lease.get("metadata", {}).get("annotations", {}))
 
+    async def _find_owners(self) -> None:
+        if self._owners and (references := await self._owners()):
+            self._ownership = {"ownerReferences": references}
+
     async def _create_if_missing(self) -> None:
         if not self._lease:
-            await self._client.apply(LEASES, {"metadata": {"name": self._name, "namespace": self._namespace}})
+            metadata = {"name": self._name, "namespace": self._namespace, **self._ownership}
+            await self._client.apply(LEASES, {"metadata": metadata})
             await self._read()
 
     async def _read(self) -> None:
@@ -176,7 +193,7 @@ class Elector:
             term = spec.get("leaseDurationSeconds") or self._duration
             self._taken_until = 0.0 if self.holder in ("", self.identity) else time.monotonic() + term
 
-    async def _write(self, holder: str, annotations: dict[str, str] | None = None) -> None:
+    async def _write(self, holder: str, annotations: Mapping[str, str | None] | None = None) -> None:
         sent_at = time.monotonic()
         now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
         spec = self._lease.get("spec", {}) | {
@@ -187,8 +204,11 @@ class Elector:
         if holder and holder != self.holder:
             spec |= {"acquireTime": now, "leaseTransitions": spec.get("leaseTransitions", -1) + 1}
         body = self._lease | {"spec": spec}
-        if added := {**self._marks, SEIZED: now} if self._seizing else annotations:
-            body["metadata"] = body["metadata"] | {"annotations": self._annotations | added}
+        if holder and holder != self.holder:
+            body["metadata"] = body["metadata"] | self._ownership
+        if changed := {**self._marks, SEIZED: now} if self._seizing else annotations:
+            kept = {key: value for key, value in {**self._annotations, **changed}.items() if value is not None}
+            body["metadata"] = body["metadata"] | {"annotations": kept}
         self._lease = await self._client.replace(LEASES, body, seconds=self._duration / 3)
         self._heard_at = sent_at
         if holder:

@@ -34,7 +34,7 @@ from podberth.operator.runtime.pod_moves import PodMoves
 from podberth.operator.runtime.settings import NAME, SECRET_NAME, Settings
 from podberth.operator.runtime.watched_object import WatchedObject
 from podberth.operator.steer.controller import SteeringController
-from podberth.operator.uninstall_mark import is_installed
+from podberth.operator.uninstall_mark import UNINSTALLED, is_installed, is_installed_again, lease_owners, says_installed
 from podberth.operator.webhook.admission import Admission
 from podberth.operator.webhook.admission_request import Request
 from podberth.operator.webhook.admit_evictions import EvictionAdmission
@@ -49,7 +49,7 @@ from podberth.scheduling.owner_index import OwnerIndex
 log = structlog.get_logger()
 
 _FLUSH_EVENTS_SECONDS = 1.0
-_STOOD_DOWN = "stood down for podberth uninstall; to resume, restart podberth with kubectl rollout restart"
+_STOOD_DOWN = "stood down for podberth uninstall; to resume, apply its manifests again or use kubectl rollout restart"
 
 
 async def run_operator(connection: Connection, settings: Settings) -> None:
@@ -86,7 +86,8 @@ class Replica:
         self._informers = [*self._cache.informers, self._pod_moves.informer, *own]
         identity = f"{socket.gethostname()}_{secrets.token_hex(4)}"
         installed = partial(is_installed, client, settings)
-        self._elector = Elector(client, settings.namespace, NAME, identity, settings.lease_duration, installed)
+        owners = partial(lease_owners, client, settings.namespace) if settings.own_deployment else None
+        self._elector = Elector(client, settings.namespace, NAME, identity, settings.lease_duration, installed, owners)
         self._admission = _Admission(self._cache, self._owners, self._pod_moves, settings)
         self._events = EventRecorder(client, NAME, identity)  # For the webhook, which needs no Lease.
         self._paths = SecretPaths(self._certificates, self._configuration)
@@ -113,7 +114,7 @@ class Replica:
                 webhook = serving(self._server.application(), settings.webhook_address, self._certificates.tls)
                 await servers.enter_async_context(webhook)
                 try:
-                    await until_one_ends(stop.wait(), self._work_until_uninstalled(), _outcome(watching))
+                    await until_one_ends(stop.wait(), self._work_while_installed(), _outcome(watching))
                     log.info("stopping")
                 except Exception:
                     log.exception("stopping after an unexpected error")
@@ -140,11 +141,24 @@ class Replica:
         for informer in self._informers:
             informer.relist()
 
-    async def _work_until_uninstalled(self) -> None:
-        await until_one_ends(self._elector.dismissed.wait(), self._take_part())
-        self._admission.stood_down = True
-        log.warning(_STOOD_DOWN)
-        await asyncio.Event().wait()  # To exit would be to be restarted, and to undo the uninstall.
+    async def _work_while_installed(self) -> None:
+        while True:
+            await until_one_ends(self._elector.dismissed.wait(), self._take_part())
+            self._admission.stood_down = True
+            log.warning(_STOOD_DOWN)
+            await self._wait_for_install()  # To exit would be to be restarted, and to undo the uninstall.
+            log.info("installed again")
+            self._elector.rejoin()
+            self._admission.stood_down = False
+
+    async def _wait_for_install(self) -> None:
+        while True:
+            await asyncio.sleep(self._settings.lease_duration / 15)
+            with suppress(KubeError):
+                if says_installed(self._configuration.current) and await is_installed_again(
+                    self._client, self._settings
+                ):
+                    return
 
     async def _take_part(self) -> None:
         await self._elector.look()
@@ -184,7 +198,7 @@ class Replica:
         held = context.report.held
         metrics.MOVES_HELD.count(metrics.NAMESPACE, lambda: [(key[0], hold.reason) for key, hold in held.items()])
         try:
-            await until_one_ends(self._elector.hold(report), run_together(*jobs))
+            await until_one_ends(self._elector.hold(lambda: {**report(), UNINSTALLED: None}), run_together(*jobs))
         finally:
             held.clear()
             self._cache.stop_listening()

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
+from functools import partial
 
 import msgspec
 from msgspec.structs import replace
@@ -19,9 +20,9 @@ from podberth.model.decoding import decode_daemon_set
 from podberth.model.messages import counted, some
 from podberth.operator.enforce.undo_all import undo_all
 from podberth.operator.runtime.patches import annotation_operations, placement_operations, template_annotations
-from podberth.operator.runtime.settings import NAME
+from podberth.operator.runtime.settings import NAME, SECRET_NAME
 from podberth.operator.steer.node_labels import write_labels
-from podberth.operator.uninstall_mark import uninstall_mark
+from podberth.operator.uninstall_mark import INSTALLED, lease_owners, says_installed, uninstall_mark
 
 IDENTITY = "podberth-uninstall"
 
@@ -46,21 +47,38 @@ class Uninstaller:
 
     async def run(self) -> None:
         await self._check_namespace()
+        if says_installed(await self._configuration()):
+            patch = {"metadata": {"annotations": {INSTALLED: None}}}
+            await self._client.patch(resources.WEBHOOK_CONFIGURATIONS, "", NAME, patch)
         async with self._sole_writer():
-            # A replica that is cut off from the Lease would go on gating pods and putting keys back.
-            await self._switch_off_webhooks()
-            self._progress_at = time.monotonic()
-            while not await self._clean_pass():
-                if time.monotonic() - self._progress_at > self._patience:
-                    raise UninstallError(
-                        f"the uninstall is not complete: {'; '.join(self._left[:10])}. Run it again to finish, "
-                        f"or go back with: kubectl -n {self._namespace} rollout restart deployment/{NAME}"
-                    )
-                await asyncio.sleep(_PASS_PAUSE_SECONDS)
-            # One that a manifest declared stays, empty: `kubectl delete -f` fails on an object that is already gone.
-            if (configuration := await self._configuration()) and not _is_declared(configuration):
-                await self._client.request("DELETE", resources.WEBHOOK_CONFIGURATIONS.path("", NAME))
-                self._say(f"deleted MutatingWebhookConfiguration {NAME}")
+            await self._undo()
+
+    async def run_if_deleted(self) -> bool:
+        """Clean up after the Deployment, if that is gone, and so is every leader. Returns whether it was."""
+        if await self._client.get(resources.DEPLOYMENTS, self._namespace, NAME):
+            return False
+        await self._check_namespace()
+        await self._undo()
+        # The leader makes it again if it goes first. With cert-manager there is neither this Secret nor the right.
+        with ignoring(403, 404):
+            await self._client.request("DELETE", resources.SECRETS.path(self._namespace, SECRET_NAME))
+        return True
+
+    async def _undo(self) -> None:
+        # A replica that is cut off from the Lease would go on gating pods and putting keys back.
+        await self._switch_off_webhooks()
+        self._progress_at = time.monotonic()
+        while not await self._clean_pass():
+            if time.monotonic() - self._progress_at > self._patience:
+                raise UninstallError(
+                    f"the uninstall is not complete: {'; '.join(self._left[:10])}. Run it again to finish, "
+                    "or go back by installing podberth again"
+                )
+            await asyncio.sleep(_PASS_PAUSE_SECONDS)
+        # One that a manifest declared stays, empty: `kubectl delete -f` fails on an object that is already gone.
+        if (configuration := await self._configuration()) and not _is_declared(configuration):
+            await self._client.request("DELETE", resources.WEBHOOK_CONFIGURATIONS.path("", NAME))
+            self._say(f"deleted MutatingWebhookConfiguration {NAME}")
 
     async def _configuration(self) -> Json:
         return await self._client.get(resources.WEBHOOK_CONFIGURATIONS, "", NAME) or {}
@@ -78,7 +96,8 @@ class Uninstaller:
             yield  # No Lease can be held there.
             return
         client = self._client
-        elector = Elector(client, self._namespace, NAME, IDENTITY, _LEASE_SECONDS)
+        owners = partial(lease_owners, client, self._namespace)
+        elector = Elector(client, self._namespace, NAME, IDENTITY, _LEASE_SECONDS, owners=owners)
         wait = await elector.seize(await uninstall_mark(client, self._namespace))
         holding, waited = asyncio.create_task(elector.hold()), False
         try:

@@ -63,9 +63,13 @@ async def find_own_namespace(client: Client) -> str:
 
 
 async def read_lease(client: Client, namespace: str) -> Json:
-    if not (lease := await client.get(resources.LEASES, namespace, NAME)):
-        raise CommandError(f"podberth is not in namespace {namespace}, which has no Lease {NAME}: name its own with -n")
-    return lease
+    """Empty if podberth is installed, but no replica has run yet."""
+    if lease := await client.get(resources.LEASES, namespace, NAME):
+        return lease
+    with suppress(ApiError):
+        if await client.get(resources.DEPLOYMENTS, namespace, NAME):
+            return {}
+    raise CommandError(f"podberth is not in namespace {namespace}, which has no Lease {NAME}: name its own with -n")
 
 
 async def read_leader(
