@@ -1,10 +1,15 @@
 """The objects that backup tools make, and ways to read what podberth did to a pod."""
 
 import json
+from pathlib import Path
+
+import yaml
 
 from podberth.model import names
 from tests.harness import build, eventually, name_of, node_of
 
+ROOT = Path(__file__).parents[3]
+RECIPES = ROOT / "examples" / "backups"
 PGO = "postgres-operator.crunchydata.com"
 OS, ARCH = "kubernetes.io/os", "kubernetes.io/arch"
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
@@ -20,6 +25,10 @@ NFS_DRIVER = {
     "spec": {"attachRequired": False},
 }
 NFS = {"csi": {"driver": "nfs.example.com", "volumeHandle": "share"}}
+
+
+def recipe(name):
+    return yaml.safe_load((RECIPES / name).read_text())
 
 
 def wide_value(term, number):
@@ -50,14 +59,17 @@ def owned_by(owner, *, controller=True):
     return {"ownerReferences": [build.owner_reference(owner, controller=controller)]}
 
 
-def custom(cluster, api_version, kind, name, owner=None):
-    metadata = {"name": name} | (owned_by(owner) if owner else {})
+def custom(cluster, api_version, kind, name, owner=None, *, controller=True):
+    metadata = {"name": name} | (owned_by(owner, controller=controller) if owner else {})
     return cluster.create({"apiVersion": api_version, "kind": kind, "metadata": metadata})
 
 
 def k8up_job(cluster, kind, name, schedule=None, **pod):
-    """Job -> Backup, Check, Prune, Archive or Restore -> Schedule. Nothing on the pod tells the kinds apart."""
-    owner = custom(cluster, "k8up.io/v1", kind, name, schedule)
+    """Job -> Backup, Check, Prune, Archive or Restore -> Schedule. Nothing on the pod tells the kinds apart.
+
+    The last link is no controller reference.
+    """
+    owner = custom(cluster, "k8up.io/v1", kind, name, schedule, controller=False)
     metadata = owned_by(owner) | {"labels": {"k8up.io/type": kind.lower()}}
     job = build.job(name, metadata=metadata, restartPolicy="OnFailure", **pod)
     job["spec"]["template"]["metadata"]["labels"] = {"k8upjob": "true"}

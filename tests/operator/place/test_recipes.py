@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import pytest
-import yaml
 
 from podberth.model import names
 from tests.harness import build, eventually
@@ -12,7 +11,9 @@ from tests.operator.place.shapes import (
     DATABASE,
     OS,
     PGO,
+    RECIPES,
     REQUIRED,
+    ROOT,
     add_pool,
     annotation,
     created_until,
@@ -26,16 +27,14 @@ from tests.operator.place.shapes import (
     pgo_instance,
     pgo_stateful_set,
     pod_of,
+    recipe,
     told,
 )
-
-ROOT = Path(__file__).parents[3]
-RECIPES = ROOT / "examples" / "backups"
 
 
 @pytest.fixture
 def apply_recipe(backup_operators, cluster, operator):
-    return lambda name: cluster.apply_policy(yaml.safe_load((RECIPES / name).read_text()))
+    return lambda name: cluster.apply_policy(recipe(name))
 
 
 def on(host):
