@@ -50,17 +50,18 @@ bench: $(VENV)/.installed
 e2e: $(VENV)/.installed $(if $(PREVIOUS_IMAGE),previous)
 	$(BIN)/pytest e2e -v -rPs --timeout=1200 --kubeconfig='$(call required,KUBECONFIG,FILE)' \
 	  --image='$(call required,IMAGE,NAME:TAG)' --previous-image='$(PREVIOUS_IMAGE)' \
-	  --previous-chart=build/previous/charts/podberth $(ARGS)
+	  --previous-chart=build/previous/charts/podberth --k8up-image='$(K8UP_IMAGE)' --k8up-chart='$(K8UP_CHART)' $(ARGS)
 
-# Karpenter and Argo Rollouts have no flag for the address that they listen on, so they get a network with only loopback.
+# Karpenter, Argo Rollouts and PGO have no flag for the address that they listen on, so they get only loopback.
 LOOPBACK_ONLY = unshare --map-root-user --net sh -c 'ip link set lo up && exec "$$@"' sh
 
 neighbours: $(VENV)/.installed
 	@# Kubernetes is downloaded while there is a network.
 	@test -x '$(HELM)'
-	$(if $(KARPENTER)$(ARGO_ROLLOUTS),$(LOOPBACK_ONLY)) $(BIN)/pytest neighbours -v -rfs --timeout=600 \
+	$(if $(KARPENTER)$(ARGO_ROLLOUTS)$(PGO),$(LOOPBACK_ONLY)) $(BIN)/pytest neighbours -v -rfs --timeout=600 \
 	  --karpenter='$(KARPENTER)' --karpenter-crds='$(KARPENTER_CRDS)' \
 	  --argo-rollouts='$(ARGO_ROLLOUTS)' --argo-rollouts-crds='$(ARGO_ROLLOUTS_CRDS)' \
+	  --k8up='$(K8UP)' --k8up-crds='$(K8UP_CRDS)' --pgo='$(PGO)' --pgo-crds='$(PGO_CRDS)' \
 	  --cluster-autoscaler='$(CLUSTER_AUTOSCALER)' --descheduler='$(DESCHEDULER)' $(ARGS)
 
 previous:

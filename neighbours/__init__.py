@@ -1,1 +1,1 @@
-"""Tests beside the real Karpenter, Cluster Autoscaler and descheduler: `make neighbours`. See CONTRIBUTING.md."""
+"""Tests beside real autoscalers, rollout controllers and backup operators: `make neighbours`. See CONTRIBUTING.md."""

@@ -4,6 +4,7 @@ import pytest
 
 from neighbours.plane import user_of
 from tests.harness import build, eventually
+from tests.operator.place.shapes import recipe
 
 
 class Podberth:
@@ -15,6 +16,12 @@ class Podberth:
 
     def enforce(self, *rules):
         self._cluster.apply_policy(build.policy("all", enforce={"rules": list(rules), "after": "0s"}))
+
+    def enforce_by_default(self):
+        return self._cluster.apply_policy(build.policy("all", enforce={}))
+
+    def apply(self, name):
+        return self._cluster.apply_policy(recipe(name))
 
     def assert_one_surge(self, rule, asked_by=None):
         """The only PodMove is a surge for this rule, and it succeeded."""
@@ -35,3 +42,9 @@ class NoPodberth(Podberth):
     def enforce(self, *rules):
         if rules != ("Drain",):
             pytest.skip("only podberth begins a surge")
+
+    def enforce_by_default(self):
+        pytest.skip("only podberth evicts")
+
+    def apply(self, name):
+        pass
