@@ -7,6 +7,7 @@ from tests.harness import build, is_ready, name_of, node_of
 
 IN_POOL = {POOL: "yes"}
 GATE = "e2e.podberth.dev/let-in"
+MOUNTED = {"volumeMounts": [{"name": "claim-0", "mountPath": "/data"}]}
 SURGED = [("Surge", "Succeeded")]
 
 
@@ -93,6 +94,14 @@ class Web:
             return lines
 
         return soon(answers)
+
+
+def start_repository(cluster, image):
+    """Returns the URL of an empty restic repository."""
+    server = _python(image, "repository.py", readinessProbe={"tcpSocket": {"port": 8000}, "periodSeconds": 1})
+    cluster.create(build.pod("repository", terminationGracePeriodSeconds=1, **server))
+    (pod,) = cluster.wait_pods("repository")
+    return f"http://{pod['status']['podIP']}:8000/"
 
 
 def agent_beside(app, image):

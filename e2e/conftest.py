@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from e2e.apps import Web
+from e2e.apps import MOUNTED, Web, idle
 from e2e.cluster import POOL, RealCluster
 from e2e.installation import Installation
 from podberth.sandbox.cluster import named
+from tests.harness import build
 
 
 def pytest_addoption(parser):
@@ -16,6 +17,8 @@ def pytest_addoption(parser):
     parser.addoption("--image", default="", help="podberth's image, as the nodes can pull it.")
     parser.addoption("--previous-image", default="", help="The image to upgrade from.")
     parser.addoption("--previous-chart", default="", help="The chart to upgrade from.")
+    parser.addoption("--k8up-image", default="", help="k8up's image, as REGISTRY/NAME:TAG.")
+    parser.addoption("--k8up-chart", default="", help="The folder of k8up's chart.")
     parser.addoption("--set", action="append", default=[], help="A chart value, as for Helm.")
     parser.addoption("--kills", type=int, default=1, help="How often to kill the replica that serves the webhook.")
 
@@ -93,3 +96,26 @@ def cluster(whole_cluster, nodes, installation):
 @pytest.fixture
 def start_web(cluster, image, nodes):
     return partial(Web, cluster, image, nodes)
+
+
+@pytest.fixture
+def data_file(cluster, image, nodes, request):
+    """A file on the claim `data`, which an app has in use on the first node.
+
+    Like a block device, the volume has no node affinity, and its data is only where it is in use. Its folder is the
+    parameter, or else one that every node has, so that nothing stays behind.
+    """
+    name, file = cluster.namespace, f"/data/{cluster.namespace}"
+    folder = {"path": getattr(request, "param", "/var/log"), "type": "DirectoryOrCreate"}
+    own = {"hostPath": folder, "persistentVolumeReclaimPolicy": "Retain"}
+    cluster.create(build.volume(name, csi=None, claimRef={"namespace": name, "name": "data"}, **own))
+    try:
+        cluster.create(build.claim("data", volumeName=name))
+        app = idle(image, securityContext={"runAsUser": 0}, **MOUNTED)
+        cluster.create(build.pod("app", claims=["data"], nodeName=nodes[0], **app))
+        (app,) = cluster.wait_pods("app")
+        cluster.execute(app, "sh", "-c", f"echo {secrets.token_hex()} > {file}")
+        yield file, cluster.execute(app, "cat", file)
+        cluster.execute(app, "rm", file)
+    finally:
+        cluster.delete("PersistentVolume", name)  # It goes once its claim has gone with the namespace.

@@ -13,13 +13,15 @@ REPLICAS = {"app.kubernetes.io/name": "podberth", "app.kubernetes.io/component":
 _WAIT = ("-n", NAMESPACE, "--wait", f"--timeout={2 * PATIENCE}s")
 
 
-def image_values(image):
+def split_image(image):
+    """Its repository, tag and digest."""
     name, _, digest = image.partition("@")
-    repository, tag = re.fullmatch(r"(.+?)(?::([^:/]+))?", name).groups("latest")
-    return [
-        f"--set-string=image.{key}={value}"
-        for key, value in (("repository", repository), ("tag", tag), ("digest", digest))
-    ]
+    return *re.fullmatch(r"(.+?)(?::([^:/]+))?", name).groups("latest"), digest
+
+
+def image_values(image):
+    parts = zip(("repository", "tag", "digest"), split_image(image), strict=True)
+    return [f"--set-string=image.{key}={value}" for key, value in parts]
 
 
 class Installation:

@@ -1,40 +1,13 @@
 """Placing: a backup at its volume, and the pods that are created while a replica dies."""
 
-import secrets
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from threading import Event
 
-import pytest
-
-from e2e.apps import IN_POOL, idle, running
+from e2e.apps import IN_POOL, MOUNTED, idle, running
 from e2e.cluster import POOL, soon
 from tests.harness import build, name_of, node_of
 from tests.harness.chart import NAMESPACE
-
-MOUNTED = {"volumeMounts": [{"name": "claim-0", "mountPath": "/data"}]}
-
-
-@pytest.fixture
-def data_file(cluster, image, nodes):
-    """A file on the claim `data`, which an app has in use on the first node.
-
-    Like a block device, the volume has no node affinity, and its data is only where it is in use. Its folder is one
-    that every node has, so that nothing stays behind.
-    """
-    name, file = cluster.namespace, f"/data/{cluster.namespace}"
-    own = {"hostPath": {"path": "/var/log", "type": "Directory"}, "persistentVolumeReclaimPolicy": "Retain"}
-    cluster.create(build.volume(name, csi=None, claimRef={"namespace": name, "name": "data"}, **own))
-    try:
-        cluster.create(build.claim("data", volumeName=name))
-        app = idle(image, securityContext={"runAsUser": 0}, **MOUNTED)
-        cluster.create(build.pod("app", claims=["data"], nodeName=nodes[0], **app))
-        (app,) = cluster.wait_pods("app")
-        cluster.execute(app, "sh", "-c", f"echo {secrets.token_hex()} > {file}")
-        yield file, cluster.execute(app, "cat", file)
-        cluster.execute(app, "rm", file)
-    finally:
-        cluster.delete("PersistentVolume", name)  # It goes once its claim has gone with the namespace.
 
 
 def test_a_backup_reaches_its_read_write_once_volume_and_reads_the_data(podberth, cluster, image, nodes, data_file):
