@@ -2617,8 +2617,8 @@ spec:
                     description: 'Pods that stay, unless their own podberth.dev/enforce annotation says otherwise. A list replaces the default. DoNotDisrupt holds
                       a pod with karpenter.sh/do-not-disrupt, cluster-autoscaler.kubernetes.io/safe-to-evict: "false" or descheduler.alpha.kubernetes.io/prefer-no-eviction.
                       LocalData holds one with a writable hostPath, or with an emptyDir on disk that is not scratch space. LastReplica holds one with no Ready sibling
-                      that method Auto would evict first, Claims one with a PersistentVolumeClaim, and Critical one with a system-*-critical priority class. Default:
-                      ["DoNotDisrupt", "LocalData", "LastReplica"]'
+                      that method Auto would evict first, Claims one with a PersistentVolumeClaim, and Critical one with a system-*-critical priority class. LocalStorage
+                      holds one with any emptyDir or hostPath, as the descheduler does. Default: ["DoNotDisrupt", "LocalData", "LastReplica"]'
                     type: array
                     items:
                       type: string
@@ -2628,8 +2628,9 @@ spec:
                       - LastReplica
                       - Claims
                       - Critical
+                      - LocalStorage
                       maxLength: 63
-                    maxItems: 5
+                    maxItems: 6
                     x-kubernetes-list-type: set
                   ignoreTaints:
                     description: 'Keys of taints that the rule Taints passes over; example.com/* stands for every key with that prefix. They add to the built-in ones:
@@ -4953,8 +4954,8 @@ spec:
                     description: 'Pods that stay, unless their own podberth.dev/enforce annotation says otherwise. A list replaces the default. DoNotDisrupt holds
                       a pod with karpenter.sh/do-not-disrupt, cluster-autoscaler.kubernetes.io/safe-to-evict: "false" or descheduler.alpha.kubernetes.io/prefer-no-eviction.
                       LocalData holds one with a writable hostPath, or with an emptyDir on disk that is not scratch space. LastReplica holds one with no Ready sibling
-                      that method Auto would evict first, Claims one with a PersistentVolumeClaim, and Critical one with a system-*-critical priority class. Default:
-                      ["DoNotDisrupt", "LocalData", "LastReplica"]'
+                      that method Auto would evict first, Claims one with a PersistentVolumeClaim, and Critical one with a system-*-critical priority class. LocalStorage
+                      holds one with any emptyDir or hostPath, as the descheduler does. Default: ["DoNotDisrupt", "LocalData", "LastReplica"]'
                     type: array
                     items:
                       type: string
@@ -4964,8 +4965,9 @@ spec:
                       - LastReplica
                       - Claims
                       - Critical
+                      - LocalStorage
                       maxLength: 63
-                    maxItems: 5
+                    maxItems: 6
                     x-kubernetes-list-type: set
                   ignoreTaints:
                     description: 'Keys of taints that the rule Taints passes over; example.com/* stands for every key with that prefix. They add to the built-in ones:

@@ -106,6 +106,7 @@ class SharedPodSpec(Struct, frozen=True, eq=False, weakref=True):
     local_data: LocalVolume | None  # The first such volume.
     grace_seconds: int
     empty_dirs: tuple[str, ...]  # The names of all such volumes, scratch or not.
+    has_host_path: bool
     security: bytes  # The JSON of `Security`, which is read only to predict admission.
 
     @property

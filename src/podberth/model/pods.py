@@ -343,6 +343,7 @@ def _build_shared(
         local_data=local_data,
         grace_seconds=spec.termination_grace_period_seconds,
         empty_dirs=empty_dirs,
+        has_host_path="hostPath" in other_volume_types,
         security=security,
     )
 

@@ -14,7 +14,7 @@ from podberth.model.wire import Timestamp
 Count = Annotated[int, Limits(format="int64", minimum=0)]
 Duration = Annotated[str, checks.DURATION]
 Day = Literal["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
-Protection = Literal["DoNotDisrupt", "LocalData", "LastReplica", "Claims", "Critical"]
+Protection = Literal["DoNotDisrupt", "LocalData", "LastReplica", "Claims", "Critical", "LocalStorage"]
 
 DAYS: tuple[Day, ...] = get_args(Day)
 DEFAULT_AFTER = "30s"
@@ -158,12 +158,13 @@ class Enforce(Value, frozen=True):
     scale_up: bool = False
     """For a required rule, Cordon or Pools, surge although no node has room, so that an autoscaler adds one. Drain
     always does."""
-    protect: Annotated[tuple[Protection, ...], Limits(maxItems=5, unique=True), UNSTORED] = DEFAULT_PROTECT
+    protect: Annotated[tuple[Protection, ...], Limits(maxItems=6, unique=True), UNSTORED] = DEFAULT_PROTECT
     """Pods that stay, unless their own podberth.dev/enforce annotation says otherwise. A list replaces the default.
     DoNotDisrupt holds a pod with karpenter.sh/do-not-disrupt, cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
     or descheduler.alpha.kubernetes.io/prefer-no-eviction. LocalData holds one with a writable hostPath, or with an
     emptyDir on disk that is not scratch space. LastReplica holds one with no Ready sibling that method Auto would evict
-    first, Claims one with a PersistentVolumeClaim, and Critical one with a system-*-critical priority class."""
+    first, Claims one with a PersistentVolumeClaim, and Critical one with a system-*-critical priority class.
+    LocalStorage holds one with any emptyDir or hostPath, as the descheduler does."""
     ignore_taints: Annotated[tuple[Annotated[str, checks.TAINT_KEYS], ...], Limits(maxItems=32, unique=True)] = ()
     """Keys of taints that the rule Taints passes over; example.com/* stands for every key with that prefix. They add to
     the built-in ones: those of Kubernetes, of autoscalers, and of network and storage agents that are starting."""

@@ -92,3 +92,19 @@ def test_a_snapshot_keeps_no_path_of_the_host_or_within_a_volume():
 def test_replicas_share_their_spec_although_their_tokens_have_random_names():
     first, second = (decoded(pod({"v": DISK}, box("app", v="/data", **{token: "/token"}))) for token in "ab")
     assert first.shared is second.shared
+
+
+@pytest.mark.parametrize(
+    ("body", "held"),
+    [
+        (at("/tmp"), True),
+        (at("/data", {"emptyDir": {"medium": "Memory"}}), True),
+        (at("/data:ro", HOST), True),
+        (at("/data", safe="v"), True),
+        (at("/data", {"configMap": {"name": "c"}}), False),
+    ],
+)
+def test_local_storage_holds_what_local_data_passes_over(body, held):
+    assert not hold(body)
+    for each in (body, in_snapshot(body)):
+        assert bool(protection(decoded(each), ("LocalStorage",), 0)) == held

@@ -78,9 +78,16 @@ def _way_out_of_local_data(pod: Pod) -> str:
     return f"; if that may be lost, name the volume in the pod's annotation {names.SAFE_TO_EVICT_VOLUMES}"
 
 
+def _local_storage(pod: Pod, _now: float) -> str:
+    if pod.shared.empty_dirs:
+        return f'it has the emptyDir "{pod.shared.empty_dirs[0]}"'
+    return "it has a hostPath" if pod.shared.has_host_path else ""
+
+
 _PROTECTIONS: dict[str, Callable[[Pod, float], str]] = {
     "DoNotDisrupt": _do_not_disrupt,
     "LocalData": _local_data,
+    "LocalStorage": _local_storage,
     "Claims": lambda pod, _: f'it uses claim "{pod.claims[0]}"' if pod.claims else "",
     "Critical": lambda pod, _: "it is critical" if pod.shared.placement.priority_class_name in _CRITICAL else "",
 }
