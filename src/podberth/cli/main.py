@@ -11,6 +11,7 @@ import typer
 
 from podberth import __version__
 from podberth.cli import inspect, operate, try_out
+from podberth.cli.descheduler.command import import_policies
 from podberth.cli.errors import ERROR
 from podberth.cli.move.command import move
 from podberth.cli.pause import pause, resume
@@ -31,6 +32,7 @@ _QUESTIONS = (inspect.explain, inspect.audit, inspect.plan, inspect.snapshot)
 _OPERATIONS = (move, status, pause, resume, operate.crds, operate.run, try_out.demo, try_out.sandbox, uninstall)
 for _command in (*_QUESTIONS, *_OPERATIONS):
     app.command()(_command)
+app.command("import")(import_policies)
 
 
 def _print_version(asked: bool) -> None:

@@ -12,6 +12,8 @@ from msgspec import Raw
 from podberth.cli.errors import CommandError
 
 MAX_LIST_DEPTH = 10
+IMPORT_FIRST = "holds the descheduler's settings. `podberth import FILE` prints the policies that match them"
+is_deschedulers = re.compile(rb'[dD]eschedulerPolicy|"chart":\s*"descheduler"|"descheduler":\s*\{').search
 # An item's kind nearly always leads, which spares a search through the rest of it.
 _IS_NO_LIST = re.compile(rb'\{\s*("apiVersion":\s*"[\w./-]*",\s*)?"kind":\s*"\w*(?<!List)"').match
 
@@ -134,6 +136,8 @@ def kind_error(document: Document, index: int) -> InputError:
             f"{place}: this item is {repr(item)[:60]}, where podberth expected a Kubernetes object. "
             "Remove it, check its indentation, or save the objects with `kubectl get ... -o yaml`."
         )
+    if is_deschedulers(document.items[index]):
+        return InputError(f"{place}: this {IMPORT_FIRST}.")
     if item.get("kind") not in (None, ""):
         return InputError(f"{place}: `kind` must be a name, such as `kind: Pod`.")
     lookalike = next((key for key in item if key != "kind" and key.strip().lower() == "kind"), None)

@@ -77,6 +77,16 @@ def read_file(path: str, skip: Callable[[str], None] | None = None) -> Iterator[
         raise EmptyInputError(f"{name}: the input {state}. Check that the command that wrote it succeeded.")
 
 
+def read_values(path: str) -> Iterator[Any]:
+    """Yield a file's documents as plain values, for files that need not hold Kubernetes objects."""
+    name = "<stdin>" if path == "-" else path
+    return parse_values(name, _read_as_utf8(path, name))
+
+
+def parse_values(name: str, data: bytes) -> Iterator[Any]:
+    return (json.loads(bytes(raw)) for raw, _, _ in _parse(name, data))
+
+
 def _read_as_utf8(path: str, name: str) -> bytes:
     """This goes block by block, because as one string a dump with a single emoji takes four times its size.
 

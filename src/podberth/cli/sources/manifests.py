@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from podberth.cli.errors import CommandError
 from podberth.cli.files import Document, FolderReader, expand
+from podberth.cli.files.document import IMPORT_FIRST, is_deschedulers
 from podberth.cli.options import Origin
 from podberth.cli.render.terminal import notice
 from podberth.cli.sources.items import (
@@ -40,12 +41,15 @@ def read_manifests(paths: Sequence[str], origin: Origin) -> list[Manifest]:
     """Checks them all, so that a mistake shows before a large cluster is read."""
     if [*paths, *origin.snapshots].count("-") > 1:
         raise CommandError("standard input (-) can be read only once: give the other input as a file")
-    known, other_kinds, reader = [], set(), FolderReader(paths)
+    known, to_import, other_kinds, reader = [], [], set(), FolderReader(paths)
     # Empty files are not worth a word: Helm leaves them in a folder, for templates that are switched off.
     for document in chain.from_iterable(map(reader.read, expand(paths, origin.recursive))):
         for index in range(len(document.items)):
             api_version, kind = type_of(document, index)
-            if is_known(api_version, kind):
+            # The chart's values have a `kind` too, such as CronJob, but no apiVersion.
+            if not (api_version and is_known(api_version, kind)) and is_deschedulers(document.items[index]):
+                to_import.append(f"{document.locate(index)} {IMPORT_FIRST}")
+            elif is_known(api_version, kind):
                 with located(document, index):
                     item, workload = decode_item(kind, completed(kind, document.items[index], "default"))
                 if isinstance(item, Policy):
@@ -54,7 +58,9 @@ def read_manifests(paths: Sequence[str], origin: Origin) -> list[Manifest]:
             else:
                 refuse_mistyped_kind(api_version, kind, document, index)
                 other_kinds.add(kind)
-    for note in reader.notes():
+    if to_import and not known:
+        raise CommandError(to_import[0])
+    for note in (*reader.notes(), *to_import):
         notice(f"note: {note}")
     others = some(sorted(other_kinds), 8)
     if paths and not known:
