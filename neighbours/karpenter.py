@@ -18,6 +18,7 @@ from tests.operator.journal import Journal
 
 # A small node has room for one pod of the workload, so capacity that is provisioned twice shows as a second node.
 SMALL, LARGE = "c-2x-amd64-linux", "c-8x-amd64-linux"
+CAPACITY_TYPE = "karpenter.sh/capacity-type"
 _NODE_CLASS = {"apiVersion": "karpenter.kwok.sh/v1alpha1", "kind": "KWOKNodeClass", "metadata": {"name": "default"}}
 _POOL = {"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": {"name": "default"}}
 
@@ -53,9 +54,9 @@ class Karpenter(ExitStack):
         self.callback(stopped.set)
         self._cluster.create(_NODE_CLASS)
 
-    def set_pool(self, *, types=(SMALL,), image="1", expire_after="Never", **disruption):
+    def set_pool(self, *, types=(SMALL,), capacity=("on-demand",), image="1", expire_after="Never", **disruption):
         """Create the pool or change it. Another `image` makes its nodes drift. By default nothing is consolidated."""
-        allowed = {"node.kubernetes.io/instance-type": types, "karpenter.sh/capacity-type": "on-demand"}
+        allowed = {"node.kubernetes.io/instance-type": types, CAPACITY_TYPE: capacity}
         template = {
             "metadata": {"labels": SSD | {"image": image}},
             "spec": {

@@ -37,6 +37,7 @@ class ControlPlane:
 
     start_seconds = 180.0
     clients: Sequence[str] = ("kube-scheduler", "kubelets", "kube-controller-manager")
+    client_rates: Sequence[str] = ("--kube-api-qps=1000", "--kube-api-burst=2000")
 
     def __init__(self, *, version: str | None = None, binaries: str | os.PathLike[str] | None = None) -> None:
         self.binaries = find_binaries(version, binaries)
@@ -167,7 +168,7 @@ class ControlPlane:
             return False
 
     def _start_client(self, name: str, *flags: str) -> Process:
-        common = ["--leader-elect=false", "--secure-port=0", "--kube-api-qps=1000", "--kube-api-burst=2000"]
+        common = ["--leader-elect=false", "--secure-port=0", *self.client_rates]
         return self._start(name, [f"--kubeconfig={self.kubeconfig}", *common, *flags])
 
     def _controller_flags(self) -> list[str]:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 
 from podberth.decisions.changes import matters, pod_moved, versions
 from podberth.decisions.enforce.balance.workload import ControllerKey, Replicas, controller_key
-from podberth.decisions.enforce.candidates import has_workload_rules
 from podberth.decisions.enforce.reasons import reasons
 from podberth.decisions.enforce.reasons.reason import Sweep, sweeps_for
 from podberth.decisions.matching import match_policies
@@ -56,8 +55,9 @@ class TrackedWorkloads:
     def track(self, replicas: Replicas) -> bool:
         """Returns whether any reason may have proposals for these replicas."""
         key, cluster = replicas.key, self._cluster
-        enforced = any(has_workload_rules(match_policies(pod, cluster)) for pod in one_of_each(replicas.pods))
-        stakes = [reason.counted_pods(replicas) for reason in reasons(for_workloads=True)] if enforced else []
+        policies = {policy for pod in one_of_each(replicas.pods) for policy in match_policies(pod, cluster).policies}
+        rules = frozenset(rule for policy in policies if policy.spec.enforce for rule in policy.spec.enforce.rules)
+        stakes = [reason.counted_pods(replicas) for reason in reasons(rules, for_workloads=True)]
         selectors = list(dict.fromkeys(selector for each in stakes for selector in each or ()))
         has_stake = any(each is not None for each in stakes)
         if self.counted.get(key) != (selectors if has_stake else None):

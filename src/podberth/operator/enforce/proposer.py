@@ -7,6 +7,7 @@ from podberth.decisions.changes import node_changed, pod_moved
 from podberth.decisions.enforce.balance.workload import ControllerKey, Replicas, can_be_balanced, controller_key
 from podberth.decisions.enforce.candidate import Candidate
 from podberth.decisions.enforce.candidates import has_workload_rules, workload_candidates
+from podberth.decisions.enforce.decision import Hold
 from podberth.decisions.enforce.dependents import TrackedWorkloads
 from podberth.decisions.enforce.ledger import Ledger
 from podberth.decisions.enforce.move import Move
@@ -16,6 +17,16 @@ from podberth.model.moves import Method
 from podberth.model.objects import Node, Pod
 from podberth.operator.runtime.context import Context, Key
 
+# These pass, or would hold any other pod too.
+_SHARED_HOLDS = (
+    Hold.PACED,
+    Hold.RATE_LIMITED,
+    Hold.DRY_RUN,
+    Hold.PAUSED,
+    Hold.OUTSIDE_WINDOW,
+    Hold.WEBHOOK_UNAVAILABLE,
+    Hold.CANNOT_RECORD,
+)
 _ALL, _FOR_ROOM = "all", "awaiting room"
 _SETTLE_SECONDS = 0.1  # A burst of changes to one workload is judged once.
 _RETRY_FOR_ROOM_SECONDS = 5.0
@@ -82,6 +93,10 @@ class Proposer:
         """Another pod may be able to go instead."""
         self._retry_for_room(_RETRY_FOR_ROOM_SECONDS)
 
+    def _is_held(self, pod: Pod) -> bool:
+        held = self._held.get((pod.namespace, pod.name))
+        return held is not None and held.reason not in _SHARED_HOLDS
+
     def _retry_for_room(self, seconds: float) -> None:
         if self._awaiting_room:
             self._sweeps.add_after(_FOR_ROOM, seconds)
@@ -122,7 +137,7 @@ class Proposer:
         moves = [move for move in self._ledger.open(key.namespace) if move.controller == key.uid]
         if any(move.spec.method != Method.SURGE or not move.spec.wave or move.status.undoing for move in moves):
             return  # Nothing could begin beside such a move, and its end brings the workload back here.
-        replicas = Replicas(key, self._cluster, self._held)
+        replicas = Replicas(key, self._cluster, self._is_held)
         before = self._proposed.pop(key, {})
         after = {each.pod.uid: each for each in workload_candidates(replicas)} if self._tracked.track(replicas) else {}
         (self._awaiting_room.add if replicas.awaits_room else self._awaiting_room.discard)(key)

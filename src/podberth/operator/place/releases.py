@@ -110,19 +110,21 @@ class Releases:
         for pod in gated if self._cluster.policies.with_pools and not self._context.settings.dry_run else ():
             if pod.shared.controller and not kind_of(pod.shared.controller).has_members:
                 replicas.setdefault(pod.replica_key, []).append(pod)
-        released = set()
+        released = set[Pod]()
         for batch in (pods[at : at + _BATCH] for pods in replicas.values() for at in range(0, len(pods), _BATCH)):
-            matched = match_policies(batch[0], self._cluster)
-            if matched.undecided or not (self._context.cache.live and waits_only_for_a_pool(batch[0], matched.placing)):
-                continue
-            pods = [pod for pod in batch if pod is self._cluster.pods.get(pod.namespace, pod.name)]
-            choices = list(choose_pools(pods, matched.placing, self._cluster)) if pods else []
-            releases = (
-                self._release_into(pod, matched.placing, pool) for pod, pool in zip(pods, choices, strict=False)
-            )
-            results = await asyncio.gather(*releases, return_exceptions=True)
-            released |= {pod for pod, result in zip(pods, results, strict=False) if result is None}
+            with suppress(Exception):  # On its own it fails again, and that is reported.
+                released.update(await self._release_batch(batch))
         return released
+
+    async def _release_batch(self, batch: list[Pod]) -> list[Pod]:
+        matched = match_policies(batch[0], self._cluster)
+        if matched.undecided or not (self._context.cache.live and waits_only_for_a_pool(batch[0], matched.placing)):
+            return []
+        pods = [pod for pod in batch if pod is self._cluster.pods.get(pod.namespace, pod.name)]
+        chosen = list(zip(pods, choose_pools(pods, matched.placing, self._cluster), strict=False)) if pods else []
+        releases = (self._release_into(pod, matched.placing, pool) for pod, pool in chosen)
+        results = await asyncio.gather(*releases, return_exceptions=True)
+        return [pod for (pod, _), result in zip(chosen, results, strict=True) if result is None]
 
     async def _release_into(self, pod: Pod, policies: Sequence[Policy], pool: PoolChoice) -> None:
         outcome = place(pod, policies, self._cluster, Stage.RELEASE, self._context.clock(), pool=pool)

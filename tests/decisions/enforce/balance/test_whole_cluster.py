@@ -31,7 +31,7 @@ def sized(name, node, cpu, memory=0, **options):
 
 def candidates(cluster, held=()):
     keys = sorted(set(map(controller_key, cluster.pods)))
-    return [each for key in keys for each in workload_candidates(Replicas(key, cluster, held))]
+    return [each for key in keys for each in workload_candidates(Replicas(key, cluster, lambda pod: pod.name in held))]
 
 
 def settle(cluster):
@@ -118,7 +118,7 @@ def test_load_names_the_figures_and_goes_to_the_coolest_node():
 
 def test_a_held_pod_lets_others_cool_its_node_and_a_move_under_way_counts_as_done():
     cluster = site("ab", sized("large", "a", 5), sized("mid", "a", 2), sized("x", "a", 2.5))
-    assert [each.pod.name for each in candidates(cluster, {("default", "mid")})] == ["mid", "x"]
+    assert [each.pod.name for each in candidates(cluster, {"mid"})] == ["mid", "x"]
     cluster.reserve(replace(cluster.pods.get("default", "x"), node="b"))
     assert candidates(cluster) == []
 

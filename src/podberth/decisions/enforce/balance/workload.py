@@ -1,6 +1,6 @@
 """Which pods are balanced together, and by whose rules."""
 
-from collections.abc import Container
+from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -61,10 +61,10 @@ def model_in_its_pool(pod: Pod, cluster: Cluster) -> Pod:
 class Replicas:
     """The running pods of one controller at one moment. It keeps what several reasons work out about them."""
 
-    def __init__(self, key: ControllerKey, cluster: Cluster, held: Container[tuple[str, str]] = ()) -> None:
+    def __init__(self, key: ControllerKey, cluster: Cluster, is_held: Callable[[Pod], bool] = lambda _: False) -> None:
         self.key, self.cluster = key, cluster
-        self.held = held
-        """By namespace and name, the pods of any workload that a gate is known to hold."""
+        self.is_held = is_held
+        """Whether a pod of any workload is known to be held for a cause of its own."""
         self.awaits_room = False
         """Whether a reason would have had a proposal if a node had room, and so must be asked again."""
         pods = [pod for pod in cluster.pods.controlled_by(*key) if pod.node and not pod.terminating]

@@ -57,7 +57,7 @@ class Load(Reason):
                 chosen = [(found, gain) for found, gain in chosen if gain >= 1]
             for found, _ in chosen:
                 if controller_key(found.pod) == replicas.key:
-                    if (found.pod.namespace, found.pod.name) not in replicas.held:
+                    if not replicas.is_held(found.pod):
                         return [found]
                     held.append(found)
         return held[:1]
@@ -111,7 +111,7 @@ class Load(Reason):
                 own = replicas if controller_key(pod) == replicas.key else Replicas(controller_key(pod), cluster)
                 if wanted := _destination(pod, own, cool, limits):
                     chosen.append((Proposal(pod, breach, wanted, True), sum(excess) - sum(left[pod])))
-                    if (pod.namespace, pod.name) not in replicas.held:
+                    if not replicas.is_held(pod):
                         excess = left[pod]
                         break
         return chosen, not any(excess)
