@@ -18,6 +18,7 @@ _EVENTS_PER_WRITE = 4
 _SAMPLES = 300
 _NAMESPACE = objects.namespace_of(0)
 _MATCHED = {"app": "job", "team": "team-7", objects.PART_OF: _NAMESPACE}
+_WAYS = {"no_webhook": "kube-system", "idle_webhook": idle_webhook.NAMESPACE, "podberth": _NAMESPACE}
 _PLACE = {"nodeSelector": {"pool": "backup"}, "tolerations": [{"key": "backups", "operator": "Exists"}]}
 
 
@@ -42,6 +43,8 @@ async def measure(rig, operator):
         await _creations(rig, samples=20, labels={"app": "other", "team": "other"})
         figures["unmatched_calls"] = operator.metric("podberth_admission_requests_total") - calls
 
+        figures["eviction"] = await _evictions(rig)
+
         for name, disturbance in (("events", lambda: pod_events(rig, 15)), ("relist", lambda: _relist(operator))):
             task = asyncio.create_task(disturbance())
             figures[name] = await _creations(rig, during=task) | {"disturbance": task.result()}
@@ -53,16 +56,31 @@ async def measure(rig, operator):
 
 async def _creations(rig, *, samples=0, during=None, labels=_MATCHED):
     """Create pods one after another. The machine's speed drifts, so the three ways of admitting them take turns."""
-    namespaces = {"no_webhook": "kube-system", "idle_webhook": idle_webhook.NAMESPACE, "podberth": _NAMESPACE}
-    times, missed, pod = {way: [] for way in namespaces}, 0, objects.new_pod(labels)
+    times, missed, pod = {way: [] for way in _WAYS}, 0, objects.new_pod(labels)
     while len(times["podberth"]) < samples or (during and not during.done()):
-        for way, namespace in namespaces.items():
+        for way, namespace in _WAYS.items():
             await asyncio.sleep(0.005)
             started = time.perf_counter()
             reply = await rig.client.request("POST", resources.PODS.path(namespace), body=pod)
             times[way].append(time.perf_counter() - started)
         missed += "nodeSelector" not in msgspec.json.decode(reply.body)["spec"]
     return {way: summary(each) for way, each in times.items()} | {"missed": missed}
+
+
+async def _evictions(rig):
+    """Of the pods that were just created. The rule Drain covers them, and lets them pass since they do not run."""
+    selector = {"labelSelector": "team=team-7"}
+    pods = [await rig.client.list(resources.PODS, namespace=each, params=selector) for each in _WAYS.values()]
+    times = {way: [] for way in _WAYS}
+    for in_turn in zip(*pods, strict=False):
+        for way, pod in zip(_WAYS, in_turn, strict=True):
+            eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod["metadata"]["name"]}}
+            await asyncio.sleep(0.005)
+            started = time.perf_counter()
+            path = resources.PODS.path(_WAYS[way], pod["metadata"]["name"], "eviction")
+            await rig.client.request("POST", path, body=eviction)
+            times[way].append(time.perf_counter() - started)
+    return {way: summary(each) for way, each in times.items()}
 
 
 async def _relist(operator):

@@ -1,4 +1,4 @@
-"""The floor for any webhook: a server that decides nothing, and answers every pod with the same patch."""
+"""The floor for any webhook: a server that decides nothing, gives every pod one patch, and lets evictions pass."""
 
 import base64
 import sys
@@ -15,12 +15,18 @@ PATCH = [
     {"op": "add", "path": "/spec/nodeSelector", "value": {"pool": "backup"}},
     {"op": "add", "path": "/spec/tolerations/-", "value": {"key": "backups", "operator": "Exists"}},
 ]
-POD_CREATION = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods"]}
+POD_CREATION = {
+    "apiGroups": [""],
+    "apiVersions": ["v1"],
+    "operations": ["CREATE"],
+    "resources": ["pods", "pods/eviction"],
+}
 NAMESPACE = "kube-node-lease"  # One that podberth's own webhook is never called for.
 
 
-class _Request(msgspec.Struct):
+class _Request(msgspec.Struct, rename="camel"):
     uid: str
+    sub_resource: str = ""
 
 
 class _Review(msgspec.Struct):
@@ -53,8 +59,9 @@ async def registered(rig):
 
 
 async def _answer(http):
-    uid = msgspec.json.decode(await http.read(), type=_Review).request.uid
-    response = {"uid": uid, "allowed": True, "patchType": "JSONPatch", "patch": msgspec.json.encode(PATCH)}
+    request = msgspec.json.decode(await http.read(), type=_Review).request
+    patch = {} if request.sub_resource else {"patchType": "JSONPatch", "patch": msgspec.json.encode(PATCH)}
+    response = {"uid": request.uid, "allowed": True} | patch
     review = {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response}
     return web.Response(body=msgspec.json.encode(review), content_type="application/json")
 

@@ -44,6 +44,9 @@ class Rig:
         destination, self._empty_node = self._empty_node, next(self._nodes_to_empty)
         return objects.node_name(self._empty_node), objects.node_name(destination)
 
+    def full_nodes(self, count):
+        return [objects.node_name(next(self._nodes_to_empty)) for _ in range(count)]
+
     async def set_pool(self, node, value):
         await self.client.patch(resources.NODES, "", node, {"metadata": {"labels": {objects.POOL: value}}})
 

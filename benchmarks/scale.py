@@ -16,12 +16,23 @@ from podberth.sandbox import objects as build
 from podberth.sandbox.objects import ZONE
 from tests.harness.chart import NAMESPACE
 
-STEPS = ("floors", "start", "evict", "surge", "idle", "commands", "steer", "admit", "baseline", "descheduler")
+STEPS = ("floors", "start", "evict", "surge", "idle", "commands", "steer", "admit", "baseline", "descheduler", "wait")
 _TRIALS = 7
 _STARTS = 2  # One alone says little: a garbage collection in the API server adds half again to a list of all pods.
+_WAITING_NODES = 17  # Of 30 pods each.
 _IDLE_SECONDS = 45  # Long enough for every watch to be renewed.
 _REQUIRED_RULES = ["NodeSelector", "NodeAffinity", "PodAffinity", "PodAntiAffinity", "Policy"]
-_ALL_RULES = [*_REQUIRED_RULES, "Taints", "Cordon", "Drain", "TopologySpread", "Preferences"]
+_ALL_RULES = [
+    *_REQUIRED_RULES,
+    "Taints",
+    "Cordon",
+    "Drain",
+    "Pools",
+    "TopologySpread",
+    "Preferences",
+    "Duplicates",
+    "Load",
+]
 _NO_CAP = "--max-evictions-per-minute=1000000"
 
 
@@ -60,6 +71,22 @@ class Steps:
         await admission.pod_events(self._rig, seconds)
         await settled(self._operator.pid)
         self._note("pod_event", (cpu_seconds(self._operator.pid) - before) / seconds / admission.EVENTS_PER_SECOND)
+
+    async def wait(self):
+        """With surges whose replacements never come, since the benchmark plays no ReplicaSet for them."""
+        await self._run_operator("Auto")
+        nodes = self._rig.full_nodes(_WAITING_NODES)
+        for node in nodes:
+            await self._rig.set_pool(node, None)
+        await asyncio.sleep(_IDLE_SECONDS)
+        reads, open_moves = await self._reads(), self._operator.metric("podberth_moves_open")
+        cores = await cores_used(self._operator.pid, _IDLE_SECONDS)
+        waiting = self._operator.metric("podberth_violations")
+        rate = (await self._reads() - reads) / _IDLE_SECONDS
+        self._note("waiting", {"moves": open_moves, "pods": waiting, "cores": cores, "reads": rate})
+        for node in nodes:
+            await self._rig.set_pool(node, "general")
+        await settled(self._operator.pid)
 
     async def steer(self):
         await self._run_operator("Auto")
@@ -100,7 +127,14 @@ class Steps:
         snapshot, env = self._rig.plane.folder / "snapshot.json", self._rig.plane.environment()
         self._note("snapshot", command_seconds(["snapshot", "-o", "json"], output=snapshot, env=env))
         self._note("audit", command_seconds(["audit", "-A", "--snapshot", snapshot]))
+        self._note("pack", command_seconds(["plan", "--pack", "--snapshot", snapshot]))
         self._note("lose_each", command_seconds(["plan", "--lose-each", ZONE, "--snapshot", snapshot]))
+
+    async def _reads(self):
+        """By the API server's own count, of all its clients."""
+        lines = self._rig.plane.cluster.request("GET", "/metrics").splitlines()
+        counts = (line for line in lines if line.startswith("apiserver_request_total{"))
+        return sum(float(line.split()[-1]) for line in counts if 'verb="GET"' in line or 'verb="LIST"' in line)
 
     def _enforce(self, **fields):
         """One policy for every workload."""

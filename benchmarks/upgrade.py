@@ -139,7 +139,9 @@ def _play(prepare, programs):
             cluster.create(each.manifest)
         eventually(lambda: _is_whole(cluster), seconds=_DRAIN_SECONDS)
         prepare(cluster, programs)
-        eventually(lambda: all(each["status"].get("observedGeneration") for each in cluster.list("PodDisruptionBudget")))
+        eventually(
+            lambda: all(each["status"].get("observedGeneration") for each in cluster.list("PodDisruptionBudget"))
+        )
         first = cluster.pods()
         known = {pod["metadata"]["uid"] for pod in first}
         with Journal(cluster, "Pod") as journal:

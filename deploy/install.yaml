@@ -160,12 +160,16 @@ rules:
   - statefulsets
   verbs:
   - get
+  - list
+  - watch
 - apiGroups:
   - argoproj.io
   resources:
   - rollouts
   verbs:
   - get
+  - list
+  - watch
 - apiGroups:
   - podberth.dev
   resources:

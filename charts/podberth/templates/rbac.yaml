@@ -55,13 +55,13 @@ rules:
     verbs: [get]
   {{- end }}
   {{- end }}
-  # A move reads its workload's template and rollout, whatever ownerGroups says.
+  # A move reads its workload's template and rollout, whatever ownerGroups says. While it waits, a watch spares it that.
   - apiGroups: [apps]
     resources: [deployments, replicasets, statefulsets]
-    verbs: [get]
+    verbs: [get, list, watch]
   - apiGroups: [argoproj.io]
     resources: [rollouts]
-    verbs: [get]
+    verbs: [get, list, watch]
   - apiGroups: [podberth.dev]
     resources: [podmoves]
     verbs: [get, list, watch, create, update, patch, delete]

@@ -27,6 +27,8 @@ from podberth.model.units import format_duration
 from podberth.model.workloads import is_handed_over
 from podberth.scheduling.cluster import Cluster
 
+_HOLDS_THAT_END_BY_THEMSELVES = (Hold.MOVING, Hold.PACED, Hold.PEER_GOES, Hold.RATE_LIMITED, Hold.OUTSIDE_WINDOW)
+
 
 class Judgement(NamedTuple):
     candidate: Candidate
@@ -45,7 +47,8 @@ class Judgement(NamedTuple):
             return f"wait for podberth: it {self.candidate}"
         if decision.hold == Hold.DRY_RUN:
             return f"make policy {directive.policy} Active, and podberth evicts it"
-        if decision.hold == Hold.MOVING:
+        # A hold that restarts the delay lies in the cluster, as with a sibling that is not Ready.
+        if decision.hold in _HOLDS_THAT_END_BY_THEMSELVES and not decision.restarts_delay:
             return f"wait for podberth: {decision.why}"
         if decision.hold:
             return f"clear what keeps podberth from evicting it: {decision.why}"

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import aiohttp
 import msgspec
 
-from podberth.kube.client import METADATA_ONLY_LIST, Client
+from podberth.kube.client import JSON, METADATA_ONLY_LIST, Client
 from podberth.kube.errors import TransportError
 from podberth.kube.resources import Resource
 
@@ -63,12 +63,12 @@ async def read_listing(
 
 
 def open_watch(
-    client: Client, path: str, params: Mapping[str, str], seconds: int
+    client: Client, path: str, params: Mapping[str, str], seconds: int, accept: str = JSON
 ) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
     """`params` holds the resourceVersion to start after, and any selectors."""
     query = {**params, "watch": "true", "allowWatchBookmarks": "true", "timeoutSeconds": str(seconds)}
     timeout = aiohttp.ClientTimeout(connect=GRACE_SECONDS, sock_read=seconds + GRACE_SECONDS)
-    return client.open("GET", path, timeout, params=query)
+    return client.open("GET", path, timeout, params=query, accept=accept)
 
 
 async def read_events(watch: aiohttp.ClientResponse, handle: Callable[[bytearray], None]) -> None:

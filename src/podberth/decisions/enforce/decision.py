@@ -43,7 +43,7 @@ class Wake(Flag):
     ROOM = auto()  # Almost any change in the cluster.
     NODES = auto()
     WORKLOAD = auto()  # A change to one of its workload's pods, or the end of one of its moves.
-    OWNERS = auto()  # They are not watched, so they are read again from time to time.
+    OWNERS = auto()  # These are looked at again from time to time.
     BUDGETS = auto()
     OPERATOR = auto()  # The pause, the webhook, or the right to surge.
 

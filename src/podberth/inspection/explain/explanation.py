@@ -30,7 +30,7 @@ from podberth.inspection.workloads import WorkloadPods, next_pod, workload_of
 from podberth.model.messages import Exclusion, Note, Rule, counted
 from podberth.model.objects import DaemonSet, Pod, one_of_each
 from podberth.model.policy import Policy
-from podberth.model.reasons import EVICTION_RULE
+from podberth.model.reasons import EVICTION_RULE, URGENCIES
 from podberth.model.rules import Placement
 from podberth.model.wire import rfc3339
 from podberth.model.workloads.workload import Workload
@@ -304,11 +304,15 @@ def _from_fit(pod: Pod, pod_fit: PodFit, cluster: Cluster, auditor: PodAuditor) 
 def _matched(policy: Policy, state: str, additions: list[str], beside: Sequence[Policy] = ()) -> MatchedPolicy:
     effects = [f"adds {', '.join(additions)}" if additions else "adds nothing here"] if policy.spec.place else []
     if enforce := policy.spec.enforce:
-        if own := [rule for rule in enforce.rules if rule != EVICTION_RULE]:
-            effects.append(f"evicts {enforce.evict} after {enforce.after} for {', '.join(own)}")
+        if faults := [rule for rule in enforce.rules if URGENCIES[rule].is_fault]:
+            effects.append(f"evicts {enforce.evict} after {enforce.after} for {', '.join(faults)}")
+        others = [rule for rule in enforce.rules if rule not in (*faults, EVICTION_RULE)]
+        for when, is_delayed in (("at once", False), (f"after {enforce.after}", True)):
+            rules = [rule for rule in others if URGENCIES[rule].delayed == is_delayed]
+            effects += [f"moves {when} for {', '.join(rules)}"] if rules else []
         if EVICTION_RULE in enforce.rules:
             effects.append(f"holds an eviction for up to {enforce.timeout}, for {EVICTION_RULE}")
-        effects += [f"but {others}"] if (others := rules_supplied_by_others(policy, beside)) else []
+        effects += [f"but {supplied}"] if (supplied := rules_supplied_by_others(policy, beside)) else []
     state = "DryRun" if not policy.active else state if policy.spec.place else "Enforces"
     return MatchedPolicy(policy.kind, policy.namespace, policy.name, state, "; ".join(effects))
 

@@ -105,9 +105,10 @@ class Executor:
         elif move.begun:
             self._records.discard(move.record)
 
-    async def read_workload(self, pod: Pod, max_age: float) -> str:
+    async def read_workload(self, pod: Pod, max_age: float, *, is_waiting: bool = False) -> str:
         """Read the owners that a decision on this pod rests on. Returns what failed, in words."""
-        unread = await self._context.owners.read_in_full(pod.namespace, pod.shared.owners, max_age)
+        read = self._context.owners.poll if is_waiting else self._context.owners.read_in_full
+        unread = await read(pod.namespace, pod.shared.owners, max_age)
         # An unready pod of another ReplicaSet may turn out to belong to the same workload.
         for other in self._ledger.siblings.pods_with_unread_owners(pod.namespace):
             await self._context.owners.resolve(other)
@@ -260,11 +261,11 @@ class Executor:
         if not _needs_proof(step) and (
             move.spec.method == Method.SURGE or self._clock() - move.started > _POLL_SECONDS
         ):
-            await self._read_owners(move, _POLL_SECONDS)
+            await self._context.owners.poll(move.record.namespace, move.owners(self._cluster), _POLL_SECONDS)
             step = self._next_step(move)
         if _needs_proof(step):
             proof = self._context.cache.confirm(partial(self._evidence, move))
-            unread, _ = await asyncio.gather(self._read_owners(move, 0), proof)
+            unread, _ = await asyncio.gather(self._read_owners(move), proof)
             step = self._next_step(move)
             if unread and step.write == Write.EVICT:
                 raise KubeError(unread)
@@ -281,8 +282,8 @@ class Executor:
     def _next_step(self, move: Move) -> MoveStep:
         return next_step(move, self._cluster, self._ledger, self._conditions, self._clock())
 
-    async def _read_owners(self, move: Move, max_age: float) -> str:
-        return await self._context.owners.read_in_full(move.record.namespace, move.owners(self._cluster), max_age)
+    async def _read_owners(self, move: Move) -> str:
+        return await self._context.owners.read_in_full(move.record.namespace, move.owners(self._cluster), 0)
 
     async def _take(self, step: MoveStep, move: Move) -> None:
         if step.status != move.status:
@@ -314,7 +315,7 @@ class Executor:
         now = self._clock()
         if now - move.started > (_RESERVATION_SECONDS if move.newcomers else PROMPT_SECONDS):
             self._ledger.release_room(move)
-        # Owners are not watched, so they are read again, less often as the move goes on.
+        # A change to an owner wakes no move, so it looks again, less often as it goes on.
         pause = self._poll_seconds(move)
         self._steps.add_after(move, min(pause, step.look_again_at - now) if step.look_again_at else pause)
 

@@ -114,7 +114,7 @@ class Gatekeeper:
             # A pod event may mark the end of a rollout. For other holds, replicas share one read in each round.
             paced = pending.decision.hold == Hold.PACED
             max_age = FRESH_SECONDS if paced else pending.owner_poll_seconds(self._clock()) / 2
-        pending.unread_owner = await self._executor.read_workload(pod, max_age)
+        pending.unread_owner = await self._executor.read_workload(pod, max_age, is_waiting=bool(pending.decision.hold))
         limit = counted(self._context.settings.max_evictions_per_minute, "eviction")
         if cleared := self._evaluate(key, "" if self._throttle.is_free else f"the limit is {limit} a minute"):
             self._throttle.spend(1 if cleared.candidate.is_capped else 0)

@@ -65,7 +65,7 @@ class PendingMove:
         return min(since + after if URGENCIES[rule].delayed else since for rule, since in self.broken_since.items())
 
     def owner_poll_seconds(self, now: float) -> float:
-        """Owners are not watched, so a hold that they could end reads them again, less often as it lasts."""
+        """A change to an owner wakes no pod, so a hold that it could end looks again, less often as it lasts."""
         return min(1 + (now - self.held_since) / 2, _MAX_OWNER_POLL_SECONDS)
 
     def pause_after_refusal(self) -> float:

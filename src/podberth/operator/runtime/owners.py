@@ -11,18 +11,20 @@ from podberth.kube.client import JSON, METADATA_ONLY, Client
 from podberth.kube.discovery import discover
 from podberth.kube.errors import ApiError, KubeError
 from podberth.kube.resources import Resource
-from podberth.kube.workqueue import Pacer
+from podberth.kube.workqueue import Pacer, run_together
 from podberth.model.objects import OwnerRef, Pod
 from podberth.model.owners import decode_owner
 from podberth.model.workloads import KINDS, kind_of
 from podberth.model.workloads.workload import decode_workload
 from podberth.operator.runtime.footprint import Footprint
+from podberth.operator.runtime.owner_watch import OwnerWatch
 from podberth.scheduling.cluster import Cluster
 
 _KNOWN = [Resource(kind.api_version, kind.name, kind.plural) for kind in KINDS.values()]
 _REQUEST_SECONDS = 5.0
 _RETRY_FORBIDDEN_SECONDS = 10.0
 _PRUNE_SECONDS = 300.0
+_TRUST_WATCH_SECONDS = 600.0  # One that has stalled tells of no change either.
 _MAX_LOOK_UPS = 32  # For one pod at one time, however many owners it claims.
 
 
@@ -39,6 +41,12 @@ class Owners:
         self._reading: dict[tuple[str, bool], tuple[float, asyncio.Task[None]]] = {}
         # By namespace, group and kind: not before when, and why.
         self._failures: dict[tuple[str, str, str], tuple[float, str]] = {}
+        self._changed_at: dict[str, float] = {}
+        self._watches = {
+            (resource.group, resource.kind): OwnerWatch(client, resource, self._on_change)
+            for resource in _KNOWN
+            if KINDS[resource.kind].keeps_replicas
+        }
 
     async def resolve(self, pod: Pod, max_age: float = math.inf) -> None:
         """Read what is unknown of the pod's owner chain, or older than `max_age`. What fails stays as it was."""
@@ -53,6 +61,15 @@ class Owners:
             return f"cannot read {owner.kind} {namespace}/{owner.name}: {cause}"
         return ""
 
+    async def poll(self, namespace: str, owners: Sequence[OwnerRef], max_age: float) -> str:
+        """As `read_in_full`, for whoever only waits. An owner counts as fresh while a watch tells of no change."""
+        now = time.monotonic()
+        outdated = self._outdated(owners, now - max_age, in_full=True)
+        unchanged = [self._is_unchanged(owner, now) for owner in outdated]  # Each kind's watch must be asked for.
+        if all(unchanged):
+            return ""
+        return await self.read_in_full(namespace, owners, max_age)
+
     def obstacle(self, pod: Pod) -> str:
         """Why the pod's owner chain is not known to its end."""
         ancestry = self._index.ancestry(pod)
@@ -65,11 +82,25 @@ class Owners:
         return ""
 
     async def run(self) -> None:
+        await run_together(self._prune(), *(watch.run() for watch in self._watches.values()))
+
+    def _is_unchanged(self, owner: OwnerRef, now: float) -> bool:
+        watch, read_at = self._watches.get((owner.group, owner.kind)), self._read_in_full_at.get(owner.uid)
+        if watch is None or read_at is None:
+            return False
+        return read_at > max(watch.unbroken_since(), self._changed_at.get(owner.uid, 0), now - _TRUST_WATCH_SECONDS)
+
+    def _on_change(self, uid: str) -> None:
+        if uid in self._read_at or (uid, True) in self._reading:
+            self._changed_at[uid] = time.monotonic()
+
+    async def _prune(self) -> None:
         """Forget the owners that no pod has any more."""
         while True:
             started = time.monotonic()
             await asyncio.sleep(_PRUNE_SECONDS)
             self._failures = {key: failure for key, failure in self._failures.items() if failure[0] > started}
+            self._changed_at = {uid: at for uid, at in self._changed_at.items() if at > started - _TRUST_WATCH_SECONDS}
             unused = {uid for uid, read_at in self._read_at.items() if read_at < started}
             pacer = Pacer()
             for namespace in self._cluster.pods.namespaces() if unused else ():
