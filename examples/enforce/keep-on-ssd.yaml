@@ -1,5 +1,5 @@
 # Two replicas that need an SSD, and a policy that moves them when their node stops having one.
-# docs/enforce.md walks through it.
+# docs/enforce.md explains the policy.
 apiVersion: podberth.dev/v1alpha1
 kind: PlacementPolicy
 metadata:

@@ -4,7 +4,7 @@ kind: ClusterPlacementPolicy
 metadata: {name: two-steady-aks}
 spec:
   match:
-    podSelector: {matchLabels: {capacity: mixed}}
+    podSelector: {matchLabels: {capacity: mixed-aks}}
   place:
     pools:
       - name: steady

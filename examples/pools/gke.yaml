@@ -5,7 +5,7 @@ kind: ClusterPlacementPolicy
 metadata: {name: two-steady-gke}
 spec:
   match:
-    podSelector: {matchLabels: {capacity: mixed}}
+    podSelector: {matchLabels: {capacity: mixed-gke}}
   place:
     pools:
       - name: steady

@@ -4,7 +4,7 @@ kind: ClusterPlacementPolicy
 metadata: {name: two-steady-karpenter}
 spec:
   match:
-    podSelector: {matchLabels: {capacity: mixed}}
+    podSelector: {matchLabels: {capacity: mixed-karpenter}}
   place:
     pools:
       - name: steady

@@ -4,7 +4,7 @@ from tests.docs import pages
 from tests.docs.pages import PAGES, ROOT
 
 README = ROOT / "README.md"
-MOST_WORDS = 18_600
+MOST_WORDS = 17_000
 
 
 def test_the_manual_outside_the_reference_is_short():

@@ -156,6 +156,7 @@ def test_the_recipes_for_karpenter_gke_and_aks(cluster, operator):
         cluster.add_node(f"steady-{cloud}", steady | {"cloud": cloud})
         cluster.add_node(f"spot-{cloud}", spot | {"cloud": cloud}, taints=taints)
         policy = cluster.apply_policy(yaml.safe_load((RECIPES / f"{cloud}.yaml").read_text()))
-        cluster.create(build.deployment(cloud, 5, labels={"capacity": "mixed"}, nodeSelector={"cloud": cloud}))
+        labels = policy["spec"]["match"]["podSelector"]["matchLabels"]
+        cluster.create(build.deployment(cloud, 5, labels=labels, nodeSelector={"cloud": cloud}))
         settles(cluster, cloud, steady=2, spot=3)
         cluster.delete(policy)
