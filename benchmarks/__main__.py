@@ -5,7 +5,7 @@ import asyncio
 import shutil
 from pathlib import Path
 
-from benchmarks import disruption, growth, growth_shapes, large_service, objects, report, scale
+from benchmarks import disruption, growth, growth_shapes, large_service, objects, pack, report, scale
 from benchmarks.measuring import Results
 
 
@@ -45,7 +45,9 @@ def parse_arguments():
     large.add_argument("--steps", nargs="+", choices=scale.STEPS, default=scale.STEPS)
     large.add_argument("--baseline", type=python_beside, metavar="PATH", help="another version's podberth executable")
 
-    for command in (moving, large):
+    packing = commands.add_parser("pack", help="the nodes that plan --pack frees, beside HighNodeUtilization")
+
+    for command in (moving, large, packing):
         command.add_argument("--descheduler", type=executable, metavar="PATH", help="a binary to compare with")
 
     growing = commands.add_parser("growth", help="the commands' cost at ten times the input")
@@ -67,6 +69,8 @@ def main():
     elif options.command == "scale":
         comparisons = (options.baseline, options.descheduler)
         asyncio.run(scale.run(results, options.nodes, options.shape, options.steps, *comparisons))
+    elif options.command == "pack":
+        pack.run(results, options.descheduler)
     elif options.command == "growth":
         growth.run(results, options.shapes, options.commands, options.pods)
     else:

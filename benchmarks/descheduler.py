@@ -25,7 +25,15 @@ LEANEST = {
 }
 
 
-def start(plane, binary, profile):
+def high_node_utilization(threshold):
+    """It empties the nodes that are below this percentage in both CPU and memory."""
+    plugin = {"name": "HighNodeUtilization", "args": {"thresholds": {"cpu": threshold, "memory": threshold}}}
+    evictor = {"name": "DefaultEvictor", "args": {"nodeFit": True}}
+    return {"pluginConfig": [evictor, plugin], "plugins": {"balance": {"enabled": [plugin["name"]]}}}
+
+
+def start(plane, binary, profile, interval="1s"):
+    """With an interval of 0s, it ends after one cycle."""
     policy = plane.folder / "descheduler.yaml"
     kind = {"apiVersion": "descheduler/v1alpha2", "kind": "DeschedulerPolicy"}
     policy.write_text(yaml.safe_dump(kind | {"profiles": [{"name": "benchmark", **profile}]}))
@@ -33,7 +41,7 @@ def start(plane, binary, profile):
         binary,
         f"--client-connection-kubeconfig={plane.kubeconfig}",
         f"--policy-config-file={policy}",
-        "--descheduling-interval=1s",
+        f"--descheduling-interval={interval}",
         # Its default of 5 requests a second would dominate the time to the last eviction.
         "--client-connection-qps=1000",
         "--client-connection-burst=1000",

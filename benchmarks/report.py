@@ -109,6 +109,15 @@ def _growth(shapes):
     return ([shape, *(_cell(commands, name, ratio) for name in COMMANDS)] for shape, commands in shapes.items())
 
 
+def _pack(shapes):
+    """The descheduler's cell is that of the threshold which freed most, and of those the one with the fewest moves."""
+    for title, runs in shapes.items():
+        own, others = runs["podberth"], runs.get("descheduler", {}).values()
+        best = max(others, key=lambda run: (run["freed"], -run["moves"]), default=None)
+        cells = (f"{run['freed']} in {run['moves']}" if run else "" for run in (own, best))
+        yield [title, str(own["most"]), *cells]
+
+
 def tables(figures):
     """By the name of their place in the docs."""
     sizes = _figure(figures, "scale.plain") or {"0": {}}
@@ -120,6 +129,7 @@ def tables(figures):
     return {
         "disruption": _table(["Scene (replicas)", *costs], _disruption(figures.get("disruption", {}))),
         "large-service": _table(["60 replicas leave a node", "Seconds", "Fewest Ready", "Most pods"], service),
+        "pack": _table(["Nodes freed, in moves", "At most", "podberth", "Descheduler"], _pack(figures.get("pack", {}))),
         "targets": _table(["", "Measured", "Result", "Target"], _targets(run, shapes)),
         "surge-profile": _table(["CPU seconds", *_PROCESSES.values()], _surge_profile(run)),
         "comparison": _table(["", "podberth", "Baseline", "Descheduler"], compared),

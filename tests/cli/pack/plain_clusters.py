@@ -29,12 +29,12 @@ def quantities(size):
     return {"cpu": f"{size[0]}m", "memory": f"{size[1]}Mi"}
 
 
-def plain_cluster(seed, count, *, cpus=CPUS, types=NODE_TYPES, most_pods=10**9):
+def plain_cluster(seed, count, *, cpus=CPUS, types=NODE_TYPES, most_pods=10**9, load=None):
     dice = random.Random(seed)
-    types, load = dice.sample(types, dice.randint(1, min(3, len(types)))), dice.uniform(0.25, 0.7)
+    types, usual = dice.sample(types, dice.randint(1, min(3, len(types)))), dice.uniform(0.25, 0.7)
     nodes = {f"n{number}": dice.choice(types) for number in range(count)}
     left, apps = dict(nodes), []
-    wanted = [load * sum(size[resource] for size in nodes.values()) for resource in (0, 1)]
+    wanted = [(load or usual) * sum(size[resource] for size in nodes.values()) for resource in (0, 1)]
     while min(wanted) > 0 and most_pods > 0:
         cpu, hosts = dice.choice(cpus), []
         size = cpu, int(cpu * dice.choice([1, 2, 2, 4, 4, 6]) * 1.024)

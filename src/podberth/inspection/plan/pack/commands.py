@@ -19,6 +19,7 @@ from podberth.inspection.plan.simulation.play import Play
 from podberth.inspection.plan.simulation.scheduler import Batch, Start
 from podberth.inspection.plan.simulation.world import World
 from podberth.model.moves import Method
+from podberth.model.objects import Pod
 
 _MOST_NODES = 64  # That one request can name.
 _PROOF_WORK = 20_000  # How many moves may be looked at again and again, to spare a few their destination.
@@ -62,11 +63,16 @@ def _last_unsure(moves: list[Relocation], groups: Groups, world: World) -> int:
     return max((number for number, move in enumerate(moves, 1) if batches[groups.of[move.pod]] in unsure), default=0)
 
 
-def commands(moves: list[Relocation], directed: int, going: list[str], *, cordons_last: bool) -> list[str]:
+def commands(moves: list[Relocation], directed: int, going: list[str], groups: Groups) -> list[str]:
     """A cordon that sets off moves of its own has to wait for those that name their node."""
+
+    def together(move: Relocation) -> tuple[str, str, Pod | None]:
+        """The moves of one command are made in any order, which matters to a pod that heeds domains."""
+        return move.pod.namespace, move.to, move.pod if groups.of[move.pod].heeds_domains else None
+
     cordons = [f"kubectl cordon {shlex.join(names)}" for names in _chunks(going)]
     first = []
-    for (namespace, node), group in groupby(moves[:directed], lambda move: (move.pod.namespace, move.to)):
+    for (namespace, node, _), group in groupby(moves[:directed], together):
         same = list(group)
         words = [*(f"pod/{move.pod.name}" for move in same), "-n", namespace, "--to", node]
         first.append(f"podberth move {shlex.join(words)}{_flags(same)}")
@@ -77,7 +83,7 @@ def commands(moves: list[Relocation], directed: int, going: list[str], *, cordon
     for names in _chunks(sorted(by_node)):
         flags = _flags([move for name in names for move in by_node[name]])
         rest.append(f"podberth move {' '.join(f'--from {shlex.quote(name)}' for name in names)} -A{flags}")
-    return [*first, *cordons, *rest] if cordons_last else [*cordons, *first, *rest]
+    return [*first, *cordons, *rest] if groups.leave_at_a_cordon else [*cordons, *first, *rest]
 
 
 def _flags(moves: list[Relocation]) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from podberth.decisions.enforce.decision import Hold
 from podberth.decisions.enforce.destination import being_emptied
 from podberth.decisions.enforce.directives import directive_for
 from podberth.decisions.enforce.replacement import predicted
@@ -87,21 +88,20 @@ class Groups:
         reason, why, method = clear_given_room(first, fit, world)
         if submitted.node and not reason:
             reason, why = Rule.NODE_NAME, f"its template has the nodeName {submitted.node}"
-        if reason:
-            for pod in pods:
-                self.pins.setdefault(pod.node, Pin.by(pod, reason, why))
-            return None
         group = self._described(submitted, fit, method)
         for pod in pods:
             others = self.open & ~cluster.nodes.bit(pod.node)
-            if others and not group.suited & others:
+            # No flag gets a pod away from a local volume, so that is named before what --force would lift.
+            if others and not group.suited & others and reason != Hold.NOT_REPLACEABLE:
                 self.pins.setdefault(pod.node, pin_by_exclusions(pod, fit.obstacles, others, "no other node suits it"))
+            elif reason:
+                self.pins.setdefault(pod.node, Pin.by(pod, reason, why))
             else:
                 self.of[pod] = group
                 self.on_node[pod.node].append(pod)
                 group.pods.append(pod)
         directive = directive_for("Cordon", first, fit.matched.policies)
-        self.leave_at_a_cordon |= bool(directive and not directive.dry_run)
+        self.leave_at_a_cordon |= bool(group.pods and directive and not directive.dry_run)
         return group if group.pods else None
 
     def _described(self, submitted: Pod, fit: PodFit, method: Method) -> Group:

@@ -44,7 +44,7 @@ def pack(world: World, *, is_real: bool) -> Packed:
         len(moves),
         needs.lower_bound,
         remaining_pins(best, search.refusals, groups, world),
-        commands(moves, directed, going, cordons_last=groups.leave_at_a_cordon) if is_real else [],
+        commands(moves, directed, going, groups) if is_real else [],
         directed,
         list(_loads(moves, groups, world.cluster)),
     )

@@ -15,7 +15,7 @@ from podberth.inspection.plan.simulation.world import World
 from podberth.scheduling.node_index import NodeSet
 
 _QUICK_WORK, _LEAST_WORK, _WORK_PER_POD = 20_000, 80_000, 2
-_MOST_ATTEMPTS, _ATTEMPTS_FOR_FEWER_MOVES = 200, 12
+_MOST_ATTEMPTS, _ATTEMPTS_PER_POD, _ATTEMPTS_FOR_FEWER_MOVES = 200, 6, 12
 _CLOSE_ENOUGH = 1.02  # Times the lower bound.
 _SNUGNESS = (0.3, 1.0, 0.0, 3.0, -0.3)
 _LEAST_GAIN = (math.inf, 0.03, 0.25)
@@ -37,7 +37,7 @@ class Search:
         best = self._settle(needs.cover(self._merit(0), 0.0, any_size=False), 0, math.inf)
         assert best
         spare_rounds = _ATTEMPTS_FOR_FEWER_MOVES
-        for number in range(1, _MOST_ATTEMPTS):
+        for number in range(1, min(_MOST_ATTEMPTS, _ATTEMPTS_PER_POD * len(self._groups.of))):
             count, merit = best.kept.bit_count(), self._merit(number)
             if self._work > _QUICK_WORK and count <= max(needs.lower_bound * _CLOSE_ENOUGH, needs.lower_bound + 1):
                 break

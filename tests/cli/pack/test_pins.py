@@ -1,0 +1,132 @@
+"""What keeps a node, and how each rule limits the moves."""
+
+import pytest
+
+from tests.cli.dumps import ENFORCE, bound_claim, daemons, deployed, members, pending, running, stored
+from tests.harness import build
+
+HOST, ZONE = build.HOSTNAME, build.ZONE
+# Without a pin, the large node takes everything.
+LARGE, SMALL = build.node("large", allocatable={"cpu": "64"}), build.node("small", {"disk": "ssd"})
+BASE = [LARGE, *deployed("base", ["large"], requests={"cpu": "20"})]
+APART = build.pod_anti_affinity({"app": "web"})
+QUOTA = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "few"}, "spec": {"hard": {"pods": "2"}}}
+HOST_DATA = {
+    "volumes": [{"name": "data", "hostPath": {"path": "/data"}}],
+    "containers": [{"name": "main", "volumeMounts": [{"name": "data", "mountPath": "/data"}]}],
+}
+PORT = {"containers": [{"name": "main", "ports": [{"containerPort": 80, "hostPort": 80}]}]}
+
+
+def pack_of(ask, objects, *args, **options):
+    return ask(objects, "plan", "--pack", *args, **options)["pack"]
+
+
+def reasons(pack):
+    return {pin["node"]: pin["reason"] for pin in pack["remaining"]}
+
+
+@pytest.mark.parametrize(
+    ("objects", "reason", "words"),
+    [
+        ([running("bare", "small")], "NotReplaceable", "no controller would replace it"),
+        (deployed("web", ["small"], annotations={ENFORCE: "Never"}), "Protected", "Never"),
+        (deployed("web", ["small"], annotations={"karpenter.sh/do-not-disrupt": "true"}), "Protected", "--force"),
+        (deployed("web", ["small"], **HOST_DATA), "Protected", "hostPath"),
+        (members("db", ["small"]), "Protected", "no Ready sibling"),
+        (deployed("web", ["small"], nodeSelector={"disk": "ssd"}), "NodeSelector", "lacks label disk=ssd"),
+        (
+            [*deployed("web", ["small"]), build.policy("p", {"app": "web"}, place={"nodeSelector": {"disk": "ssd"}})],
+            "NodeSelector",
+            "lacks label disk=ssd",
+        ),
+        (
+            [*deployed("db", ["small"], claims=["d"]), *bound_claim("d", reachable_from={HOST: "small"})],
+            "VolumeAffinity",
+            "cannot reach volume pv-d",
+        ),
+        (
+            [*members("db", ["small", "large"]), build.disruption_budget("db", maxUnavailable=0)],
+            "DisruptionBudget",
+            "allows no disruption",
+        ),
+        (deployed("web", ["small", "large"], affinity=APART), "PodAntiAffinity", "app=web"),
+        (deployed("web", ["small", "large"], **PORT), "HostPorts", "80/TCP"),
+        ([*deployed("web", ["small"]), QUOTA], "Refused", "ResourceQuota few"),
+    ],
+)
+def test_a_pin_names_its_pod_and_its_cause(ask, objects, reason, words):
+    pack = pack_of(ask, [*BASE, SMALL, *objects])
+    (pin,) = (pin for pin in pack["remaining"] if pin["node"] == "small")
+    assert (pack["nodes"], pack["lowerBound"], pin["reason"]) == ([], 2, reason)
+    assert pin["pod"] in pin["message"] and words in pin["message"]
+
+
+@pytest.mark.parametrize(
+    ("objects", "flags"),
+    [
+        ([*deployed("web", ["small"]), build.disruption_budget("web", minAvailable=1)], ""),
+        ([*members("db", ["small", "large"]), build.disruption_budget("db", maxUnavailable=1)], " --evict"),
+        ([*deployed("web", ["small"]), *daemons("agent", ["small", "large"])], ""),
+    ],
+)
+def test_what_a_move_gets_past_pins_nothing(ask, objects, flags):
+    pack = pack_of(ask, [*BASE, SMALL, *objects])
+    assert (pack["moves"], pack["commands"]) == (1, ["kubectl cordon small", f"podberth move --from small -A{flags}"])
+
+
+def test_a_pause_does_not_change_which_nodes_are_needed(ask):
+    metadata = {"name": "podberth-system", "annotations": {"podberth.dev/paused": "true"}}
+    paused = {"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}
+    assert pack_of(ask, [*BASE, SMALL, *deployed("web", ["small"]), paused])["nodes"] == ["small"]
+
+
+def test_closed_nodes_take_no_pod_and_the_control_plane_stays(ask):
+    cordoned = build.node("cordoned", allocatable={"cpu": "64"}) | {"spec": {"unschedulable": True}}
+    control = build.node("control", {"node-role.kubernetes.io/control-plane": ""}, taints=["control:NoSchedule"])
+    nodes = [cordoned, control, build.node("dead", ready=False), *map(build.node, "ab")]
+    pack = pack_of(ask, [*nodes, *deployed("web", ["a", "b", "cordoned", "dead"], requests={"cpu": "8"})])
+    assert pack["nodes"] == ["cordoned"]
+    assert reasons(pack) == {"control": "ControlPlane", "dead": "NodeNotReady", "a": "NoRoom", "b": "NoRoom"}
+
+
+def test_daemons_and_a_pending_pod_keep_their_room(ask):
+    objects = [*map(build.node, "ab"), agent := stored(build.daemon_set("agent"))]
+    objects += [running(f"agent-{node}", node, owner=agent, requests={"cpu": "4"}) for node in "ab"]
+    objects += deployed("web", "ab", requests={"cpu": "5"})
+    assert len(pack_of(ask, objects)["nodes"]) == 1
+    assert pack_of(ask, [*objects, pending("late", requests={"cpu": "3"})])["nodes"] == []
+
+
+def test_a_hard_spread_keeps_a_node_in_each_zone(ask):
+    spread = {"topologyKey": ZONE, "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"}
+    spread["labelSelector"] = {"matchLabels": {"app": "web"}}
+    names = [zone + number for zone in "abc" for number in "12"]
+    objects = [build.node(name, {ZONE: name[0]}) for name in names]
+    pack = pack_of(ask, [*objects, *deployed("web", names, topologySpreadConstraints=[spread])])
+    assert sorted((name[0], reason) for name, reason in reasons(pack).items()) == [(z, "TopologySpread") for z in "abc"]
+
+
+def test_a_pod_moves_before_the_one_that_must_run_beside_it_and_to_the_same_node(ask):
+    objects = [*BASE, SMALL, *deployed("app", ["small"], affinity=build.pod_affinity({"app": "cache"}))]
+    assert pack_of(ask, [*objects, *deployed("cache", ["small"])])["commands"] == [
+        "kubectl cordon small",
+        "podberth move pod/cache-0 -n default --to large",
+        "podberth move pod/app-0 -n default --to large",
+    ]
+
+
+def test_a_steered_daemon_needs_room_beside_the_pod_that_it_follows(ask):
+    def with_daemon(cpu):
+        steered = {"annotations": {"podberth.dev/steer": "true"}}
+        options = {"metadata": steered, "affinity": build.pod_affinity({"app": "web"}), "requests": {"cpu": cpu}}
+        nodes = [build.node("a"), build.node("b"), running("bare", "a", requests={"cpu": "10"})]
+        return [*nodes, *deployed("web", "b", requests={"cpu": "2"}), *daemons("agent", "b", **options)]
+
+    assert (pack_of(ask, with_daemon("4"))["nodes"], pack_of(ask, with_daemon("5"))["nodes"]) == (["b"], [])
+
+
+def test_under_the_rule_cordon_the_moves_that_name_their_node_come_first(ask):
+    objects = [*BASE, SMALL, *deployed("app", ["small"], affinity=build.pod_affinity({"app": "cache"}))]
+    objects += [*deployed("cache", ["small"]), build.policy("p", enforce={"rules": ["Cordon"]})]
+    assert pack_of(ask, objects)["commands"][-1] == "kubectl cordon small"
