@@ -20,16 +20,20 @@ from podberth.inspection.plan.pack.groups import Group, Groups
 from podberth.inspection.plan.simulation import disruptions
 from podberth.inspection.plan.simulation.daemons import Daemons
 from podberth.inspection.plan.simulation.play import Play
+from podberth.inspection.plan.simulation.scheduler import EVERYWHERE
 from podberth.inspection.plan.simulation.scoring import Siblings, preference_tiers
 from podberth.inspection.plan.simulation.world import World
 from podberth.inspection.pod_fit import fit_of
 from podberth.model.moves import Method
 from podberth.model.objects import Pod
 from podberth.model.workloads.workload import WorkloadKey
+from podberth.scheduling.affinity import affinity_exclusions
 from podberth.scheduling.cluster import Cluster
+from podberth.scheduling.fit import remaining
 from podberth.scheduling.node_index import NodeSet
 from podberth.scheduling.pod_terms import picks
 from podberth.scheduling.room import Room
+from podberth.scheduling.spread import spread_exclusions
 from podberth.scheduling.taints import CORDON
 
 _FEWEST_COMPARED, _MOST_COMPARED, _COMPARISONS = 8, 40, 400_000  # Nodes for one move, and for all together.
@@ -155,13 +159,18 @@ class Attempt:
 
     def _cleared_move(self, group: Group, pod: Pod, usable: NodeSet) -> Relocation | None:
         """Where domains count, the old pod can be in the way of its own replacement, which only the gates know."""
-        allowed = self._targets
-        for _, domain in followers(pod, self._cluster) if group.is_followed else ():
+        allowed, cluster = self._targets, self._cluster
+        for _, domain in followers(pod, cluster) if group.is_followed else ():
             allowed &= domain if domain != self._nodes.bit(pod.node) else allowed
         # While the old pod counts, a spread may let the scheduler choose nodes that it would not without it.
         rivals = self._with_room(group) if group.heeds_domains else usable
+        beside_the_old = EVERYWHERE
+        if group.heeds_domains and group.method == Method.SURGE:
+            rules = [*spread_exclusions(group.placed, cluster, None), *affinity_exclusions(group.placed, cluster, None)]
+            beside_the_old = remaining(usable, rules)
         for _ in range(_GATED_TRIES):
-            if not (node := self._choose(group, usable & allowed, rivals & self._rivals | usable & allowed)):
+            among = usable & allowed & beside_the_old or usable & allowed
+            if not (node := self._choose(group, among, rivals & self._rivals | among)):
                 break
             if not (group.heeds_domains or pod.claims):
                 return Relocation(pod, node, group.method, False)
@@ -171,7 +180,7 @@ class Attempt:
                 self.refusals.pop(pod.node, None)
                 return Relocation(pod, node, method, group.is_followed or group.follows)
             self.refusals[pod.node] = Pin.by(pod, reason, why)
-            allowed &= ~self._nodes.bit(node)
+            allowed &= ~(self._nodes.domain_of(node, group.spread_key) or self._nodes.bit(node))
         return None
 
     def _bring_daemons(self) -> None:

@@ -43,6 +43,7 @@ class Group:
     is_followed: bool
     heeds_pods: bool  # Whether more than room ties its node to those of other pods.
     heeds_domains: bool  # Whether that goes beyond keeping apart from the pods of one node.
+    spread_key: str  # The label of the domains, wider than a node, over which its own rules spread it.
     pods: list[Pod] = field(default_factory=list)
 
 
@@ -121,7 +122,10 @@ class Groups:
         for resource, amount in pod.shared.requests.items():
             suited &= ~self._when_empty.short_of(resource, amount, suited)
         workload = self._world.workload_of(submitted)
-        return Group(workload, submitted, pod, suited, method, follows, is_followed, heeds_pods, bool(is_wide))
+        spread_keys = [each.topology_key for each in placement.topology_spread_constraints]
+        spread_keys += [term.topology_key for term in placement.anti_affinity_terms]
+        key = next((key for key in spread_keys if not cluster.nodes.is_unique(key)), "")
+        return Group(workload, submitted, pod, suited, method, follows, is_followed, heeds_pods, bool(is_wide), key)
 
     def _selectors_of_followers(self) -> Iterable[LabelSelector | None]:
         """Those that no running pod shows: of policies, and of DaemonSets that podberth steers."""

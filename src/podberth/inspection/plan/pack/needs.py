@@ -23,7 +23,7 @@ Sizes = tuple[int, ...]  # One amount for each resource.
 Shapes = Counter[tuple[NodeSet, Sizes]]  # How many pods have such sizes, and only such nodes to run on.
 
 _NEARLY_EQUAL = math.log(1.005)  # Nodes of one type differ by a few pages of memory.
-_MOST_POOLS, _MOST_STEPS, _MOST_MEASURES, _ROUNDS = 12, 12, 16, 120
+_MOST_POOLS, _MOST_STEPS, _MOST_MEASURES, _ROUNDS = 12, 12, 10, 120
 _ROUNDING_ERROR = 1e-9
 _SWAPS_TRIED = 8
 
@@ -39,7 +39,8 @@ class _Kind(NamedTuple):
 class Needs:
     """Owns the needs of each part of the cluster. No pod can go from one part to another."""
 
-    def __init__(self, groups: Groups, cluster: Cluster) -> None:
+    def __init__(self, groups: Groups, cluster: Cluster, *, keeps_domains: bool = False) -> None:
+        """With `keeps_domains`, a pod that is spread over zones needs its present one. That is likely, but no proof."""
         nodes = cluster.nodes
         resources = sorted({resource for group in groups.all for resource in group.placed.shared.requests})
         taking = groups.open & union(group.suited for group in groups.all)
@@ -50,7 +51,12 @@ class Needs:
             now, then = group.pods[0].shared.requests, group.placed.shared.requests
             sizes = tuple(min(now.get(resource, 0), then.get(resource, 0)) for resource in resources)
             hosts = nodes.set_of(pod.node for pod in group.pods)
-            shapes[group.suited | hosts, sizes] += len(group.pods)
+            if keeps_domains and group.spread_key:
+                for pod in group.pods:
+                    domain = nodes.domain_of(pod.node, group.spread_key) or nodes.all
+                    shapes[(group.suited | hosts) & domain, sizes] += 1
+            else:
+                shapes[group.suited | hosts, sizes] += len(group.pods)
             for cause in _one_to_a_node(group, cluster):
                 apart[cause] = apart.get(cause, 0) | hosts
         self._pinned = nodes.set_of(groups.pins)
@@ -88,13 +94,16 @@ class _Part:
         is_free = [kind.names[0] not in groups.pins for kind in kinds]
         self._kinds = [kind for kind, free in zip(kinds, is_free, strict=True) if free]
         self._counts = [len(kind.names) for kind in self._kinds]
-        measures = []
-        for need, sizes in (*_measures(shapes, pools, kinds), (most_apart, [1] * len(kinds))):
+        alone: dict[tuple[float, ...], float] = {}  # The bound that each measure gives by itself.
+        best: dict[Hashable, tuple[float, ...]] = {}  # For each pool and resource.
+        for subject, need, sizes in (*_measures(shapes, pools, kinds), (None, most_apart, [1] * len(kinds))):
             rows = list(zip(kinds, sizes, is_free, strict=True))
             if (rest := need - sum(size * len(kind.names) for kind, size, free in rows if not free)) > 0:
-                measures.append(tuple(min(size / rest, 1.0) for _, size, free in rows if free))
-        alone = {measure: sum(self._fewest(measure)) for measure in measures}
-        measures = sorted(alone, key=lambda measure: -alone[measure])[:_MOST_MEASURES]
+                measure = tuple(min(size / rest, 1.0) for _, size, free in rows if free)
+                alone[measure] = sum(self._fewest(measure))
+                best[subject] = max(best.get(subject, measure), measure, key=alone.__getitem__)
+        strongest = sorted(alone, key=lambda measure: -alone[measure])[:_MOST_MEASURES]
+        measures = list(dict.fromkeys([*strongest, *best.values()]))
         self._shares = list(zip(*measures, strict=True))  # For each kind, its share of each measure.
         self._share_of = {
             name: each for kind, each in zip(self._kinds, self._shares, strict=False) for name in kind.names
@@ -231,8 +240,8 @@ def _kinds(capacities: dict[str, Sizes], pools: list[NodeSet], cluster: Cluster)
     ]
 
 
-def _measures(shapes: Shapes, pools: list[NodeSet], kinds: list[_Kind]) -> Iterator[tuple[int, list[int]]]:
-    """Each as the size of all pods together, and that of each kind of node."""
+def _measures(shapes: Shapes, pools: list[NodeSet], kinds: list[_Kind]) -> Iterator[tuple[Hashable, int, list[int]]]:
+    """Each as what it measures, the size of all pods together, and that of each kind of node."""
     for pool in pools:
         confined = [(sizes, count) for (own, sizes), count in shapes.items() if not own & ~pool]
         for resource in range(len(confined[0][0])):
@@ -244,7 +253,8 @@ def _measures(shapes: Shapes, pools: list[NodeSet], kinds: list[_Kind]) -> Itera
             for kind, capacity in zip(kinds, capacities, strict=True):
                 offered[capacity] += capacity * len(kind.names)
             for size_of in (int, *_steps(pods, [capacity for capacity, _ in offered.most_common(2) if capacity])):
-                yield sum(size_of(size) * count for size, count in pods.items()), [*map(size_of, capacities)]
+                need = sum(size_of(size) * count for size, count in pods.items())
+                yield (pool, resource), need, [*map(size_of, capacities)]
 
 
 def _steps(pods: Counter[int], capacities: list[int]) -> Iterator[Callable[[int], int]]:

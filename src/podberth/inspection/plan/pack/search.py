@@ -34,7 +34,9 @@ class Search:
 
     def best(self) -> Attempt:
         needs, budget = self._needs, _LEAST_WORK + _WORK_PER_POD * len(self._groups.of)
-        best = self._settle(needs.cover(self._merit(0), 0.0, any_size=False), 0, math.inf)
+        is_spread = any(group.spread_key for group in self._groups.all)
+        likely = Needs(self._groups, self._world.cluster, keeps_domains=True) if is_spread else needs
+        best = self._settle(likely.cover(self._merit(0), 0.0, any_size=False), 0, math.inf)
         assert best
         spare_rounds = _ATTEMPTS_FOR_FEWER_MOVES
         for number in range(1, min(_MOST_ATTEMPTS, _ATTEMPTS_PER_POD * len(self._groups.of))):
@@ -52,7 +54,9 @@ class Search:
                 kept = needs.without(best.kept, merit, max(round(excess * (1 - _noise(number, "") / 2)), 1))
             else:
                 margin = min(excess / max(needs.lower_bound, 1), _CLOSE_ENOUGH - 1) * _noise(number, "")
-                kept = needs.cover(merit, margin, any_size=is_enough or number % 4 == 0)
+                kept = (likely if number % 5 < 3 or is_enough else needs).cover(
+                    merit, margin, any_size=is_enough or number % 4 == 0
+                )
             found = self._settle(kept, number, count)
             if found and (found.kept.bit_count(), len(found.moves)) < (count, len(best.moves)):
                 best = found
