@@ -126,7 +126,23 @@ def test_a_steered_daemon_needs_room_beside_the_pod_that_it_follows(ask):
     assert (pack_of(ask, with_daemon("4"))["nodes"], pack_of(ask, with_daemon("5"))["nodes"]) == (["b"], [])
 
 
+def test_no_move_is_planned_that_other_pods_would_draw_to_another_node(ask):
+    nodes = [build.node(name, {ZONE: name[0]}) for name in ("a1", "b1", "b2")]
+    staying = [running(f"bare-{name}", name) for name in ("a1", "b1")]
+    staying.append(running("reader", "a1", affinity=build.pod_affinity({"app": "cache"}, ZONE)))
+    answer = ask([*nodes, *staying, *deployed("cache", ["a1", "b2"])], "plan", "--pack")
+    assert [(action["node"], action["to"]) for action in answer["actions"]] == [("b2", "a1")]
+
+
 def test_under_the_rule_cordon_the_moves_that_name_their_node_come_first(ask):
-    objects = [*BASE, SMALL, *deployed("app", ["small"], affinity=build.pod_affinity({"app": "cache"}))]
-    objects += [*deployed("cache", ["small"]), build.policy("p", enforce={"rules": ["Cordon"]})]
-    assert pack_of(ask, objects)["commands"][-1] == "kubectl cordon small"
+    objects = [
+        *map(build.node, "abc"),
+        running("x", "a", requests={"cpu": "10"}),
+        running("y", "b", requests={"cpu": "14"}),
+    ]
+    objects += [*deployed("large", "c", requests={"cpu": "6"}), *deployed("small", "c", requests={"cpu": "2"})]
+    assert pack_of(ask, [*objects, build.policy("p", enforce={"rules": ["Cordon"]})])["commands"] == [
+        "podberth move pod/large-0 -n default --to a",
+        "kubectl cordon c",
+        "podberth move --from c -A",
+    ]

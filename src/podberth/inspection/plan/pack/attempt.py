@@ -14,13 +14,12 @@ from msgspec.structs import replace
 
 from podberth.decisions.enforce.followers import followers
 from podberth.inspection.plan.pack.answer import Pin
-from podberth.inspection.plan.pack.following import ALWAYS_SCORED, followed_to
+from podberth.inspection.plan.pack.following import ALWAYS_SCORED, followed_to, most_drawing
 from podberth.inspection.plan.pack.gates import clear_move_to
 from podberth.inspection.plan.pack.groups import Group, Groups
 from podberth.inspection.plan.simulation import disruptions
 from podberth.inspection.plan.simulation.daemons import Daemons
 from podberth.inspection.plan.simulation.play import Play
-from podberth.inspection.plan.simulation.scheduler import EVERYWHERE
 from podberth.inspection.plan.simulation.scoring import Siblings, preference_tiers
 from podberth.inspection.plan.simulation.world import World
 from podberth.inspection.pod_fit import fit_of
@@ -162,15 +161,13 @@ class Attempt:
         allowed, cluster = self._targets, self._cluster
         for _, domain in followers(pod, cluster) if group.is_followed else ():
             allowed &= domain if domain != self._nodes.bit(pod.node) else allowed
-        # While the old pod counts, a spread may let the scheduler choose nodes that it would not without it.
-        rivals = self._with_room(group) if group.heeds_domains else usable
-        beside_the_old = EVERYWHERE
+        beside_the_old = 0
         if group.heeds_domains and group.method == Method.SURGE:
             rules = [*spread_exclusions(group.placed, cluster, None), *affinity_exclusions(group.placed, cluster, None)]
-            beside_the_old = remaining(usable, rules)
+            beside_the_old = remaining(self._with_room(group), rules)
         for _ in range(_GATED_TRIES):
-            among = usable & allowed & beside_the_old or usable & allowed
-            if not (node := self._choose(group, among, rivals & self._rivals | among)):
+            fitting = beside_the_old if beside_the_old & usable & allowed else usable & self._rivals
+            if not (node := self._choose(group, fitting & usable & allowed, fitting)):
                 break
             if not (group.heeds_domains or pod.claims):
                 return Relocation(pod, node, group.method, False)
@@ -300,7 +297,9 @@ class Attempt:
             among &= next(
                 iter(preference_tiers(pod, fitting if self._groups.leave_at_a_cordon else among, self._cluster))
             )
-            if siblings:
+            if group.is_followed:
+                among &= most_drawing(pod, fitting, self._cluster)
+            if siblings and among:
                 among = self._by_spread(pod, among, fitting, siblings)
         return islice(self._in_turn(among), self._compared)
 

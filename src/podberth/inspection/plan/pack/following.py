@@ -5,11 +5,13 @@ emptier and more even node gains up to 150. A move that lands elsewhere is undon
 """
 
 import math
+from collections import Counter
 
 from podberth.inspection.plan.simulation.scoring import ZONE, Siblings
 from podberth.model import names
 from podberth.model.objects import Pod
-from podberth.scheduling.node_index import NodeIndex, NodeSet
+from podberth.scheduling.cluster import Cluster
+from podberth.scheduling.node_index import NodeIndex, NodeSet, by_weight
 from podberth.scheduling.room import Room
 from podberth.scheduling.spread import is_hard
 
@@ -24,6 +26,19 @@ _DEFAULT_SPREAD = ((names.HOSTNAME, 3), (ZONE, 5))
 def scored_nodes(count: int) -> int:
     """How many of the nodes that fit the scheduler compares by default, in a cluster of so many."""
     return max(count * max(50 - count // 125, 5) // 100, ALWAYS_SCORED)
+
+
+def most_drawing(pod: Pod, fitting: NodeSet, cluster: Cluster) -> NodeSet:
+    """Those with the most pods nearby that must run beside such a pod. That too is worth 200 points."""
+    nodes, holders = cluster.nodes, Counter[NodeSet]()
+    for held, _ in cluster.pods.terms_picking(pod):
+        for name, pods in () if held.anti else cluster.pods.presence_of_holders(held).by_node.items():
+            holders[nodes.domain_of(name, held.term.topology_key) & fitting] += len(pods)
+    by_count: dict[int, NodeSet] = {}
+    for domain, count in holders.items():
+        by_count[count] = by_count.get(count, 0) | domain
+    tiers = by_weight(fitting, by_count.items())
+    return tiers[max(tiers)]
 
 
 def followed_to(pod: Pod, fitting: NodeSet, siblings: Siblings, room: Room, nodes: NodeIndex) -> NodeSet:
