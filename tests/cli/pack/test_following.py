@@ -26,11 +26,16 @@ def add_plain_apps(cluster, seed):
     dice = random.Random(seed)
     plain = plain_cluster(seed, dice.randint(5, 12) if ROUNDS else 4, most_pods=70 if ROUNDS else 10)
     zones = dice.choice(["", "abc"])
+    if seed % 4 == 1:
+        pools = [{"name": "even", "replicas": 1, "nodeSelector": {"half": "0"}}]
+        pools.append({"name": "odd", "nodeSelector": {"half": "1"}})
+        cluster.apply_policy(build.policy("pools", {"tier": "pooled"}, place={"pools": pools, "wait": "1s"}))
     for number, (name, size) in enumerate(plain.nodes.items()):
-        labels = {"site": "plain", build.ZONE: zones[number % 3] if zones else None}
+        labels = {"site": "plain", "half": str(number % 2), build.ZONE: zones[number % 3] if zones else None}
         cluster.add_node(name, labels, allocatable=quantities(size))
     for number, (size, hosts) in enumerate(plain.apps):
         options = {"requests": quantities(size), "nodeSelector": {"site": "plain"}}
+        options["labels"] = {"tier": "pooled"} if number < 4 else {}
         create(cluster, "Deployment", f"app{number}", len(hosts), options)
 
 

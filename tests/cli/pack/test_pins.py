@@ -146,3 +146,12 @@ def test_under_the_rule_cordon_the_moves_that_name_their_node_come_first(ask):
         "kubectl cordon c",
         "podberth move --from c -A",
     ]
+
+
+def test_each_replica_stays_in_its_pool(ask):
+    nodes = [build.node(name, {"kind": name[:-1]}) for name in ("steady1", "steady2", "spot1", "spot2", "spot3")]
+    pools = [{"name": "steady", "replicas": 2}, {"name": "spot"}]
+    policy = build.policy("p", place={"pools": [pool | {"nodeSelector": {"kind": pool["name"]}} for pool in pools]})
+    answer = ask([*nodes, policy, *deployed("web", [node["metadata"]["name"] for node in nodes])], "plan", "--pack")
+    moves = sorted((action["node"][:-1], action["to"][:-1]) for action in answer["actions"])
+    assert (moves, answer["pack"]["lowerBound"]) == ([("spot", "spot"), ("spot", "spot"), ("steady", "steady")], 2)

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from podberth.model.objects import Pod
 
-NO_ROOM = "NoRoom"
+NO_ROOM, PENDING = "NoRoom", "Pending"
 
 
 class Pin(Struct, frozen=True):

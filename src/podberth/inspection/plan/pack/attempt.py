@@ -5,8 +5,7 @@ they are counted in a `Room` of the attempt's own, which is several times quicke
 """
 
 import math
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import islice, takewhile
 from typing import NamedTuple
 
@@ -14,18 +13,17 @@ from msgspec.structs import replace
 
 from podberth.decisions.enforce.followers import followers
 from podberth.inspection.plan.pack.answer import Pin
-from podberth.inspection.plan.pack.following import ALWAYS_SCORED, followed_to, most_drawing
+from podberth.inspection.plan.pack.destinations import Destinations
 from podberth.inspection.plan.pack.gates import clear_move_to
 from podberth.inspection.plan.pack.groups import Group, Groups
+from podberth.inspection.plan.pack.scarcity import Scarcity
 from podberth.inspection.plan.simulation import disruptions
 from podberth.inspection.plan.simulation.daemons import Daemons
 from podberth.inspection.plan.simulation.play import Play
-from podberth.inspection.plan.simulation.scoring import Siblings, preference_tiers
 from podberth.inspection.plan.simulation.world import World
 from podberth.inspection.pod_fit import fit_of
 from podberth.model.moves import Method
 from podberth.model.objects import Pod
-from podberth.model.workloads.workload import WorkloadKey
 from podberth.scheduling.affinity import affinity_exclusions
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import remaining
@@ -35,13 +33,10 @@ from podberth.scheduling.room import Room
 from podberth.scheduling.spread import spread_exclusions
 from podberth.scheduling.taints import CORDON
 
-_FEWEST_COMPARED, _MOST_COMPARED, _COMPARISONS = 8, 40, 400_000  # Nodes for one move, and for all together.
-_GOLDEN_RATIO = 1.618034
 _GATED_TRIES = 3
-_SCORES_PER_MOVE = 10
 _CLEARLY_LARGER = 1.1
 _LOOKS_PER_MOVE = 25  # So many looks at a node or a pod cost as much as a move.
-_NODES_TO_MAKE_ROOM_ON = 6
+_NODES_LOOKED_AT, _NODES_TO_MAKE_ROOM_ON = 100, 6
 _COST_OF_A_FIT, _COST_OF_THE_GATES = 3, 6  # In moves that need only room.
 
 
@@ -74,17 +69,21 @@ class Attempt:
         """By the node that stays for its sake, each pod that found no place."""
         self.refusals: dict[str, Pin] = {}
         """For those of them that had room, and that the operator would not move."""
-        self.work = len(self._nodes)
+        self._work = len(self._nodes)
         self._moved: set[Pod] = set()
-        self._siblings: dict[WorkloadKey, Siblings | None] = {}
         self._leaving: dict[Group, list[Pod]] = {}
         for name in self._nodes.names(self._nodes.all & ~kept):
             for pod in groups.on_node[name]:
                 self._leaving.setdefault(groups.of[pod], []).append(pod)
-        self._units = self._scarcity()
+        wanted = [(group.placed.shared.requests, len(pods)) for group, pods in self._leaving.items()]
+        self._scarcity = Scarcity(wanted, [*map(self._room.left, self._nodes.names(self._targets))], style.focus)
+        self._destinations = Destinations(world, sum(count for _, count in wanted), spreads=style.spreads)
         self._spare: list[str] | None = None
-        each = _COMPARISONS // (sum(map(len, self._leaving.values())) + 1)
-        self._compared = min(max(each, _FEWEST_COMPARED), _MOST_COMPARED)
+
+    @property
+    def work(self) -> int:
+        """What it has cost, in moves that need only room."""
+        return self._work + self._destinations.work
 
     def run(self, most_stuck: float = math.inf) -> None:
         """It gives up once more nodes than that are stuck, and leaves the world as it was."""
@@ -99,7 +98,7 @@ class Attempt:
             self._room = Room(self._nodes, (cluster.pods,), cluster.attachments, cluster.attach_limits)
             for name in self._nodes.by_name:
                 self._room.left(name)  # It follows only the nodes that it has been asked about.
-            if self._units and self._style.least_gain < math.inf:
+            if self._style.least_gain < math.inf:
                 self._rearrange()
             for group in (group for group in order if not group.heeds_pods and len(self.stuck) <= most_stuck):
                 self._move_by_room(group)
@@ -113,29 +112,10 @@ class Attempt:
         """The nodes that the scheduler can choose from while the moves that name their node are made."""
         return self._groups.open if self._groups.leave_at_a_cordon else self._targets
 
-    def _scarcity(self) -> dict[str, tuple[float, float]]:
-        """For each resource: the room of an average node that stays, and how much of all room the moves will take."""
-        wanted, offered, count = Counter[str](), Counter[str](), max(self._targets.bit_count(), 1)
-        for group, pods in self._leaving.items():
-            for resource, amount in group.placed.shared.requests.items():
-                wanted[resource] += amount * len(pods)
-        for name in self._nodes.names(self._targets):
-            left = self._room.left(name)
-            for resource in wanted:
-                offered[resource] += max(left.get(resource, 0), 0)
-        rooms = {resource: max(offered[resource], amount) for resource, amount in wanted.items() if amount}
-        return {resource: (room / count, wanted[resource] / room) for resource, room in rooms.items()}
-
-    def _size(self, requests: Mapping[str, int]) -> float:
-        return sum(
-            requests.get(resource, 0) / unit * taken**self._style.focus
-            for resource, (unit, taken) in self._units.items()
-        )
-
     def _turn(self, group: Group) -> tuple[bool, bool, float]:
         """A pod moves before those that follow it, and they move before any other can take the room beside it."""
         choice = max((group.suited & self._targets).bit_count(), 1)
-        size = self._size(group.placed.shared.requests) * self._style.urgency(group) / choice
+        size = self._scarcity.size(group.placed.shared.requests) * self._style.urgency(group) / choice
         return not (group.is_followed or group.follows), group.follows, -size
 
     def _move_in_the_index(self, group: Group) -> None:
@@ -144,9 +124,9 @@ class Attempt:
             if self._nodes.bit(pod.node) & self.kept:
                 continue
             if usable is None or group.heeds_domains or pod.claims:
-                fit = fit_of(replace(group.submitted, name=pod.name), cluster, world.now)
+                fit = fit_of(replace(group.submitted, name=pod.name), cluster, world.now, group.pool)
                 usable, placed = 0 if fit.waits_for else fit.usable, fit.pod
-                self.work += _COST_OF_A_FIT
+                self._work += _COST_OF_A_FIT
             if not (move := self._cleared_move(group, pod, usable)):
                 self._keep(pod, pod.node)
                 continue
@@ -171,7 +151,7 @@ class Attempt:
                 break
             if not (group.heeds_domains or pod.claims):
                 return Relocation(pod, node, group.method, False)
-            self.work += _COST_OF_THE_GATES
+            self._work += _COST_OF_THE_GATES
             reason, why, method = clear_move_to(pod, node, self._world)
             if not reason:
                 self.refusals.pop(pod.node, None)
@@ -208,7 +188,7 @@ class Attempt:
         nodes = self._nodes
 
         def size(name: str) -> float:
-            return self._size(nodes.by_name[name].allocatable)
+            return self._scarcity.size(nodes.by_name[name].allocatable)
 
         if self._spare is None:
             self._spare = sorted(nodes.names(self._groups.open & ~self.kept), key=size, reverse=True)
@@ -218,37 +198,31 @@ class Attempt:
 
     def _rearrange(self) -> None:
         """A node whose own pods take all its memory wastes its CPU. While there is room, such pods trade nodes."""
-        groups = self._groups
-        for name in list(self._nodes.names(self._targets)):
-            self.work += len(groups.on_node[name]) // 4
-            for pod in sorted(groups.on_node[name], key=lambda pod: -self._size(pod.shared.requests)):
-                group, requests = groups.of[pod], pod.shared.requests
-                size = max(requests.get(each, 0) / unit / taken for each, (unit, taken) in self._units.items())
-                relief = self._usable(name, requests, 1) - self._usable(name, requests, 0)
-                if group.heeds_pods or pod in self._moved or relief <= size * self._style.least_gain:
-                    continue
-                fitting = self._with_room(group)
-                others = self._candidates(group, fitting & self._targets & ~self._nodes.bit(name), fitting)
-                costs = [(self._usable(each, requests, 0) - self._usable(each, requests, -1), each) for each in others]
-                if costs and relief - min(costs)[0] > size * self._style.least_gain:
-                    self._shift(group, pod, min(costs)[1])
+        groups, scarcity = self._groups, self._scarcity
 
-    def _usable(self, name: str, requests: Mapping[str, int], sign: int) -> float:
-        """How much of the leaving pods' average a node could take, once such a pod has gone (1) or come (-1)."""
-        left, has = self._room.left(name), self._nodes.by_name[name].allocatable
-        shares = (
-            (left[resource] + sign * requests.get(resource, 0)) / unit / taken
-            for resource, (unit, taken) in self._units.items()
-            if has.get(resource)
-        )
-        return min(shares, default=0.0)
+        def gain(name: str, pod: Pod, sign: int) -> float:
+            return scarcity.gain(
+                self._room.left(name), self._nodes.by_name[name].allocatable, pod.shared.requests, sign
+            )
+
+        for name in list(self._nodes.names(self._targets)):
+            self._work += len(groups.on_node[name]) // 4
+            for pod in sorted(groups.on_node[name], key=lambda pod: -scarcity.size(pod.shared.requests)):
+                group, least = groups.of[pod], scarcity.share(pod.shared.requests) * self._style.least_gain
+                if group.heeds_pods or (relief := gain(name, pod, 1)) <= least:
+                    continue
+                allowed = self._targets & ~self._nodes.bit(name)
+                others = self._destinations.among(allowed, self._with_room(group), group, self._room)
+                best, node = max(((gain(other, pod, -1), other) for other in others), default=(-math.inf, ""))
+                if relief + best > least:
+                    self._shift(group, pod, node)
 
     def _make_room(self, group: Group, pod: Pod) -> bool:
         """Moves smaller pods from one node that stays to others, and then this pod there."""
         requests, shortfalls = group.placed.shared.requests, {}
-        for name in islice(self._in_turn(group.suited & self._targets), ALWAYS_SCORED):
-            shortfalls[name] = self._size(self._shortfall(name, requests))
-        self.work += len(shortfalls) // _LOOKS_PER_MOVE
+        for name in islice(self._destinations.in_turn(group.suited & self._targets), _NODES_LOOKED_AT):
+            shortfalls[name] = self._scarcity.size(self._shortfall(name, requests))
+        self._work += len(shortfalls) // _LOOKS_PER_MOVE
         for name in sorted(shortfalls, key=shortfalls.__getitem__)[:_NODES_TO_MAKE_ROOM_ON]:
             before = len(self.moves)
             for resident in self._in_the_way(name, requests):
@@ -270,75 +244,24 @@ class Attempt:
 
         def help_of(pod: Pod) -> tuple[float, float]:
             own = pod.shared.requests
-            return sum(min(own.get(resource, 0) / lack, 1) for resource, lack in shortfall.items()), -self._size(own)
+            return sum(
+                min(own.get(resource, 0) / lack, 1) for resource, lack in shortfall.items()
+            ), -self._scarcity.size(own)
 
         while residents and (shortfall := self._shortfall(name, requests)):
-            self.work += 1 + len(residents) // _LOOKS_PER_MOVE
+            self._work += 1 + len(residents) // _LOOKS_PER_MOVE
             if not help_of(best := max(residents, key=help_of))[0]:
                 return
             yield best
             is_stuck = best not in self._moved
             residents = [pod for pod in residents if pod is not best and not (is_stuck and pod.shared is best.shared)]
 
-    def _choose(self, group: Group, among: NodeSet, fitting: NodeSet) -> str:
-        names = self._candidates(group, among, fitting)
+    def _choose(self, group: Group, allowed: NodeSet, fitting: NodeSet) -> str:
+        room, names = self._room, self._destinations.among(allowed, fitting, group, self._room)
         if group.is_followed:
-            return max(names, key=lambda name: self._size(self._room.left(name)), default="")
-        return self._best_fit(group.placed.shared.requests, names)
-
-    def _candidates(self, group: Group, among: NodeSet, fitting: NodeSet) -> Iterable[str]:
-        """Some of these nodes that the scheduler, which has all `fitting` ones to choose from, can be directed to."""
-        self.work += 1
-        if not among:
-            return ()
-        pod, siblings = group.placed, self._siblings_of(group)
-        if fitting & (fitting - 1):
-            # A pod's own wishes can outweigh a direction, and its policy may enforce them.
-            among &= next(
-                iter(preference_tiers(pod, fitting if self._groups.leave_at_a_cordon else among, self._cluster))
-            )
-            if group.is_followed:
-                among &= most_drawing(pod, fitting, self._cluster)
-            if siblings and among:
-                among = self._by_spread(pod, among, fitting, siblings)
-        return islice(self._in_turn(among), self._compared)
-
-    def _by_spread(self, pod: Pod, among: NodeSet, fitting: NodeSet, siblings: Siblings) -> NodeSet:
-        count = fitting.bit_count()
-        if (self._style.spreads or count > _MOST_COMPARED) and (best := among & siblings.least_crowded(fitting)):
-            return best
-        if count <= ALWAYS_SCORED:
-            self.work += count // _SCORES_PER_MOVE
-            among &= followed_to(pod, fitting, siblings, self._room, self._nodes)
-        return siblings.furthest(among) if self._style.spreads or count > ALWAYS_SCORED else among
-
-    def _in_turn(self, among: NodeSet) -> Iterator[str]:
-        """From another node each time, so that the first few are a fair sample."""
-        start = int(self.work * _GOLDEN_RATIO % 1 * len(self._nodes))
-        yield from self._nodes.names(among & (1 << start) - 1)
-        yield from self._nodes.names(among >> start << start)
-
-    def _best_fit(self, requests: Mapping[str, int], names: Iterable[str]) -> str:
-        """The node whose room is most like the pod in shape, so that no resource is left over without the others."""
-        scales = [(resource, taken**2 / unit) for resource, (unit, taken) in self._units.items()]
-        wants = [(resource, scale, requests.get(resource, 0) * scale) for resource, scale in scales]
-        length = math.hypot(*(want for _, _, want in wants)) or 1.0
-        best, best_score, snugness = "", -math.inf, self._style.snugness
-        for name in names:
-            left, along, square = self._room.left(name), 0.0, 1e-18
-            for resource, scale, want in wants:
-                room = left.get(resource, 0) * scale
-                along += room * want
-                square += room * room
-            if (score := along / length / math.sqrt(square) + snugness * along / square) > best_score:
-                best, best_score = name, score
-        return best
-
-    def _siblings_of(self, group: Group) -> Siblings | None:
-        if group.workload not in self._siblings:
-            replicas = self._world.replicas(group.workload)
-            self._siblings[group.workload] = Siblings(group.placed, replicas, self._cluster) if replicas[1:] else None
-        return self._siblings[group.workload]
+            return max(names, key=lambda name: self._scarcity.size(room.left(name)), default="")
+        rooms = ((name, room.left(name)) for name in names)
+        return self._scarcity.best_fit(group.placed.shared.requests, rooms, self._style.snugness)
 
     def _with_room(self, group: Group) -> NodeSet:
         fitting = group.suited & self._rivals
@@ -363,17 +286,12 @@ class Attempt:
         self._moved.remove(move.pod)
         self._room.count(move.pod, 1)
         self._room.count(replace(group.placed, node=move.to), -1)
-        self._count_sibling(group, move.to, move.pod.node)
+        self._destinations.count_move(group, move.to, move.pod.node)
 
     def _note(self, group: Group, move: Relocation) -> None:
         self.moves.append(move)
         self._moved.add(move.pod)
-        self._count_sibling(group, move.pod.node, move.to)
-
-    def _count_sibling(self, group: Group, origin: str, destination: str) -> None:
-        if siblings := self._siblings_of(group):
-            siblings.count(origin, -1)
-            siblings.count(destination, 1)
+        self._destinations.count_move(group, move.pod.node, move.to)
 
     def _keep(self, pod: Pod, name: str) -> None:
         """The node stays, and takes other pods from here on, so that no more nodes get stuck than are needed."""

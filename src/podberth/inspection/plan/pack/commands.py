@@ -56,7 +56,7 @@ def _last_unsure(moves: list[Relocation], groups: Groups, world: World) -> int:
             batches[group] = Batch(group.workload)
         # One name serves a whole group, and the old pod of that name is not in the way.
         new = batches[group].starts[0].pod if batches[group].starts else replace(group.submitted, name=move.pod.name)
-        batches[group].starts.append(Start(new, group.workload, move.pod, node=move.to))
+        batches[group].starts.append(Start(new, group.workload, move.pod, node=move.to, pool=group.pool))
     with world.aside():
         proof = AnyOrder(world, batches.values())
         unsure = {each.batch for each in proof.contenders if not proof.is_sure(each)}

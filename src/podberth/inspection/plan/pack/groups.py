@@ -1,6 +1,6 @@
 """The pods that could move, as groups of replicas, and the nodes that no moves can empty."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -8,9 +8,10 @@ from msgspec.structs import replace
 from podberth.decisions.enforce.decision import Hold
 from podberth.decisions.enforce.destination import being_emptied
 from podberth.decisions.enforce.directives import directive_for
-from podberth.decisions.enforce.replacement import predicted
+from podberth.decisions.enforce.replacement import possible_pools, predicted
 from podberth.decisions.matching import match_policies
-from podberth.inspection.plan.pack.answer import Pin
+from podberth.decisions.pools.rules import PoolChoice, nodes_of, pooling_policy
+from podberth.inspection.plan.pack.answer import PENDING, Pin
 from podberth.inspection.plan.pack.gates import clear_given_room
 from podberth.inspection.plan.simulation.any_order import pool_of
 from podberth.inspection.plan.simulation.disruptions import is_displaceable
@@ -37,9 +38,10 @@ class Group:
     workload: WorkloadKey
     submitted: Pod  # A replacement, as its controller sends it.
     placed: Pod  # The same, as the scheduler sees it.
+    pool: PoolChoice | None
     suited: NodeSet  # The nodes that it could run on, whichever other pods run there.
     method: Method
-    follows: bool  # Whether it must run beside other pods.
+    follows: bool  # Whether it must run beside other pods, or gets its pool by theirs.
     is_followed: bool
     heeds_pods: bool  # Whether more than room ties its node to those of other pods.
     heeds_domains: bool  # Whether that goes beyond keeping apart from the pods of one node.
@@ -67,11 +69,12 @@ class Groups:
         for name, node in nodes.by_name.items():
             for pod in filter(is_displaceable, self._cluster.pods.on_node(name)):
                 if pod in starting:
-                    self.pins.setdefault(name, Pin(name, "Pending", f"{pod} is about to start, likely here.", str(pod)))
+                    self.pins.setdefault(name, Pin(name, PENDING, f"{pod} is about to start, likely here.", str(pod)))
                     continue
                 is_asked = self._cluster.moves.open_request(pod) is not None
                 alike.setdefault((pod.replica_key, pod.ready, node.never_enforce, is_asked), []).append(pod)
-        self.all = [group for pods in alike.values() if (group := self._group(pods))]
+        by_pool = (each for pods in alike.values() for each in self._by_pool(pods))
+        self.all = [group for pods, pool, is_sure in by_pool if (group := self._group(pods, pool, is_sure))]
 
     def _pin_nodes(self) -> None:
         for name, node in self._cluster.nodes.by_name.items():
@@ -82,14 +85,29 @@ class Groups:
             elif not node.ready and any(map(is_displaceable, self._cluster.pods.on_node(name))):
                 self.pins[name] = Pin(name, "NodeNotReady", "It is not Ready, so no kubelet would stop its pods.")
 
-    def _group(self, pods: list[Pod]) -> Group | None:
+    def _by_pool(self, pods: list[Pod]) -> Iterator[tuple[list[Pod], PoolChoice | None, bool]]:
+        """Replicas stay in their pool. Each part comes with that, and with whether a replacement could get no other."""
+        cluster = self._cluster
+        placing = match_policies(pods[0], cluster).placing if cluster.policies.with_pools else ()
+        pools = policy.pools if (policy := pooling_policy(placing)) else ()
+        members = {pool.name: nodes_of(pool, pools, cluster.nodes) for pool in pools}
+        parts: dict[str, list[Pod]] = {} if pools else {"": pods}
+        for pod in pods if pools else ():
+            own = (name for name, nodes in members.items() if nodes & cluster.nodes.bit(pod.node))
+            parts.setdefault(next(own, ""), []).append(pod)
+        for name, part in parts.items():
+            possible = possible_pools(part[0], placing, cluster)
+            same = next((each for each in possible if each and each.pool and each.pool.name == name), None)
+            yield part, same or possible[0], list(possible) == [same]
+
+    def _group(self, pods: list[Pod], pool: PoolChoice | None, is_sure_of_pool: bool) -> Group | None:
         world, cluster, first = self._world, self._cluster, pods[0]
         submitted = replace(predicted(first, match_policies(first, cluster), cluster)[0], name=first.name)
-        fit = fit_of(submitted, cluster, world.now)
+        fit = fit_of(submitted, cluster, world.now, pool)
         reason, why, method = clear_given_room(first, fit, world)
         if submitted.node and not reason:
             reason, why = Rule.NODE_NAME, f"its template has the nodeName {submitted.node}"
-        group = self._described(submitted, fit, method)
+        group = self._described(submitted, fit, method, is_sure_of_pool)
         for pod in pods:
             others = self.open & ~cluster.nodes.bit(pod.node)
             # No flag gets a pod away from a local volume, so that is named before what --force would lift.
@@ -105,12 +123,13 @@ class Groups:
         self.leave_at_a_cordon |= bool(group.pods and directive and not directive.dry_run)
         return group if group.pods else None
 
-    def _described(self, submitted: Pod, fit: PodFit, method: Method) -> Group:
+    def _described(self, submitted: Pod, fit: PodFit, method: Method, is_sure_of_pool: bool) -> Group:
         cluster, pod = self._cluster, fit.pod
         placement, held = pod.shared.placement, [term for term, _ in cluster.pods.terms_picking(pod)]
         is_tied = bool(fit.outcome and (fit.outcome.pin or fit.outcome.tied_to or fit.waits_for)) or any(
             policy.spec.place and policy.spec.place.follow for policy in fit.matched.placing
         )
+        is_tied |= not is_sure_of_pool
         follows = is_tied or bool(placement.affinity_terms)
         is_followed = any(not term.anti for term in held) or any(selects(each, pod.labels) for each in self._followed)
         keys = {term.topology_key for term in (*placement.anti_affinity_terms, *(each.term for each in held))}
@@ -125,7 +144,8 @@ class Groups:
         spread_keys = [each.topology_key for each in placement.topology_spread_constraints]
         spread_keys += [term.topology_key for term in placement.anti_affinity_terms]
         key = next((key for key in spread_keys if not cluster.nodes.is_unique(key)), "")
-        return Group(workload, submitted, pod, suited, method, follows, is_followed, heeds_pods, bool(is_wide), key)
+        pool, ties = fit.outcome.pool if fit.outcome else None, (follows, is_followed, heeds_pods, bool(is_wide))
+        return Group(workload, submitted, pod, pool, suited, method, *ties, key)
 
     def _selectors_of_followers(self) -> Iterable[LabelSelector | None]:
         """Those that no running pod shows: of policies, and of DaemonSets that podberth steers."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from podberth.inspection.plan.actions import Action, Verb
-from podberth.inspection.plan.pack.answer import NodeLoad, Pack, Requested
+from podberth.inspection.plan.pack.answer import PENDING, NodeLoad, Pack, Requested
 from podberth.inspection.plan.pack.attempt import Relocation
 from podberth.inspection.plan.pack.commands import commands, count_directed
 from podberth.inspection.plan.pack.groups import Groups
@@ -39,10 +39,12 @@ def pack(world: World, *, is_real: bool) -> Packed:
     best = search.best()
     moves, going = best.moves, sorted(nodes.names(nodes.all & ~best.kept))
     directed = count_directed(moves, going, groups, world) if is_real else 0
+    # A Pending pod may start on another node, so the one that it pins is no part of a proof.
+    guessed = sum(pin.reason == PENDING for pin in groups.pins.values())
     answer = Pack(
         going,
         len(moves),
-        needs.lower_bound,
+        needs.lower_bound - guessed,
         remaining_pins(best, search.refusals, groups, world),
         commands(moves, directed, going, groups) if is_real else [],
         directed,

@@ -43,7 +43,7 @@ def _by_rules(pods: list[Pod], others: NodeSet, groups: Groups, world: World) ->
     suspects.sort(key=lambda group: (bool(group.suited & others), not group.heeds_domains, -len(group.pods)))
     for group in suspects[:_PODS_LOOKED_AT]:
         pod = one_of_each[group]
-        fit = fit_of(replace(group.submitted, name=pod.name), world.cluster, world.now)
+        fit = fit_of(replace(group.submitted, name=pod.name), world.cluster, world.now, group.pool)
         if not remaining(others, rules := [each for each in fit.obstacles if each.rule != Rule.RESOURCES]):
             yield pin_by_exclusions(pod, rules, others, "no other node that stays may take it")
 
