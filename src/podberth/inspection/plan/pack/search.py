@@ -15,10 +15,10 @@ from podberth.inspection.plan.simulation.world import World
 from podberth.scheduling.node_index import NodeSet
 
 _QUICK_WORK, _LEAST_WORK, _WORK_PER_POD = 20_000, 80_000, 2
-_MOST_ATTEMPTS, _ATTEMPTS_PER_POD, _ATTEMPTS_FOR_FEWER_MOVES = 200, 6, 12
+_MOST_ATTEMPTS, _ATTEMPTS_PER_POD, _ATTEMPTS_FOR_FEWER_MOVES = 200, 6, 60
 _CLOSE_ENOUGH = 1.02  # Times the lower bound.
 _SNUGNESS = (0.3, 1.0, 0.0, 3.0, -0.3)
-_LEAST_GAIN = (math.inf, 0.03, 0.25)
+_LEAST_GAIN = (math.inf, 0.03, 0.25, math.inf, 0.03, 0.4, math.inf, 0.12, 0.6)
 _FOCUS = (4, 4, 40, 40, 4, 40, 1)
 
 
@@ -50,7 +50,9 @@ class Search:
             if self._work > budget or self._attempts > _MOST_ATTEMPTS:
                 break
             excess = (count - needs.lower_bound) // 2
-            if number % 4 == 3 and not is_enough:
+            if is_enough and number % 2:
+                kept = best.kept
+            elif number % 4 == 3:
                 kept = needs.without(best.kept, merit, max(round(excess * (1 - _noise(number, "") / 2)), 1))
             else:
                 margin = min(excess / max(needs.lower_bound, 1), _CLOSE_ENOUGH - 1) * _noise(number, "")
