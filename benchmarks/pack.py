@@ -20,9 +20,9 @@ from tests.harness.cluster import HarnessCluster
 from tests.harness.control_plane import ControlPlane
 
 SHAPES = {
-    "15 equal nodes, 32% requested": plain_cluster(1, 15, types=NODE_TYPES[2:3], load=0.32),
-    "20 of three sizes, 50%": plain_cluster(5, 20, types=NODE_TYPES[:3], load=0.5),
-    "20 with large pods, 55%": plain_cluster(2, 20, cpus=LARGE_CPUS, types=NODE_TYPES[2:3], load=0.55),
+    "15 equal, 32% requested": plain_cluster(1, 15, types=NODE_TYPES[2:3], load=0.32),
+    "20 mixed, 50%": plain_cluster(5, 20, types=NODE_TYPES[:3], load=0.5),
+    "20, large pods, 55%": plain_cluster(2, 20, cpus=LARGE_CPUS, types=NODE_TYPES[2:3], load=0.55),
 }
 THRESHOLDS = (30, 45, 60, 75, 90)
 _FRUITLESS_CYCLES = 4  # It never stops by itself where evicted pods land back.

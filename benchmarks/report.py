@@ -115,7 +115,7 @@ def _pack(shapes):
         own, others = runs["podberth"], runs.get("descheduler", {}).values()
         best = max(others, key=lambda run: (run["freed"], -run["moves"]), default=None)
         cells = (f"{run['freed']} in {run['moves']}" if run else "" for run in (own, best))
-        yield [title, str(own["most"]), *cells]
+        yield [title, *cells]
 
 
 def tables(figures):
@@ -129,7 +129,7 @@ def tables(figures):
     return {
         "disruption": _table(["Scene (replicas)", *costs], _disruption(figures.get("disruption", {}))),
         "large-service": _table(["60 replicas leave a node", "Seconds", "Fewest Ready", "Most pods"], service),
-        "pack": _table(["Nodes freed, in moves", "At most", "podberth", "Descheduler"], _pack(figures.get("pack", {}))),
+        "pack": _table(["Nodes freed, in moves", "podberth", "Descheduler"], _pack(figures.get("pack", {}))),
         "targets": _table(["", "Measured", "Result", "Target"], _targets(run, shapes)),
         "surge-profile": _table(["CPU seconds", *_PROCESSES.values()], _surge_profile(run)),
         "comparison": _table(["", "podberth", "Baseline", "Descheduler"], compared),
