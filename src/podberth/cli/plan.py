@@ -75,6 +75,8 @@ def answer_plan(origin: Origin, flags: PlanFlags, output: str) -> int:
     fail_on = parse_choices(flags.fail_on, "--fail-on", [*Outcome, Verb.EVICT])
     selector, manifests = parse_selector(flags.selector), read_manifests(flags.files, origin)
     inventory, namespace = survey(origin, frozenset((each.kind, each.name) for each in manifests))
+    if flags.pack and (unread := [kind for kind in ("Node", "Pod") if not inventory.knows_all(kind)]):
+        raise CommandError(f"--pack needs every {unread[0].lower()} of the cluster, and not all could be read")
     changes = as_changes(manifests, inventory, namespace)
     drop_placing_in_a_dry_run(inventory, changes)
     cluster = inventory.index()
@@ -92,7 +94,11 @@ def answer_plan(origin: Origin, flags: PlanFlags, output: str) -> int:
         raise CommandError(_no_such_label(str(error), cluster)) from error
 
     gaps += gaps_of_old_snapshots(plan, changes, inventory, cluster)
-    answer, notes = plan_answer(plan, gaps), [*_limits(plan, changes, inventory), *caveats(plan, changes, inventory)]
+    notes = [*_limits(plan, changes, inventory), *caveats(plan, changes, inventory)]
+    if gaps and plan.pack and plan.pack.commands:
+        plan.pack.commands = []
+        notes.append("a partial answer has no commands, as what was not read may need those nodes")
+    answer = plan_answer(plan, gaps)
     if output in DATA_FORMATS:
         sys.stdout.write(DATA_FORMATS[output](answer))
     elif output == "markdown":

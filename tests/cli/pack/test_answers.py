@@ -1,5 +1,7 @@
 """The flags of `plan --pack`, and its answer in each form."""
 
+import json
+
 import pytest
 
 from tests.cli.dumps import deployed, running
@@ -48,3 +50,26 @@ def test_what_a_change_breaks_is_in_the_summary(ask):
 def test_a_flag_that_it_cannot_honour_is_refused(podberth, flags):
     result = podberth("plan", "--pack", *flags)
     assert (result.status, f"--pack cannot be combined with {flags[0]}" in result.err) == (2, True)
+
+
+def test_nodes_do_not_pass_for_empty_because_their_pods_were_not_read(podberth, saved):
+    result = podberth("plan", "--pack", "--snapshot", saved(*map(build.node, "ab")))
+    assert (result.status, result.out, "--pack needs every pod" in result.err) == (2, "", True)
+
+
+def test_odd_objects_stop_nothing(ask):
+    odd = [
+        build.node("bare") | {"status": {}},
+        running("lost", "deleted"),
+        *deployed("web", ["a", "b", None, "deleted"]),
+    ]
+    overcommitted = deployed("large", "ccc", requests={"cpu": "8", "example.com/gone": "1"})
+    pack = ask([*map(build.node, "abc"), *odd, *overcommitted], "plan", "--pack")["pack"]
+    assert "bare" in pack["nodes"] and "c" not in pack["nodes"] and pack["lowerBound"] <= len(pack["remaining"])
+
+
+def test_a_partial_answer_has_no_commands(podberth, tmp_path):
+    page = {"apiVersion": "v1", "kind": "List", "metadata": {"continue": "more"}, "items": CLUSTER}
+    (dump := tmp_path / "page.json").write_text(json.dumps(page))
+    answer = podberth("plan", "--pack", "--snapshot", dump, "-o", "json").json()
+    assert (answer["pack"]["nodes"], answer["pack"]["commands"], len(answer["gaps"])) == (["c"], [], 1)

@@ -33,7 +33,9 @@ class Search:
         self._fullness = {name: self._share_in_use(name) for name in self._nodes.by_name}
 
     def best(self) -> Attempt:
-        needs, budget = self._needs, _LEAST_WORK + _WORK_PER_POD * len(self._groups.of)
+        # The bound leaves out the rules that span domains, so with those a long search would seldom reach it.
+        least = _QUICK_WORK // 2 if any(group.heeds_domains for group in self._groups.all) else _LEAST_WORK
+        needs, budget = self._needs, least + _WORK_PER_POD * len(self._groups.of)
         is_spread = any(group.spread_key for group in self._groups.all)
         likely = Needs(self._groups, self._world.cluster, keeps_domains=True) if is_spread else needs
         best = self._settle(likely.cover(self._merit(0), 0.0, any_size=False), 0, math.inf)
