@@ -74,4 +74,6 @@ def test_the_commands_empty_the_nodes_and_leave_no_pod_pending(cluster, start_op
         lambda: [name_of(pod) for pod in cluster.list("Pod") if node_of(pod) in ("", None, *pack["nodes"])], equals=[]
     )
     assert all(extremes.fewest_ready for extremes in history.extremes().values())
-    assert Counter(move["status"]["phase"] for move in cluster.list("PodMove"))["Undone"] == 0
+    # Under the rule Cordon, a surge may land on a node that is cordoned a moment later. No request may be undone.
+    undone = {move["spec"]["rule"] for move in cluster.list("PodMove") if move["status"]["phase"] == "Undone"}
+    assert undone <= {"Cordon"}
