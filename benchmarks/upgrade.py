@@ -153,7 +153,10 @@ def _play(prepare, programs):
     for (start, lacking), (end, _) in itertools.pairwise(missing):
         lost.update({each: replicas * (end - start) for each, replicas in lacking.items()})
     down = {each for _, lacking in missing for each, replicas in lacking.items() if replicas == each.replicas}
-    totals = ((round(at, 2), sum(lacking.values())) for at, lacking in missing)
+    totals = (
+        (round(at, 2), sum(lacking.values()), sum(count for each, count in lacking.items() if each.can_surge))
+        for at, lacking in missing
+    )
     return {
         "down": len(down),
         "down_that_can_surge": sum(each.can_surge for each in down),
@@ -161,7 +164,7 @@ def _play(prepare, programs):
         "lost_that_can_surge": sum(amount for each, amount in lost.items() if each.can_surge),
         "seconds": seconds,
         "to_ready": to_ready,
-        "timeline": [next(alike) for _, alike in itertools.groupby(totals, lambda moment: moment[1])],
+        "timeline": [next(alike) for _, alike in itertools.groupby(totals, lambda moment: moment[1:])],
     }
 
 

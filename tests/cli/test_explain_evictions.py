@@ -44,3 +44,14 @@ def test_a_held_eviction_mends_a_broken_rule(ask):
     waiting, finding = ask([*NODES, DRAIN, *misplaced], "audit")["findings"]
     assert (waiting["reason"], finding["reason"]) == ("MoveWaiting", "RuleBroken")
     assert finding["fixes"][0]["text"] == "wait for podberth: it is being evicted by alice"
+
+
+def test_a_policy_is_said_to_wait_only_for_the_rules_that_do(ask):
+    policy = build.policy("p", enforce={"rules": ["Taints", "Cordon", "Drain", "Load"]})
+    [told] = ask([*NODES, policy, *deployed("web", "b")], "explain", "deploy/web")["policies"]
+    assert told["effect"].split("; ") == [
+        "evicts IfReplaceable after 30s for Taints",
+        "moves at once for Cordon",
+        "moves after 30s for Load",
+        "holds an eviction for up to 10m, for Drain",
+    ]
