@@ -74,6 +74,21 @@ def test_plan_plays_manifests_under_pools(ask, manifest, moves, after):
     assert (verdict["outcome"], tuple(actual for _, actual, _ in counts(verdict["split"]))) == ("Moves", after)
 
 
+@pytest.mark.parametrize(
+    ("pools", "outcome"),
+    [
+        (TWO_STEADY, "Moves"),
+        ([pool("stedy", 2), pool("spto")], "Stranded"),
+        ([pool("steady", 2), pool("spto", fallback=False)], "Stranded"),
+        ([pool("steady", 2), pool("spto")], "Moves"),
+    ],
+)
+def test_plan_judges_the_next_pods_under_new_pools(ask, pools, outcome):
+    new = build.policy("split", place={"pools": pools})
+    [verdict] = ask([*NODES, *deployed("web", ["steady-1"] * 4)], "plan", manifests=[new])["workloads"]
+    assert verdict["outcome"] == outcome
+
+
 def test_audit_finds_huddled_replicas_unasked_and_plan_plays_both_rules(ask):
     nodes = [build.node(name, allocatable={"cpu": "10"}) for name in "abc"]
     objects = [*nodes, *deployed("web", "ccc"), *deployed("large", "a", requests={"cpu": "5"})]

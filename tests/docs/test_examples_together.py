@@ -18,8 +18,6 @@ POLICIES = [
     for _, each in documents()
     if isinstance(each, dict) and each.get("kind") in ("PlacementPolicy", "ClusterPlacementPolicy")
 ]
-# The policy in balance.md supplies TopologySpread to the README's pods, which therefore wait five minutes for it.
-STILL_OVERRIDES = {("spread", "web")}
 
 
 def name(policy):
@@ -80,8 +78,7 @@ def test_no_two_examples_have_one_name():
 
 @pytest.mark.parametrize("policy", POLICIES, ids=name)
 def test_no_other_example_overrides_it(policy):
-    others = [each for each in POLICIES if (name(each), name(policy)) not in STILL_OVERRIDES]
-    assert effects(policy, others) == effects(policy, [policy])
+    assert effects(policy, POLICIES) == effects(policy, [policy])
 
 
 def test_a_policy_that_swallows_another_is_noticed():

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from podberth.decisions.enforce.directives import opt_in_of
+from podberth.decisions.enforce.directives import opt_in_of, requested_directive
+from podberth.model.moves import MoveRequest
 from podberth.model.reasons import DEFAULT_RULES
 from tests.decisions.enforce.models import pod
 from tests.harness import build
@@ -13,6 +14,7 @@ DEFAULTS, SELECTOR, TAINTS = set(DEFAULT_RULES), {"NodeSelector"}, {"Taints"}
 STRICT = decoded(build.policy("strict", enforce={"after": "5s", "evict": "Always", "rules": ["Taints"]}))
 MILD = decoded(build.policy("mild", enforce={}))
 DRY = decoded(build.policy("dry", mode="DryRun", enforce={"after": "1s", "evict": "Always"}))
+DRAINS = decoded(build.policy("drains", enforce={"rules": ["Drain"], "protect": ["DoNotDisrupt"]}))
 PLACING = decoded(build.policy("placing", place={"nodeSelector": {"a": "b"}}))
 [ENSURED] = ENSURER
 
@@ -42,6 +44,11 @@ def orders(annotations, policies=(), **options):
         ({}, [DRY], [("Always", 1, DEFAULTS, True)]),
         ({}, [DRY, MILD], [("IfReplaceable", 30, DEFAULTS, False)]),
         ({ENFORCE: "true"}, [DRY], [("IfReplaceable", 30, DEFAULTS, False)]),
+        (
+            {ENFORCE: "true"},
+            [DRAINS],
+            [("IfReplaceable", 30, {"Drain"}, False), ("IfReplaceable", 30, DEFAULTS, False)],
+        ),
         ({ENFORCE: "NEVER"} | ENSURER, [STRICT], []),
         ({ENFORCE: "False"}, [STRICT], []),
     ],
@@ -77,3 +84,10 @@ def test_letter_case_never_matters_and_never_or_a_problem_leaves_no_directive(an
     assert found.directives == orders({k: v.swapcase() for k, v in annotations.items()}, policies).directives
     refused = bool(found.problem) or annotations.get(ENFORCE) in ("never", "false")
     assert bool(found.directives) != refused
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_request_heeds_what_any_of_the_pods_policies_protects_or_forbids(step):
+    single = decoded(build.policy("single", enforce={"method": "Evict", "protect": ["LocalStorage"]}))
+    found = requested_directive(MoveRequest(), decoded(pod("p")), [DRAINS, single][::step])
+    assert (set(found.protect), found.settings.method) == ({"DoNotDisrupt", "LocalStorage"}, "Evict")

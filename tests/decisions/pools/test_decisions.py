@@ -82,8 +82,9 @@ def test_a_stateful_set_is_split_by_its_ordinals(start, ordinal, name):
     assert (outcome.placement.node_selector, outcome.pool.deletion_cost) == ({KIND: name}, 0)
 
 
-def test_a_jobs_pod_only_prefers_a_pool_that_has_no_room():
-    fleet = Fleet([pool("spot", 1), pool("steady")], ["steady-1"])
+@pytest.mark.parametrize("nodes", [["steady-1"], ["steady-1", "spot-1"]])
+def test_a_jobs_pod_only_prefers_its_pool_since_another_may_take_the_room(nodes):
+    fleet = Fleet([pool("spot", 1), pool("steady")], nodes)
     placement = released(fleet, pod("job-1", "", of="job", kind="Job", **GATED)).placement
     [preferred] = placement.affinity.node_affinity.preferred
     assert (placement.node_selector, str(preferred.preference)) == ({}, f"{KIND}=spot")
@@ -110,6 +111,29 @@ def test_a_pool_without_fallback_keeps_its_pods_pending():
     fleet = Fleet([pool("steady", 2, fallback=False), pool("spot")], ["spot-1"])
     fleet.scale(5)
     assert (fleet.fall_back(), fleet.standing()) == (0, {"Pending": 2, "spot": 3})
+
+
+MISTYPED = pool("spot", fallback=False) | {"nodeSelector": {KIND: "spto"}}
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "replaced", "pending"),
+    [
+        (MISTYPED, MISTYPED, 0, 1),
+        (MISTYPED, pool("spot", fallback=False), 1, 0),
+        (MISTYPED, pool("spot"), 1, 0),
+        (MISTYPED, pool("spot") | {"name": "cheap"}, 1, 0),
+        (MISTYPED, MISTYPED | {"name": "cheap"}, 1, 1),
+        (pool("spot", fallback=False, tolerations=[]), pool("spot", fallback=False), 1, 0),
+    ],
+    ids=["unchanged", "corrected", "corrected with fallback", "renamed", "renamed in vain", "a toleration added"],
+)
+def test_a_pending_pod_is_replaced_once_after_its_pool_was_edited(before, after, replaced, pending):
+    fleet = Fleet([pool("steady", 2), before])
+    fleet.scale(3)
+    fleet.set_pools([pool("steady", 2), after])
+    assert fleet.fall_back() == replaced
+    assert fleet.standing() == {"steady": 2, "Pending" if pending else "spot": 1}
 
 
 def test_no_other_rule_moves_a_pod_for_its_pool():

@@ -216,9 +216,3 @@ def test_the_example_moves_its_pods_off_a_node_that_loses_its_label(cluster, ope
     cluster.label("a", {"disk": None})
     eventually(lambda: cluster.placement("cache"), equals=["b", "b"], seconds=60)
     assert evictions(operator, rule="NodeSelector", mode="IfReplaceable") == 2
-
-
-def test_the_policy_in_the_migration_guide_is_accepted(cluster, crds):
-    policy = (ROOT / "docs" / "migrating.md").read_text().split("```yaml\n")[1].split("```")[0]
-    cluster.kubectl("apply", "-f", "-", stdin=policy)
-    assert "Taints" in cluster.get("ClusterPlacementPolicy", "keep-rules")["spec"]["enforce"]["rules"]

@@ -112,6 +112,16 @@ def test_replicas_fall_back_while_spot_cannot_be_had_and_return_in_the_fewest_mo
     eventually(lambda: unmet(cluster, policy), equals={})
 
 
+def test_a_drain_of_a_pools_last_node_falls_back_in_time_whatever_the_wait(cluster, operator, nodes):
+    cluster.apply_policy(build.policy("p", place={"pools": TWO_STEADY}, enforce={"rules": ["Drain"], "timeout": "16s"}))
+    cluster.create(build.deployment("web", 1))
+    settles(cluster, "web", steady=1)
+    history = History(cluster)
+    cluster.kubectl("drain", "steady-1", "--timeout=60s")
+    eventually(lambda: moves(cluster, "Drain") + moves(cluster, "Policy"), equals=["Succeeded"] * 2)
+    assert (split(cluster, "web"), history.fewest_available("web")) == ({"spot": 1}, 1)
+
+
 def test_pods_that_were_created_without_podberth_and_new_numbers_take_the_fewest_moves(cluster, operator):
     cluster.create(node("steady-1"))
     own = {names.DELETION_COST: "42"}

@@ -10,7 +10,7 @@ from podberth.model import names
 from podberth.model.moves import MoveRequest
 from podberth.model.objects import Pod, PodAnnotations
 from podberth.model.policy import Enforce, Policy
-from podberth.model.reasons import ENSURER_RULES, REQUEST_RULE
+from podberth.model.reasons import ENSURER_RULES, EVICTION_RULE, REQUEST_RULE
 from podberth.model.units import parse_duration
 
 T = TypeVar("T")
@@ -70,13 +70,12 @@ def directive_for(rule: str, pod: Pod, policies: Sequence[Policy]) -> Directive 
 
 
 def requested_directive(request: MoveRequest, pod: Pod, policies: Sequence[Policy]) -> Directive:
-    """It needs no policy. The pod's first Active one still says what is protected, and what must not run twice."""
-    active = (each for each in opt_in_of(pod, policies).directives if not (each.dry_run or _is_ensurers(each)))
-    own = next(active, None)
-    settings, protect = (own.settings, own.protect) if own else (Enforce(timeout=request.timeout), Enforce().protect)
+    """It needs no policy. The pod's Active ones still say what is protected, and what must not run twice."""
+    own = [each for each in opt_in_of(pod, policies).directives if not (each.dry_run or _is_ensurers(each))]
+    protect = tuple(dict.fromkeys(name for each in own for name in each.protect)) if own else Enforce().protect
     settings = Enforce(
-        method="Evict" if settings.method == "Evict" else "Auto",
-        timeout=max(settings.timeout, request.timeout, key=parse_duration),
+        method="Evict" if any(each.settings.method == "Evict" for each in own) else "Auto",
+        timeout=max([*(each.settings.timeout for each in own), request.timeout], key=parse_duration),
     )
     rules = frozenset({REQUEST_RULE})
     return Directive(Mode.IF_REPLACEABLE, 0.0, rules, None, settings, () if request.force else protect)
@@ -103,8 +102,9 @@ def _opt_in(enforce: str | None, after: str | None, ensurer: str | None, policie
         return OptIn(never=True)
     directives, active = [], [policy for policy in policies if policy.active]
     suppliers: list[tuple[Policy | None, frozenset[str]]] = list(_suppliers(active if mode else policies))
-    if mode and not suppliers:
-        suppliers = [(None, frozenset(Enforce().rules))]
+    # A policy for drains alone says nothing of the rules that the annotation asks to have enforced.
+    if mode and all(rules == {EVICTION_RULE} for _, rules in suppliers):
+        suppliers.append((None, frozenset(Enforce().rules) - {rule for _, rules in suppliers for rule in rules}))
     if ensured and mode is None:
         first = next((policy.spec.enforce for policy in active), None) or Enforce()
         directives.append(Directive(Mode.ALWAYS, delay or 0.0, ENSURER_RULES, None, Enforce(windows=first.windows)))

@@ -153,13 +153,14 @@ class Ledger:
         concerned = [move for move in moves if related & {move.spec.pod_uid, move.workload, move.controller}]
         is_new = new is not None and (old is None or old.uid != new.uid)
         follow_newcomer(pod, concerned, self._cluster, is_new=is_new)
-        replaced = next((move for move in concerned if move.newcomers.get(pod.name) == pod.uid), None)
+        replaced = [move for move in concerned if move.newcomers.get(pod.name) == pod.uid]
         if new and new.ready and (is_new or not (old and old.ready)):
-            for move in [replaced] if replaced else concerned:
+            for move in replaced or concerned:
                 move.ready_changed_at = now
-        if replaced and replaced.reserved and new and new.node:
-            self._trade_room(replaced, new.node, concerned)
-            self.release_room(replaced)
+        for move in replaced:
+            if move.reserved and new and new.node:
+                self._trade_room(move, new.node, concerned)
+                self.release_room(move)
         return concerned
 
     def _trade_room(self, move: Move, node: str, others: list[Move]) -> None:

@@ -11,7 +11,9 @@ def follow_newcomer(pod: Pod, moves: list[Move], cluster: Cluster, *, is_new: bo
     """Give a new pod to one of these open moves, and mend the pairs if a controller has removed another than meant."""
     vacant = [move for move in moves if move.could_be_replaced_by(pod)]
     if is_new and vacant:
-        min(vacant, key=lambda move: _claim(move, cluster)).newcomers[pod.name] = pod.uid
+        first = min(vacant, key=lambda move: _claim(move, cluster))
+        for move in [first, *(other for other in vacant if _await_one_pod(first, other, cluster))]:
+            move.newcomers[pod.name] = pod.uid
     elif bereft := next((move for move in vacant if pod.name in move.newcomers and not move.new_pods(cluster)), None):
         for undone in (move for move in vacant if move.given_back_at and not bereft.given_back_at):
             spare = [new for new in undone.new_pods(cluster) if bereft.could_be_replaced_by(new)]
@@ -54,6 +56,12 @@ def _rank(pod: Pod, move: Move, cluster: Cluster) -> tuple[bool, float]:
 def _claim(move: Move, cluster: Cluster) -> tuple[bool, bool, bool]:
     """The lowest is that of a move which has no new pod, and whose controller misses its old one."""
     return bool(move.new_pods(cluster)), not _misses_its_pod(move, cluster), move.status.undoing
+
+
+def _await_one_pod(move: Move, other: Move, cluster: Cluster) -> bool:
+    """One of them has evicted the other's Pending replacement."""
+    is_chain = move.spec.pod_uid in other.newcomers.values() or other.spec.pod_uid in move.newcomers.values()
+    return is_chain and not (move.new_pods(cluster) or other.new_pods(cluster))
 
 
 def _misses_its_pod(move: Move, cluster: Cluster) -> bool:

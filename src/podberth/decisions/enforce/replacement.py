@@ -1,5 +1,6 @@
 """The pod that would take another's place. This is the only module of Enforce that knows how pods are placed."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -8,11 +9,12 @@ from msgspec.structs import replace
 
 from podberth.decisions.matching import Matched, match_policies
 from podberth.decisions.place.placement import Stage, as_placed, patience, pin_of, place, resubmitted, wrong_pin
-from podberth.decisions.place.pools import pools_for_replacement, why_it_falls_back
+from podberth.decisions.place.pools import pools_for_replacement, why_it_falls_back, why_its_pool_is_outdated
 from podberth.decisions.pools.rules import PoolChoice
 from podberth.model.objects import Labels, Pod, SharedPodSpec
 from podberth.model.policy import Policy
 from podberth.model.rules import Placement
+from podberth.model.wire import seconds
 from podberth.model.workloads import HASH_LABELS
 from podberth.model.workloads.stateful_set import REVISION_LABEL
 from podberth.model.workloads.workload import Workload
@@ -56,9 +58,16 @@ def why_placed_in_vain(pod: Pod, policies: Sequence[Policy], cluster: Cluster) -
     """Why a Pending pod should not wait for its pin or its pool any more, and how long its policies let it wait."""
     if why := wrong_pin(pod, policies, cluster):
         return f"waits for {pod.shared.annotations.pinned_to}, but {why}", patience(policies)
-    if pod.shared.annotations.pool and not pin_of(pod) and (why := why_it_falls_back(pod, policies, cluster)):
-        return why, patience([policy for policy in policies if policy.pools][:1])
-    return None
+    if not pod.shared.annotations.pool or pin_of(pod):
+        return None
+    why = why_its_pool_is_outdated(pod, policies, cluster) or why_it_falls_back(pod, policies, cluster)
+    wait = patience([policy for policy in policies if policy.pools][:1])
+    # The pod that it replaces is kept only until its move's deadline, so half of that time is left for the fallback.
+    moves = (each.spec for each in cluster.moves.open(pod.namespace))
+    limits = (
+        seconds(m.deadline) - seconds(m.started_at) for m in moves if m.pod_uid == pod.shared.annotations.replaces
+    )
+    return (why, min(wait, next(limits, math.inf) / 2)) if why else None
 
 
 def template_owner(pod: Pod, cluster: Cluster) -> Workload | None:

@@ -8,7 +8,7 @@ from podberth.decisions.limits import within_limits
 from podberth.decisions.place.placement import Stage, as_placed, original_placement, place, resubmitted
 from podberth.decisions.place.ties import is_long_running
 from podberth.decisions.pools.deletion_costs import may_be_given_a_cost, seat_costs
-from podberth.decisions.pools.rules import PoolChoice, nodes_of, pooling_policy, rules_out
+from podberth.decisions.pools.rules import PoolChoice, pooling_policy, rules_out
 from podberth.decisions.pools.seats import seats
 from podberth.decisions.pools.split import Split
 from podberth.model.messages import Rule
@@ -36,7 +36,9 @@ def choose_pools(pods: Sequence[Pod], policies: Sequence[Policy], cluster: Clust
     if not (policy := _policy_of(policies)) or pods[0].node:
         return
     split = Split(policy, pods[0], cluster, unplaced=pods)
-    promised, vacancies = list(split.promised), iter(split.vacancies())
+    # Where a surge's replacement falls back, two moves count on one pod, and the later one knows better.
+    promised = sorted(split.promised, key=lambda each: not each.shared.annotations.fell_back_from)
+    vacancies = iter(split.vacancies())
     costs = seat_costs(seats(split.pools, split.size))
     for pod in pods:
         kept = next((each for each in promised if each.name == pod.name or not split.has_members), None)
@@ -49,8 +51,9 @@ def choose_pools(pods: Sequence[Pod], policies: Sequence[Policy], cluster: Clust
         choice = PoolChoice(policy, pool, deletion_cost=costs[position] if has_cost else 0)
         if pool.fallback and rules_out(original_placement(pod), pool):
             choice = next(_fallbacks(pod, pool, split), choice)
-        elif pool.fallback and not is_long_running(pod) and not fits(pod, choice, policies, cluster):
-            choice = choice._replace(is_required=False)  # To replace it later would cost its Job a retry.
+        elif pool.fallback and not is_long_running(pod):
+            # Another pod may take the room first, and to replace this one would cost its Job a retry.
+            choice = choice._replace(is_required=False)
         yield choice
 
 
@@ -67,7 +70,8 @@ def pools_for_replacement(pod: Pod, policies: Sequence[Policy], cluster: Cluster
         return []
     split = Split(policy, pod, cluster, unplaced=[pod])
     own = split.pools_at(pod)[:1]
-    if own and own[0].fallback and not (pod.node or pod.gated) and (others := list(_fallbacks(pod, own[0], split))):
+    is_pending = not (pod.node or pod.gated or _pool_has_changed(pod, policies, cluster))
+    if own and own[0].fallback and is_pending and (others := list(_fallbacks(pod, own[0], split))):
         return others
     short = [split.seat_of(pod)] if split.has_members else [pool for _, pool in split.vacancies()]
     possible = (
@@ -83,9 +87,20 @@ def fallbacks(pod: Pod, first: PoolChoice, cluster: Cluster) -> list[PoolChoice]
     return list(_fallbacks(pod, first.pool, Split(first.policy, pod, cluster, unplaced=[pod])))
 
 
+def why_its_pool_is_outdated(pod: Pod, policies: Sequence[Policy], cluster: Cluster) -> str:
+    """For a Pending pod. Its rules cannot be changed, so only a replacement gets what the policy says now."""
+    if pod.gates or not _pool_has_changed(pod, policies, cluster) or find_node(pod, cluster, cluster.nodes.all)[0]:
+        return ""
+    if not is_long_running(pod) and cluster.nodes.selected_by(pod.shared.placement):
+        return ""  # It may get the room of another pod that ends, and keeps its retry.
+    now = "has been changed" if pool_given_to(pod, policies) else "no policy gives it any more"
+    return f"waits for pool {pod.shared.annotations.pool}, which {now}"
+
+
 def why_it_falls_back(pod: Pod, policies: Sequence[Policy], cluster: Cluster) -> str:
     """For a Pending pod whose `wait` is over. Empty if another pool would serve it no better."""
-    if not ((given := pool_given_to(pod, policies)) and (pool := given.pool) and pool.fallback) or pod.gates:
+    given = pool_given_to(pod, policies)
+    if not (given and (pool := given.pool) and pool.fallback and is_long_running(pod)) or pod.gates:
         return ""
     # A move that asks an autoscaler for this pool is undone instead.
     if any(
@@ -94,10 +109,8 @@ def why_it_falls_back(pod: Pod, policies: Sequence[Policy], cluster: Cluster) ->
     ):
         return ""
     others = [choice for choice in pools_for_replacement(pod, policies, cluster) if choice.fell_back_from]
-    if not is_long_running(pod) and nodes_of(pool, given.policy.pools, cluster.nodes):
-        return ""  # It may get the room of another pod that ends, and keeps its retry.
     # Another pool gets one chance to grow. After that, only room is a reason, or the pod would be replaced for ever.
-    if (given.fell_back_from or not is_long_running(pod)) and (
+    if given.fell_back_from and (
         find_node(pod, cluster, cluster.nodes.all)[0] or not any(fits(pod, each, policies, cluster) for each in others)
     ):
         return ""
@@ -130,6 +143,19 @@ def why_split_is_unmet(split: Split, policies: Sequence[Policy], cluster: Cluste
         ).nodes:
             by_rules = not remaining(nodes, [each for each in fit.exclusions if each.rule in _OWN_RULES])
             yield by_rules, f"{short}, where no further one fits ({summarise(fit.exclusions, nodes)})"
+
+
+def _pool_has_changed(pod: Pod, policies: Sequence[Policy], cluster: Cluster) -> bool:
+    if not pod.shared.annotations.pool:
+        return False
+    if not ((given := pool_given_to(pod, policies)) and (pool := given.pool)):
+        return True
+    if pool.fallback and not is_long_running(pod):
+        given = given._replace(is_required=False)
+    own, fresh = pod.shared.placement, place(resubmitted(pod), policies, cluster, Stage.AFRESH, pool=given).placement
+    # A move's direction adds requirements of its own, so only those that are missing count.
+    has, needs = ({each for term in it.node_terms or () for each in term.match_expressions} for it in (own, fresh))
+    return own.node_selector != fresh.node_selector or not (needs <= has and {*fresh.tolerations} <= {*own.tolerations})
 
 
 def _policy_of(policies: Sequence[Policy]) -> Policy | None:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from podberth.decisions.enforce.balance.score import Layout, Part, Score, Tally
 from podberth.decisions.enforce.balance.workload import ControllerKey, Replicas, controller_key
 from podberth.decisions.enforce.candidates import best_proposals, workload_candidates
+from podberth.decisions.enforce.destination import find_room
 from podberth.decisions.enforce.directives import directive_for
 from podberth.decisions.enforce.reasons import reasons
 from podberth.decisions.matching import match_policies
@@ -121,6 +122,8 @@ def _next_move(
         return None
     models = map(replicas.model, replicas.split.pools if replicas.split else (None,))
     target = next(filter(None, (find_node(replace(each, name="(new)"), cluster, wanted)[0] for each in models)), None)
+    if replicas.split and not find_room(pod, match_policies(pod, cluster), cluster, wanted).replacement:
+        target = None  # Its own volume or spread keeps it from that pool.
     step = BalanceStep(len(moved) + 1, target or "")
     outlook = f"move {step.step} would take it to {target}" if target else "no better node has room for it"
     message = f"runs on {pod.node}, but {breach.message}; {outlook}"

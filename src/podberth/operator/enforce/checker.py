@@ -76,7 +76,8 @@ class Checker:
             self._complaints.pop(key, None)
             self._set_blame(key, frozenset())
             return
-        annotated = has_annotations(pod.shared.annotations) or pod.shared.annotations.pinned_to
+        annotations = pod.shared.annotations
+        annotated = has_annotations(annotations) or annotations.pinned_to or annotations.pool
         concerned = matched.policies or annotated or self._cluster.moves.open_request(pod)
         candidate = candidate_for(pod, self._cluster, matched) if concerned else None
         proposed = self._proposer.note(pod, matched)

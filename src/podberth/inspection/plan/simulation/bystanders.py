@@ -8,6 +8,7 @@ from podberth.decisions.enforce.candidates import has_workload_rules
 from podberth.decisions.matching import match_policies
 from podberth.decisions.place.placement import PlacementResult, Stage, describe_additions, place, resubmitted
 from podberth.decisions.place.ties import YIELDED
+from podberth.decisions.pools.rules import PoolChoice, pooling_policy
 from podberth.inspection.inventory import Inventory
 from podberth.inspection.plan.actions import Action
 from podberth.inspection.plan.changes import Changes
@@ -56,7 +57,7 @@ class Exposed:
             if workload in found or workload in but:
                 continue
             new = _admitted(pod, cluster)
-            if (old.placement, old.waits_for) != (new.placement, new.waits_for):
+            if _essence(old) != _essence(new):
                 dropped, fit = describe_additions(new.placement, old.placement), fit_of(pod, cluster, self._world.now)
                 subject = f"Created again, {pod}" if workload.kind == "Pod" else f"The next pod of {workload}"
                 found[workload] = placement_action(workload, subject, pod, fit, cluster, dropped), fit
@@ -164,7 +165,14 @@ class Bystanders:
 
 
 def _admitted(pod: Pod, cluster: Cluster) -> PlacementResult:
-    return place(pod, match_policies(pod, cluster).placing, cluster, Stage.AFRESH)
+    """With the rules for any of its pools, as each replica may get another."""
+    placing = match_policies(pod, cluster).placing
+    pooling = pooling_policy(placing)
+    return place(pod, placing, cluster, Stage.AFRESH, pool=PoolChoice(pooling, None) if pooling else None)
+
+
+def _essence(admitted: PlacementResult) -> tuple[object, ...]:
+    return admitted.placement, admitted.waits_for, admitted.pool and admitted.pool.policy.pools
 
 
 def _unreplaceable(world: World, pods: Iterable[Pod]) -> dict[WorkloadKey, Verdict]:
