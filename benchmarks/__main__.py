@@ -5,7 +5,19 @@ import asyncio
 import shutil
 from pathlib import Path
 
-from benchmarks import disruption, growth, growth_shapes, large_service, objects, pack, report, scale
+from benchmarks import (
+    disruption,
+    growth,
+    growth_shapes,
+    large_service,
+    load,
+    objects,
+    pack,
+    pools,
+    report,
+    scale,
+    upgrade,
+)
 from benchmarks.measuring import Results
 
 
@@ -34,9 +46,16 @@ def parse_arguments():
     parser.add_argument("--results", type=Path, default=Path("build/benchmark.json"), help="added to, run by run")
     commands = parser.add_subparsers(dest="command", required=True)
 
+    upgrading = commands.add_parser("upgrade", help="what the upgrade of a pool costs its workloads")
+    upgrading.add_argument("--ways", nargs="+", choices=upgrade.WAYS, default=upgrade.WAYS)
+    upgrading.add_argument("--eviction-autoscaler", type=executable, metavar="PATH", help="a binary to compare with")
+    upgrading.add_argument("--eviction-autoscaler-crds", type=Path, metavar="DIRECTORY")
+
     moving = commands.add_parser("disruption", help="what four kinds of move cost a workload")
     service = commands.add_parser("large-service", help="60 replicas leave a node, beside a rolling restart")
-    for command in (moving, service):
+    cooling = commands.add_parser("load", help="the moves that cool hot nodes, beside LowNodeUtilization")
+    splitting = commands.add_parser("pools", help="500 new replicas, with a split over pools and without")
+    for command in (moving, service, cooling, splitting):
         command.add_argument("--runs", type=number_from(1), default=3)
 
     large = commands.add_parser("scale", help="speed and memory in a large cluster")
@@ -47,7 +66,7 @@ def parse_arguments():
 
     packing = commands.add_parser("pack", help="the nodes that plan --pack frees, beside HighNodeUtilization")
 
-    for command in (moving, large, packing):
+    for command in (moving, large, packing, cooling):
         command.add_argument("--descheduler", type=executable, metavar="PATH", help="a binary to compare with")
 
     growing = commands.add_parser("growth", help="the commands' cost at ten times the input")
@@ -62,7 +81,13 @@ def parse_arguments():
 def main():
     options = parse_arguments()
     results = Results(options.results)
-    if options.command == "disruption":
+    if options.command == "upgrade":
+        upgrade.run(results, options.ways, (options.eviction_autoscaler, options.eviction_autoscaler_crds))
+    elif options.command == "load":
+        load.run(results, options.descheduler, options.runs)
+    elif options.command == "pools":
+        pools.run(results, options.runs)
+    elif options.command == "disruption":
         disruption.run(results, options.descheduler, options.runs)
     elif options.command == "large-service":
         large_service.run(results, options.runs)

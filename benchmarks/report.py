@@ -6,6 +6,7 @@ from pathlib import Path
 
 from benchmarks.disruption import LIMIT_SECONDS, SCENES
 from benchmarks.growth import COMMANDS
+from benchmarks.upgrade import WAYS
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 
@@ -36,7 +37,7 @@ _COMPARISONS = [
 ]
 _CONDITIONS = {"quiet": "Quiet", "events": "200 pod events a second", "relist": "During a relist"}
 _PROCESSES = {"kube-apiserver": "API server", "etcd": "etcd", "benchmark": "Benchmark", "tool": "podberth"}
-_MOST_IDLE_CORES, _MOST_GROWTH = 0.01, 12
+_MOST_IDLE_CORES, _MOST_GROWTH, _MOST_POOLS_COST = 0.01, 12, 1.5
 
 
 def _figure(run, path):
@@ -118,6 +119,29 @@ def _pack(shapes):
         yield [title, *cells]
 
 
+def _upgrade(ways):
+    for way, run in ways.items():
+        down = f"{run['down']} ({run['down_that_can_surge']})"
+        lost = f"{run['lost']:.0f} ({run['lost_that_can_surge']:.0f})"
+        yield [way, down, lost, f"{statistics.median(run['to_ready']):.1f}", f"{run['seconds']:.0f}"]
+
+
+def _load(clusters):
+    for tool in ("podberth", "descheduler"):
+        runs = [each[tool] | {"still_hot": len(each[tool]["still_hot"])} for each in clusters.values() if tool in each]
+        columns = ("still_hot", "moves", "landed_back", "lost_a_replica")
+        yield [tool, *(", ".join(str(run[column]) for run in runs) for column in columns)]
+
+
+def _pools(rates):
+    for title, (plain, split) in rates.items():
+        yield [title, _time(plain), _time(split), _judged(split / plain, _MOST_POOLS_COST, 2)]
+
+
+def _upgrades(figures):
+    return {way: run for way in WAYS if (run := figures.get("upgrade", {}).get(way))}
+
+
 def tables(figures):
     """By the name of their place in the docs."""
     sizes = _figure(figures, "scale.plain") or {"0": {}}
@@ -126,7 +150,12 @@ def tables(figures):
     costs = ["Pods replaced", "Replica-seconds unavailable", "Fewest Ready", "Seconds until nothing moves"]
     shapes = figures.get("growth", {})
     service = ([way, *(f"{value:.0f}" for value in values)] for way, values in figures.get("large-service", {}).items())
+    upgraded = ["Services down", "Replica-seconds lost", "Seconds until Ready", "Seconds in all"]
+    cooled = ["Nodes still hot", "Moves", "Landed back", "Workloads that lost a replica"]
     return {
+        "upgrade": _table(["", *upgraded], _upgrade(_upgrades(figures))),
+        "load": _table(["", *cooled], _load(figures.get("load", {}))),
+        "pools": _table(["Until 500 are bound", "No policy", "Pools", "Ratio"], _pools(figures.get("pools", {}))),
         "disruption": _table(["Scene (replicas)", *costs], _disruption(figures.get("disruption", {}))),
         "large-service": _table(["60 replicas leave a node", "Seconds", "Fewest Ready", "Most pods"], service),
         "pack": _table(["Nodes freed, in moves", "podberth", "Descheduler"], _pack(figures.get("pack", {}))),
@@ -146,8 +175,7 @@ def write_docs(figures):
         if table:
             text = re.sub(rf"(<!--{name}-->\n)(\|.*\n)*", rf"\g<1>{table}", text)
     page.write_text(text)
-    if tools := figures.get("disruption"):
+    if ways := _upgrades(figures):
         from benchmarks.chart import draw  # Only this needs matplotlib.
 
-        played = {scene: {tool: typical_run(runs, scene) for tool, runs in tools.items()} for scene in SCENES}
-        draw(played, DOCS / "images" / "disruption.png")
+        draw(ways, DOCS / "images" / "upgrade.png")
