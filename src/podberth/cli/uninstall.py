@@ -31,9 +31,9 @@ def uninstall(
 ) -> None:
     """Undo podberth's changes to the cluster.
 
-    The replicas stand down until the next install or `kubectl rollout restart`. Open surges are undone, held pods are
-    released, and DaemonSet template keys, node labels and the webhooks are removed. Policies and CRDs stay. It is safe
-    to repeat.
+    The replicas stand down until the next sync, `helm upgrade`, `helm rollback` or `kubectl rollout restart`. Open
+    surges are undone, held pods are released, and DaemonSet template keys, node labels and the webhooks are removed.
+    Policies and CRDs stay. It is safe to repeat.
 
     \b
     Example:
