@@ -18,7 +18,12 @@ NAME = "kubernetes.io/metadata.name"
 
 def profile(plugins, evictor=None, name="main"):
     configs = [{"name": key, "args": args} for key, args in {"DefaultEvictor": evictor, **plugins}.items()]
-    return {"name": name, "pluginConfig": configs, "plugins": {"deschedule": {"enabled": list(plugins)}}}
+    balance = [key for key in plugins if key in (SPREAD, DUPLICATES, LOAD, "HighNodeUtilization")]
+    points = {
+        "deschedule": {"enabled": [key for key in plugins if key not in balance]},
+        "balance": {"enabled": balance},
+    }
+    return {"name": name, "pluginConfig": configs, "plugins": points}
 
 
 def policy(plugins=None, evictor=None, **fields):
@@ -45,6 +50,25 @@ def helm_release(values, version="0.36.0", **spec):
 def application(**helm):
     source = {"repoURL": "https://charts.example", "chart": "descheduler", "targetRevision": "0.36.0", "helm": helm}
     return {"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "spec": {"sources": [source]}}
+
+
+def kustomization(**fields):
+    chart = {"name": "descheduler", "repo": "https://charts.example/descheduler", **fields}
+    return {"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization", "helmCharts": [chart]}
+
+
+def helm_chart(values, **spec):
+    spec = {"chart": "descheduler", "valuesContent": yaml.safe_dump(values), **spec}
+    return {"apiVersion": "helm.cattle.io/v1", "kind": "HelmChart", "spec": spec}
+
+
+def helmfile(*values, **fields):
+    return {"releases": [{"name": "d", "chart": "sigs/descheduler", "values": list(values), **fields}]}
+
+
+def run_by(*args, kind="CronJob", image="descheduler:v0.36.0", **spec):
+    pod = {"spec": {"containers": [{"image": image, "args": list(args)}]}}
+    return {"kind": "List", "items": [config_map(policy()), {"kind": kind, "spec": {"template": pod, **spec}}]}
 
 
 def requirement(key, operator, *values):
@@ -100,6 +124,12 @@ def test_the_charts_default_becomes_one_policy_and_what_is_left_is_named(importe
         application(values=yaml.safe_dump(VALUES)),
         application(valuesObject=VALUES, values="schedule: overridden"),
         old_policy({TAINTS: None}),
+        kustomization(valuesInline=VALUES),
+        helm_chart(VALUES, set={"image.tag": "v1"}),
+        helmfile({"deschedulerPolicy": {"profiles": []}}, VALUES),
+        VALUES | {"suspend": True, "cmdOptions": {"dry-run": "false", "policy-config-file": "/policy-dir/policy.yaml"}},
+        run_by("--policy-config-file", "/etc/policy.yaml", "--dry-run=false", suspend=False),
+        run_by("apply", "--dry-run=client", image="kubectl", suspend=True),
     ],
 )
 def test_the_policy_is_found_wherever_it_is_kept(imported, holder):
@@ -177,7 +207,7 @@ def test_each_plugin_keeps_its_own_reach_and_the_evictors(imported):
         "descheduler-duplicates": [[team], [web]],
         "descheduler": [[team], [web]],
     }
-    assert result.specs[2]["exclude"] == [{"owners": [{"apiGroup": "apps", "kind": "StatefulSet"}]}]
+    assert result.specs[-1]["exclude"] == [{"owners": [{"apiGroup": "apps", "kind": "StatefulSet"}]}]
     assert {spec["enforce"]["after"] for spec in result.specs} == {"3600s"}
 
 
@@ -191,6 +221,7 @@ def test_profiles_get_names_of_their_own(imported):
 
 
 NOT_CONFIGURED = profile({TAINTS: None}) | {"pluginConfig": []}
+MISPLACED = profile({DUPLICATES: None}) | {"plugins": {"deschedule": {"enabled": [DUPLICATES]}}}
 OWN_FILTER = profile({TAINTS: None})
 OWN_FILTER["plugins"]["preEvictionFilter"] = {"enabled": ["OwnFilter"]}
 
@@ -216,7 +247,25 @@ OWN_FILTER["plugins"]["preEvictionFilter"] = {"enabled": ["OwnFilter"]}
         (old_policy({TAINTS: {"thresholdPriority": 100}}), "thresholdPriority"),
         (old_policy({DUPLICATES: {"removeDuplicates": {"owners": []}}}), "removeDuplicates.owners"),
         (VALUES | {"cmdOptions": {"node-selector": "pool=a"}}, "node-selector"),
-        ([policy(), {"kind": "CronJob", "args": ["--node-selector=pool=a"]}], "--node-selector"),
+        (run_by("--node-selector=pool=a"), "--node-selector"),
+        (run_by("--dry-run"), "--dry-run"),
+        (run_by("--policy-config-file=/a", "--policy-config-file=/b"), "follow /b"),
+        (run_by("-v=3", suspend=True), "suspended"),
+        (run_by("-v=3", kind="Deployment", replicas=0), "0 replicas"),
+        (VALUES | {"cmdOptions": {"dry-run": None}}, "--dry-run"),
+        (VALUES | {"cmdOptions": {"dry-run": True}}, "--dry-run"),
+        (VALUES | {"command": ["/bin/descheduler", "--dry-run"]}, "--dry-run"),
+        (VALUES | {"cmdOptions": {"policy-config-file": "/other.yaml"}}, "import /other.yaml"),
+        (VALUES | {"replicas": 0}, "0 replicas"),
+        (VALUES | {"kind": "CronJob", "suspend": True}, "suspended"),
+        (policy(profiles=[MISPLACED]), f"{DUPLICATES} is enabled under deschedule, but belongs under balance"),
+        (policy(profiles=[profile({TAINTS: None}, name="sound"), MISPLACED]), "belongs under balance"),
+        (policy({TAINTS: None, "RemoveDuplicate": None}), "no plugin RemoveDuplicate"),
+        (kustomization(valuesInline=VALUES, valuesFile="values.yaml"), "valuesFile"),
+        (kustomization(valuesInline=VALUES, additionalValuesFiles=["more.yaml"]), "additionalValuesFiles"),
+        (helm_chart(VALUES, valuesSecrets=[{"name": "more"}]), "valuesSecrets"),
+        (helm_chart(VALUES, set={"cmdOptions.dry-run": "true"}), "values in set"),
+        (helmfile(VALUES, "more.yaml"), "more.yaml"),
         (helm_release(VALUES, valuesFrom=[{"name": "more"}]), "valuesFrom"),
         (application(valuesObject=VALUES, parameters=[{"name": "deschedulerPolicy.nodeSelector"}]), "parameters"),
     ],
@@ -225,7 +274,7 @@ def test_a_limit_that_no_policy_can_keep_withholds_the_policy(imported, source, 
     result = imported(source)
     assert (result.status, result.policies) == (1, [])
     assert any(line.startswith("withheld: ") and named in line for line in result.err.splitlines())
-    uncommented = yaml.safe_load("\n".join(line[2:] for line in result.out.splitlines()[2:]))
+    uncommented = yaml.safe_load("\n".join(line[2:] for line in result.out.split("---\n")[1].splitlines()[1:]))
     assert uncommented["spec"]["mode"] == "DryRun"
 
 
@@ -282,6 +331,26 @@ def test_the_charts_version_decides_what_its_strategies_mean(imported, version, 
     assert set(spec["enforce"]["protect"]) == protect | {"DoNotDisrupt", "LastReplica", "Critical"}
 
 
+CAPPED = {"deschedulerPolicy": {"maxNoOfPodsToEvictPerNode": 3}}
+
+
+@pytest.mark.parametrize(
+    "holder",
+    [
+        kustomization(version="0.29.0", valuesInline=CAPPED),
+        kustomization(version="0.29.0"),
+        helm_chart(CAPPED, version="0.29.0"),
+        helm_chart(CAPPED, chart="https://charts.example/descheduler-0.29.0.tgz"),
+        helmfile(CAPPED, version="0.29.0"),
+        {"helm": {"chart": "descheduler", "version": "0.29.0", "values": CAPPED}},
+    ],
+)
+def test_every_kind_of_release_gives_the_charts_version(imported, holder):
+    (spec,) = imported(holder).specs
+    assert "LocalStorage" in spec["enforce"]["protect"]
+    assert [spec] == imported(helm_release(CAPPED, "0.29.0")).specs
+
+
 @pytest.mark.parametrize(
     ("source", "cause"),
     [
@@ -295,6 +364,7 @@ def test_the_charts_version_decides_what_its_strategies_mean(imported, version, 
         (policy(evictor={"ignorePvcPods": "true"}), "ignorePvcPods must be true or false"),
         (policy(evictor={"minPodAge": "a day"}), "minPodAge"),
         (application(valueFiles=["$values/d.yaml"]), "values are in valueFiles"),
+        (kustomization(valuesFile="values.yaml"), "values are in valuesFile"),
         ({"deschedulerPolicy": None}, "makes no policy"),
     ],
 )
@@ -303,7 +373,20 @@ def test_bad_input_is_refused_with_its_cause(imported, source, cause):
     assert (result.status, result.out, cause in result.err) == (2, "", True), result.err
 
 
-@pytest.mark.parametrize("source", [policy(), config_map(policy()), VALUES, {"descheduler": VALUES}, helm_release({})])
+@pytest.mark.parametrize(
+    "source",
+    [
+        policy(),
+        config_map(policy()),
+        VALUES,
+        {"descheduler": VALUES},
+        helm_release({}),
+        kustomization(),
+        {"kind": "Deployment", "cmdOptions": {"v": 3}},
+        {"kind": "CronJob", "schedule": "@daily"},
+        {"deschedulingInterval": "5m"},
+    ],
+)
 def test_plan_points_to_import(podberth, saved, source):
     result = podberth("plan", "-f", "-", "--snapshot", saved(build.node("a")), stdin=yaml.safe_dump(source).encode())
     assert (result.status, "`podberth import FILE`" in result.err) == (2, True)

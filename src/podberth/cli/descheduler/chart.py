@@ -3,7 +3,8 @@
 import re
 from typing import Any, NamedTuple
 
-from podberth.cli.descheduler.profiles import V1ALPHA1, V1ALPHA2, Source
+from podberth.cli.descheduler.profiles import EXTENSION_POINTS, V1ALPHA1, V1ALPHA2, Source
+from podberth.cli.descheduler.running import read_chart_values
 from podberth.cli.descheduler.settings import Settings
 from podberth.cli.files import InputError
 
@@ -29,7 +30,10 @@ _EVICTOR = {"podProtections": {"defaultDisabled": ["PodsWithLocalStorage"], "ext
 _DEFAULT_PROFILE = {
     "name": "default",
     "pluginConfig": [{"name": name, "args": args} for name, args in {"DefaultEvictor": _EVICTOR, **_PLUGINS}.items()],
-    "plugins": {"deschedule": {"enabled": list(_PLUGINS)}},
+    "plugins": {
+        point: {"enabled": [name for name in _PLUGINS if EXTENSION_POINTS[name] == point]}
+        for point in ("deschedule", "balance")
+    },
 }
 
 
@@ -80,7 +84,7 @@ def policy_of(release: Release, file: str) -> Source:
     elif "profiles" not in policy:
         source.policy["profiles"] = [_DEFAULT_PROFILE]
         source.notes.append("the values have no `profiles`, so the default profile of chart 0.36 is imported")
-    _read_how_it_runs(values, source)
+    read_chart_values(values, source)
     return source
 
 
@@ -92,25 +96,12 @@ def _add_default_strategies(source: Source, *, with_spread: bool) -> None:
         if with_spread or name not in (_SPREAD, _RESTARTS)
     }
     given = source.policy.get("strategies", {})
-    source.policy["strategies"] = _merged(defaults, given)
+    source.policy["strategies"] = merged(defaults, given)
     if isinstance(given, dict) and (added := [name for name in defaults if name not in given]):
         source.notes.append(f"the chart also enables {', '.join(added)}, unless the values turn them off")
 
 
-def _merged(defaults: Any, given: Any) -> Any:
+def merged(defaults: Any, given: Any) -> Any:
     if not (isinstance(defaults, dict) and isinstance(given, dict)):
         return given
-    return defaults | {key: _merged(defaults.get(key), value) for key, value in given.items()}
-
-
-def _read_how_it_runs(values: Settings, source: Source) -> None:
-    for key in ("schedule", "timeZone", "deschedulingInterval"):
-        if values.take(key):
-            source.notes.append(f"{key} has no match: podberth watches all the time. enforce.windows limits its hours")
-    options = values.section("cmdOptions")
-    if values.take("suspend") or options.take("dry-run"):
-        source.notes.append("this descheduler is suspended or in a dry run, so it has not been evicting")
-    if options.take("node-selector"):
-        source.unmet.append("cmdOptions.node-selector limits it to some nodes, and a policy cannot select nodes")
-    if rest := values.take_rest():
-        source.notes.append(f"passing over the values that deploy the descheduler itself: {', '.join(rest)}")
+    return defaults | {key: merged(defaults.get(key), value) for key, value in given.items()}

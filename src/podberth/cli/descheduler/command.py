@@ -13,9 +13,10 @@ def import_policies(
 ) -> None:
     """Print the policies that match the descheduler's, in DryRun.
 
-    FILE holds a DeschedulerPolicy, its ConfigMap or its chart's values, which may be inside a HelmRelease or an
-    Application. Each setting that has no match is named on standard error. A policy that could not keep to the
-    descheduler's limits is printed as a comment. The exit status is then 1, as it is when no policy is printed.
+    FILE holds a DeschedulerPolicy, its ConfigMap or its chart's values, which may be inside a HelmRelease, an
+    Application, a Kustomization, a HelmChart or a Helmfile. Each setting that has no match is named on standard error.
+    A policy that could move pods that the descheduler leaves alone is printed as a comment. The exit status is then 1,
+    as it is when no policy is printed.
 
     \b
     Examples:
@@ -29,7 +30,7 @@ def import_policies(
     for policy in policies:
         print("---")
         if policy.withheld:
-            print("# Withheld. Narrow `match` to the pods that may move, and then remove the comment marks.")
+            print("# Withheld. Check that `match` names only pods that may move, and then remove the comment marks.")
             print(*(f"# # {printable(reason)}" for reason in policy.withheld), sep="\n")
             print(*(f"# {printable(line)}" for line in as_yaml(policy.manifest).splitlines()), sep="\n")
         else:

@@ -10,6 +10,19 @@ from podberth.cli.files import InputError
 from podberth.model.names import ENFORCE
 
 V1ALPHA1, V1ALPHA2 = "descheduler/v1alpha1", "descheduler/v1alpha2"
+EXTENSION_POINTS = {
+    "RemovePodsViolatingNodeAffinity": "deschedule",
+    "RemovePodsViolatingInterPodAntiAffinity": "deschedule",
+    "RemovePodsViolatingNodeTaints": "deschedule",
+    "RemovePodsHavingTooManyRestarts": "deschedule",
+    "RemoveFailedPods": "deschedule",
+    "PodLifeTime": "deschedule",
+    "RemovePodsViolatingTopologySpreadConstraint": "balance",
+    "RemoveDuplicates": "balance",
+    "LowNodeUtilization": "balance",
+    "HighNodeUtilization": "balance",
+    "DefaultEvictor": "filter",
+}
 
 _EVICTOR = "DefaultEvictor"
 _CAPS = ("maxNoOfPodsToEvictPerNode", "maxNoOfPodsToEvictPerNamespace", "maxNoOfPodsToEvictTotal")
@@ -87,15 +100,18 @@ def _strategies(policy: Settings, shared: Limits, notes: list[str]) -> Iterator[
 
 
 def _profiles(policy: Settings, shared: Limits, notes: list[str]) -> Iterator[Plugin]:
-    profiles = policy.sections("profiles")
+    profiles, read, faults = policy.sections("profiles"), [], list[str]()
     for number, profile in enumerate(profiles, 1):
         title = profile.take("name", str) or str(number)
         prefix = f"profile {title}: " if len(profiles) > 1 else ""
         limits, configs = shared.copy(), _configs(profile, prefix, notes)
-        enabled = _enabled(profile.section("plugins"), limits, notes)
+        enabled = _enabled(profile.section("plugins"), limits, notes, faults)
         read_evictor(configs.pop(_EVICTOR, Settings({}, policy.file)), limits, notes)
-        if missing := [name for name in enabled if name not in configs]:
-            limits.unmet.append(f"{prefix}{missing[0]} has no pluginConfig, so the descheduler skips the whole profile")
+        faults += [f"{prefix}{name} has no pluginConfig" for name in enabled if name not in configs]
+        read.append((title, prefix, limits, configs, enabled))
+    for title, prefix, limits, configs, enabled in read:
+        # Older versions skip only the profile at fault, but newer ones do not start.
+        limits.unmet += [f"the descheduler refuses this policy: {fault}" for fault in faults]
         for name in enabled:
             args = configs.pop(name, Settings({}, policy.file, prefix + name))
             yield Plugin(name, title if prefix else "", [args, args], limits.copy())
@@ -116,7 +132,7 @@ def _configs(profile: Settings, prefix: str, notes: list[str]) -> dict[str, Sett
     return configs
 
 
-def _enabled(points: Settings, limits: Limits, notes: list[str]) -> list[str]:
+def _enabled(points: Settings, limits: Limits, notes: list[str], faults: list[str]) -> list[str]:
     enabled: list[str] = []
     for key in points.keys():  # noqa: SIM118
         if key.lower() not in ("deschedule", "balance", "filter", "preevictionfilter"):
@@ -127,5 +143,10 @@ def _enabled(points: Settings, limits: Limits, notes: list[str]) -> list[str]:
         if key.lower().endswith("filter"):
             limits.unmet += [f"the filter {name} is not known, and may limit it" for name in names if name != _EVICTOR]
         else:
+            for name in names:
+                if name not in EXTENSION_POINTS:
+                    faults.append(f"it has no plugin {name}")
+                elif EXTENSION_POINTS[name] != key.lower():
+                    faults.append(f"{name} is enabled under {key}, but belongs under {EXTENSION_POINTS[name]}")
             enabled += [name for name in names if name not in (*disabled, _EVICTOR)]
     return list(dict.fromkeys(enabled))

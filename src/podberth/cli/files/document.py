@@ -13,7 +13,8 @@ from podberth.cli.errors import CommandError
 
 MAX_LIST_DEPTH = 10
 IMPORT_FIRST = "holds the descheduler's settings. `podberth import FILE` prints the policies that match them"
-is_deschedulers = re.compile(rb'[dD]eschedulerPolicy|"chart":\s*"descheduler"|"descheduler":\s*\{').search
+ONLY_IN_VALUES = {"deschedulerPolicy", "deschedulerPolicyAPIVersion", "deschedulingInterval", "cmdOptions"}
+_NAMES_DESCHEDULER = re.compile(rb'[dD]eschedulerPolicy|"(chart|repo)":\s*"([^"]*/)?descheduler/?"|"descheduler":\s*\{')
 # An item's kind nearly always leads, which spares a search through the rest of it.
 _IS_NO_LIST = re.compile(rb'\{\s*("apiVersion":\s*"[\w./-]*",\s*)?"kind":\s*"\w*(?<!List)"').match
 
@@ -136,10 +137,24 @@ def kind_error(document: Document, index: int) -> InputError:
             f"{place}: this item is {repr(item)[:60]}, where podberth expected a Kubernetes object. "
             "Remove it, check its indentation, or save the objects with `kubectl get ... -o yaml`."
         )
-    if is_deschedulers(document.items[index]):
+    if is_deschedulers(document, index):
         return InputError(f"{place}: this {IMPORT_FIRST}.")
     if item.get("kind") not in (None, ""):
         return InputError(f"{place}: `kind` must be a name, such as `kind: Pod`.")
     lookalike = next((key for key in item if key != "kind" and key.strip().lower() == "kind"), None)
     fix = f"Spell {lookalike!r} as `kind`." if lookalike else "Add it, or leave this out if it is not a manifest."
     return InputError(f"{place}: the object has no `kind`. {fix}")
+
+
+def bare_chart_values(document: Any) -> dict[str, Any] | None:
+    """The descheduler's values that leave the policy to its chart. A chart that wraps it has them under its name."""
+    if not isinstance(document, dict) or "apiVersion" in document:
+        return None
+    if isinstance(wrapped := document.get("descheduler"), dict):
+        return wrapped
+    has_schedule = "schedule" in document and document.get("kind", "CronJob") == "CronJob"
+    return document if has_schedule or ONLY_IN_VALUES & document.keys() else None
+
+
+def is_deschedulers(document: Document, index: int) -> bool:
+    return bool(_NAMES_DESCHEDULER.search(document.items[index]) or bare_chart_values(document.value(index)))

@@ -47,7 +47,7 @@ def read_manifests(paths: Sequence[str], origin: Origin) -> list[Manifest]:
         for index in range(len(document.items)):
             api_version, kind = type_of(document, index)
             # The chart's values have a `kind` too, such as CronJob, but no apiVersion.
-            if not (api_version and is_known(api_version, kind)) and is_deschedulers(document.items[index]):
+            if not (api_version and is_known(api_version, kind)) and is_deschedulers(document, index):
                 to_import.append(f"{document.locate(index)} {IMPORT_FIRST}")
             elif is_known(api_version, kind):
                 with located(document, index):
