@@ -1807,7 +1807,8 @@ spec:
                             digit at both ends'
                   inheritFrom:
                     description: 'Take the nodeSelector, node affinity and tolerations of another pod of the same namespace. Its pin is left out, and so is what Kubernetes
-                      added: a daemon''s tolerations, and those for a RuntimeClass or a device.'
+                      added: a daemon''s tolerations, and those for a RuntimeClass or a device. A daemon gives the node rules of its DaemonSet and of the policies
+                      that steer it. If it tolerates every taint, the pod tolerates those that nodes have now, except for cordons, drains and node conditions.'
                     type: object
                     required:
                     - podSelector
@@ -2054,7 +2055,9 @@ spec:
                       message: has a pool after the one that takes the rest; give replicas to every pool but the last
                   onConflict:
                     description: 'What happens to a pod that is tied to a node which fails this policy''s node rules. Yield leaves those rules out, except for kubernetes.io/os
-                      and kubernetes.io/arch. Keep applies them: a pod that a volume ties then stays Pending, and one that follows another loses its pin.'
+                      and kubernetes.io/arch. Keep applies them: a pod that a volume ties then stays Pending, and one that follows another loses its pin. Node rules
+                      that contradict the pod''s own or an earlier policy''s yield or stay in the same way, but of two values for one nodeSelector key the first always
+                      counts.'
                     type: string
                     enum:
                     - Yield
@@ -4135,7 +4138,8 @@ spec:
                             digit at both ends'
                   inheritFrom:
                     description: 'Take the nodeSelector, node affinity and tolerations of another pod of the same namespace. Its pin is left out, and so is what Kubernetes
-                      added: a daemon''s tolerations, and those for a RuntimeClass or a device.'
+                      added: a daemon''s tolerations, and those for a RuntimeClass or a device. A daemon gives the node rules of its DaemonSet and of the policies
+                      that steer it. If it tolerates every taint, the pod tolerates those that nodes have now, except for cordons, drains and node conditions.'
                     type: object
                     required:
                     - podSelector
@@ -4382,7 +4386,9 @@ spec:
                       message: has a pool after the one that takes the rest; give replicas to every pool but the last
                   onConflict:
                     description: 'What happens to a pod that is tied to a node which fails this policy''s node rules. Yield leaves those rules out, except for kubernetes.io/os
-                      and kubernetes.io/arch. Keep applies them: a pod that a volume ties then stays Pending, and one that follows another loses its pin.'
+                      and kubernetes.io/arch. Keep applies them: a pod that a volume ties then stays Pending, and one that follows another loses its pin. Node rules
+                      that contradict the pod''s own or an earlier policy''s yield or stay in the same way, but of two values for one nodeSelector key the first always
+                      counts.'
                     type: string
                     enum:
                     - Yield

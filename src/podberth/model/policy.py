@@ -85,7 +85,9 @@ class Place(Placement, frozen=True):
     """Run beside another pod of the same namespace. Of several policies with follow, the first counts."""
     inherit_from: Peer | None = None
     """Take the nodeSelector, node affinity and tolerations of another pod of the same namespace. Its pin is left out,
-    and so is what Kubernetes added: a daemon's tolerations, and those for a RuntimeClass or a device."""
+    and so is what Kubernetes added: a daemon's tolerations, and those for a RuntimeClass or a device. A daemon gives
+    the node rules of its DaemonSet and of the policies that steer it. If it tolerates every taint, the pod tolerates
+    those that nodes have now, except for cordons, drains and node conditions."""
     wait: Duration = DEFAULT_WAIT
     """The longest that a scheduling gate holds a new pod while its volume or the other pod settles, counted from its
     creation. More than 24h counts as 24h. The pod is then released with the policy's rules, and with no pin to what it
@@ -97,7 +99,8 @@ class Place(Placement, frozen=True):
     on_conflict: Literal["Yield", "Keep"] = "Yield"
     """What happens to a pod that is tied to a node which fails this policy's node rules. Yield leaves those rules
     out, except for kubernetes.io/os and kubernetes.io/arch. Keep applies them: a pod that a volume ties then stays
-    Pending, and one that follows another loses its pin."""
+    Pending, and one that follows another loses its pin. Node rules that contradict the pod's own or an earlier
+    policy's yield or stay in the same way, but of two values for one nodeSelector key the first always counts."""
 
 
 class Window(Value, frozen=True, kw_only=True):

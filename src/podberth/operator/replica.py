@@ -102,7 +102,7 @@ class Replica:
         log.info("starting", version=__version__, identity=self._elector.identity, dry_run=settings.dry_run)
         asyncio.get_running_loop().add_signal_handler(signal.SIGUSR1, self._relist)
         self._publish_metrics()
-        overdue = OverdueReleases(self._context(self._client, self._events))
+        overdue = OverdueReleases(self._context(self._client, self._events), self._elector)
         lasting = (self._certificates.run(), self._owners.run(), self._events.run(), overdue.run())
         watching = asyncio.create_task(run_together(*(informer.run() for informer in self._informers), *lasting))
         try:

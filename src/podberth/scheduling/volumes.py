@@ -7,7 +7,7 @@ from podberth.model.decoding import ZONE_LABELS
 from podberth.model.messages import Exclusion, Rule
 from podberth.model.names import HOSTNAME
 from podberth.model.objects import Claim, Pod, Volume
-from podberth.model.rules import NodeTerm
+from podberth.model.rules import NodeTerm, Requirement
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.node_index import NodeIndex, NodeSet, union
 
@@ -35,6 +35,17 @@ def node_of_local_volume(volume: Volume, nodes: NodeIndex) -> str:
     own_names = {node.name, node.labels.get(HOSTNAME)}
     asked = (each for term in volume.node_terms or () for each in term.match_expressions if each.operator == "In")
     return node.name if any(_NODE_KEY.search(each.key) or own_names & set(each.values) for each in asked) else ""
+
+
+def is_on_named_hosts(volume: Volume, nodes: NodeIndex) -> bool:
+    """Whether each alternative lists its hosts, as a replicated local volume does, so that no new node can reach it."""
+
+    def lists_hosts(each: Requirement) -> bool:
+        are_hosts = (nodes.bit(value) or nodes.labelled(HOSTNAME, value) for value in each.values)
+        return each.operator == "In" and bool(_NODE_KEY.search(each.key) or any(are_hosts))
+
+    terms = volume.node_terms or ()
+    return bool(terms) and all(any(map(lists_hosts, term.match_expressions)) for term in terms)
 
 
 def _meeting(term: NodeTerm, nodes: NodeIndex) -> NodeSet:

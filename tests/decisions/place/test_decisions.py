@@ -13,7 +13,7 @@ from podberth.model.objects import OwnerRef
 from podberth.model.rules import describe_terms
 from tests.harness import build
 from tests.harness.index import decoded, index, put
-from tests.operator.place.shapes import ARCH, FOLLOW_DB, NFS, NFS_DRIVER, OS, POOL
+from tests.operator.place.shapes import ARCH, FOLLOW_DB, NFS, NFS_DRIVER, OS, POOL, REQUIRED
 
 NODES = [
     build.node("n1", {build.ZONE: "east"}),
@@ -124,6 +124,24 @@ CASES = {
             ("topology.rook.io/rack", "r1", "pool"),
         )
     },
+    **{
+        f"a volume for two of {key}, and an empty pool": (
+            [
+                *(build.node(f"n{number}", {key: value}) for number, value in enumerate(values, 4)),
+                build.claim("own", volumeName="own"),
+                build.volume("own", reachable_from={key: values}),
+            ],
+            {"claims": ["own"]},
+            {"nodeSelector": {"pool": "new"}},
+            outcome,
+        )
+        for key, values, outcome in (
+            (build.HOSTNAME, ["n4", "n5"], "RuleYielded"),
+            ("linbit.com/hostname", ["x", "y"], "RuleYielded"),
+            ("example.com/machine", ["n4", "n5"], "RuleYielded"),
+            ("topology.rook.io/rack", ["r1", "r2"], "pool"),
+        )
+    },
     "its holder is pinned to, as the zone may grow": ([user("a", "n1", "eastern")], {"claims": ["eastern"]}, {}, ON_N1),
     "a pool in another zone": (
         [],
@@ -191,6 +209,67 @@ CASES = {
 @pytest.mark.parametrize(("others", "pod", "rules", "expected"), CASES.values(), ids=CASES)
 def test_where_a_pod_goes(others, pod, rules, expected):
     assert sorted(summary(decide(others, pod, rules)).split()) == sorted(expected.split())
+
+
+def wanting(*terms):
+    return {"affinity": build.node_affinity(*terms)}
+
+
+def requiring(key, operator, *values):
+    term = {"matchExpressions": [{"key": key, "operator": operator, "values": list(values)}]}
+    return {"affinity": {"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": [term]}}}}
+
+
+JOBS, REPO, ANYWHERE = wanting({"tier": "jobs"}), wanting({"tier": "repo"}), {"nodeSelector": {}}
+INHERIT = {"inheritFrom": FOLLOW_DB}
+CLASHES = {
+    "inherited affinity": (JOBS, INHERIT, "tier=jobs RuleYielded"),
+    "affinity": (JOBS, REPO, "tier=jobs RuleYielded"),
+    "affinity against its selector": ({"nodeSelector": {"tier": "jobs"}}, REPO, "RuleYielded"),
+    "selector against its affinity": (wanting({"pool": "jobs"}), POOL, "pool=jobs RuleYielded"),
+    "an earlier rule": ({}, JOBS | INHERIT, "tier=jobs RuleYielded"),
+    "NotIn": (requiring("tier", "NotIn", "repo"), REPO, "tier!=repo RuleYielded"),
+    "DoesNotExist": (requiring("tier", "DoesNotExist"), requiring("tier", "Exists"), "!tier RuleYielded"),
+    "both hold without the label": (
+        requiring("tier", "DoesNotExist"),
+        requiring("tier", "NotIn", "a"),
+        "!tier and tier!=a",
+    ),
+    "a node that may yet come": (JOBS, wanting({"disk": "ssd"}), "tier=jobs and disk=ssd"),
+    "a value in common": (wanting({"tier": ["jobs", "repo"]}), REPO, "tier in (jobs, repo) and tier=repo"),
+    "Keep": (JOBS, REPO | {"onConflict": "Keep"}, "tier=jobs and tier=repo PlacementConflict"),
+    "the platform's part": (JOBS, wanting({"tier": "repo", OS: "linux"}), f"tier=jobs and {OS}=linux RuleYielded"),
+    "the platform": (wanting({ARCH: "arm64"}), {"nodeSelector": {ARCH: "amd64"}}, f"{ARCH}=arm64 PlacementConflict"),
+}
+
+
+@pytest.mark.parametrize(("pod", "rules", "expected"), CLASHES.values(), ids=CLASHES)
+def test_a_rule_that_contradicts_the_pods_own_yields_or_is_reported(pod, rules, expected):
+    assert summary(decide([user("db", "n1", **REPO)], pod, ANYWHERE | rules)) == expected
+
+
+UNREAD = {"claims": ["unread"]}
+DOUBTS = {
+    "volumes": ("PersistentVolume", UNREAD, {}, "RuleYielded"),
+    "claims": ("PersistentVolumeClaim", DATA, {}, "RuleYielded"),
+    "nodes": ("Node", {"claims": ["western"]}, {}, "RuleYielded"),
+    "holders": ("Pod", DATA, {}, "RuleYielded"),
+    "a holder that may have gone": ("Pod", {"claims": ["more"]}, {}, "RuleYielded"),
+    "a holder that is known": ("PersistentVolumeClaim", {"claims": ["more"]}, {}, ON_N1),
+    "affinity": ("PersistentVolume", UNREAD, wanting({"a": "b", OS: "linux"}), f"{OS}=linux RuleYielded RuleYielded"),
+    "follow": ("PersistentVolume", UNREAD, FOLLOW, "RuleYielded"),
+    "follow by zone": ("PersistentVolume", UNREAD, BY_ZONE, "RuleYielded"),
+    "Keep": ("PersistentVolume", UNREAD, {"onConflict": "Keep"}, "pool"),
+    "no claim": ("PersistentVolume", {}, {}, "pool"),
+    "a volume that is known": ("PersistentVolume", {"claims": ["western"]}, {}, "pool"),
+    "a kind that does not matter": ("PodDisruptionBudget", DATA, {}, "pool"),
+}
+
+
+@pytest.mark.parametrize(("kind", "pod", "rules", "expected"), DOUBTS.values(), ids=DOUBTS)
+def test_without_a_watch_a_pod_gets_no_rule_that_could_keep_it_from_its_volume(kind, pod, rules, expected):
+    others = [build.claim("unread", volumeName="unread"), user("db", "n1", "more")]
+    assert summary(decide(others, pod, rules, age=120, unwatched={kind})) == expected
 
 
 WAITS = {

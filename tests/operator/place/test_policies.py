@@ -261,12 +261,13 @@ def test_a_policy_is_not_ready_until_the_api_server_can_call_the_webhook(cluster
 def test_a_pod_that_inherits_from_a_daemon_minds_cordons_and_dead_nodes(cluster, operator):
     for name in ("a", "b"):
         cluster.add_node(name, {"pool": "storage"})
-    cluster.wait_pods(cluster.create(build.daemon_set("agent", nodeSelector={"pool": "storage"})), 2)
+    rules = {"affinity": build.node_affinity({"pool": "storage"}), "tolerations": [{"operator": "Exists"}]}
+    cluster.wait_pods(cluster.create(build.daemon_set("agent", **rules)), 2)
     cluster.apply_policy(
         build.policy("p", {"app": "job"}, place={"inheritFrom": {"podSelector": {"matchLabels": {"app": "agent"}}}})
     )
     cluster.cordon("a")
 
     spec = cluster.wait_running(cluster.create(build.pod("job")))["spec"]
-    assert (spec["nodeName"], spec["nodeSelector"]) == ("b", {"pool": "storage"})
+    assert (spec["nodeName"], spec["affinity"]) == ("b", rules["affinity"])
     assert [each.get("tolerationSeconds") for each in spec["tolerations"]] == [300, 300]

@@ -18,6 +18,7 @@ from podberth.decisions.merge import (
     with_node_affinity,
     with_tolerations,
 )
+from podberth.decisions.place.contradictions import PossibleNodes, selector_terms
 from podberth.decisions.place.ties import CONFLICT, YIELDED, Dependencies, Placing, Tie
 from podberth.decisions.place.tolerations import with_policy_tolerations
 from podberth.decisions.pools.rules import PoolChoice
@@ -45,6 +46,7 @@ class _Source(NamedTuple):
     policy: Policy
     rules: Placement
     yields: bool
+    is_pool: bool  # A pool that the pod's rules contradict has its fallback, and its own report.
 
 
 def pin_to(node: str) -> Requirement:
@@ -56,9 +58,13 @@ def apply_node_rules(
 ) -> Applied:
     """For a `gated` pod, which exists already, the number of its required terms cannot change."""
     sources = [
-        _Source(policy, rules, place.on_conflict == "Yield")
+        _Source(policy, rules, place.on_conflict == "Yield", is_pool)
         for policy, place in placing
-        for rules in (place, needs.inherited.get(policy.key), pool.rules if pool and pool.policy is policy else None)
+        for rules, is_pool in (
+            (place, False),
+            (needs.inherited.get(policy.key), False),
+            (pool.rules if pool and pool.policy is policy else None, True),
+        )
         if rules is not None
     ]
     applied = _NodeRuleMerge(pod, sources, needs, needs.tie, cluster).run(gated)
@@ -68,6 +74,10 @@ def apply_node_rules(
         dropped = [replace(note, message=f"{note.message}; so it is not pinned") for note in conflicts]
         return untied._replace(notes=dropped + untied.notes)
     return applied
+
+
+def _why_it_stays(platform: bool) -> str:
+    return "the operating system and architecture never yield" if platform else "onConflict is Keep"
 
 
 class _NodeRuleMerge:
@@ -84,13 +94,15 @@ class _NodeRuleMerge:
         wanted = [(source.policy, source.rules.tolerations) for source in sources]
         self._tolerant = with_policy_tolerations(self._own, wanted, self._notes)
         # The nodes that meet the rules so far. They are tracked only while volumes confine a pod that has no tie.
-        self._pool = self._firm_pool() if needs.confined_by and not tie else None
+        self._pool = self._firm_pool() if needs.confined_by and not (tie or needs.doubt) else None
+        self._own_nodes = PossibleNodes().meeting(selector_terms(self._selector)).meeting(self._own.node_terms)
+        self._possible = self._own_nodes.meeting((needs.domain,) if needs.domain else None)
 
     def run(self, gated: bool) -> Applied:
         tie, preferred = self._tie, preferred_node_terms(self._own)
         kept: list[tuple[Policy, tuple[NodeTerm, ...]]] = []
         for source in self._sources:
-            may_yield = tie is not None or self._is_out_of_reach(source)
+            may_yield = tie is not None or bool(self._needs.doubt) or self._is_out_of_reach(source)
             self._add_selector(source, may_yield)
             if terms := self._kept_terms(source, may_yield):
                 kept.append((source.policy, terms))
@@ -113,7 +125,7 @@ class _NodeRuleMerge:
         nodes, domain = self._nodes, self._needs.domain
         pool = nodes.selected_by(self._own) & nodes.with_terms((domain,) if domain else None)
         decided = set(self._own.node_selector)
-        for _, rules, yields in self._sources:
+        for _, rules, yields, _ in self._sources:
             for key in rules.node_selector.keys() - decided:
                 if key in names.PLATFORM_LABELS or not yields:
                     pool &= nodes.labelled(key, rules.node_selector[key])
@@ -129,8 +141,10 @@ class _NodeRuleMerge:
             return False
         selector = {key: value for key, value in source.rules.node_selector.items() if key not in self._selector}
         wanted = self._nodes.with_labels(selector) & self._nodes.with_terms(source.rules.node_terms)
-        # A pool without any node keeps its rules, so that an autoscaler can add one.
-        return bool(wanted) and not (wanted & self._pool or wanted) & self._needs.reachable
+        if not wanted:
+            # A pool without any node keeps its rules, if an autoscaler could add one that reaches the volumes.
+            return self._needs.on_named_hosts and bool(self._needs.reachable)
+        return not (wanted & self._pool or wanted) & self._needs.reachable
 
     def _suits(self, nodes: NodeSet) -> bool:
         """Whether a rule that these nodes meet leaves the pod a node that its tie or its volumes allow."""
@@ -144,7 +158,11 @@ class _NodeRuleMerge:
             wanted = f"{key}={value}"
             if key not in self._selector:
                 nodes, platform = self._nodes.labelled(key, value), key in names.PLATFORM_LABELS
-                if not may_yield or self._suits(nodes) or self._rule_stays(source, wanted, platform=platform):
+                if not may_yield or self._suits(nodes):
+                    stays = self._outlasts_earlier_rules(source, selector_terms({key: value}), platform=platform)
+                else:
+                    stays = self._rule_stays(source, wanted, platform=platform)
+                if stays:
                     self._selector[key] = value
                     self._pool = self._pool and self._pool & nodes
             elif self._selector[key] != value:
@@ -160,17 +178,41 @@ class _NodeRuleMerge:
                 if platform and not self._suits(self._nodes.with_terms(platform)):
                     self._rule_stays(source, describe_terms(platform), platform=True)
                 terms = platform
+        elif terms:
+            platform = part_about(names.PLATFORM_LABELS, terms)
+            if not self._outlasts_earlier_rules(source, terms, platform=platform == terms):
+                self._outlasts_earlier_rules(source, terms := platform, platform=True)
         self._pool = self._pool and self._pool & self._nodes.with_terms(terms)
         return terms
+
+    def _outlasts_earlier_rules(self, source: _Source, terms: Terms, *, platform: bool) -> bool:
+        """False for a rule that yields because it contradicts them. One that stays all the same is noted too."""
+        if not terms or source.is_pool:
+            return True
+        if (possible := self._possible.meeting(terms)).alternatives:
+            self._possible = possible
+            return True
+        winner = "an earlier rule" if self._own_nodes.meeting(terms).alternatives else "its own node rules"
+        rule, stays = f"{describe_terms(terms)} (policy {source.policy})", platform or not source.yields
+        if stays:
+            message = f"can run nowhere: {rule} contradicts {winner}, and {_why_it_stays(platform)}"
+        else:
+            message = f"does not run in {rule}, which contradicts {winner}"
+        self._notes.append(Note(Rule.NODE_AFFINITY, CONFLICT if stays else YIELDED, message, warning=stays))
+        return stays
 
     def _rule_stays(self, source: _Source, wanted: str, *, platform: bool) -> bool:
         """Whether a rule stays although it keeps the pod from its tie or its volumes. Either way, that is noted."""
         tie, stays, rule = self._tie, platform or not source.yields, f"{wanted} (policy {source.policy})"
-        cause = "the operating system and architecture never yield" if platform else "onConflict is Keep"
+        cause = _why_it_stays(platform)
         if tie and not stays:
             message = f"runs on {tie.node or 'the host that it names'}, not in {rule}: {tie.why}"
         elif tie and tie.node:
             message = f"should run on {tie.node}, as {tie.why}, but that node fails {rule}, and {cause}"
+        elif self._needs.doubt:
+            if stays:
+                return True
+            message = f"is not sent to {rule}: {self._needs.doubt}"
         elif not stays:
             message = f"does not run in {rule}: no node there that it could use can reach {self._needs.confined_by}"
         elif not tie and self._needs.reachable:

@@ -1,7 +1,7 @@
 """Place: what policies make of a pod, or why it must wait."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from podberth.decisions.limits import within_limits
 from podberth.decisions.merge import with_pod_rules
 from podberth.decisions.place.circles import dependencies_without_circles
+from podberth.decisions.place.doubts import with_doubts
 from podberth.decisions.place.node_rules import apply_node_rules, pin_to
 from podberth.decisions.place.originals import additions, without_additions
 from podberth.decisions.place.ties import Dependencies, Placing, Wait, find_dependencies, is_long_running, placing_of
@@ -60,11 +61,13 @@ def place(
     *,
     vacated: Mapping[str, float] | None = None,
     pool: PoolChoice | None = None,
+    unwatched: Collection[str] = (),
 ) -> PlacementResult:
     """`pod.node`, if set, is a preset nodeName. `now` and `vacated` matter for a release only.
 
     `vacated` gives the claims whose holder has just gone, each with the time until which a replacement is expected.
     `pool` is what `pools` chose for it. Admission cannot count a workload's pods, so there it is gated instead.
+    `unwatched` has the kinds whose watch is down.
     """
     kept, notes = within_limits(policies)
     placing, applied_policies, placement = placing_of(kept), tuple(kept), pod.shared.placement
@@ -79,6 +82,7 @@ def place(
         pod = pod if placement is pod.shared.placement else pod.with_placement(placement)
     needs = (dependencies_without_circles if stage == Stage.RELEASE else find_dependencies)(pod, placing, cluster)
     if not pod.node:
+        needs = with_doubts(needs, pod, placing, cluster, unwatched) if unwatched else needs
         started = pod.created if stage == Stage.RELEASE else now
         waits = [(started + _wait_seconds(wait.policy), wait) for wait in _waits(pod, placing, needs, stage)]
         if vacated:

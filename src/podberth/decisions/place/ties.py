@@ -18,7 +18,14 @@ from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import check_fit, selector_exclusions
 from podberth.scheduling.node_index import NodeSet
 from podberth.scheduling.pod_terms import as_stored, picks
-from podberth.scheduling.volumes import holders, needs_attachment, node_of_local_volume, other_users, reach
+from podberth.scheduling.volumes import (
+    holders,
+    is_on_named_hosts,
+    needs_attachment,
+    node_of_local_volume,
+    other_users,
+    reach,
+)
 
 CONFLICT = "PlacementConflict"
 YIELDED = "RuleYielded"
@@ -55,6 +62,8 @@ class Dependencies:
     domain: NodeTerm | None = None  # From `follow` on a key other than the hostname.
     reachable: NodeSet = -1  # The nodes that can reach all its volumes.
     confined_by: str = ""  # The volumes that some nodes cannot reach, in words.
+    on_named_hosts: bool = False  # No node that an autoscaler adds will reach them.
+    doubt: str = ""  # Why it cannot be told where its volumes let it run.
     skipped: Collection[tuple[Rule, str]] = ()  # The waits that the pod gives up, by rule and the other pod's name.
     inherited: dict[tuple[str, str], Placement] = field(default_factory=dict)  # By policy key.
     waits: list[Wait] = field(default_factory=list)
@@ -156,7 +165,10 @@ def _tie_to_local_volume(pod: Pod, claims: list[str], cluster: Cluster, found: D
         if volume and (volume.node_terms is not None or volume.zone_labels):
             nodes = reach(volume, cluster.nodes)
             found.reachable &= nodes
-            confining += [f'volume {volume.name} of claim "{claim}"'] if nodes != cluster.nodes.all else []
+            on_named_hosts = is_on_named_hosts(volume, cluster.nodes)
+            found.on_named_hosts |= on_named_hosts
+            is_confining = on_named_hosts or nodes != cluster.nodes.all
+            confining += [f'volume {volume.name} of claim "{claim}"'] if is_confining else []
             if node := node_of_local_volume(volume, cluster.nodes):
                 why = f'only that node can reach volume {volume.name} of claim "{claim}"'
                 _tie(pod, Tie(node, Rule.VOLUME_AFFINITY, why), cluster, found)

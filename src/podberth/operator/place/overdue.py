@@ -1,4 +1,4 @@
-"""Releasing gated pods while a watch is down. It needs no Lease, since a replica that never syncs never leads."""
+"""Releasing gated pods while a watch is down or nobody leads. Every replica does so, without the Lease."""
 
 import asyncio
 from contextlib import suppress
@@ -11,6 +11,7 @@ from podberth.decisions.place.traces import placing_keys
 from podberth.decisions.pools.rules import PoolChoice, pooling_policy
 from podberth.kube import resources
 from podberth.kube.errors import KubeError
+from podberth.kube.lease import Elector
 from podberth.model import names
 from podberth.model.decoding import DECODERS
 from podberth.model.objects import Pod
@@ -28,15 +29,23 @@ _UNBOUND = {"labelSelector": names.PLACED_LABEL, "fieldSelector": "spec.nodeName
 class OverdueReleases:
     """Reads the gated pods and their policies anew, since the watch that is down may be theirs."""
 
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    def __init__(self, context: Context, elector: Elector) -> None:
+        self._context, self._elector = context, elector
 
     async def run(self) -> None:
+        cache = self._context.cache
         while True:
+            # A replica follows the Lease only once it has synced, so it takes a second look to be sure.
+            had_no_leader = self._has_no_leader
             await asyncio.sleep(_EVERY_SECONDS)
-            if any(each.error and each.seconds_lost > _EVERY_SECONDS for each in self._context.cache.informers):
+            is_blind = any(each.error and each.seconds_lost > _EVERY_SECONDS for each in cache.informers)
+            if is_blind or (had_no_leader and self._has_no_leader):
                 with suppress(KubeError):  # The watch reports what is wrong with the connection.
                     await self._release_overdue(await self._gated_pods())
+
+    @property
+    def _has_no_leader(self) -> bool:
+        return self._context.cache.synced and not (self._elector.expects_leader or self._elector.dismissed.is_set())
 
     async def _gated_pods(self) -> list[Pod]:
         pods: list[Pod] = []
@@ -62,7 +71,8 @@ class OverdueReleases:
                 policies = [] if context.settings.dry_run else policies
                 # Nobody can count the pods now, so any pool will do, and the rule Pools mends the split later.
                 pool = PoolChoice(policy, None) if (policy := pooling_policy(policies)) else None
-                outcome = place(pod, policies, context.cluster, Stage.RELEASE, context.clock(), pool=pool)
+                now, unwatched = context.clock(), context.cache.unwatched
+                outcome = place(pod, policies, context.cluster, Stage.RELEASE, now, pool=pool, unwatched=unwatched)
                 await release(context, pod, outcome)
             except Exception as error:  # One bad pod must not keep the others gated.
                 with suppress(KubeError):

@@ -84,6 +84,11 @@ class Cache:
     def live(self) -> bool:
         return all(informer.live for informer in self.informers)
 
+    @property
+    def unwatched(self) -> set[str]:
+        """The kinds of which the index may hold nothing, or an old state."""
+        return {informer.resource.kind for informer in self.informers if not informer.live}
+
     async def until_live(self) -> None:
         while lost := [informer for informer in self.informers if not informer.live]:
             await lost[0].until_live()

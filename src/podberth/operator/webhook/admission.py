@@ -65,7 +65,9 @@ class Admission:
             return []
         if json_size(pod.shared.placement) > MAX_RULE_BYTES:
             raise ValueError(f"its own placement rules exceed {RULE_BYTES_LIMIT}")
-        outcome = place(pod, policies, self._cluster, Stage.ADMISSION if self._cache.live else Stage.BLIND_ADMISSION)
+        unwatched = self._cache.unwatched
+        stage = Stage.BLIND_ADMISSION if unwatched else Stage.ADMISSION
+        outcome = place(pod, policies, self._cluster, stage, unwatched=unwatched)
         if direction:
             outcome = outcome._replace(placement=directed(outcome.placement, direction))
         operations = [*_spec_operations(sent, outcome), *_trace_operations(sent, pod, outcome, annotations_of(request))]
