@@ -109,6 +109,9 @@ def _upgrade(cluster, journal, known):
         old = f"old-{number}"
         cluster.add_node(f"new-{number}", {build.ZONE: "abc"[number % 3]})
         started = time.monotonic()
+        cluster.cordon(old)
+        # The eviction-autoscaler notices a cordon only at the node's next change, and simulated nodes have none.
+        cluster.kubectl("annotate", "node", old, "upgrade=begun")
         cluster.kubectl("drain", old, f"--timeout={_DRAIN_SECONDS}s", seconds=2 * _DRAIN_SECONDS)
         eventually(lambda old=old: _is_whole(cluster, old), seconds=_DRAIN_SECONDS)
         cluster.delete("Node", old)
