@@ -172,6 +172,8 @@ def _no_such_label(selector: str, cluster: Cluster) -> str:
 def _limits(plan: Plan, changes: Changes, inventory: Inventory) -> Iterator[str]:
     if dry_runs := [policy for policy in changes.policies if not policy.active]:
         yield f"policy {some(dry_runs)} is a DryRun and changes nothing; plan it as Active to see its effect"
+    if plan.pack and plan.pack.nodes and plan.pack.pending:
+        yield f"the moves make no room for the pods that are Pending now: {some(plan.pack.pending)}"
     evicts = any(action.action == Verb.EVICT and action.reason != "NodeLost" for action in plan.actions)
     if evicts and not inventory.knows_all("PodDisruptionBudget"):
         yield "no poddisruptionbudgets were read; one may hold an eviction back"

@@ -61,6 +61,8 @@ class _Metadata(Metadata):
 class _Marks(EnforceAnnotation, frozen=True):
     paused: str | None = field(default=None, name=names.PAUSED)
     pause_note: str | None = field(default=None, name=names.PAUSE_NOTE)
+    do_not_disrupt: Any = field(default=None, name=names.DO_NOT_DISRUPT)
+    scale_down_disabled: Any = field(default=None, name=names.SCALE_DOWN_DISABLED)
 
 
 class _MarkedMetadata(_Metadata):
@@ -82,8 +84,10 @@ def decode_node(
 ) -> Node:
     ready = all(condition.status == "True" for condition in conditions if condition.type == "Ready")
     room = {name: scheduler_units(name, parse_quantity(amount)) for name, amount in (allocatable or capacity).items()}
-    labels, never = interned(metadata.labels), metadata.annotations.never
-    return Node(metadata.name, metadata.resource_version, labels, taints, cordoned, ready, room, never)
+    labels, marks = interned(metadata.labels), metadata.annotations
+    keeping = {names.DO_NOT_DISRUPT: marks.do_not_disrupt, names.SCALE_DOWN_DISABLED: marks.scale_down_disabled}
+    kept_by = next((key for key, value in keeping.items() if value in ("true", True)), "")
+    return Node(metadata.name, metadata.resource_version, labels, taints, cordoned, ready, room, marks.never, kept_by)
 
 
 @FieldDecoder

@@ -181,6 +181,7 @@ class Node(Struct, eq=False, gc=False):
     ready: bool
     allocatable: dict[str, int]
     never_enforce: bool = False
+    kept_by: str = ""  # The annotation that tells an autoscaler not to remove it.
 
 
 class PauseNote(Value, frozen=True):

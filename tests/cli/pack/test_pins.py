@@ -98,6 +98,62 @@ def test_daemons_and_a_pending_pod_keep_their_room(ask):
     assert pack_of(ask, [*objects, pending("late", requests={"cpu": "3"})])["nodes"] == []
 
 
+def test_a_daemon_that_is_about_to_start_keeps_its_room(ask):
+    term = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": ["a"]}]}
+    on_a = {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}}
+    objects = [*map(build.node, "ab"), running("bare", "a", requests={"cpu": "10"})]
+    objects += [agent := stored(build.daemon_set("agent")), *deployed("web", "b", requests={"cpu": "5"})]
+    assert pack_of(ask, objects)["nodes"] == ["b"]
+    assert (
+        pack_of(ask, [*objects, pending("agent-a", owner=agent, requests={"cpu": "4"}, affinity=on_a)])["nodes"] == []
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "reason", "still_pending"),
+    [
+        ({"nodeSelector": {"disk": "ssd"}, "requests": {"cpu": "10"}}, "Pending", ["default/late"]),
+        ({"nodeSelector": {"disk": "ssd"}, "affinity": build.pod_affinity({"app": "db"})}, "Pending", ["default/late"]),
+        ({"nodeSelector": {"disk": "ssd"}, "schedulingGates": [{"name": "example.com/queue"}]}, "Pending", []),
+        ({"nodeSelector": {"disk": "tape"}}, None, ["default/late"]),
+        ({"requests": {"cpu": "100"}}, None, ["default/late"]),
+    ],
+)
+def test_the_last_node_that_could_take_a_waiting_pod_stays(ask, options, reason, still_pending):
+    pack = pack_of(ask, [*BASE, SMALL, *deployed("web", ["small"], requests={"cpu": "10"}), pending("late", **options)])
+    assert (reasons(pack).get("small"), pack["pending"]) == (reason, still_pending)
+
+
+def test_a_cron_job_keeps_a_node_only_if_no_other_that_stays_suits_it(ask):
+    nightly = build.cron_job("nightly", nodeSelector={"disk": "ssd"})
+    assert reasons(pack_of(ask, [*BASE, SMALL, stored(nightly)]))["small"] == "CronJob"
+    pack = pack_of(ask, [*BASE, SMALL, build.node("spare", {"disk": "ssd"})], manifests=[nightly])
+    assert (len(pack["nodes"]), pack["lowerBound"]) == (1, 1)
+    assert pack_of(ask, [*BASE, SMALL, stored(build.cron_job("anywhere"))])["nodes"] == ["small"]
+
+
+def test_a_note_names_the_pods_that_get_no_room(podberth, saved):
+    result = podberth("plan", "--pack", "--snapshot", saved(*BASE, SMALL, pending("huge", requests={"cpu": "100"})))
+    assert "no room for the pods that are Pending now: default/huge" in result.err
+
+
+def test_a_local_volume_keeps_its_node_while_no_pod_uses_it(ask):
+    local = bound_claim("d", reachable_from={HOST: "small"})
+    assert reasons(pack_of(ask, [*BASE, SMALL, *local]))["small"] == "VolumeAffinity"
+    agent = stored(build.daemon_set("agent"))
+    of_a_daemon = [*local, agent, running("agent-small", "small", owner=agent, claims=["d"])]
+    assert pack_of(ask, [*BASE, SMALL, *of_a_daemon])["nodes"] == ["small"]
+    zonal = [build.node("small", {ZONE: "b"}), *bound_claim("d", reachable_from={ZONE: "b"})]
+    assert pack_of(ask, [*BASE, *zonal])["nodes"] == ["small"]
+
+
+@pytest.mark.parametrize("key", ["karpenter.sh/do-not-disrupt", "cluster-autoscaler.kubernetes.io/scale-down-disabled"])
+@pytest.mark.parametrize(("value", "reason"), [("true", "Protected"), ("false", None)])
+def test_a_node_that_autoscalers_must_keep_stays(ask, key, value, reason):
+    marked = SMALL | {"metadata": SMALL["metadata"] | {"annotations": {key: value}}}
+    assert reasons(pack_of(ask, [*BASE, marked, *deployed("web", ["small"])])).get("small") == reason
+
+
 def test_a_hard_spread_keeps_a_node_in_each_zone(ask):
     spread = {"topologyKey": ZONE, "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"}
     spread["labelSelector"] = {"matchLabels": {"app": "web"}}

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from podberth.inspection.operator_state import OperatorState
-from podberth.model.names import ENFORCE, PAUSED
+from podberth.model.names import ENFORCE, PAUSED, SCALE_DOWN_DISABLED
 from podberth.model.objects import PodAnnotations, SteerAnnotations
 from podberth.model.security import OTHER_VOLUME_TYPES
 from podberth.model.wire import Source, decode
@@ -45,7 +45,7 @@ _ANNOTATIONS = {
 }
 _OWNED = _whole("name namespace uid ownerReferences") | {"annotations": {ENFORCE: Any}}
 _METADATA = _OWNED | _whole("resourceVersion generation creationTimestamp deletionTimestamp labels")
-_METADATA |= {"annotations": _ANNOTATIONS | {PAUSED: Any}}
+_METADATA |= {"annotations": _ANNOTATIONS | {PAUSED: Any, SCALE_DOWN_DISABLED: Any}}
 _SECURITY = _whole("privileged allowPrivilegeEscalation runAsNonRoot runAsUser procMount") | {
     **dict.fromkeys(("seccompProfile", "appArmorProfile"), _whole("type")),
     "capabilities": _whole("add drop"),

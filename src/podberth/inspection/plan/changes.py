@@ -174,7 +174,7 @@ def _applied(old: Object | None, new: Object) -> Object:
         labels, taints = old.labels | new.labels, new.taints or old.taints
         allocatable, cordoned = new.allocatable or old.allocatable, new.cordoned or old.cordoned
         node = replace(old, labels=labels, taints=taints, allocatable=allocatable, cordoned=cordoned)
-        return replace(node, never_enforce=old.never_enforce or new.never_enforce)
+        return replace(node, never_enforce=old.never_enforce or new.never_enforce, kept_by=new.kept_by or old.kept_by)
     if isinstance(old, DaemonSet) and isinstance(new, DaemonSet) and has_key(old):
         kept = carried_over(new, old)
         annotations = replace(new.annotations, key=kept.key, tolerations=kept.tolerations)

@@ -126,7 +126,8 @@ def plan_pack(inventory: Inventory, cluster: Cluster, changes: Changes) -> Plan:
             verdicts, actions, *_ = simulation.change(changes, last=False)
         else:
             recount_budgets(Play(world), uncounted_budgets(cluster))
-        packed = pack(world, is_real=not changes)
+        workloads = inventory.workloads | {workload.key: workload for workload in changes.workloads}
+        packed = pack(world, workloads.values(), is_real=not changes)
     nodes += (NodeChange(name, "emptied") for name in packed.pack.nodes)
     actions = sorted((*actions, *packed.actions), key=lambda action: action.order)
     return Plan(worst_of_each((*verdicts, *packed.verdicts)), actions, sorted(set(nodes)), pack=packed.pack)

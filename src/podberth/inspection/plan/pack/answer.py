@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from podberth.model.objects import Pod
 
-NO_ROOM, PENDING = "NoRoom", "Pending"
+NO_ROOM, PENDING, NEXT_RUN = "NoRoom", "Pending", "CronJob"
 
 
 class Pin(Struct, frozen=True):
@@ -42,3 +42,4 @@ class Pack(Struct, rename="camel"):
     commands: list[str]  # Each is run once the one before it has ended.
     directed: int  # How many of the moves name their destination.
     load: list[NodeLoad]
+    pending: list[str]  # The pods that fit nowhere, before the moves. The moves make no room for them.

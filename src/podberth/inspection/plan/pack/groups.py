@@ -27,6 +27,7 @@ from podberth.scheduling.fit import summarise
 from podberth.scheduling.node_index import NodeSet
 from podberth.scheduling.room import Room
 from podberth.scheduling.selectors import selects
+from podberth.scheduling.volumes import node_of_local_volume
 
 _CONTROL_PLANE = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")
 
@@ -75,6 +76,7 @@ class Groups:
                 alike.setdefault((pod.replica_key, pod.ready, node.never_enforce, is_asked), []).append(pod)
         by_pool = (each for pods in alike.values() for each in self._by_pool(pods))
         self.all = [group for pods, pool, is_sure in by_pool if (group := self._group(pods, pool, is_sure))]
+        self._pin_local_volumes()
 
     def _pin_nodes(self) -> None:
         for name, node in self._cluster.nodes.by_name.items():
@@ -82,8 +84,22 @@ class Groups:
                 self.pins[name] = Pin(name, "ControlPlane", "It runs the control plane.")
             elif node.never_enforce:
                 self.pins[name] = Pin(name, "Protected", "It has podberth.dev/enforce: Never.")
+            elif node.kept_by:
+                self.pins[name] = Pin(name, "Protected", f"It has the annotation {node.kept_by}.")
             elif not node.ready and any(map(is_displaceable, self._cluster.pods.on_node(name))):
                 self.pins[name] = Pin(name, "NodeNotReady", "It is not Ready, so no kubelet would stop its pods.")
+
+    def _pin_local_volumes(self) -> None:
+        """The data of a workload that is scaled to zero, Pending or between two runs would go with its node."""
+        cluster = self._cluster
+        for (namespace, name), claim in sorted(cluster.claims.items()):
+            volume = None if claim.terminating else cluster.volume_of(namespace, name)
+            if not (node := volume and node_of_local_volume(volume, cluster.nodes)) or node in self.pins:
+                continue
+            users = cluster.pods.using_claim(namespace, name)
+            if not any(user.shared.belongs_to_its_node or name in user.ephemeral_claims for user in users):
+                message = f"It holds the local volume of claim {namespace}/{name}."
+                self.pins[node] = Pin(node, str(Rule.VOLUME_AFFINITY), message)
 
     def _by_pool(self, pods: list[Pod]) -> Iterator[tuple[list[Pod], PoolChoice | None, bool]]:
         """Replicas stay in their pool. Each part comes with that, and with whether a replacement could get no other."""

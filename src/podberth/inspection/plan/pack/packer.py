@@ -1,26 +1,24 @@
 """Packs the world as the changes have left it, and words the result."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from podberth.inspection.plan.actions import Action, Verb
-from podberth.inspection.plan.pack.answer import PENDING, NodeLoad, Pack, Requested
+from podberth.inspection.plan.pack.answer import NEXT_RUN, PENDING, NodeLoad, Pack, Requested
 from podberth.inspection.plan.pack.attempt import Relocation
 from podberth.inspection.plan.pack.commands import commands, count_directed
 from podberth.inspection.plan.pack.groups import Groups
 from podberth.inspection.plan.pack.needs import Needs
 from podberth.inspection.plan.pack.pins import remaining_pins
 from podberth.inspection.plan.pack.search import Search
-from podberth.inspection.plan.simulation.play import Play
-from podberth.inspection.plan.simulation.scheduler import Start
+from podberth.inspection.plan.pack.waiting import Awaited, start_pending_pods, still_pending
 from podberth.inspection.plan.simulation.world import World
 from podberth.inspection.plan.verdict import Outcome, Verdict
 from podberth.model.messages import counted
 from podberth.model.moves import Method
-from podberth.model.objects import Pod
 from podberth.model.reasons import REQUEST_RULE
-from podberth.model.workloads.workload import WorkloadKey
+from podberth.model.workloads.workload import Workload, WorkloadKey
 from podberth.scheduling.cluster import Cluster
 
 
@@ -30,17 +28,22 @@ class Packed(NamedTuple):
     actions: list[Action]
 
 
-def pack(world: World, *, is_real: bool) -> Packed:
+def pack(world: World, workloads: Iterable[Workload], *, is_real: bool) -> Packed:
     """Call it in a trial. Unless the world `is_real`, some of its pods are made up, and no commands are given."""
-    nodes, starting = world.cluster.nodes, _start_pending_pods(world)
+    nodes, starting = world.cluster.nodes, start_pending_pods(world)
     groups = Groups(world, starting)
     needs = Needs(groups, world.cluster)
     search = Search(world, groups, needs)
     best = search.best()
+    if (awaited := Awaited(world, groups, workloads)).is_stranded_by(best.kept):
+        awaited.pin_nodes()
+        needs = Needs(groups, world.cluster)
+        search = Search(world, groups, needs)
+        best = search.best()
     moves, going = best.moves, sorted(nodes.names(nodes.all & ~best.kept))
     directed = count_directed(moves, going, groups, world) if is_real else 0
-    # A Pending pod may start on another node, so the one that it pins is no part of a proof.
-    guessed = sum(pin.reason == PENDING for pin in groups.pins.values())
+    # A pod that has no node yet may start on another node, so the one that it pins is no part of a proof.
+    guessed = sum(pin.reason in (PENDING, NEXT_RUN) for pin in groups.pins.values())
     answer = Pack(
         going,
         len(moves),
@@ -49,19 +52,11 @@ def pack(world: World, *, is_real: bool) -> Packed:
         commands(moves, directed, going, groups) if is_real else [],
         directed,
         list(_loads(moves, groups, world.cluster)),
+        [*map(str, still_pending(world))],
     )
     emptied = set(going)
     actions = [_action(move, groups.of[move.pod].workload, move.pod.node in emptied) for move in moves]
     return Packed(answer, list(_verdicts(moves, groups)), actions)
-
-
-def _start_pending_pods(world: World) -> set[Pod]:
-    """The scheduler is about to bind those that fit, so their room is not free."""
-    pods, play = world.cluster.pods, Play(world)
-    unsettled = (pod for namespace in pods.namespaces() for pod in pods.unsettled(namespace))
-    waiting = [pod for pod in unsettled if not (pod.node or pod.gates or pod.terminating or pod.shared.is_daemon)]
-    play.scheduler.start(Start(pod, world.workload_of(pod), exists_already=True) for pod in waiting)
-    return {pod for pod in play.scheduler.created if pod.node}
 
 
 def _action(move: Relocation, workload: WorkloadKey, is_emptied: bool) -> Action:
