@@ -36,6 +36,8 @@ def add_plain_apps(cluster, seed):
     for number, (size, hosts) in enumerate(plain.apps):
         options = {"requests": quantities(size), "nodeSelector": {"site": "plain"}}
         options["labels"] = {"tier": "pooled"} if number < 4 else {}
+        if seed % 4 == 3 and number % 2:
+            options["tolerations"] = [{"operator": "Exists"}]
         create(cluster, "Deployment", f"app{number}", len(hosts), options)
 
 

@@ -154,6 +154,15 @@ def test_a_node_that_autoscalers_must_keep_stays(ask, key, value, reason):
     assert reasons(pack_of(ask, [*BASE, marked, *deployed("web", ["small"])])).get("small") == reason
 
 
+def test_replicas_that_tolerate_a_cordon_are_not_crowded_until_an_emptied_node_would_win(ask):
+    def pack(**options):
+        web = deployed("web", "abcd", requests={"cpu": "3", "memory": "6Gi"}, **options)
+        return pack_of(ask, [*map(build.node, "abcd"), *web])
+
+    plain, tolerant = pack(), pack(tolerations=[{"operator": "Exists"}])
+    assert (len(plain["nodes"]), len(tolerant["nodes"]), tolerant["directed"]) == (3, 2, 2)
+
+
 def test_a_hard_spread_keeps_a_node_in_each_zone(ask):
     spread = {"topologyKey": ZONE, "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"}
     spread["labelSelector"] = {"matchLabels": {"app": "web"}}

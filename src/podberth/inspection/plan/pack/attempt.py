@@ -107,9 +107,10 @@ class Attempt:
     def _targets(self) -> NodeSet:
         return self.kept & self._groups.open
 
-    @property
-    def _rivals(self) -> NodeSet:
+    def _rivals(self, group: Group) -> NodeSet:
         """The nodes that the scheduler can choose from while the moves that name their node are made."""
+        if group.ignores_cordons:
+            return self._nodes.all
         return self._groups.open if self._groups.leave_at_a_cordon else self._targets
 
     def _turn(self, group: Group) -> tuple[bool, bool, float]:
@@ -146,7 +147,7 @@ class Attempt:
             rules = [*spread_exclusions(group.placed, cluster, None), *affinity_exclusions(group.placed, cluster, None)]
             beside_the_old = remaining(self._with_room(group), rules)
         for _ in range(_GATED_TRIES):
-            fitting = beside_the_old if beside_the_old & usable & allowed else usable & self._rivals
+            fitting = beside_the_old if beside_the_old & usable & allowed else usable & self._rivals(group)
             if not (node := self._choose(group, fitting & usable & allowed, fitting)):
                 break
             if not (group.heeds_domains or pod.claims):
@@ -264,7 +265,7 @@ class Attempt:
         return self._scarcity.best_fit(group.placed.shared.requests, rooms, self._style.snugness)
 
     def _with_room(self, group: Group) -> NodeSet:
-        fitting = group.suited & self._rivals
+        fitting = group.suited & self._rivals(group)
         for resource, amount in group.placed.shared.requests.items():
             fitting &= ~self._room.short_of(resource, amount, fitting)
         return fitting
@@ -289,7 +290,7 @@ class Attempt:
         self._destinations.count_move(group, move.to, move.pod.node)
 
     def _note(self, group: Group, move: Relocation) -> None:
-        self.moves.append(move)
+        self.moves.append(move._replace(needs_destination=True) if group.ignores_cordons else move)
         self._moved.add(move.pod)
         self._destinations.count_move(group, move.pod.node, move.to)
 

@@ -27,6 +27,7 @@ from podberth.scheduling.fit import summarise
 from podberth.scheduling.node_index import NodeSet
 from podberth.scheduling.room import Room
 from podberth.scheduling.selectors import selects
+from podberth.scheduling.taints import CORDON, tolerates
 from podberth.scheduling.volumes import node_of_local_volume
 
 _CONTROL_PLANE = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")
@@ -47,6 +48,7 @@ class Group:
     heeds_pods: bool  # Whether more than room ties its node to those of other pods.
     heeds_domains: bool  # Whether that goes beyond keeping apart from the pods of one node.
     spread_key: str  # The label of the domains, wider than a node, over which its own rules spread it.
+    ignores_cordons: bool  # If so, the nodes that are being emptied compete for it with those that stay.
     pods: list[Pod] = field(default_factory=list)
 
 
@@ -161,7 +163,9 @@ class Groups:
         spread_keys += [term.topology_key for term in placement.anti_affinity_terms]
         key = next((key for key in spread_keys if not cluster.nodes.is_unique(key)), "")
         pool, ties = fit.outcome.pool if fit.outcome else None, (follows, is_followed, heeds_pods, bool(is_wide))
-        return Group(workload, submitted, pod, pool, suited, method, *ties, key)
+        return Group(
+            workload, submitted, pod, pool, suited, method, *ties, key, tolerates(placement.tolerations, CORDON)
+        )
 
     def _selectors_of_followers(self) -> Iterable[LabelSelector | None]:
         """Those that no running pod shows: of policies, and of DaemonSets that podberth steers."""
