@@ -5579,7 +5579,7 @@ spec:
             - phase
             properties:
               phase:
-                description: Pending, Surging, Evicting and Replacing are open. Succeeded, Undone and Failed are final.
+                description: Pending, Surging, Evicting and Replacing are open. Succeeded, Undone, Cancelled and Failed are final.
                 type: string
                 enum:
                 - Pending
@@ -5588,6 +5588,7 @@ spec:
                 - Replacing
                 - Succeeded
                 - Undone
+                - Cancelled
                 - Failed
                 maxLength: 63
               to:

@@ -5127,7 +5127,7 @@ spec:
             - phase
             properties:
               phase:
-                description: Pending, Surging, Evicting and Replacing are open. Succeeded, Undone and Failed are final.
+                description: Pending, Surging, Evicting and Replacing are open. Succeeded, Undone, Cancelled and Failed are final.
                 type: string
                 enum:
                 - Pending
@@ -5136,6 +5136,7 @@ spec:
                 - Replacing
                 - Succeeded
                 - Undone
+                - Cancelled
                 - Failed
                 maxLength: 63
               to:

@@ -26,6 +26,7 @@ class Phase(StrEnum):
     REPLACING = "Replacing"
     SUCCEEDED = "Succeeded"
     UNDONE = "Undone"
+    CANCELLED = "Cancelled"
     FAILED = "Failed"
 
 
@@ -114,7 +115,7 @@ class PodMoveSpec(Value, frozen=True):
 
 class PodMoveStatus(Value, frozen=True, kw_only=True):
     phase: Phase
-    """Pending, Surging, Evicting and Replacing are open. Succeeded, Undone and Failed are final."""
+    """Pending, Surging, Evicting and Replacing are open. Succeeded, Undone, Cancelled and Failed are final."""
     to: str = ""
     """The node that the replacement got."""
     replacement: str = ""

@@ -243,12 +243,54 @@ def test_a_sibling_that_fails_meanwhile_does_not_hold_the_drain():
     assert (world.step(), world.step()) == ("EVICT", "Succeeded")
 
 
+def stop_being_ready(world):
+    world.put("old0", "a", of="web", kind="Deployment", annotations={names.HANDED_OVER: "{}"}, ready=False)
+    assert world.step() == "EVICT"
+
+
+def run_out(world):
+    world.now += 600
+
+
+def delete_workload_unseen(world):
+    world.restart()
+    world.cluster.owners.gone.update(("rs", "web"))
+
+
+GOES_EARLY = {
+    "it is deleted": (lambda world: None, "Cancelled", None),
+    "it stopped being Ready": (stop_being_ready, "Cancelled", None),
+    "a pause let its eviction pass": (lambda world: (pause(world), world.step()), "Cancelled", None),
+    "its workload was deleted between two leaders": (delete_workload_unseen, "Cancelled", None),
+    "the leader ended its hold": (lambda world: (run_out(world), world.step()), "Failed", False),
+    "the webhook ended its hold first": (run_out, "Failed", None),
+    "no replica may have held it": (World.restart, "Failed", None),
+}
+
+
+@pytest.mark.parametrize(("before", "phase", "mended"), GOES_EARLY.values(), ids=GOES_EARLY)
+def test_a_pod_that_goes_before_its_replacement_is_ready_is_a_failure_only_if_its_hold_gave_way(before, phase, mended):
+    world = Drained()
+    world.surge()
+    world.step()
+    before(world)
+    world.remove("old0")
+    assert (world.step(), world.move.status.mended) == (phase, mended)
+
+
+def test_a_back_off_after_held_evictions_that_failed_blames_no_rule():
+    world = Drained(3)
+    for name in ("old0", "old1"):
+        world.surge(name)
+        run_out(world)
+        assert [world.step(), world.step()] == ["EVICT", "Failed"]
+    assert "10m have passed" in world.back_off("old2").failed_hold
+
+
 def test_the_record_keeps_why_a_pod_went_just_before_its_replacement_was_ready():
     world = Drained()
     move = world.surge()
-    world.put("new0", "b", ready=False)
-    world.put("old0", "a", of="web", kind="Deployment", annotations={names.HANDED_OVER: "{}"}, ready=False)
-    assert world.step() == "EVICT"
+    stop_being_ready(world)
     world.put("new0", "b")
     assert (world.step(), move.status.message.endswith("because the pod stopped being Ready")) == ("Succeeded", True)
 
@@ -305,7 +347,7 @@ def test_a_request_says_what_it_waits_for_and_ends_with_any_other_hold():
     assert status(Decision(Hold.PACED, "its turn")) == ("Pending", "its turn", None)
     assert status(Decision(Hold.REFUSED, "no")) == ("Failed", "no", False)
     world.conditions = Conditions(stopped="switched off")
-    assert status(world.verdict("old0")) == ("Failed", "switched off", None)
+    assert status(world.verdict("old0")) == ("Cancelled", "switched off", None)
     world.now += 600
     assert status() == ("Failed", "its move could not begin in time", False)
 

@@ -161,11 +161,14 @@ def test_a_budget_that_still_refuses_at_the_timeout_undoes_the_surge():
     assert "a budget refuses" in world.move.status.message
 
 
-@pytest.mark.parametrize("interfere", [lambda world: world.remove("old0"), lambda world: world.put("old0", "a")])
-def test_if_someone_else_removes_or_re_owns_the_old_pod_the_move_ends_with_no_back_off(interfere):
+@pytest.mark.parametrize(
+    ("interfere", "phase"),
+    [(lambda world: world.remove("old0"), "Cancelled"), (lambda world: world.put("old0", "a"), "Undone")],
+)
+def test_if_someone_else_removes_or_re_owns_the_old_pod_the_move_ends_with_no_back_off(interfere, phase):
     world = surging()
     interfere(world)
-    assert world.step() in ("Failed", "Undone")
+    assert world.step() == phase
     assert not world.back_off("new")
 
 
@@ -248,7 +251,7 @@ def test_a_new_leader_blames_nobody_for_an_eviction_that_may_have_been_its_prede
     world.put("new", "b", ready=False)
     world.remove("old0")
     world.restart()
-    assert world.step() == "Failed"
+    assert world.step() == "Cancelled"
     assert "someone else" not in world.move.status.message
 
 
@@ -259,4 +262,4 @@ def test_a_new_leader_claims_no_success_for_a_surge_that_may_never_have_begun():
     world.deploy(0)
     world.remove("old0")
     world.restart()
-    assert world.step() == "Failed"
+    assert world.step() == "Cancelled"

@@ -101,7 +101,6 @@ def test_it_waits_for_what_may_pass_and_ends_with_the_reason(case):
     [
         ({"written": {"pod": "other"}}, 'there is no pod "other"'),
         ({"written": {"pod": ""}}, "names no pod"),
-        ({"written": {"podUid": "of-an-earlier-pod"}}, "the pod went"),
         ({"written": {"startedAt": "2025-01-01T00:00:00Z"}}, "could not begin in time"),
         ({"pod": {"of": "agent", "kind": "DaemonSet"}}, "belongs to its node"),
     ],
@@ -109,6 +108,14 @@ def test_it_waits_for_what_may_pass_and_ends_with_the_reason(case):
 def test_one_that_cannot_be_meant_ends_at_once(options, words):
     status = Asked(**options).status(is_judged=False)
     assert (status.phase, words in status.message) == ("Failed", True), status
+
+
+def test_one_whose_pod_has_gone_is_cancelled():
+    world = Asked()
+    world.remove("old0")
+    for each in (world, Asked(written={"podUid": "of-an-earlier-pod"})):
+        status = each.status(is_judged=False)
+        assert (status.phase, status.mended, "the pod went" in status.message) == ("Cancelled", None, True)
 
 
 def test_only_what_may_be_asked_for_is_kept():

@@ -109,7 +109,7 @@ def test_an_eviction_passes_while_it_is_busy_and_one_that_was_held_is_not_carrie
     world.deploy(2, **state)
     assert world.ask("old0") == world.ask("old1") == f"Rollout web {why}"
     ended = status_of_request(world.request, world.verdict("old0"), world.cluster, world.now)
-    assert (ended.phase, ended.message, ended.mended) == ("Failed", f"Rollout web {why}", None)
+    assert (ended.phase, ended.message, ended.mended) == ("Cancelled", f"Rollout web {why}", None)
 
 
 @pytest.mark.parametrize(("state", "why"), BUSY.values(), ids=BUSY)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from podberth.model import names
 from tests.harness import READY_AFTER, ApiError, argo, build, eventually, is_ready, name_of, node_of
 
-FINAL_PHASES = ("Succeeded", "Undone", "Failed")
+FINAL_PHASES = ("Succeeded", "Undone", "Cancelled", "Failed")
 NO_LIMIT = "--max-evictions-per-minute=600"
 
 

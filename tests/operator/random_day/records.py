@@ -8,7 +8,7 @@ from tests.operator.random_day.oracle import RULES, app_of, labels_of, uid_of
 from tests.operator.random_day.verdicts import Allowed, Invariant
 from tests.operator.random_day.workloads import DRAINED
 
-MOVE_EVENTS = ("Surging", "Evicted", "MoveUndone", "MoveFailed", "EvictionPassed", "EvictionReleased")
+MOVE_EVENTS = ("Surging", "Evicted", "MoveUndone", "MoveCancelled", "MoveFailed", "EvictionPassed", "EvictionReleased")
 # Events and statuses are written in the background, and die with the leader. A busy machine has a long backlog.
 _UNWRITTEN_SECONDS = 30
 
@@ -94,7 +94,7 @@ def _undone(_round, move):
     return None
 
 
-def _failed(_round, move):
+def _ended_early(move):
     if not _has_gone(move):
         is_mere_request = (
             (move.eviction or move.rule == "Request")
@@ -107,7 +107,16 @@ def _failed(_round, move):
     return None
 
 
-_OUTCOMES = {"Succeeded": _succeeded, "Undone": _undone, "Failed": _failed}
+def _cancelled(_round, move):
+    return "it starts a back-off" if move.status.get("mended") is False else _ended_early(move)
+
+
+def _failed(_round, move):
+    is_blameless = move.method == "Surge" and not move.eviction
+    return "a surge that serves no eviction costs nothing" if is_blameless else _ended_early(move)
+
+
+_OUTCOMES = {"Succeeded": _succeeded, "Undone": _undone, "Cancelled": _cancelled, "Failed": _failed}
 
 
 def _names_its_outcome(round_, incident):
@@ -206,6 +215,8 @@ INVARIANTS = {
     "a hand-over has its record": Invariant(_hand_overs, _has_its_record),
     "an eviction has its Event": Invariant(_evictions, partial(_has_its_event, "Evicted")),
     "a hand-over has its Event": Invariant(_hand_overs, partial(_has_its_event, "Surging")),
-    "a setback has its Event": Invariant(_moves(lambda m: m.phase in ("Undone", "Failed")), _outcome_has_its_event),
+    "a setback has its Event": Invariant(
+        _moves(lambda m: m.phase in ("Undone", "Cancelled", "Failed")), _outcome_has_its_event
+    ),
     "an Event is true": Invariant(_move_events, _event_is_true),
 }

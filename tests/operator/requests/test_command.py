@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 from tests.decisions.enforce.test_parallel import surges_by
 from tests.harness import READY_AFTER, build, eventually, name_of, node_of
@@ -104,6 +105,18 @@ def test_ctrl_c_says_how_to_take_the_moves_back_and_that_works(cluster, operator
 
     cluster.kubectl(*err.splitlines()[-1].partition("kubectl ")[2].split())
     assert app.await_undone() == "its PodMove was deleted"
+
+
+def test_a_pod_that_someone_else_deletes_during_its_move_is_no_failure(cluster, operator):
+    app = App(cluster, "web").start()
+    cluster.delete(app.policy)
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(move, cluster, "deploy/web")
+        cluster.delete(app.await_surge()[0])
+        status, answer = running.result()
+    assert (status, outcomes(answer), answer["moves"][0]["phase"]) == (0, [("web", "Gone")], "Cancelled")
+    assert [event["type"] for event in eventually(lambda: cluster.events(app.workload, "MoveCancelled"))] == ["Normal"]
+    assert [operator.metric("podberth_moves_total", result=each) for each in ("Cancelled", "Failed")] == [1, 0]
 
 
 def test_with_no_wait_it_returns_and_a_later_leader_does_the_move(cluster, identity, start_operator):

@@ -150,7 +150,7 @@ class Requests:
             return Outcome.MOVED
         if await self._is_there(pod):
             return Outcome.STAYED
-        return Outcome.FAILED if record.spec.method else Outcome.GONE
+        return Outcome.FAILED if record.spec.method and record.status.phase == Phase.FAILED else Outcome.GONE
 
     async def _is_there(self, pod: Pod) -> bool:
         body = await self._client.get(resources.PODS, pod.namespace, pod.name, accept=METADATA_ONLY)

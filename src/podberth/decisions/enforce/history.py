@@ -24,6 +24,7 @@ _BACK_OFF_MEMORY_SECONDS = 2 * MAX_BACK_OFF_SECONDS
 class BackOff(NamedTuple):
     until: float
     failed_surge: str = ""  # Why the last surge was undone, if that is the cause.
+    failed_hold: str = ""  # Why the last held eviction was let through, if that is.
 
 
 class History(NamedTuple):
@@ -51,7 +52,8 @@ class History(NamedTuple):
         if last and last.status.phase == Phase.UNDONE:
             return BackOff(seconds(last.status.finished_at) + _pause(self.failures), last.status.message)
         level = max(self.failures - _FREE_FAILURES, self.repeats(pod) - _FREE_REPEATS)
-        return BackOff(next(self._counted(self.moves)).started + _pause(level)) if level > 0 else None
+        failed_hold = last.status.message if last and last.spec.eviction else ""
+        return BackOff(next(self._counted(self.moves)).started + _pause(level), "", failed_hold) if level > 0 else None
 
     def optional_replacements(self, cluster: Cluster) -> Iterator[Pod]:
         """The pods that optional moves have brought, and that are still there."""

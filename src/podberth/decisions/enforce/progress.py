@@ -3,6 +3,7 @@
 Surge:  Surging ──▶ Evicting ──▶ Succeeded        Evict first:  Evicting ──▶ Replacing ──▶ Succeeded
            └───────────┴──▶ Undone or Failed                        └────────────┴──▶ Undone or Failed
 
+A surge is Cancelled if its pod goes through no fault of the move. Only a move that cost something has Failed.
 A surge with a held eviction turns back only if that eviction does not happen: its replacement is needed in any case.
 """
 
@@ -211,7 +212,7 @@ class _State:
             self.drop_unready_replacement()
             return self.evict(self.outcome)
         if not old.ready:
-            return self.release("the pod stopped being Ready")
+            return self.release("the pod stopped being Ready", mended=None)
         if self.controller and self.controller.creation_failure and not self.replacement:
             return self.release(f"its replacement was refused: {self.controller.creation_failure}")
         if now >= ends_at:
@@ -232,7 +233,8 @@ class _State:
         status, last_call = self.status, seconds(self.status.released_at) + LAST_CALL_SECONDS
         if self.now >= last_call:
             return self.undo(status.message, status.mended)
-        if not (may_evict and status.mended is False):
+        was_stopped = status.mended is None and self.old and self.old.ready
+        if was_stopped or not may_evict:
             return MoveStep(status, look_again_at=last_call)
         if self.now < self.move.retry_at:
             return MoveStep(status, look_again_at=min(self.move.retry_at, last_call))
@@ -252,7 +254,7 @@ class _State:
             return self.finish(Phase.UNDONE, "the pod was not handed over, or someone gave it another owner")
         if self.status.released_at and not self.is_replaced:
             why = f"the pod went before a replacement was Ready, because {self.status.message}"
-            return self.finish(Phase.FAILED, why, self.status.mended)
+            return self.finish(Phase.CANCELLED if self.status.mended is None else Phase.FAILED, why, self.status.mended)
         if self.status.released_at:
             # The pod may have gone a moment before its replacement was Ready, so the cause stays on record.
             self.drop_unready_replacement()
@@ -261,17 +263,22 @@ class _State:
         if self.move.evicted or self.status.phase == Phase.EVICTING:
             self.status = self.move.status  # It says what the eviction rested on, whatever has happened since.
             return self.finish(Phase.SUCCEEDED, self.status.message if self.move.evicted else self.outcome, mended=True)
-        if self.move.resumed and not self.move.status.message:
-            return self.finish(
-                Phase.FAILED, "the pod has gone, and nothing shows that an earlier leader handed it over"
-            )
-        if self.is_replaced:
+        return self.after_removal_by_others()
+
+    def after_removal_by_others(self) -> MoveStep:
+        """That is no fault of the move, unless its hold may have lapsed, and let the eviction through."""
+        move = self.move
+        may_have_lapsed = move.spec.eviction and (move.resumed or self.now >= move.deadline)
+        was_needed = not (self.is_replaced or self.controller_is_gone)
+        if move.resumed and not move.status.message:
+            why = "the pod has gone, and nothing shows that an earlier leader handed it over"
+        elif self.is_replaced:
             return self.succeed()
-        if self.move.resumed:
-            return self.finish(
-                Phase.FAILED, "the pod has gone since an earlier leader began, and no replacement is Ready"
-            )
-        return self.finish(Phase.FAILED, "someone else removed the pod before its replacement was Ready")
+        elif move.resumed:
+            why = "the pod has gone since an earlier leader began, and no replacement is Ready"
+        else:
+            why = "someone else removed the pod before its replacement was Ready"
+        return self.finish(Phase.FAILED if may_have_lapsed and was_needed else Phase.CANCELLED, why)
 
     def without_replica_set(self, old: Pod, workload: Workload | None) -> MoveStep:
         """The pod cannot be given back, so it is evicted, but not while its workload needs it."""

@@ -50,25 +50,29 @@ def status_of_request(record: PodMove, decision: Decision | None, cluster: Clust
     """What a Pending record should say, given the leader's latest decision about its pod."""
     pod, is_eviction = Move(record).old_pod(cluster), record.spec.eviction is not None
     status = PodMoveStatus(phase=Phase.PENDING, message=record.status.message if record.is_pending else "")
-    if pod is None or pod.finished:
+    if (pod is None or pod.finished) and record.spec.pod_uid:
+        return cancel_request("the pod went before its move could begin", now)
+    if pod is None:
         missing = f'there is no pod "{record.spec.pod}"' if record.spec.pod else "it names no pod in spec.pod"
-        return end_request(record, "the pod went before its move could begin" if record.spec.pod_uid else missing, now)
+        return fail_request(missing, now)
     if not is_eviction and (why := why_out_of_reach(pod)):
-        return end_request(record, why, now)
+        return fail_request(why, now)
     if now >= must_begin_by(record, pod, cluster):
         why = f"its move could not begin in time{f': {status.message}' if status.message else ''}"
-        return end_request(record, why, now, mended=False if is_eviction else None)
+        return fail_request(why, now, mended=False if is_eviction else None)
     if not is_eviction and (ahead := cluster.moves.open_request(pod)) and ahead.key != record.key:
         return replace(status, message=behind(ahead))
     if decision is None or decision.hold is None:
         return status
     if is_eviction and decision.hold == Hold.MOVING:
         return status
+    if is_eviction and decision.hold == Hold.PAUSED:
+        return cancel_request(decision.why, now)
     if is_eviction and decision.hold not in _EVICTIONS_WAIT_FOR:
-        return end_request(record, decision.why, now, mended=None if decision.hold == Hold.PAUSED else False)
+        return fail_request(decision.why, now, mended=False)
     # Nobody should wait out the timeout for a hold that no change in the cluster would end.
     if decision.hold in _CAN_BE_FINAL and decision.wake in Wake.OPERATOR and not decision.retry_at:
-        return end_request(record, decision.why, now)
+        return fail_request(decision.why, now)
     return replace(status, message=decision.why)
 
 
@@ -84,5 +88,10 @@ def why_out_of_reach(pod: Pod) -> str:
     return "" if pod.node else "it has no node yet"
 
 
-def end_request(record: PodMove, why: str, now: float, mended: bool | None = None) -> PodMoveStatus:
+def cancel_request(why: str, now: float) -> PodMoveStatus:
+    """Nothing went wrong: there is no pod left to move, or podberth was told to keep out."""
+    return PodMoveStatus(phase=Phase.CANCELLED, message=why, finished_at=timestamp(now))
+
+
+def fail_request(why: str, now: float, mended: bool | None = None) -> PodMoveStatus:
     return PodMoveStatus(phase=Phase.FAILED, message=why, mended=mended, finished_at=timestamp(now))

@@ -330,4 +330,4 @@ class Executor:
 
 def _needs_proof(step: MoveStep) -> bool:
     """An eviction, or giving up on a move, must not rest on a watch that has stalled."""
-    return step.write == Write.EVICT or step.status.phase in (Phase.UNDONE, Phase.FAILED)
+    return step.write == Write.EVICT or step.status.phase in (Phase.UNDONE, Phase.CANCELLED, Phase.FAILED)

@@ -31,6 +31,7 @@ _NORMAL_HOLDS = (
     Hold.PROTECTED,
 )
 _HOLDS_OF_THE_WORKLOAD = (Hold.BACKED_OFF, Hold.SURGE_FAILED)
+_ENDINGS = {Phase.UNDONE: "is undone", Phase.CANCELLED: "is cancelled", Phase.FAILED: "has failed"}
 
 
 def held(context: Context, candidate: Candidate, decision: Decision, told: dict[Hold, float]) -> None:
@@ -90,8 +91,7 @@ def finished(context: Context, move: Move) -> None:
     if status.phase == Phase.SUCCEEDED:
         metrics.MOVE_SECONDS.labels(move.spec.method).observe(context.clock() - move.started)
     else:
-        outcome = "is undone" if status.phase == Phase.UNDONE else "has failed"
-        message = f"The move of {_pod(move)} {outcome}: {status.message}."
+        message = f"The move of {_pod(move)} {_ENDINGS[status.phase]}: {status.message}."
         _tell(context, move, f"Move{status.phase}", message, warning=status.mended is False)
 
 

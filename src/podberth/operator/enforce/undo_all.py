@@ -11,7 +11,7 @@ from podberth.decisions.enforce.decision import Conditions
 from podberth.decisions.enforce.ledger import Ledger
 from podberth.decisions.enforce.move import PROMPT_SECONDS, Move
 from podberth.decisions.enforce.progress import Write, next_step
-from podberth.decisions.enforce.requests import end_request
+from podberth.decisions.enforce.requests import cancel_request
 from podberth.kube import resources
 from podberth.kube.client import Client
 from podberth.kube.errors import ApiError, KubeError, ignoring
@@ -42,7 +42,7 @@ async def undo_all(client: Client) -> list[Move]:
         await client.list_each(resources.POD_MOVES, take, paged=True)
     for record in (record for record in records if record.is_pending):
         with ignoring(404):
-            await save_status(client, replace(record, status=end_request(record, _UNINSTALLED, time.time())))
+            await save_status(client, replace(record, status=cancel_request(_UNINSTALLED, time.time())))
     namespaces = {record.namespace for record in records} | {pod.namespace for pod in await _pods(client, "")}
     return [move for name in sorted(namespaces) for move in await _undo_in(name, client, records)]
 

@@ -45,7 +45,7 @@ for _hold in Hold:
 MOVES_HELD = NamespacedGauge("podberth_moves_held", "Pods that should move and are held back.", ["namespace", "reason"])
 MOVES = NamespacedCounter(
     "podberth_moves_total",
-    "Moves that have ended, by result: Succeeded, Undone or Failed.",
+    "Moves that have ended, by result: Succeeded, Undone, Cancelled or Failed.",
     ["namespace", "method", "result"],
 )
 MOVES.start_at_zero(NAMESPACE, product(Method, [phase for phase in Phase if phase not in OPEN_PHASES]))

@@ -18,7 +18,7 @@ from podberth.decisions.enforce.evictions import (
     is_covered,
     would_be_held,
 )
-from podberth.decisions.enforce.requests import end_request
+from podberth.decisions.enforce.requests import fail_request
 from podberth.decisions.matching import match_policies
 from podberth.kube.client import Client, Json
 from podberth.kube.errors import ApiError, KubeError
@@ -178,7 +178,7 @@ class EvictionAdmission:
         except (KubeError, TimeoutError) as error:
             if isinstance(error, ApiError) and (error.status != 409 or error.from_webhook):
                 why = f"its PodMove is refused: {error}"
-                failed = replace(record, status=end_request(record, why, time.time(), mended=False))
+                failed = replace(record, status=fail_request(why, time.time(), mended=False))
                 self._created.put(record.spec.pod_uid, failed)
                 return why
         log.info("holding an eviction", pod=f"{record.namespace}/{record.spec.pod}", by=record.spec.requested_by)

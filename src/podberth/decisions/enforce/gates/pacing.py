@@ -147,9 +147,10 @@ def backed_off(review: Review) -> Objection:
         return None
     name = f"{workload.kind} {workload.name}"
     if not back_off.failed_surge:
-        return Decision(
-            why=f"replacements in {name} keep breaking the rule, so it is backed off", retry_at=back_off.until
-        )
+        why = f"replacements in {name} keep breaking the rule, so it is backed off"
+        if back_off.failed_hold:
+            why = f"{name} is backed off, since its last held eviction failed: {back_off.failed_hold}"
+        return Decision(why=why, retry_at=back_off.until)
     if review.route.method != Method.SURGE and review.candidate.directive.settings.method == "Evict":
         return None
     advice = "; method: Evict would evict first, and risk an outage" if review.candidate.urgency.is_fault else ""
