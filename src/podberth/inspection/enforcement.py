@@ -22,7 +22,7 @@ from podberth.inspection.operator_state import OperatorState
 from podberth.model import names
 from podberth.model.moves import Method, PodMove
 from podberth.model.objects import Pod
-from podberth.model.reasons import EVICTION_RULE
+from podberth.model.reasons import CORDON_RULE, EVICTION_RULE
 from podberth.model.units import format_duration
 from podberth.model.workloads import is_handed_over
 from podberth.scheduling.cluster import Cluster
@@ -116,7 +116,7 @@ class Enforcement:
     def surges_in_a_drain(self, pod: Pod) -> bool:
         """Whether a policy would have its replacement start first, which gets it past a budget that allows nothing."""
         policies = match_policies(pod, self._cluster).policies
-        directives = (directive_for(rule, pod, policies) for rule in (EVICTION_RULE, "Cordon"))
+        directives = (directive_for(rule, pod, policies) for rule in (EVICTION_RULE, CORDON_RULE))
         is_covered = any(each and not each.dry_run and each.settings.method != "Evict" for each in directives)
         return is_covered and not (self.conditions.stopped or self.why_it_never_surges(pod))
 

@@ -17,6 +17,8 @@ class Urgency(NamedTuple):
     directs_every_pod: bool = False  # Whether even a pod with no rules of its own needs the webhook's direction.
     is_eviction: bool = False  # Whether the pod goes in any case, so that podberth may only improve on how.
     is_request: bool = False  # Whether a person asks for it by a PodMove, so that no policy can list it.
+    is_cordon: bool = False  # Whether a cordon alone sets it off, before anyone evicts.
+    needs_its_pool: bool = False  # Whether a replacement that falls back to another pool mends nothing.
 
     @property
     def is_fault(self) -> bool:
@@ -43,8 +45,8 @@ URGENCIES = {
     "PodAntiAffinity": REQUIRED,
     "Taints": REQUIRED,
     "Policy": REQUIRED,
-    "Cordon": REQUIRED._replace(evicts_first_under=(), delayed=False),
-    "Pools": OPTIONAL._replace(scales_up=True),
+    "Cordon": REQUIRED._replace(evicts_first_under=(), delayed=False, is_cordon=True),
+    "Pools": OPTIONAL._replace(scales_up=True, needs_its_pool=True),
     "TopologySpread": OPTIONAL,
     "Preferences": OPTIONAL,
     "Duplicates": OPTIONAL._replace(directs_every_pod=True),
@@ -54,6 +56,7 @@ POLICY_RULES = tuple(rule for rule, urgency in URGENCIES.items() if not urgency.
 FAULT_RULES = frozenset(rule for rule, urgency in URGENCIES.items() if urgency.is_fault)
 [EVICTION_RULE] = (rule for rule, urgency in URGENCIES.items() if urgency.is_eviction)
 [REQUEST_RULE] = (rule for rule, urgency in URGENCIES.items() if urgency.is_request)
+[CORDON_RULE] = (rule for rule, urgency in URGENCIES.items() if urgency.is_cordon)
 
 
 def urgency_of(rule: str) -> Urgency:

@@ -14,6 +14,7 @@ from podberth.decisions.pools.split import Split
 from podberth.model.messages import Rule
 from podberth.model.objects import Pod
 from podberth.model.policy import Policy, Pool
+from podberth.model.reasons import urgency_of
 from podberth.model.workloads import kind_of
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.fit import check_fit, find_node, remaining, summarise
@@ -104,7 +105,7 @@ def why_it_falls_back(pod: Pod, policies: Sequence[Policy], cluster: Cluster) ->
         return ""
     # A move that asks an autoscaler for this pool is undone instead.
     if any(
-        move.spec.rule == Rule.POOLS and move.status.replacement_uid == pod.uid
+        urgency_of(move.spec.rule).needs_its_pool and move.status.replacement_uid == pod.uid
         for move in cluster.moves.open(pod.namespace)
     ):
         return ""

@@ -21,6 +21,7 @@ from podberth.inspection.pod_fit import PodFit, fit_of
 from podberth.model.messages import Exclusion, Rule
 from podberth.model.moves import Method
 from podberth.model.objects import Pod
+from podberth.model.reasons import CORDON_RULE
 from podberth.model.rules import LabelSelector
 from podberth.model.workloads.workload import WorkloadKey
 from podberth.scheduling.fit import summarise
@@ -137,7 +138,7 @@ class Groups:
                 self.of[pod] = group
                 self.on_node[pod.node].append(pod)
                 group.pods.append(pod)
-        directive = directive_for("Cordon", first, fit.matched.policies)
+        directive = directive_for(CORDON_RULE, first, fit.matched.policies)
         self.leave_at_a_cordon |= bool(group.pods and directive and not directive.dry_run)
         return group if group.pods else None
 
