@@ -23,7 +23,7 @@ from podberth.model.objects import (
     SteerAnnotations,
     Volume,
 )
-from podberth.model.pause import ManagedFields, current_note
+from podberth.model.pause import current_note
 from podberth.model.pods import decode_pod, pod_from_template
 from podberth.model.policy import Policy, PolicySpec
 from podberth.model.rules import LabelSelector, NodeTerms, Taint
@@ -32,6 +32,7 @@ from podberth.model.validation import policy_problems
 from podberth.model.wire import (
     Condition,
     FieldDecoder,
+    ManagedFields,
     Metadata,
     Quantities,
     Source,

@@ -44,6 +44,7 @@ PLATFORM_LABELS = ("kubernetes.io/os", "kubernetes.io/arch")
 MIRROR = "kubernetes.io/config.mirror"
 CORDON_TAINT = "node.kubernetes.io/unschedulable"
 DEFAULT_SCHEDULER = "default-scheduler"
+CRITICAL_CLASSES = ("system-cluster-critical", "system-node-critical")
 DELETION_COST = "controller.kubernetes.io/pod-deletion-cost"
 
 DO_NOT_DISRUPT = "karpenter.sh/do-not-disrupt"

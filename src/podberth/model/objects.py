@@ -65,6 +65,10 @@ class PodAnnotations(Value, frozen=True):
     prefer_no_eviction: Unquoted = field(default=None, name=names.PREFER_NO_EVICTION)
     safe_to_evict_volumes: Unquoted = field(default=None, name=names.SAFE_TO_EVICT_VOLUMES)
 
+    @property
+    def placing_policies(self) -> list[str]:
+        return [name for name in self.placed_by.split(",") if name]
+
 
 class EnforceAnnotation(Value, frozen=True):
     """The annotation podberth.dev/enforce on a node, a namespace or an owner, where it can only forbid moves."""

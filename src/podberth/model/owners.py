@@ -1,10 +1,10 @@
 """What is read of any object that owns pods, directly or through others."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from podberth.model import names
 from podberth.model.objects import OwnerRef
-from podberth.model.wire import Owned, OwnedMetadata, Source, Wire, decode
+from podberth.model.wire import ManagedFields, Owned, OwnedMetadata, Source, Wire, decode
 from podberth.model.workloads import kind_of
 
 
@@ -15,13 +15,8 @@ class Owner(NamedTuple):
     terminating: bool = False
 
 
-class _ManagedFields(Wire):
-    manager: str = ""
-    fields_v1: dict[str, dict[str, dict[str, Any]]] = {}
-
-
 class _Managed(Wire):
-    managed_fields: tuple[_ManagedFields, ...] = ()
+    managed_fields: tuple[ManagedFields, ...] = ()
 
 
 class _ManagedObject(Wire):
@@ -40,8 +35,5 @@ def owner_from(metadata: OwnedMetadata, raw: Source) -> Owner:
 
 def _was_copied(raw: Source, manager: str) -> bool:
     """A workload's annotations are copied to its ReplicaSet, and the copy stays when the original goes."""
-    return any(
-        f"f:{names.ENFORCE}" in entry.fields_v1.get("f:metadata", {}).get("f:annotations", {})
-        for entry in decode(raw, _ManagedObject).metadata.managed_fields
-        if entry.manager == manager
-    )
+    entries = decode(raw, _ManagedObject).metadata.managed_fields
+    return any(entry.manager == manager and entry.has_annotation(names.ENFORCE) for entry in entries)

@@ -9,21 +9,16 @@ have the same value. So the note counts only while the API server names `podbert
 
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
 from podberth.model import names
 from podberth.model.objects import PauseNote
-from podberth.model.wire import Timestamp, Wire, rfc3339, seconds
+from podberth.model.wire import ManagedFields, Timestamp, rfc3339, seconds
 
 MANAGER = "podberth-pause"
 LONGEST_REASON = 200  # It is repeated in the Event of every held pod.
-
-
-class ManagedFields(Wire):
-    manager: str = ""
-    fields_v1: dict[str, Any] = {}
 
 
 class Pause(NamedTuple):
@@ -48,6 +43,11 @@ class Pause(NamedTuple):
         return "true" if self.until is None else rfc3339(self.until)
 
 
+def why_paused(pause: Pause | None, now: float) -> str:
+    """Empty unless it holds."""
+    return f"moves are {pause.describe()}" if pause and pause.holds(now) else ""
+
+
 def parse_pause(annotation: str | None, note: PauseNote | None = None) -> Pause | None:
     if annotation is None or (word := annotation.strip().lower()) == "false":
         return None
@@ -65,8 +65,8 @@ def parse_pause(annotation: str | None, note: PauseNote | None = None) -> Pause 
 
 def current_note(annotation: str | None, managed: Iterable[ManagedFields]) -> PauseNote | None:
     """None if it cannot be read, or was written for another pause than the present one."""
-    own = (each.fields_v1.get("f:metadata", {}).get("f:annotations", {}) for each in managed if each.manager == MANAGER)
-    if annotation and any(f"f:{names.PAUSED}" in fields and f"f:{names.PAUSE_NOTE}" in fields for fields in own):
+    own = (each for each in managed if each.manager == MANAGER)
+    if annotation and any(each.has_annotation(names.PAUSED) and each.has_annotation(names.PAUSE_NOTE) for each in own):
         with suppress(ValueError, RecursionError):
             return msgspec.json.decode(annotation, type=PauseNote)
     return None

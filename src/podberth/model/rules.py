@@ -273,6 +273,10 @@ def label_pairs(labels: dict[str, str]) -> list[str]:
     return [f"{key}={value}" for key, value in labels.items()]
 
 
+def label_requirements(labels: dict[str, str]) -> tuple[Requirement, ...]:
+    return tuple(Requirement(key, "In", (value,)) for key, value in labels.items())
+
+
 def describe_terms(terms: Iterable[NodeTerm]) -> str:
     described = [str(term) for term in terms]
     return described[0] if len(described) == 1 else " or ".join(f"({text})" for text in described) or "no term"

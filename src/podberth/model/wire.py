@@ -44,6 +44,14 @@ class Owned(Wire):
     metadata: OwnedMetadata = field(default_factory=OwnedMetadata)
 
 
+class ManagedFields(Wire):
+    manager: str = ""
+    fields_v1: dict[str, Any] = {}
+
+    def has_annotation(self, name: str) -> bool:
+        return f"f:{name}" in self.fields_v1.get("f:metadata", {}).get("f:annotations", {})
+
+
 class Condition(Wire):
     type: str = ""
     status: str = ""

@@ -6,11 +6,10 @@ from typing import Any
 
 from podberth.cli.descheduler.settings import Settings
 from podberth.cli.files import InputError
+from podberth.model.names import CRITICAL_CLASSES, NAMESPACE_NAME
 from podberth.model.units import parse_duration
 
-_NAMESPACE_NAME = "kubernetes.io/metadata.name"
 _CRITICAL_PRIORITY = 2_000_000_000
-_CRITICAL_CLASSES = ("system-cluster-critical", "system-node-critical")
 _DEFAULT_PROTECTIONS = {
     "evictLocalStoragePods": "PodsWithLocalStorage",
     "evictSystemCriticalPods": "SystemCriticalPods",
@@ -93,7 +92,7 @@ def read_priority(args: Settings, keys: tuple[str, str], counts: bool, limits: L
         return
     if not counts:
         notes.append(f"{setting} has no effect while the descheduler evicts critical pods")
-    elif (value < _CRITICAL_PRIORITY) if value is not None else name not in _CRITICAL_CLASSES:
+    elif (value < _CRITICAL_PRIORITY) if value is not None else name not in CRITICAL_CLASSES:
         threshold = name if value is None else value
         limits.unmet.append(
             f"{setting} spares pods of priority {threshold} or more, and a policy cannot select by priority"
@@ -107,7 +106,7 @@ def read_filters(args: Settings, limits: Limits, notes: list[str]) -> None:
         namespaces = args.section(key)
         for side, operator in (("include", "In"), ("exclude", "NotIn")):
             if listed := list(dict.fromkeys(namespaces.names(side))):
-                limits.namespaces.append({"key": _NAMESPACE_NAME, "operator": operator, "values": listed})
+                limits.namespaces.append({"key": NAMESPACE_NAME, "operator": operator, "values": listed})
                 if side == "include" and "kube-system" in listed:
                     notes.append(f"{namespaces.name(side)}: kube-system needs a PlacementPolicy of its own")
     if args.take("nodeFit", bool) is False:

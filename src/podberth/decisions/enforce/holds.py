@@ -8,6 +8,7 @@ from podberth.decisions.enforce.protections import marked_never, why_opted_out
 from podberth.decisions.matching import match_policies
 from podberth.model.moves import PodMove, PodMoveSpec
 from podberth.model.objects import Pod
+from podberth.model.pause import why_paused
 from podberth.model.reasons import EVICTION_RULE
 from podberth.model.units import parse_duration
 from podberth.model.wire import seconds
@@ -49,8 +50,8 @@ def must_begin_by(request: PodMove, pod: Pod, cluster: Cluster) -> float:
 
 def why_hands_off(pod: Pod, held: PodMoveSpec | None, cluster: Cluster, now: float) -> str:
     """Why podberth must neither hold this pod's eviction nor carry it out; empty if it may."""
-    if cluster.pause and cluster.pause.holds(now):
-        return f"moves are {cluster.pause.describe()}"
+    if why := why_paused(cluster.pause, now):
+        return why
     replica = as_replica(pod, held) if held else pod
     if why := why_opted_out(replica):
         return why

@@ -9,8 +9,6 @@ from podberth.model.objects import Pod
 from podberth.model.units import parse_duration
 from podberth.scheduling.cluster import Cluster
 
-_CRITICAL = ("system-cluster-critical", "system-node-critical")
-
 
 def marked_never(pod: Pod, cluster: Cluster) -> str:
     """Names the node, namespace or owner that forbids moving this pod; empty if none does."""
@@ -89,5 +87,7 @@ _PROTECTIONS: dict[str, Callable[[Pod, float], str]] = {
     "LocalData": _local_data,
     "LocalStorage": _local_storage,
     "Claims": lambda pod, _: f'it uses claim "{pod.claims[0]}"' if pod.claims else "",
-    "Critical": lambda pod, _: "it is critical" if pod.shared.placement.priority_class_name in _CRITICAL else "",
+    "Critical": lambda pod, _: (
+        "it is critical" if pod.shared.placement.priority_class_name in names.CRITICAL_CLASSES else ""
+    ),
 }

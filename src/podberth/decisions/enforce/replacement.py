@@ -121,8 +121,7 @@ def predicted(pod: Pod, matched: Matched, cluster: Cluster) -> tuple[Pod, Matche
 
 def keeps_its_revision(pod: Pod, owner: Workload) -> bool:
     """Whether it is a member of a StatefulSet that a partition keeps on an older template."""
-    ordinal = pod.name.rpartition("-")[2]
-    return _is_outdated(pod, owner) and ordinal.isdecimal() and int(ordinal) < owner.first_updated_ordinal
+    return _is_outdated(pod, owner) and owner.is_below_partition(pod)
 
 
 def is_rolling_out(pod: Pod, owner: Workload, cluster: Cluster) -> bool:

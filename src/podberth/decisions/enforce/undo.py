@@ -15,6 +15,7 @@ from podberth.decisions.enforce.reasons.reason import Surge
 from podberth.decisions.matching import match_policies
 from podberth.model import names
 from podberth.model.objects import Pod
+from podberth.model.pause import why_paused
 from podberth.scheduling.cluster import Cluster
 
 
@@ -22,8 +23,8 @@ def reason_to_stop(
     move: Move, old: Pod, newcomers: Sequence[Pod], cluster: Cluster, conditions: Conditions, now: float
 ) -> str:
     """Why a surge should end although nothing went wrong with it; empty if it should go on."""
-    if cluster.pause and cluster.pause.holds(now):
-        return f"moves are {cluster.pause.describe()}"
+    if why := why_paused(cluster.pause, now):
+        return why
     if move.is_withdrawn:
         return "its PodMove was deleted"
     replica = as_replica(old, move.spec)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from podberth.decisions.merge import Terms
-from podberth.model.rules import NodeTerm, Requirement
+from podberth.model.rules import NodeTerm, label_requirements
 
 _MAX_WORK = 2048  # Keys and values to compare for one rule, so that huge rules cannot stall admission.
 
@@ -45,7 +45,7 @@ class PossibleNodes(NamedTuple):
 
 
 def selector_terms(selector: dict[str, str]) -> Terms:
-    return (NodeTerm(tuple(Requirement(key, "In", (value,)) for key, value in selector.items())),) if selector else None
+    return (NodeTerm(label_requirements(selector)),) if selector else None
 
 
 def _size(alternatives: list[_Labels]) -> int:

@@ -133,7 +133,7 @@ def _waits_for_replacements(pod: Pod, needs: Dependencies, vacated: Mapping[str,
 
 
 def _policies_gone(pod: Pod, policies: Sequence[Policy]) -> list[Note]:
-    gone = [name for name in pod.shared.annotations.placed_by.split(",") if name and name not in map(str, policies)]
+    gone = [name for name in pod.shared.annotations.placing_policies if name not in map(str, policies)]
     message = f"is released without policy {some(gone)}, which was deleted or no longer applies"
     return [Note(Rule.HELD, "PolicyGone", message)] if gone else []
 

@@ -26,6 +26,7 @@ from podberth.decisions.place.placement import (
     resubmitted,
 )
 from podberth.decisions.place.pools import choose_pool
+from podberth.decisions.place.ties import CONFLICT, YIELDED
 from podberth.model import names
 from podberth.model.messages import Note, Rule, some
 from podberth.model.objects import Pod
@@ -34,8 +35,8 @@ from podberth.scheduling.cluster import Cluster
 
 _REASONS = (
     "Pinned",
-    "RuleYielded",
-    "PlacementConflict",
+    YIELDED,
+    CONFLICT,
     "WaitExpired",
     "PolicyGone",
     "FellBack",
@@ -78,7 +79,7 @@ def cost_annotations(cost: int) -> dict[str, str]:
 
 def placing_keys(pod: Pod) -> list[tuple[str, str]]:
     """The namespace and name of each policy in its trace."""
-    return [name.rpartition("/")[::2] for name in pod.shared.annotations.placed_by.split(",") if name]
+    return [name.rpartition("/")[::2] for name in pod.shared.annotations.placing_policies]
 
 
 def recorded_notes(pod: Pod) -> tuple[Note, ...]:
@@ -99,14 +100,14 @@ def _as_written(note: Note) -> Note:
 def limit_met(pod: Pod, policy: Policy) -> Note | None:
     """What the pod did not get of a policy that matches it, because of a limit."""
     annotations = pod.shared.annotations
-    if annotations.placed_by.count(",") + 1 >= MAX_POLICIES and str(policy) not in annotations.placed_by.split(","):
+    if len(placing := annotations.placing_policies) >= MAX_POLICIES and str(policy) not in placing:
         return limit_note(policy, "the rules", POLICY_LIMIT)  # There may be more of these than notes are kept.
     return limit_met_by(policy, recorded_notes(pod)) if LIMIT_EXCEEDED in annotations.notes else None
 
 
 def missed_policies(pod: Pod, matched: Matched) -> list[Policy]:
     """Those that were there when the pod was created, and are not in its trace."""
-    applied = pod.shared.annotations.placed_by.split(",")
+    applied = pod.shared.annotations.placing_policies
     due, _ = within_limits(matched.placing)
     return [p for p in due if str(p) not in applied and p.created <= pod.created and not pod.gated]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from podberth.decisions.merge import with_node_affinity
 from podberth.model.policy import Policy, Pool
-from podberth.model.rules import LabelSelector, NodeTerm, Placement, Requirement, WeightedNodeTerm
+from podberth.model.rules import LabelSelector, NodeTerm, Placement, Requirement, WeightedNodeTerm, label_requirements
 from podberth.scheduling.node_index import NodeIndex, NodeSet
 from podberth.scheduling.selectors import selects
 
@@ -53,5 +53,4 @@ def rules_out(own: Placement, pool: Pool) -> bool:
 
 
 def _as_term(pool: Pool) -> NodeTerm:
-    labels = (Requirement(key, "In", (value,)) for key, value in pool.node_selector.items())
-    return NodeTerm((*labels, *pool.match_expressions))
+    return NodeTerm((*label_requirements(pool.node_selector), *pool.match_expressions))

@@ -9,6 +9,7 @@ from podberth.decisions.pools.seats import seat, seats, shares
 from podberth.model.objects import Pod
 from podberth.model.policy import Policy, Pool
 from podberth.model.workloads import kind_of
+from podberth.model.workloads.stateful_set import ordinal_of
 from podberth.scheduling.cluster import Cluster
 
 _MAX_ORDINAL = 100_000  # Anyone can name a pod.
@@ -78,7 +79,7 @@ class Split:
         return {pod.uid: name for name, pods in self.members.items() for pod in pods}
 
     def seat_of(self, member: Pod) -> Pool:
-        return seat(self.pools, min(max(_ordinal(member) - self._first_ordinal, 0), _MAX_ORDINAL))
+        return seat(self.pools, min(max((ordinal_of(member) or 0) - self._first_ordinal, 0), _MAX_ORDINAL))
 
     def pools_at(self, pod: Pod) -> list[Pool]:
         """Those that it can count in. The one that it was given comes first, and then the smallest."""
@@ -91,7 +92,7 @@ class Split:
     @cached_property
     def _first_ordinal(self) -> int:
         owner = self._cluster.owners.controllers.get(self._controller.uid) if self._controller else None
-        return owner.first_ordinal if owner else min(map(_ordinal, self.pods + self.unplaced), default=0)
+        return owner.first_ordinal if owner else min((ordinal_of(p) or 0 for p in self.pods + self.unplaced), default=0)
 
     def _sort_into_pools(self) -> None:
         """Where pools overlap, a pod counts where it is needed, so that none moves in vain."""
@@ -108,8 +109,3 @@ class Split:
         if self.has_members:
             return self.seat_of(pod) is pool
         return len(self.members[pool.name]) < self.shares[pool.name]
-
-
-def _ordinal(member: Pod) -> int:
-    digits = member.name.rpartition("-")[2]
-    return int(digits[:10]) if digits.isdecimal() else 0

@@ -11,6 +11,7 @@ from typing import Any
 
 import msgspec
 
+from podberth.model.names import DEFAULT_SCHEDULER
 from podberth.model.units import parse_quantity
 from podberth.model.wire import Source, Wire, decode
 from podberth.model.workloads.kind import WorkloadKind
@@ -29,7 +30,7 @@ _PLAIN_FLAGS = (
 _DEFAULTS: dict[str, Any] = {
     **dict.fromkeys(_PLAIN_FLAGS, 0),
     "dnsPolicy": "ClusterFirst",
-    "schedulerName": "default-scheduler",
+    "schedulerName": DEFAULT_SCHEDULER,
     "terminationMessagePath": "/dev/termination-log",
     "terminationMessagePolicy": "File",
     "protocol": "TCP",

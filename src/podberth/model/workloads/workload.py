@@ -13,6 +13,7 @@ from podberth.model.wire import FieldDecoder, Source, seconds
 from podberth.model.workloads import KINDS
 from podberth.model.workloads.kind import Promotion, TemplateSource, WorkloadKind
 from podberth.model.workloads.spec import Strategy
+from podberth.model.workloads.stateful_set import ordinal_of
 
 
 class WorkloadKey(NamedTuple):
@@ -77,6 +78,10 @@ class Workload(Struct, eq=False, gc=False):
     @property
     def traits(self) -> WorkloadKind:
         return KINDS[self.kind]
+
+    def is_below_partition(self, member: Pod) -> bool:
+        ordinal = ordinal_of(member)
+        return ordinal is not None and ordinal < self.first_updated_ordinal
 
 
 @FieldDecoder

@@ -13,7 +13,7 @@ from podberth.decisions.limits import json_size
 from podberth.decisions.matching import named_daemon_sets
 from podberth.model import names
 from podberth.model.policy import Match, Policy
-from podberth.model.rules import LabelSelector, Requirement
+from podberth.model.rules import LabelSelector, Requirement, label_requirements
 from podberth.operator.webhook.cel import any_of, literal
 
 DAEMON_LABEL = "pod-template-generation"  # The DaemonSet controller gives it to every pod.
@@ -74,8 +74,7 @@ def _selection(selector: LabelSelector, policies: list[Policy]) -> Selection:
 
 def _requirements(selector: LabelSelector | None) -> list[Requirement]:
     selector = selector or LabelSelector()
-    labels = [Requirement(key, "In", (value,)) for key, value in selector.match_labels.items()]
-    return [*labels, *selector.match_expressions]
+    return [*label_requirements(selector.match_labels), *selector.match_expressions]
 
 
 def _lead(policy: Policy) -> Requirement | None:

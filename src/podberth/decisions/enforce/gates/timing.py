@@ -5,6 +5,7 @@ from podberth.decisions.enforce.decision import Decision
 from podberth.decisions.enforce.destination import is_contested
 from podberth.decisions.enforce.gates.review import Objection, Review
 from podberth.model.moves import Method
+from podberth.model.pause import why_paused
 from podberth.model.reasons import URGENCIES
 from podberth.scheduling.budgets import budget_objection
 
@@ -39,11 +40,8 @@ def webhook_down(review: Review) -> Objection:
 
 def paused(review: Review) -> Objection:
     pause = review.cluster.pause
-    return (
-        Decision(why=f"moves are {pause.describe()}", retry_at=pause.until)
-        if pause and pause.holds(review.now)
-        else None
-    )
+    why = why_paused(pause, review.now)
+    return Decision(why=why, retry_at=pause.until) if pause and why else None
 
 
 def outside_windows(review: Review) -> Objection:

@@ -70,7 +70,7 @@ class Policy(Reason):
     def futility(self, candidate: Candidate, cluster: Cluster) -> str:
         """A policy that matches by a label that is set after creation never places the replacement."""
         pod, matched = candidate.pod, candidate.matched
-        placing, placed_by = matched.placing, pod.shared.annotations.placed_by.split(",")
+        placing, placed_by = matched.placing, pod.shared.annotations.placing_policies
         if template_owner(pod, cluster):
             matching = predicted(pod, matched, cluster)[1].policies
         else:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from podberth.decisions.enforce.directives import directive_for
 from podberth.decisions.enforce.reasons.reason import BoundPod, Reason
 from podberth.decisions.matching import Matched
+from podberth.model import names
 from podberth.model.messages import Breach
 from podberth.model.objects import Pod
 from podberth.scheduling.cluster import Cluster
@@ -26,10 +27,8 @@ _PASSED_OVER = frozenset(
         "startup-taint.cluster-autoscaler.kubernetes.io/*",
         "status-taint.cluster-autoscaler.kubernetes.io/*",
         # An autoscaler empties the node itself, or changes its mind. Cluster Autoscaler does so on seeing a surge.
-        "ToBeDeletedByClusterAutoscaler",
+        *names.REMOVAL_TAINTS,
         "DeletionCandidateOfClusterAutoscaler",
-        "karpenter.sh/disrupted",
-        "karpenter.sh/disruption",
         "karpenter.sh/unregistered",
     }
 )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from podberth.model.objects import Pod
-from podberth.model.rules import NodeTerm, NodeTerms, Placement, Requirement
+from podberth.model.rules import NodeTerm, NodeTerms, Placement, Requirement, label_requirements
 from podberth.scheduling.node_index import NodeIndex
 
 _MOST_CHOICES = 300  # A label with more values names single nodes, where a near one is simply another node.
@@ -34,7 +34,7 @@ def requirements(placement: Placement) -> Iterator[Requirement]:
 
 
 def selector_requirements(placement: Placement) -> list[Requirement]:
-    return [Requirement(key, "In", (value,)) for key, value in placement.node_selector.items()]
+    return list(label_requirements(placement.node_selector))
 
 
 def meeting(requirement: Requirement, nodes: NodeIndex) -> int:

@@ -64,8 +64,7 @@ def restarted_daemon_sets(
 
 def is_rolled(pod: Pod, workload: Workload) -> bool:
     """Whether its controller replaces it for a new template. A StatefulSet can spare some members, or all."""
-    ordinal = pod.name.rpartition("-")[2]
-    is_spared = workload.traits.has_members and ordinal.isdecimal() and int(ordinal) < workload.first_updated_ordinal
+    is_spared = workload.traits.has_members and workload.is_below_partition(pod)
     return not (is_spared or workload.waits_for_deletion)
 
 
