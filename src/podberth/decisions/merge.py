@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from podberth.model import names
 from podberth.model.rules import (
     Affinity,
     NodeAffinity,
@@ -13,12 +14,16 @@ from podberth.model.rules import (
     Placement,
     PodAffinity,
     PodTerm,
+    Requirement,
     Toleration,
     WeightedNodeTerm,
 )
 
 T = TypeVar("T")
 Terms = tuple[NodeTerm, ...] | None
+
+DIRECTION_MARK = Requirement(names.DIRECTION, "DoesNotExist")
+"""Every node meets this. A pod keeps its affinity for life, and the mark tells a direction from its own wishes."""
 
 _NO_AFFINITY = Affinity()
 
@@ -86,6 +91,12 @@ def _normal(toleration: Toleration) -> Toleration:
 def preferred_node_terms(placement: Placement) -> tuple[WeightedNodeTerm, ...]:
     node_affinity = (placement.affinity or _NO_AFFINITY).node_affinity
     return node_affinity.preferred if node_affinity else ()
+
+
+def own_preferences(placement: Placement) -> tuple[WeightedNodeTerm, ...]:
+    return tuple(
+        term for term in preferred_node_terms(placement) if DIRECTION_MARK not in term.preference.match_expressions
+    )
 
 
 def with_node_affinity(placement: Placement, required: Terms, preferred: tuple[WeightedNodeTerm, ...]) -> Placement:

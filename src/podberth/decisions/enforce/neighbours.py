@@ -18,8 +18,7 @@ _OPENFAAS_LABEL = "faas_function"  # Without its operator, OpenFaaS gives a func
 
 def harm_to_controllers(pod: Pod, cluster: Cluster) -> str:
     """Why a surge of this pod would cost something, with the way out; empty if it would not, or if it cannot surge."""
-    reference = cluster.owners.surging_workload(pod)
-    if not (workload := cluster.owners.controllers.get(reference.uid) if reference else None):
+    if not (workload := cluster.owners.read_surging_workload(pod)):
         return ""
     owners = cluster.owners.ancestry(pod).owners
     for autoscaler in cluster.in_namespace(Autoscaler, pod.namespace):

@@ -75,8 +75,7 @@ def template_owner(pod: Pod, cluster: Cluster) -> Workload | None:
     controller, owners = pod.shared.controller, cluster.owners
     if controller is None:
         return None
-    deployment = owners.surging_workload(pod)
-    return (deployment and owners.controllers.get(deployment.uid)) or owners.controllers.get(controller.uid)
+    return owners.read_surging_workload(pod) or owners.controllers.get(controller.uid)
 
 
 def surge_slots(pod: Pod, cluster: Cluster) -> int:

@@ -27,7 +27,7 @@ from podberth.scheduling.node_index import NodeSet
 from podberth.scheduling.preemption import node_of_placeholders
 from podberth.scheduling.quota import admission_objection
 from podberth.scheduling.selectors import selects
-from podberth.scheduling.spread import spread_exclusions
+from podberth.scheduling.spread import is_hard, spread_exclusions
 
 
 class Route(NamedTuple):
@@ -66,10 +66,10 @@ def find_route(candidate: Candidate, cluster: Cluster, ledger: Ledger, condition
 
 def why_it_never_surges(candidate: Candidate, cluster: Cluster, conditions: Conditions) -> str:
     """Why this pod may not run twice, or could not be handed over, wherever there is room."""
-    pod, workload = candidate.pod, cluster.owners.surging_workload(candidate.pod)
+    pod = candidate.pod
     if candidate.directive.settings.method == "Evict":
         return "its policy has method: Evict"
-    if not (workload and (owner := cluster.owners.controllers.get(workload.uid))):
+    if not (owner := cluster.owners.read_surging_workload(pod)):
         return "only the pod of a Deployment or an Argo Rollout can have its replacement start first"
     if owner.no_surge:
         return f"{owner} {owner.no_surge}"
@@ -158,7 +158,7 @@ def _surge_without_room(candidate: Candidate, room: Destination, extra: Pod, clu
 def _domain_in_the_way(extra: Pod, cluster: Cluster) -> str:
     """The key of a rule that a new node would not mend, since it would join one of the present domains."""
     placement = extra.shared.placement
-    hard = (each for each in placement.topology_spread_constraints if each.when_unsatisfiable == "DoNotSchedule")
+    hard = filter(is_hard, placement.topology_spread_constraints)
     keys = [*(term.topology_key for term in placement.anti_affinity_terms), *(each.topology_key for each in hard)]
     if not (wide := [key for key in keys if key != names.HOSTNAME]):
         return ""

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from podberth.decisions.limits import can_cross, within_limits
 from podberth.decisions.matching import steering_policies
-from podberth.decisions.merge import Terms, cross, preferred_node_terms, with_node_affinity
+from podberth.decisions.merge import Terms, cross, own_preferences, with_node_affinity
 from podberth.model import names
 from podberth.model.objects import Pod
 from podberth.model.rules import NodeTerm, Placement, Toleration
@@ -24,14 +24,9 @@ def inheritable_rules(source: Pod, cluster: Cluster) -> Placement:
     """A pin or a move's direction concerns the source alone."""
     placement = source.shared.placement
     labels, terms = _of_daemon(source, cluster) if source.shared.is_daemon else _without_pin(placement)
-    preferred = tuple(
-        term
-        for term in preferred_node_terms(placement)
-        if all(each.key != names.DIRECTION for each in term.preference.match_expressions)
-    )
     runtime = cluster.runtime_classes.get(("", source.shared.runtime_class))
     selector = {key: value for key, value in labels.items() if not (runtime and key in runtime.node_selector)}
-    rules = with_node_affinity(Placement(selector), terms, preferred)
+    rules = with_node_affinity(Placement(selector), terms, own_preferences(placement))
     # Admission adds a toleration only where the author has not, so one that the chosen nodes call for may be theirs.
     chosen = cluster.nodes.selected_by(rules) if selector or terms else cluster.nodes.all
 

@@ -6,16 +6,13 @@ Replicas cannot be told apart at admission, so a direction is preferred node aff
 from collections.abc import Iterable
 from itertools import islice
 
-from podberth.decisions.merge import preferred_node_terms, with_node_affinity
+from podberth.decisions.merge import DIRECTION_MARK, own_preferences, with_node_affinity
 from podberth.model import names
 from podberth.model.objects import Pod
 from podberth.model.policy import Policy
 from podberth.model.rules import NodeTerm, Placement, Requirement, WeightedNodeTerm
 from podberth.scheduling.node_index import NodeIndex, NodeSet
 from podberth.scheduling.taints import CORDON
-
-_MARK = Requirement(names.DIRECTION, "DoesNotExist")
-"""Every node meets this. A pod keeps its affinity for life, and the mark tells a direction from its own wishes."""
 
 EMPTYING_KEYS = ("", CORDON.key, *names.REMOVAL_TAINTS)
 """A pod with a toleration for one of these keys can be bound to a node that is being emptied."""
@@ -56,12 +53,8 @@ def directed(placement: Placement, direction: NodeTerm) -> Placement:
     """The scheduler scales node affinity by the best node's sum, so the term is repeated to dwarf the pod's own."""
     own = own_preferences(placement)
     copies = min(1 + 10 * sum(term.weight for term in own) // _MAX_WEIGHT, _MAX_COPIES)
-    term = WeightedNodeTerm(_MAX_WEIGHT, NodeTerm((*direction.match_expressions, _MARK)))
+    term = WeightedNodeTerm(_MAX_WEIGHT, NodeTerm((*direction.match_expressions, DIRECTION_MARK)))
     return with_node_affinity(placement, placement.node_terms, own + (term,) * copies)
-
-
-def own_preferences(placement: Placement) -> tuple[WeightedNodeTerm, ...]:
-    return tuple(term for term in preferred_node_terms(placement) if _MARK not in term.preference.match_expressions)
 
 
 def _keys_of(placement: Placement) -> Iterable[str]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from podberth.decisions.enforce.balance.direction import own_preferences
+from podberth.decisions.merge import own_preferences
 from podberth.model.objects import Pod
 from podberth.model.rules import Spread, WeightedNodeTerm
 from podberth.scheduling.cluster import Cluster

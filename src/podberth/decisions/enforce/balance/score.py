@@ -14,7 +14,7 @@ from podberth.model.rules import Spread
 from podberth.model.workloads import is_handed_over
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.domain_counts import DomainCounts
-from podberth.scheduling.node_index import NodeIndex, NodeSet
+from podberth.scheduling.node_index import NodeIndex, NodeSet, by_weight
 from podberth.scheduling.selectors import selects
 from podberth.scheduling.spread import counting_nodes, is_hard, lacks_domains
 
@@ -202,15 +202,8 @@ class Layout:
 
     @cached_property
     def _by_unmet_weight(self) -> dict[int, NodeSet]:
-        groups = {0: self.cluster.nodes.all}
-        for term in self.goals.nodes:
-            meeting, split = self.cluster.nodes.with_terms((term.preference,)), dict[int, NodeSet]()
-            for weight, nodes in groups.items():
-                for unmet, part in ((weight, nodes & meeting), (weight + term.weight, nodes & ~meeting)):
-                    if part:
-                        split[unmet] = split.get(unmet, 0) | part
-            groups = split
-        return groups
+        nodes = self.cluster.nodes
+        return by_weight(nodes.all, ((term.weight, ~nodes.with_terms((term.preference,))) for term in self.goals.nodes))
 
     def _duplicates(self, replicas: list[Pod], but: Pod | None) -> Iterator[Tally]:
         """Zones count only if every node has one, or pods could go back and forth between a zone and none."""
