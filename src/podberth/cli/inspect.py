@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from podberth.cli.options import Origin, connects, listed, namespace_option
+from podberth.cli.options import AllNamespaces, Namespace, Origin, Texts, connects, listed, namespace_option
 from podberth.kube.flags import ConnectionFlags
 from podberth.model.names import OWNER_GROUPS
 
@@ -15,9 +15,6 @@ def _repeatable(name: str, metavar: str, meaning: str) -> Any:
     return typer.Option(name, metavar=metavar, help=f"{meaning} Repeatable.")
 
 
-Texts = list[str] | None
-Namespace = Annotated[str | None, namespace_option("The namespace, instead of the context's.")]
-AllNamespaces = Annotated[bool, typer.Option("--all-namespaces", "-A", help="Look in every namespace.")]
 AlwaysAll = Annotated[bool, typer.Option("--all-namespaces", "-A", help="Changes nothing: all are always covered.")]
 Selector = Annotated[
     str | None,
@@ -46,7 +43,7 @@ Balance = Annotated[
     typer.Option("--balance", help="Also report spread, preferences, pools and duplicates that no policy enforces."),
 ]
 _OUTPUT = typer.Option("--output", "-o", help="The form of the answer. wide is text with nothing left out.")
-Output = Annotated[Literal["text", "wide", "json", "yaml"], _OUTPUT]
+WideOutput = Annotated[Literal["text", "wide", "json", "yaml"], _OUTPUT]
 
 
 @connects
@@ -65,7 +62,7 @@ def explain(
     all_namespaces: AllNamespaces = False,
     selector: Selector = None,
     balance: Balance = False,
-    output: Output = "text",
+    output: WideOutput = "text",
     owner_groups: OwnerGroups = _OWNER_GROUPS,
 ) -> None:
     """Say where a pod or workload can run, and why not elsewhere.

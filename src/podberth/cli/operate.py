@@ -1,6 +1,5 @@
 """`crds` and `run`."""
 
-import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
@@ -9,7 +8,7 @@ from urllib.parse import urlsplit
 import typer
 
 from podberth.cli.errors import CommandError
-from podberth.cli.options import OwnNamespace, connects, duration_option, listed
+from podberth.cli.options import OwnNamespace, check_name, connects, duration_of, duration_option, listed
 from podberth.kube.flags import ConnectionFlags
 from podberth.model.names import OWN_NAMESPACE, OWNER_GROUPS
 
@@ -148,23 +147,6 @@ def run(
     )
     configure_logging(log_level, as_json=log_format == "json")
     asyncio.run(run_operator(connection_from(connection_flags), settings))
-
-
-def check_name(flag: str, name: str) -> None:
-    if not re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", name):
-        raise CommandError(f'{flag}: "{name}" is not a name of up to 63 lower-case letters, digits and dashes')
-
-
-def duration_of(flag: str, text: str, least: int) -> float:
-    from podberth.model.units import parse_duration
-
-    try:
-        seconds = parse_duration(text)
-    except ValueError as error:
-        raise CommandError(f"{flag}: {error}") from error
-    if seconds < least:
-        raise CommandError(f"{flag} must be at least {least}s")
-    return seconds
 
 
 def _address(flag: str, text: str) -> tuple[str, int]:

@@ -1,12 +1,14 @@
-"""The flags that several commands share with kubectl."""
+"""The flags that several commands share, kubectl's among them, and the checks of their values."""
 
 import functools
 import inspect
+import re
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import typer
 
+from podberth.cli.errors import CommandError
 from podberth.kube.flags import ConnectionFlags
 from podberth.model.names import OWN_NAMESPACE
 
@@ -29,6 +31,10 @@ def duration_option(meaning: str, *names: str) -> Any:
     return typer.Option(*names, metavar="DURATION", help=meaning)
 
 
+Texts = list[str] | None
+Namespace = Annotated[str | None, namespace_option("The namespace, instead of the context's.")]
+AllNamespaces = Annotated[bool, typer.Option("--all-namespaces", "-A", help="Look in every namespace.")]
+Output = Annotated[Literal["text", "json", "yaml"], typer.Option("--output", "-o", help="The form of the answer.")]
 OwnNamespace = Annotated[str, namespace_option("podberth's own namespace, for its Lease and Secret.")]
 FoundNamespace = Annotated[
     str | None,
@@ -38,6 +44,23 @@ FoundNamespace = Annotated[
 
 def listed(text: str) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, text.split(","))))
+
+
+def check_name(flag: str, name: str) -> None:
+    if not re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", name):
+        raise CommandError(f'{flag}: "{name}" is not a name of up to 63 lower-case letters, digits and dashes')
+
+
+def duration_of(flag: str, text: str, least: int) -> float:
+    from podberth.model.units import parse_duration
+
+    try:
+        seconds = parse_duration(text)
+    except ValueError as error:
+        raise CommandError(f"{flag}: {error}") from error
+    if seconds < least:
+        raise CommandError(f"{flag} must be at least {least}s")
+    return seconds
 
 
 def _parse_timeout(text: str) -> float:

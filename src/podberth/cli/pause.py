@@ -7,8 +7,7 @@ from typing import Annotated
 import typer
 
 from podberth.cli.errors import FINDINGS, CommandError
-from podberth.cli.operate import duration_of
-from podberth.cli.options import FoundNamespace, connects, duration_option
+from podberth.cli.options import FoundNamespace, connects, duration_of, duration_option
 from podberth.cli.render.terminal import Screen, notice
 from podberth.kube.flags import ConnectionFlags
 

@@ -1,11 +1,10 @@
 """`status`."""
 
 import sys
-from typing import Annotated, Literal
 
 import typer
 
-from podberth.cli.options import FoundNamespace, connects
+from podberth.cli.options import FoundNamespace, Output, connects
 from podberth.cli.render.terminal import conclude
 from podberth.kube.flags import ConnectionFlags
 
@@ -14,9 +13,7 @@ from podberth.kube.flags import ConnectionFlags
 def status(
     connection_flags: ConnectionFlags,
     namespace: FoundNamespace = None,
-    output: Annotated[
-        Literal["text", "json", "yaml"], typer.Option("--output", "-o", help="The form of the answer.")
-    ] = "text",
+    output: Output = "text",
 ) -> None:
     """Show whether podberth works, and what it is doing.
 

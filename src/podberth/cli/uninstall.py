@@ -7,8 +7,7 @@ from typing import Annotated
 import typer
 
 from podberth.cli.errors import CommandError
-from podberth.cli.operate import check_name, duration_of
-from podberth.cli.options import OwnNamespace, connects, duration_option
+from podberth.cli.options import OwnNamespace, check_name, connects, duration_of, duration_option
 from podberth.kube.flags import ConnectionFlags
 from podberth.model.names import OWN_NAMESPACE
 

@@ -1,11 +1,10 @@
 """The flags and help of `move`."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from podberth.cli.inspect import AllNamespaces, Namespace, Texts
-from podberth.cli.options import connects, duration_option
+from podberth.cli.options import AllNamespaces, Namespace, Output, Texts, connects, duration_option
 from podberth.kube.flags import ConnectionFlags
 
 
@@ -41,9 +40,7 @@ def move(
     ] = "10m",
     no_wait: Annotated[bool, typer.Option("--no-wait", help="Return once the moves are asked for.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Ask for nothing, and give the answer of `plan`.")] = False,
-    output: Annotated[
-        Literal["text", "json", "yaml"], typer.Option("--output", "-o", help="The form of the answer.")
-    ] = "text",
+    output: Output = "text",
 ) -> None:
     """Move pods off their nodes now. Each replacement starts first.
 

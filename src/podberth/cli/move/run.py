@@ -8,8 +8,7 @@ from podberth.cli.errors import CLEAN, FINDINGS
 from podberth.cli.move.answer import Outcome, PodAnswer, answer_of, print_answer, print_progress
 from podberth.cli.move.following import Requests
 from podberth.cli.move.selection import Order, Selection, select_pods
-from podberth.cli.operate import check_name
-from podberth.cli.options import Origin
+from podberth.cli.options import Origin, check_name
 from podberth.cli.render.data import DATA_FORMATS
 from podberth.cli.render.terminal import notice
 from podberth.kube.client import Client

@@ -7,7 +7,7 @@ import msgspec
 
 from podberth.cli.arguments import parse_nodes, parse_selector, parse_target, suggestion
 from podberth.cli.errors import CommandError
-from podberth.cli.operate import duration_of
+from podberth.cli.options import duration_of
 from podberth.kube import resources
 from podberth.kube.client import METADATA_ONLY_LIST, Client
 from podberth.kube.errors import ApiError

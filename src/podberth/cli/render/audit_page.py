@@ -43,7 +43,7 @@ def _workload_pods(audited: Iterable[Pod], cluster: Cluster) -> list[dict[str, A
     pods_on_nodes: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     constrained = set()
     for controller, sample in samples.items():
-        if sample.shared.is_daemon or sample.shared.annotations.mirror:
+        if sample.shared.belongs_to_its_node:
             continue
         key, pods = (
             (sample.namespace, workload_of(sample, cluster).reference),

@@ -35,8 +35,7 @@ def _splits(screen: Screen, splits: Sequence[WorkloadSplit]) -> None:
         screen.entry(f"  {label:<11}", style, f"{split.workload}: {split.message}")
         for obstacle in split.obstacles:
             screen.entry(" " * 13, Style.PLAIN, f"it {obstacle}", Style.DIM)
-    if rest := len(splits[screen.most_groups :]):
-        screen.entry(" " * 13, Style.PLAIN, f"and {rest} more; -o wide lists them", Style.DIM)
+    screen.more(13, len(splits[screen.most_groups :]))
 
 
 def _explanation(screen: Screen, explanation: Explanation) -> None:

@@ -72,8 +72,11 @@ class Screen:
         most = most or self.most_alike
         for line in lines[:most]:
             self.entry(label, style, line)
-        if rest := len(lines[most:]):
-            self.entry(" " * len(label), style, f"and {rest} more; -o wide lists them", Style.DIM)
+        self.more(len(label), len(lines[most:]))
+
+    def more(self, indent: int, left_out: int) -> None:
+        if left_out:
+            self.entry(" " * indent, Style.PLAIN, f"and {left_out} more; -o wide lists them", Style.DIM)
 
     def _styled(self, text: str, style: Style) -> str:
         return f"\x1b[{style}m{text}\x1b[0m" if self._colour and style and text else text

@@ -62,8 +62,7 @@ def _print_stuck_nodes(screen: Screen, stuck: list[StuckNode]) -> None:
     for each in stuck[: screen.most_groups]:
         style = Style.BAD if each.certain else Style.WARNING
         screen.entry(f"  {stuck_label(each):<15}", style, f"{each.node}, in batch {each.batch}: {each.message}")
-    if rest := len(stuck[screen.most_groups :]):
-        screen.entry(" " * 17, Style.PLAIN, f"and {rest} more; -o wide lists them", Style.DIM)
+    screen.more(17, len(stuck[screen.most_groups :]))
 
 
 def _print_workload(screen: Screen, workload: WorkloadKey, verdict: Verdict | None, actions: list[Action]) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 import msgspec
 
 from podberth.cli.errors import CommandError
-from podberth.cli.operate import check_name
+from podberth.cli.options import check_name
 from podberth.kube import resources
 from podberth.kube.client import Client, Json
 from podberth.kube.config import connection_from

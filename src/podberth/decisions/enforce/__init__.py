@@ -2,6 +2,7 @@
 
     dependents   which pods and workloads a change to the cluster concerns
     evictions    which of others' evictions are held, within the limits of `holds`
+    requests     what becomes of a held eviction or a person's request until its move begins
     candidates   asks the `reasons/` that someone opted in to (`directives`) why a pod should move
     evaluate     passes a candidate through the `gates`, which ask `route` where and how its `replacement` could start
     ledger       counts what cleared and open moves take, and their `history` gives the back-off
