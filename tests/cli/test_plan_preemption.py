@@ -4,6 +4,7 @@ import pytest
 
 from tests.cli.dumps import deployed
 from tests.cli.evictions import DRAIN
+from tests.cli.test_plan_verdicts import outcomes
 from tests.harness import build
 
 NODES = [build.node(name, allocatable={"cpu": "1"}) for name in "abc"]
@@ -55,10 +56,6 @@ CASES = {
     ),
     "a Pending pod would take it anyway": ([*app("web", ["b", None]), *app("api", "a"), *SPARE], "--label a:x=y", {}),
 }
-
-
-def outcomes(answer):
-    return {workload["name"]: workload["outcome"] for workload in answer["workloads"]}
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -7,6 +7,7 @@ import pytest
 from benchmarks.growth_shapes import cluster_of
 from tests.cli.dumps import bound_claim, daemons, deployed, members, running
 from tests.cli.evictions import DRAIN
+from tests.cli.test_plan_verdicts import cpu, outcomes
 from tests.harness import build
 
 ZONE = build.ZONE
@@ -22,10 +23,6 @@ def node(name, cpu=4, labels=(), **options):
 NODES = [node(name) for name in "abc"]
 
 
-def cpu(amount, **options):
-    return {"requests": {"cpu": str(amount)}, **options}
-
-
 def apart(name):
     return {"affinity": build.pod_anti_affinity({"app": name})}
 
@@ -35,10 +32,6 @@ def guarded(name, nodes, allowed, **options):
     status = {"disruptionsAllowed": allowed, "currentHealthy": healthy, "desiredHealthy": healthy - allowed}
     budget = build.disruption_budget(name, minAvailable=healthy - allowed) | {"status": status}
     return [*deployed(name, nodes, **options), budget]
-
-
-def outcomes(answer):
-    return {workload["name"]: workload["outcome"] for workload in answer["workloads"]}
 
 
 def evicted_from(answer):

@@ -3,8 +3,6 @@
 import signal
 from contextlib import contextmanager
 
-import pytest
-
 from tests.harness import READY_AFTER, eventually, name_of
 from tests.operator.enforce.apps import controller_kind
 from tests.operator.enforce.scenes import History
@@ -18,7 +16,6 @@ from tests.operator.evictions.drains import (
     is_held,
     kubectl_drain,
 )
-from tests.operator.service import Service
 
 QUICK_TAKEOVER = "--lease-duration=6s"
 WRITES = ("begin", "handover", "evict", "finish")
@@ -58,12 +55,6 @@ def kill_in_mid_write(frozen, *replicas):
 def await_end(apps):
     for app in apps:
         app.await_rest([app.new_node], helping=False)
-
-
-@pytest.fixture
-def service(start_operator):
-    with Service(start_operator) as service:
-        yield service
 
 
 def test_the_leader_is_killed_and_no_surge_that_has_begun_loses_its_pod(cluster, identity, service):
