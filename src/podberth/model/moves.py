@@ -8,6 +8,7 @@ from msgspec import Struct, field
 
 from podberth.model import checks
 from podberth.model.objects import OwnerRef, Pod
+from podberth.model.reasons import REQUEST_RULE
 from podberth.model.rules import LabelSelector, NodeTerm, Value
 from podberth.model.schema import UNSTORED, Limits
 from podberth.model.wire import Metadata, Source, Timestamp, Wire, decode, seconds
@@ -170,6 +171,18 @@ class PodMove(Struct, eq=False, gc=False):
         status = self.status
         waiting = self.is_open and status.phase != Phase.REPLACING and not (status.released_at or status.undoing)
         return self.spec.eviction is not None and waiting
+
+
+def record_name(pod: Pod, suffix: str) -> str:
+    """Cut so that it stays a valid name."""
+    return f"{pod.name[:240].rstrip('.-')}-{suffix}"
+
+
+def request_for(pod: Pod, request: MoveRequest, name: str, asker: str, now: float) -> PodMove:
+    spec = PodMoveSpec(
+        pod=pod.name, pod_uid=pod.uid, request=request, from_node=pod.node, rule=REQUEST_RULE, requested_by=asker
+    )
+    return PodMove(pod.namespace, name, now, spec, PodMoveStatus(phase=Phase.PENDING))
 
 
 class PodMoveResource(Wire):

@@ -2,7 +2,6 @@
 
 import sys
 
-from podberth.cli.move.following import request_for
 from podberth.cli.options import Origin
 from podberth.cli.render.data import DATA_FORMATS
 from podberth.cli.render.plan_answer import plan_answer
@@ -14,7 +13,7 @@ from podberth.inspection.gaps import find_gaps
 from podberth.inspection.plan.actions import Verb
 from podberth.inspection.plan.changes import Changes
 from podberth.inspection.plan.planner import Planner
-from podberth.model.moves import MoveRequest
+from podberth.model.moves import MoveRequest, request_for
 from podberth.model.objects import Pod
 
 

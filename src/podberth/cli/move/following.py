@@ -20,22 +20,21 @@ from podberth.kube.client import METADATA_ONLY, Client
 from podberth.kube.errors import ApiError, KubeError
 from podberth.kube.identity import who_am_i
 from podberth.model import names
-from podberth.model.moves import MoveRequest, Phase, PodMove, PodMoveSpec, PodMoveStatus, decode_pod_move
+from podberth.model.moves import (
+    MoveRequest,
+    Phase,
+    PodMove,
+    decode_pod_move,
+    record_name,
+    request_for,
+)
 from podberth.model.objects import Pod
-from podberth.model.reasons import REQUEST_RULE
 from podberth.model.units import parse_duration
 from podberth.model.wire import seconds
 
 _POLL_SECONDS = 0.5
 _WRITERS = 8
 _SILENCE_SECONDS = 60.0  # An API server that is being upgraded is back by then.
-
-
-def request_for(pod: Pod, request: MoveRequest, name: str, asker: str, now: float) -> PodMove:
-    spec = PodMoveSpec(
-        pod=pod.name, pod_uid=pod.uid, request=request, from_node=pod.node, rule=REQUEST_RULE, requested_by=asker
-    )
-    return PodMove(pod.namespace, name, now, spec, PodMoveStatus(phase=Phase.PENDING))
 
 
 @dataclass
@@ -103,7 +102,7 @@ class Requests:
 
     async def _create(self, each: _Followed, asker: str) -> ApiError | None:
         pod, kind = each.pod, resources.POD_MOVES
-        record = request_for(pod, self._request, f"{pod.name[:240].rstrip('.-')}-{self._token}", asker, 0)
+        record = request_for(pod, self._request, record_name(pod, self._token), asker, 0)
         metadata = {"name": record.name, "labels": {names.REQUEST_LABEL: self._token}}
         body = {"apiVersion": kind.api_version, "kind": kind.kind, "metadata": metadata}
         try:

@@ -32,9 +32,8 @@ def _pass_gates(review: Review) -> tuple[int, Decision]:
     """The first gate that objects gives the hold. Returns how many were passed, too."""
     gates = gates_for(review.candidate.urgency)
     for passed, gate in enumerate(gates):
-        if objection := gate.check(review):
-            decision = Decision(why=objection) if isinstance(objection, str) else objection
-            return passed, decision._replace(hold=decision.hold or gate.hold, wake=decision.wake | gate.wake)
+        if decision := gate.decide(review):
+            return passed, decision
     route = review.route
     method, why, new = route.method or Method.EVICT, route.destination.why, route.destination.replacement
     if route.no_surge and not why:

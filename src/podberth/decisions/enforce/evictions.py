@@ -15,7 +15,16 @@ from podberth.decisions.enforce.holds import PASS_SECONDS, TAKE_UP_SECONDS, hold
 from podberth.decisions.enforce.ledger import Ledger
 from podberth.decisions.enforce.route import find_route
 from podberth.decisions.matching import match_policies
-from podberth.model.moves import HeldEviction, Method, Phase, PodMove, PodMoveSpec, PodMoveStatus, hand_over_of
+from podberth.model.moves import (
+    HeldEviction,
+    Method,
+    Phase,
+    PodMove,
+    PodMoveSpec,
+    PodMoveStatus,
+    hand_over_of,
+    record_name,
+)
 from podberth.model.objects import Pod
 from podberth.model.reasons import EVICTION_RULE
 from podberth.model.units import parse_duration
@@ -162,5 +171,4 @@ def _request(eviction: Eviction, last: PodMove | None, deadline: float, cluster:
     )
     # Every replica comes to the same name, so that an asker who retries on all of them gets one record.
     suffix = blake2b(f"{pod.uid}/{last.name if last else ''}".encode(), digest_size=4).hexdigest()
-    name = f"{pod.name[:240].rstrip('.-')}-{suffix}"
-    return PodMove(pod.namespace, name, now, spec, PodMoveStatus(phase=Phase.PENDING))
+    return PodMove(pod.namespace, record_name(pod, suffix), now, spec, PodMoveStatus(phase=Phase.PENDING))

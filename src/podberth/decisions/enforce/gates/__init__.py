@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from podberth.decisions.enforce.decision import Hold, Wake
+from podberth.decisions.enforce.decision import Decision, Hold, Wake
 from podberth.decisions.enforce.gates import eligibility, harm, held_eviction, pacing, timing
 from podberth.decisions.enforce.gates.review import Objection, Review
 from podberth.model.reasons import Urgency
@@ -13,6 +13,13 @@ class Gate(NamedTuple):
     hold: Hold
     check: Callable[[Review], Objection]
     wake: Wake = Wake.NEVER
+
+    def decide(self, review: Review) -> Decision | None:
+        """None if the pod may pass."""
+        if not (objection := self.check(review)):
+            return None
+        decision = Decision(why=objection) if isinstance(objection, str) else objection
+        return decision._replace(hold=decision.hold or self.hold, wake=decision.wake | self.wake)
 
 
 GATES = (

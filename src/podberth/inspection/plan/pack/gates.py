@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from podberth.decisions.enforce.candidates import requested_candidate
-from podberth.decisions.enforce.decision import Decision, Hold
+from podberth.decisions.enforce.decision import Hold
 from podberth.decisions.enforce.destination import Destination
 from podberth.decisions.enforce.gates import GATES
 from podberth.decisions.enforce.gates.review import Review
@@ -12,7 +12,7 @@ from podberth.decisions.enforce.route import Route, why_it_never_surges
 from podberth.decisions.matching import match_policies
 from podberth.inspection.plan.simulation.world import World
 from podberth.inspection.pod_fit import PodFit
-from podberth.model.moves import Method, MoveRequest, Nodes, Phase, PodMove, PodMoveSpec, PodMoveStatus
+from podberth.model.moves import Method, MoveRequest, Nodes, request_for
 from podberth.model.objects import Pod
 from podberth.scheduling.quota import admission_objection
 
@@ -52,8 +52,7 @@ def clear_move_to(pod: Pod, node: str, world: World) -> Clearance:
 
 def _review(pod: Pod, to: Nodes | None, world: World) -> Review:
     cluster, enforcement = world.cluster, world.enforcement
-    spec = PodMoveSpec(pod=pod.name, pod_uid=pod.uid, request=MoveRequest(to, evict=True))
-    request = PodMove(pod.namespace, f"{pod.name}-(request)", world.now, spec, PodMoveStatus(phase=Phase.PENDING))
+    request = request_for(pod, MoveRequest(to, evict=True), f"{pod.name}-(request)", "", world.now)
     candidate = requested_candidate(pod, request, match_policies(pod, cluster), cluster)
     assert candidate
     return Review(candidate, cluster, enforcement.ledger, enforcement.conditions, world.now)
@@ -61,7 +60,6 @@ def _review(pod: Pod, to: Nodes | None, world: World) -> Review:
 
 def _pass_gates(review: Review) -> Clearance:
     for gate in _GATES:
-        if objection := gate.check(review):
-            decision = Decision(why=objection) if isinstance(objection, str) else objection
+        if decision := gate.decide(review):
             return Clearance(decision.hold or gate.hold, decision.why)
     return Clearance(method=review.route.method or Method.EVICT)
