@@ -299,6 +299,12 @@ def test_a_pod_is_held_until_wait_is_over_and_then_goes_unpinned(words):
     assert summary(decide(*WAITS[words], age=120)) == "pool WaitExpired"
 
 
+@pytest.mark.parametrize("key", [*names.REMOVAL_TAINTS, names.CORDON_TAINT])
+def test_no_pod_is_pinned_to_a_node_that_is_being_emptied(key):
+    others = [build.node("leaving", taints=[f"{key}:NoSchedule"]), user("a", "leaving", "data")]
+    assert "being drained" in decide(others, DATA, {}).waits_for
+
+
 def test_a_younger_held_user_of_the_claim_is_not_waited_for():
     assert summary(decide([user("a", "", "data", schedulingGates=GATED)], DATA | {"metadata": OLD}, {})) == "pool"
 

@@ -31,7 +31,7 @@ CONFLICT = "PlacementConflict"
 YIELDED = "RuleYielded"
 
 # Node autoscalers drain under a taint of their own, without a cordon.
-_DRAIN_TAINTS = (names.CORDON_TAINT, "ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted")
+_DRAIN_TAINTS = (names.CORDON_TAINT, *names.REMOVAL_TAINTS)
 
 Placing = list[tuple[Policy, Place]]
 
