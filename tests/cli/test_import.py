@@ -182,6 +182,11 @@ def test_protections_are_kept(imported, evictor, protect):
     assert set(spec["enforce"]["protect"]) == protect | {"DoNotDisrupt", "LastReplica"}
 
 
+def test_the_note_on_preferences_promises_no_pod_affinity(imported):
+    notes = imported(policy({AFFINITY: {"nodeAffinityType": [PREFERRED]}})).err
+    assert ("anti-affinity to each other" in notes, "pod affinity" in notes) == (True, False)
+
+
 def test_each_plugin_keeps_its_own_reach_and_the_evictors(imported):
     evictor = {
         "labelSelector": {"matchLabels": {"tier": "web"}},

@@ -30,7 +30,7 @@ def _node_affinity(args: Settings, limits: Limits, notes: list[str]) -> Enforce:
             )
         elif kind == "preferredDuringSchedulingIgnoredDuringExecution":
             rules.append("Preferences")
-            notes.append(f"{setting}: Preferences weighs preferred pod affinity and anti-affinity too")
+            notes.append(f"{setting}: Preferences also weighs the replicas' preferred anti-affinity to each other")
         else:
             notes.append(f"{setting} names {kind}, for which the descheduler evicts no pod")
     return {"rules": rules}
