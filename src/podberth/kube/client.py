@@ -1,4 +1,4 @@
-"""HTTP calls to the API server, as bytes or plain JSON: typed models would cost forty times the CPU."""
+"""HTTP calls to the API server, as bytes or plain JSON, so that each caller decodes only what it needs."""
 
 import asyncio
 import copy
