@@ -31,10 +31,14 @@ async def try_replacement(client: Client, pod: Pod) -> None:
 
 async def _as_submitted(client: Client, pod: Pod) -> Json | None:
     """From its controller's template, or else like the running pod. None if either has gone."""
-    running, controller = await client.get(resources.PODS, pod.namespace, pod.name), pod.shared.controller
-    if not (running and controller):
+    if not (controller := pod.shared.controller):
         return None
-    template, kind = running, kind_of(controller)
+    kind, running = kind_of(controller), dict[str, Json](spec={})
+    if pod.claims or not kind.keeps_replicas:
+        if not (found := await client.get(resources.PODS, pod.namespace, pod.name)):
+            return None
+        running = found
+    template = running
     if kind.keeps_replicas:
         resource = resources.Resource(kind.api_version, kind.name, kind.plural)
         if not (owner := await client.get(resource, pod.namespace, controller.name)):
