@@ -47,17 +47,19 @@ def test_an_uninstall_in_the_middle_of_a_surge_undoes_it_and_leaves_nothing(podb
     assert [each for each in cluster.footprint() if not each.startswith(kept)] == []
 
 
-def test_an_upgrade_disturbs_nothing(installation, cluster, image, start_web, pytestconfig):
+def test_an_upgrade_in_the_middle_of_a_surge_finishes_it(installation, cluster, image, start_web, pytestconfig):
     chart, previous = pytestconfig.option.previous_chart, pytestconfig.option.previous_image
     if not (chart and previous):
         pytest.skip("give PREVIOUS_IMAGE to test the upgrade")
     installation.purge()
     installation.install(chart, previous)
-    web = start_web()
+    web = start_web(gated=True)
     daemons = cluster.wait_pods(cluster.create(agent_beside("client", image)))
     held = hold_a_pod(cluster, image)
     cluster.apply_policy(build.policy("web", {"app": "web"}, enforce={"after": "0s"}))
     cluster.apply_policy(build.policy("pool", {"app": "new"}, place={"nodeSelector": IN_POOL}))
+    web.lose_label()
+    replacement = web.surging()
 
     placed = []
     with ThreadPoolExecutor() as background:
@@ -74,12 +76,14 @@ def test_an_upgrade_disturbs_nothing(installation, cluster, image, start_web, py
     assert list(map(name_of, cluster.pods("agent"))) == list(map(name_of, daemons))
     assert cluster.get(held)["spec"]["schedulingGates"]
 
-    new_fields = {"method": "Surge", "timeout": "5m", "protect": ["Claims"]}
-    policy = cluster.apply_policy(build.policy("web", {"app": "web"}, enforce={"after": "0s", **new_fields}))
-    assert policy["spec"]["enforce"].items() >= new_fields.items()
-    web.lose_label()
+    assert web.controller() == "Deployment"
+    web.let_in(replacement)
     assert web.failures_until_alone_on(web.spare) == []
     soon(web.moves, equals=SURGED)
+
+    new_fields = {"rules": ["Cordon", "Duplicates"], "protect": ["LastReplica"]}
+    policy = cluster.apply_policy(build.policy("web", {"app": "web"}, enforce={"after": "0s", **new_fields}))
+    assert policy["spec"]["enforce"].items() >= new_fields.items()
 
 
 def test_the_plain_manifest_installs_and_uninstalls_as_documented(installation, cluster, image):
