@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 from benchmarks import (
+    command_costs,
     disruption,
     growth,
     growth_shapes,
@@ -59,10 +60,13 @@ def parse_arguments():
         command.add_argument("--runs", type=number_from(1), default=3)
 
     large = commands.add_parser("scale", help="speed and memory in a large cluster")
-    large.add_argument("--nodes", type=number_from(100), default=5000)
-    large.add_argument("--shape", choices=objects.SHAPES, default="plain")
-    large.add_argument("--steps", nargs="+", choices=scale.STEPS, default=scale.STEPS)
-    large.add_argument("--baseline", type=python_beside, metavar="PATH", help="another version's podberth executable")
+    saved = commands.add_parser("commands", help="audit, plan and the reading of YAML, on a large saved cluster")
+    saved.add_argument("--runs", type=number_from(1), default=3)
+    for command, steps in ((large, scale.STEPS), (saved, command_costs.STEPS)):
+        command.add_argument("--nodes", type=number_from(100), default=5000)
+        command.add_argument("--shape", choices=objects.SHAPES, default="plain")
+        command.add_argument("--steps", nargs="+", choices=steps, default=steps)
+        command.add_argument("--baseline", type=python_beside, metavar="PATH", help="another version's podberth")
 
     packing = commands.add_parser("pack", help="the nodes that plan --pack frees, beside HighNodeUtilization")
 
@@ -70,7 +74,7 @@ def parse_arguments():
         command.add_argument("--descheduler", type=executable, metavar="PATH", help="a binary to compare with")
 
     growing = commands.add_parser("growth", help="the commands' cost at ten times the input")
-    growing.add_argument("--pods", type=number_from(100), default=2000, help="of the smaller cluster")
+    growing.add_argument("--pods", type=number_from(100), default=5000, help="of the smaller cluster")
     growing.add_argument("--shapes", nargs="+", choices=growth_shapes.SHAPES, default=growth_shapes.SHAPES)
     growing.add_argument("--commands", nargs="+", choices=growth.COMMANDS, default=growth.COMMANDS)
 
@@ -94,6 +98,8 @@ def main():
     elif options.command == "scale":
         comparisons = (options.baseline, options.descheduler)
         asyncio.run(scale.run(results, options.nodes, options.shape, options.steps, *comparisons))
+    elif options.command == "commands":
+        command_costs.run(results, options.nodes, options.shape, options.steps, options.runs, options.baseline)
     elif options.command == "pack":
         pack.run(results, options.descheduler)
     elif options.command == "growth":

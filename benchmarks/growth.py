@@ -1,6 +1,8 @@
 """What each command costs at ten times the input, for each shape of cluster. In CPU time, which other load spares."""
 
+import statistics
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
@@ -13,6 +15,8 @@ from tests.harness.chart import install_operator_identity
 from tests.harness.control_plane import ControlPlane
 
 FACTOR = 10
+_START_UP_PODS = 60  # What a command takes with so few counts as its start-up, and is left out.
+_SHORT_RUNS = 3  # The difference of two short times is noisy.
 ON_A_FILE = {
     "audit": ["audit", "-A"],
     "audit-page": ["audit", "-A", "-o", "html"],
@@ -21,6 +25,7 @@ ON_A_FILE = {
     "plan-label": ["plan", "--label", "node-0:disk-"],
     "plan-drain": ["plan", "--drain", f"{ZONE}=zone-0"],
     "plan-lose-each": ["plan", "--lose-each", ZONE],
+    "plan-batch": ["plan", "--drain", "disk", "--batch", "10"],
     "plan-pack": ["plan", "--pack"],
 }
 COMMANDS = (*ON_A_FILE, "snapshot")
@@ -28,23 +33,29 @@ COMMANDS = (*ON_A_FILE, "snapshot")
 
 def run(results, shapes, commands, pods):
     for shape in shapes:
-        sizes = {size: cluster_of(shape, size) for size in (pods, FACTOR * pods)}
+        least, small, large = (cluster_of(shape, size) for size in (_START_UP_PODS, pods, FACTOR * pods))
         for command in commands:
-            seconds = {str(size): _seconds(command, objects) for size, objects in sizes.items()}
+            start_up = _seconds(command, least, _SHORT_RUNS)
+            seconds = [_seconds(command, small, _SHORT_RUNS) - start_up, _seconds(command, large, 1) - start_up]
             results.note("growth", shape, command, value=seconds)
 
 
-def _seconds(command, objects):
-    if command == "snapshot":
-        return _snapshot_seconds(objects)
+def _seconds(command, objects, runs):
+    with _on_a_control_plane(objects) if command == "snapshot" else _on_a_file(command, objects) as measure:
+        return statistics.median(measure() for _ in range(runs))
+
+
+@contextmanager
+def _on_a_file(command, objects):
     with tempfile.TemporaryDirectory() as folder:
         dump = Path(folder, "cluster.json")
         dump.write_bytes(msgspec.json.encode({"apiVersion": "v1", "items": objects, "kind": "List"}))
-        return command_seconds([*ON_A_FILE[command], "--snapshot", dump])
+        yield lambda: command_seconds([*ON_A_FILE[command], "--snapshot", dump])
 
 
-def _snapshot_seconds(objects):
+@contextmanager
+def _on_a_control_plane(objects):
     idle = {"scheduler": False, "controller_manager": False, "kubelets": False}
     with ControlPlane(**idle, preload=lambda etcd: etcd.put(map(etcd_item, objects))) as plane:
         install_operator_identity(plane.binaries.path("helm"), plane.binaries.path("kubectl"), plane.kubeconfig)
-        return command_seconds(["snapshot", "-o", "json"], env=plane.environment())
+        yield lambda: command_seconds(["snapshot", "-o", "json"], env=plane.environment())

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -58,17 +59,17 @@ async def settled(pid):
             return
 
 
-def command_seconds(arguments, *, output=os.devnull, env=None):
-    """The CPU time of `podberth ARGUMENTS`, start-up included."""
-    before = os.times()
-    with open(output, "wb") as file:
-        command = [sys.executable, "-m", "podberth", *arguments]
-        done = subprocess.run(command, stdout=file, stderr=subprocess.PIPE, text=True, env=env)
+def command_seconds(arguments, *, env=None, python=None):
+    """The CPU time of `podberth ARGUMENTS`, start-up included. `python` is that of another version."""
+    # Isolated, the other version cannot find this one by PYTHONPATH.
+    command = [*([python, "-I"] if python else [sys.executable]), "-m", "podberth", *arguments]
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, env=env)
     # Status 1 is a finding, but also what Python ends with after a crash.
     if done.returncode not in (0, 1) or "Traceback" in done.stderr:
         raise RuntimeError(f"podberth {arguments} ended with status {done.returncode}:\n{done.stderr}")
-    after = os.times()
-    return after.children_user + after.children_system - before.children_user - before.children_system
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def summary(samples):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.disruption import LIMIT_SECONDS, SCENES
 from benchmarks.growth import COMMANDS
-from benchmarks.upgrade import WAYS
+from benchmarks.upgrade import ALONE, WAYS
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 
@@ -19,15 +19,28 @@ def _memory(mib):
     return f"{mib:,.0f} MiB"
 
 
-_ADMITTED = "admission.quiet.podberth.median"
+def _beside_idle_webhook(condition):
+    return (f"admission.{condition}.{way}.median" for way in ("podberth", "idle_webhook"))
+
+
 # A title, the paths of a figure and of what it is divided by, how to write the two, and the target.
 _TARGETS = [
-    ("Node emptied by evictions ÷ bare client", "evict.last", "evict_floor.last", _time, 4),
+    ("Drain until Ready ÷ Kubernetes alone", "to_ready.podberth", f"to_ready.{ALONE}", _time, 1.1),
+    ("Eviction that is not held ÷ idle webhook", *_beside_idle_webhook("eviction"), _time, 1.1),
+    ("Pod creation ÷ idle webhook", *_beside_idle_webhook("quiet"), _time, 1.1),
     ("Node emptied by surges ÷ bare client", "surge.last", "surge_floor.last", _time, 2),
-    ("Start to first move ÷ download", "start", "download", _time, 2.5),
-    ("Peak memory ÷ descheduler's", "memory", "descheduler.memory", _memory, 0.1),
-    ("Pod creation ÷ idle webhook", _ADMITTED, "admission.quiet.idle_webhook.median", _time, 1.1),
+    ("Node emptied by evictions ÷ bare client", "evict.last", "evict_floor.last", _time, 2),
+    ("Start to first move ÷ download", "start", "download", _time, 1.5),
+    ("Peak memory ÷ descheduler's", "memory", "descheduler.memory", _memory, 0.06),
     ("`plan --lose-each` ÷ `audit`", "lose_each", "audit", _time, 5),
+    ("`plan --pack` ÷ `audit`", "pack", "audit", _time, 10),
+    ("`plan --batch 50` over every node ÷ `audit`", "batch", "audit", _time, 10),
+    ("Reading a YAML dump ÷ baseline", "yaml", "yaml_baseline", _time, 1.25),
+]
+# A title, the path of a figure, its digits, and the target.
+_LIMITS = [
+    ("Cores while 500 pods wait", "waiting.cores", 3, 0.02),
+    ("Reads a second meanwhile", "waiting.reads", 1, 5),
 ]
 # A title, and the paths of the figure for this version, the baseline and the descheduler.
 _COMPARISONS = [
@@ -37,7 +50,7 @@ _COMPARISONS = [
 ]
 _CONDITIONS = {"quiet": "Quiet", "events": "200 pod events a second", "relist": "During a relist"}
 _PROCESSES = {"kube-apiserver": "API server", "etcd": "etcd", "benchmark": "Benchmark", "tool": "podberth"}
-_MOST_IDLE_CORES, _MOST_GROWTH, _MOST_POOLS_COST = 0.01, 12, 1.5
+_MOST_GROWTH, _MOST_POOLS_COST = 12, 1.5
 
 
 def _figure(run, path):
@@ -65,17 +78,20 @@ def _targets(run, shapes):
         value, floor = _figure(run, path), _figure(run, floor_path)
         if value and floor:
             yield [title, f"{write(value)} ÷ {write(floor)}", _judged(value / floor, limit, 3), f"{limit:g}"]
-    if "idle" in run:
-        yield ["Idle cores", "", _judged(run["idle"], _MOST_IDLE_CORES, 3), f"{_MOST_IDLE_CORES}"]
-    if sizes := [list(seconds.values()) for commands in shapes.values() for seconds in commands.values()]:
+    for title, path, digits, limit in _LIMITS:
+        if (value := _figure(run, path)) is not None:
+            yield [title, "", _judged(value, limit, digits), f"{limit:g}"]
+    if sizes := [seconds for commands in shapes.values() for seconds in commands.values()]:
         small, large = max(sizes, key=lambda pair: pair[1] / pair[0])
         worst = _judged(large / small, _MOST_GROWTH, 1)
         yield ["Worst growth at tenfold input", f"{_time(large)} ÷ {_time(small)}", worst, f"{_MOST_GROWTH}"]
 
 
-def _surge_profile(run):
-    for title, path in (("Bare client", "surge_floor"), ("podberth", "surge")):
-        yield [title, *(_cell(run, f"{path}.cpu.{process}", "{:.2f}".format) for process in _PROCESSES)]
+def _move_profile(run):
+    for method, title in (("surge", "Surges"), ("evict", "Evictions")):
+        for path, client in ((f"{method}_floor", "bare client"), (method, "podberth")):
+            cells = (_cell(run, f"{path}.cpu.{process}", "{:.2f}".format) for process in _PROCESSES)
+            yield [f"{title}, {client}", *cells]
 
 
 def _admission(run):
@@ -104,7 +120,7 @@ def _disruption(tools):
 
 def _growth(shapes):
     def ratio(seconds):
-        small, large = seconds.values()
+        small, large = seconds
         return _judged(large / small, _MOST_GROWTH, 1)
 
     return ([shape, *(_cell(commands, name, ratio) for name in COMMANDS)] for shape, commands in shapes.items())
@@ -142,10 +158,15 @@ def _upgrades(figures):
     return {way: run for way in WAYS if (run := figures.get("upgrade", {}).get(way))}
 
 
+def _largest(figures, benchmark):
+    sizes = _figure(figures, f"{benchmark}.plain") or {"0": {}}
+    return sizes[max(sizes, key=int)]
+
+
 def tables(figures):
     """By the name of their place in the docs."""
-    sizes = _figure(figures, "scale.plain") or {"0": {}}
-    run = sizes[max(sizes, key=int)]
+    to_ready = {way: statistics.median(each["to_ready"]) for way, each in _upgrades(figures).items()}
+    run = _largest(figures, "scale") | _largest(figures, "commands") | {"to_ready": to_ready}
     compared = ([title, *(_cell(run, path, write) for path in paths)] for title, *paths, write in _COMPARISONS)
     costs = ["Pods replaced", "Replica-seconds unavailable", "Fewest Ready", "Seconds until nothing moves"]
     shapes = figures.get("growth", {})
@@ -160,7 +181,7 @@ def tables(figures):
         "large-service": _table(["60 replicas leave a node", "Seconds", "Fewest Ready", "Most pods"], service),
         "pack": _table(["Nodes freed, in moves", "podberth", "Descheduler"], _pack(figures.get("pack", {}))),
         "targets": _table(["", "Measured", "Result", "Target"], _targets(run, shapes)),
-        "surge-profile": _table(["CPU seconds", *_PROCESSES.values()], _surge_profile(run)),
+        "move-profile": _table(["CPU seconds", *_PROCESSES.values()], _move_profile(run)),
         "comparison": _table(["", "podberth", "Baseline", "Descheduler"], compared),
         "admission": _table(["Median / p99, ms", "No webhook", "Idle webhook", "podberth"], _admission(run)),
         "growth": _table(["Shape", *COMMANDS], _growth(shapes)),

@@ -1,4 +1,4 @@
-"""The operator and the commands in a large cluster, each figure beside its floor on the same control plane."""
+"""The operator in a large cluster, each figure beside its floor on the same control plane."""
 
 import asyncio
 import statistics
@@ -7,16 +7,15 @@ import time
 import aiohttp
 
 from benchmarks import admission, descheduler, objects, steering
-from benchmarks.measuring import command_seconds, cores_used, cpu_seconds, peak_mib, say, settled
+from benchmarks.measuring import cores_used, cpu_seconds, peak_mib, say, settled
 from benchmarks.moves import Trial, empty_nodes
 from benchmarks.rig import chart_operator, preloaded
 from podberth.kube import resources
 from podberth.operator.runtime.cache import WATCHED
 from podberth.sandbox import objects as build
-from podberth.sandbox.objects import ZONE
 from tests.harness.chart import NAMESPACE
 
-STEPS = ("floors", "start", "evict", "surge", "idle", "commands", "steer", "admit", "baseline", "descheduler", "wait")
+STEPS = ("floors", "start", "evict", "surge", "idle", "steer", "admit", "baseline", "descheduler", "wait")
 _TRIALS = 7
 _STARTS = 2  # One alone says little: a garbage collection in the API server adds half again to a list of all pods.
 _WAITING_NODES = 17  # Of 30 pods each.
@@ -120,15 +119,6 @@ class Steps:
             pid = started[0].popen.pid
             self._note("descheduler", figures | {"idle": await cores_used(pid, 10), "memory": peak_mib(pid)})
             started[0].kill()
-
-    async def commands(self):
-        """In CPU time. `audit` and `plan` read the snapshot, since a download would hide the difference."""
-        self._enforce(rules=_ALL_RULES, method="Auto")
-        snapshot, env = self._rig.plane.folder / "snapshot.json", self._rig.plane.environment()
-        self._note("snapshot", command_seconds(["snapshot", "-o", "json"], output=snapshot, env=env))
-        self._note("audit", command_seconds(["audit", "-A", "--snapshot", snapshot]))
-        self._note("pack", command_seconds(["plan", "--pack", "--snapshot", snapshot]))
-        self._note("lose_each", command_seconds(["plan", "--lose-each", ZONE, "--snapshot", snapshot]))
 
     async def _reads(self):
         """By the API server's own count, of all its clients."""
