@@ -1,7 +1,10 @@
 """What explain, audit and plan say of a split over pools, and of duplicates and hot nodes."""
 
+import json
+
 import pytest
 
+from podberth.model import names
 from tests.cli.dumps import deployed, stored
 from tests.decisions.pools.fleet import KIND, SPOT_TAINT, TWO_STEADY, node, pool
 from tests.harness import build
@@ -41,6 +44,20 @@ def test_a_dry_run_shows_the_split_too_and_an_empty_pool_is_named(ask):
     [split] = ask([node("steady-1"), policy(mode="DryRun"), *deployed("web", ["steady-1"] * 3)], "audit")["splits"]
     assert split["message"] == "steady has 3 of 2, spot has 0 of 1 (policy default/split is a dry run)"
     assert split["obstacles"] == ["has 0 of 1 replicas in pool spot, which has no node"]
+
+
+@pytest.mark.parametrize(
+    ("pools", "advice"),
+    [(TWO_STEADY, "or make room in this one"), ([pool("other", 2), pool("spot")], "or delete it now")],
+    ids=["its pool has no room", "its pool was removed"],
+)
+def test_audit_advises_deleting_a_pending_pod_only_if_the_next_would_get_another_pool(ask, pools, advice):
+    *owners, pod = deployed("web", [None])
+    pod["spec"]["nodeSelector"] = {KIND: "steady"}
+    pod["metadata"]["annotations"] = {names.POOL: "steady", names.PLACED_BY: "default/split", names.ORIGINAL: "{}"}
+    [finding] = ask([node("spot-1"), policy(pools), *owners, pod], "audit")["findings"]
+    assert finding["reason"] == "WrongPin"
+    assert [advice in json.dumps(fix) for fix in finding["fixes"]] == [True]
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from podberth.decisions.enforce.candidates import candidate_for, find_breaches, 
 from podberth.decisions.enforce.directives import opt_in_of
 from podberth.decisions.enforce.progress import is_overdue
 from podberth.decisions.matching import Matched, match_policies
+from podberth.decisions.place.pools import why_it_falls_back, why_its_pool_is_outdated
 from podberth.decisions.place.traces import missed_note, missed_policies, recorded_notes
 from podberth.inspection.audit.advice.misplaced import MisplacedPods
 from podberth.inspection.audit.advice.node_changes import NodeChanges
@@ -136,7 +137,14 @@ class PodAuditor:
         if pod.gates:
             yield self._gated(pod, pod_fit)
         elif candidate := candidate_for(pod, cluster, pod_fit.matched):
-            fix = f"let the operator evict it after {format_duration(candidate.directive.after)}, or delete it now"
+            fix = f"let the operator evict it after {format_duration(candidate.directive.after)}"
+            policies = pod_fit.matched.placing
+            is_outdated = pod.shared.annotations.pinned_to or why_its_pool_is_outdated(pod, policies, cluster)
+            if not is_outdated and why_it_falls_back(pod, policies, cluster):
+                # Deleting it would not help: only the operator's own eviction sends the replacement to another pool.
+                fix += ", so that its replacement tries another pool, or make room in this one"
+            else:
+                fix += ", or delete it now"
             yield self._finding(pod, candidate.rule, "WrongPin", f"is Pending: it {candidate}", Fix(fix))
         elif remedy:
             conflicts = "".join(f"; it {note.message}" for note in recorded_notes(pod) if note.warning)
