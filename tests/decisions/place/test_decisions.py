@@ -305,6 +305,15 @@ def test_no_pod_is_pinned_to_a_node_that_is_being_emptied(key):
     assert "being drained" in decide(others, DATA, {}).waits_for
 
 
+@pytest.mark.parametrize(("stage", "held"), [(Stage.ADMISSION, True), (Stage.RELEASE, False)])
+def test_a_pod_joins_a_sibling_only_once_it_is_known_not_to_replace_it(stage, held):
+    sibling = {"metadata": controlled_by("ReplicaSet")}
+    cluster = index(*NODES, *STORAGE, user("old", "n1", "data", **sibling), build.policy("p", place=POOL))
+    pod = put(cluster, build.pod("new", **DATA, **sibling))
+    outcome = place(pod, match_policies(pod, cluster).placing, cluster, stage, pod.created)
+    assert (bool(outcome.waits_for), outcome.pin) == (held, "" if held else "n1")
+
+
 def test_a_younger_held_user_of_the_claim_is_not_waited_for():
     assert summary(decide([user("a", "", "data", schedulingGates=GATED)], DATA | {"metadata": OLD}, {})) == "pool"
 

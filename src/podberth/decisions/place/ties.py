@@ -200,6 +200,10 @@ def _tie_to_holders(
                 found.waits.append(Wait(policy, f'claim "{name}" is in use by {bound[0]}, which {obstacle}'))
             else:
                 (in_use if attached else unattached)[name] = bound[0]
+                if pod.shared.controller and pod.shared.controller == bound[0].shared.controller:
+                    # The controller may have heard of the holder's deletion before the index has.
+                    why = f'it may replace {bound[0]}, which has claim "{name}"'
+                    found.waits.append(Wait(policy, why, precautionary=True))
     optional = not in_use
     if optional and unattached and _can_surely_join(pod, list(unattached.values()), placing, cluster):
         in_use = unattached
