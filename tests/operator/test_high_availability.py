@@ -57,6 +57,8 @@ def test_a_leader_that_is_paused_past_its_lease_writes_nothing_on_waking(cluster
         cluster.add_node(name, {"disk": "ssd"})
     ssd_daemons(cluster, ["a", "b"])
     cluster.wait_running(cluster.create(tenant("late", "a")))
+    # A write that is already on its way cannot be called back.
+    eventually(lambda: cluster.events(reason="Steered"))
     labels_written = sleeper.metric("podberth_node_label_writes_total")
 
     sleeper.signal(signal.SIGSTOP)
