@@ -1,5 +1,6 @@
 """Where the process starts. It imports next to nothing until SIGTERM is taken care of."""
 
+import gc
 import os
 import signal
 import sys
@@ -13,6 +14,7 @@ def main() -> None:
             signal.signal(signal.SIGTERM, lambda number, _: os._exit(128 + number))
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
 
+    gc.set_threshold(10_000)  # At Python's default, collections that find nothing take a third of the start.
     from podberth.cli import main as command_line
 
     command_line.main()
