@@ -1,5 +1,6 @@
 """Fixtures for tests on the real control plane. tests/harness/__init__.py describes them."""
 
+import os
 from functools import partial
 from types import SimpleNamespace
 
@@ -18,6 +19,9 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
+
+# The control plane spends some memory to collect its garbage less often.
+os.environ.setdefault("GOGC", "300")
 
 _REPORTS = pytest.StashKey[dict]()
 _TRACEBACK_MARKS = ("Traceback (most recent call last)", '"exc_type"')

@@ -7,7 +7,7 @@ import time
 from podberth.kube.errors import ApiError
 
 _ANY_TRUE_VALUE = object()
-_INTERVAL = 0.05
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.05, 0.2
 
 
 def eventually(probe, *, equals=_ANY_TRUE_VALUE, seconds=30, message=""):
@@ -16,14 +16,14 @@ def eventually(probe, *, equals=_ANY_TRUE_VALUE, seconds=30, message=""):
     A failed assertion, a missing key or index, and a 404 mean "not yet". A probe that only asserts must return True.
     """
     __tracebackhide__ = True
-    deadline = time.monotonic() + seconds
+    started = time.monotonic()
     while True:
         holds, value = _look(probe, equals)
         if holds:
             return value
-        if time.monotonic() > deadline:
+        if (elapsed := time.monotonic() - started) > seconds:
             _fail(f"not so after {seconds:g} s", probe, equals, value, message)
-        time.sleep(_INTERVAL)
+        _pause(elapsed)
 
 
 def consistently(probe, *, equals=_ANY_TRUE_VALUE, seconds=1.5, message=""):
@@ -37,7 +37,12 @@ def consistently(probe, *, equals=_ANY_TRUE_VALUE, seconds=1.5, message=""):
             _fail(f"no longer so after {elapsed:.1f} s", probe, equals, value, message)
         if elapsed > seconds:
             return value
-        time.sleep(_INTERVAL)
+        _pause(elapsed)
+
+
+def _pause(elapsed):
+    """Longer as the wait goes on, since each look takes CPU from what is waited for."""
+    time.sleep(min(_SHORTEST_PAUSE + elapsed / 10, _LONGEST_PAUSE))
 
 
 def _look(probe, equals):
