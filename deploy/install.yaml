@@ -14,7 +14,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 rules:
 - apiGroups:
   - ''
@@ -243,7 +243,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
     rbac.authorization.k8s.io/aggregate-to-admin: 'true'
 rules:
 - apiGroups:
@@ -267,7 +267,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
     rbac.authorization.k8s.io/aggregate-to-edit: 'true'
 rules:
 - apiGroups:
@@ -289,7 +289,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 rules:
 - apiGroups:
   - ''
@@ -421,7 +421,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
     rbac.authorization.k8s.io/aggregate-to-view: 'true'
 rules:
 - apiGroups:
@@ -442,7 +442,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -5626,7 +5626,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   priorityLevelConfiguration:
     name: podberth
@@ -5671,7 +5671,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
   annotations:
     podberth.dev/installed: 'true'
 ---
@@ -5683,7 +5683,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -5699,7 +5699,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   type: Limited
   limited:
@@ -5720,7 +5720,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 rules:
 - apiGroups:
   - coordination.k8s.io
@@ -5758,7 +5758,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -5776,7 +5776,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 type: Opaque
 ---
 apiVersion: v1
@@ -5787,7 +5787,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
     app.kubernetes.io/component: metrics
 spec:
   selector:
@@ -5807,7 +5807,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
     app.kubernetes.io/component: webhook
 spec:
   selector:
@@ -5827,7 +5827,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 automountServiceAccountToken: false
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -5837,7 +5837,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -5880,7 +5880,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -5917,7 +5917,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -5949,7 +5949,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -5994,7 +5994,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -6064,7 +6064,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   policyName: podberth-daemonsets
   validationActions:
@@ -6077,7 +6077,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   policyName: podberth-nodes
   validationActions:
@@ -6090,7 +6090,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   policyName: podberth-pod-creation
   validationActions:
@@ -6103,7 +6103,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   policyName: podberth-podmoves
   validationActions:
@@ -6116,7 +6116,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   policyName: podberth-pods
   validationActions:
@@ -6130,7 +6130,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podberth
     app.kubernetes.io/instance: podberth
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   replicas: 2
   revisionHistoryLimit: 3
@@ -6149,7 +6149,7 @@ spec:
         app.kubernetes.io/component: operator
         app.kubernetes.io/instance: podberth
         app.kubernetes.io/name: podberth
-        app.kubernetes.io/version: 0.2.0
+        app.kubernetes.io/version: 0.3.0
     spec:
       serviceAccountName: podberth
       automountServiceAccountToken: true
@@ -6170,7 +6170,7 @@ spec:
         whenUnsatisfiable: ScheduleAnyway
       containers:
       - name: podberth
-        image: podberth:0.2.0
+        image: podberth:0.3.0
         imagePullPolicy: IfNotPresent
         terminationMessagePolicy: FallbackToLogsOnError
         env:
