@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, settings
 from podberth.model.crds import custom_resource_definitions
 from tests.harness.cluster import HarnessCluster
 from tests.harness.control_plane import ControlPlane
-from tests.harness.launcher import Operator
+from tests.harness.launcher import QuickOperator
 from tests.harness.proxy import FaultProxy
 from tests.harness.throttle import throttled
 
@@ -85,7 +85,7 @@ def start_operator(plane, identity, cluster, request):
     def start(*args, server=None, wait=True, env=None, allow_tracebacks=False):
         account = (identity.namespace, identity.service_account)
         kubeconfig = plane.write_kubeconfig(service_account=account, server=server)
-        operator = Operator(plane, [*identity.args, *args], kubeconfig=kubeconfig, env=env)
+        operator = QuickOperator(plane, [*identity.args, *args], kubeconfig=kubeconfig, env=env)
         started.append((operator, allow_tracebacks))
         request.node.stash[_REPORTS][f"log of operator {len(started)}"] = lambda: operator.log()[-20_000:]
         return operator.start(wait=wait)

@@ -14,6 +14,7 @@ from podberth.sandbox.control_plane import ControlPlane, operator_command
 from podberth.sandbox.errors import SandboxError
 from podberth.sandbox.processes import Process, free_port
 from podberth.sandbox.waiting import http_get
+from tests.harness.forking import ForkedPodberth
 
 
 class Operator:
@@ -48,12 +49,13 @@ class Operator:
         if self.running:
             raise SandboxError("the operator is already running")
         command = operator_command(self.kubeconfig, self.webhook_port, self.metrics_port)
-        self._process = self._plane.processes.start(
-            f"podberth-{self.metrics_port}", [self._python, *command, *self.args], self._env
-        )
+        self._process = self._launch(f"podberth-{self.metrics_port}", [*command, *self.args])
         if wait:
             self.wait_ready()
         return self
+
+    def _launch(self, name: str, command: list[str]) -> Process:
+        return self._plane.processes.start(name, [self._python, *command], self._env)
 
     def wait_ready(self, seconds: float = 90) -> None:
         self._started.wait_until(self.ready, seconds)
@@ -135,3 +137,13 @@ class Operator:
     def metric(self, name: str, /, **labels: str) -> float:
         """The sum of the samples with this name and at least these labels; 0 if there is none."""
         return sum(value for found, has, value in self.metrics() if found == name and labels.items() <= has.items())
+
+
+class QuickOperator(Operator):
+    """Spares the imports, unless it needs an environment of its own. Its start and its memory are no measure."""
+
+    def _launch(self, name: str, command: list[str]) -> Process:
+        if self._env:
+            return super()._launch(name, command)
+        log_file, group = self._plane.folder / f"{name}.log", os.getpgid(self._plane.components["etcd"].popen.pid)
+        return Process(name, ForkedPodberth(command[command.index("run") :], log_file, group), log_file)

@@ -1,5 +1,6 @@
 """The wheel, and the pins that the image is built from."""
 
+import os
 import re
 import subprocess
 import sys
@@ -34,7 +35,8 @@ def test_the_pins_of_the_image_meet_the_requirements_of_the_package(file, needed
 
 def test_the_wheel_works_outside_the_checkout_without_its_extras(tmp_path):
     def run(*command):
-        result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        compiling_once = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+        result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, env=compiling_once)
         assert result.returncode == 0, result.stderr
         return result.stdout
 
