@@ -20,6 +20,7 @@ _TRIALS = 7
 _STARTS = 2  # One alone says little: a garbage collection in the API server adds half again to a list of all pods.
 _WAITING_NODES = 17  # Of 30 pods each.
 _IDLE_SECONDS = 45  # Long enough for every watch to be renewed.
+_WAITING_SECONDS = 90  # Long enough for every move to be looked at again.
 _REQUIRED_RULES = ["NodeSelector", "NodeAffinity", "PodAffinity", "PodAntiAffinity", "Policy"]
 _ALL_RULES = [
     *_REQUIRED_RULES,
@@ -78,10 +79,11 @@ class Steps:
         for node in nodes:
             await self._rig.set_pool(node, None)
         await asyncio.sleep(_IDLE_SECONDS)
+        await settled(self._operator.pid)  # After a change to nodes, every workload's balance is scored again.
         reads, open_moves = await self._reads(), self._operator.metric("podberth_moves_open")
-        cores = await cores_used(self._operator.pid, _IDLE_SECONDS)
+        cores = await cores_used(self._operator.pid, _WAITING_SECONDS)
         waiting = self._operator.metric("podberth_violations")
-        rate = (await self._reads() - reads) / _IDLE_SECONDS
+        rate = (await self._reads() - reads) / _WAITING_SECONDS
         self._note("waiting", {"moves": open_moves, "pods": waiting, "cores": cores, "reads": rate})
         for node in nodes:
             await self._rig.set_pool(node, "general")
@@ -97,10 +99,10 @@ class Steps:
         self._note("memory", peak_mib(self._operator.pid))
 
     async def baseline(self):
-        """Another version of podberth, with the fields and flags that every version has."""
+        """Another version of podberth, with the fields and flags that it has had since 0.2.0."""
         if self._baseline_python:
             self._stop(self._operator)
-            self._enforce()
+            self._enforce(method="Evict")
             other = chart_operator(self._rig.plane, python=self._baseline_python)
             other.args = [f"--namespace={NAMESPACE}", _NO_CAP]  # It may not know this chart's other flags.
             figures = {"start": await self._starts(other), "evict": await empty_nodes(self._rig, _TRIALS)}
