@@ -1,5 +1,6 @@
 """A move that only waits reads its owners again only when they change."""
 
+from podberth.model import names
 from tests.harness import consistently, eventually
 from tests.operator.enforce.apps import App
 
@@ -22,3 +23,20 @@ def test_a_waiting_surge_stops_reading_and_still_sees_a_new_template(cluster, op
     eventually(stays_the_same)
     cluster.patch(app.workload, {"spec": {"template": {"metadata": {"annotations": {"release": "2"}}}}})
     assert app.await_phase("Undone")["message"] == "the template of Deployment web changed"
+
+
+def test_a_slow_surge_is_woken_by_a_change_to_its_workload_or_namespace(cluster, operator):
+    apps = web, api = [App(cluster, name).start() for name in ("web", "api")]
+    for app in apps:
+        app.displace()
+    for app in apps:
+        app.await_surge()
+    # By then each has looked for the last time in over a minute.
+    consistently(
+        lambda: [move["status"]["phase"] for move in cluster.list("PodMove")], equals=["Surging"] * 2, seconds=35
+    )
+
+    cluster.annotate(web.workload, {names.ENFORCE: "Never"})
+    assert web.await_phase("Undone")["message"].startswith("Deployment web has")
+    cluster.annotate(cluster.get("Namespace", cluster.namespace), {names.ENFORCE: "Never"})
+    assert api.await_phase("Undone")["message"].startswith("its namespace has")

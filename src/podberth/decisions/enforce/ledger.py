@@ -30,6 +30,7 @@ class Ledger:
         self._by_workload: dict[str, list[Move]] = {}  # Open and finished, the oldest first.
         self._keys: set[tuple[str, str]] = set()  # Of their records.
         self._open: dict[str, dict[str, Move]] = {}  # By namespace, and then by the uid of the old pod.
+        self._open_by_controller: dict[str, list[Move]] = {}
 
     def __iter__(self) -> Iterator[Move]:
         return (move for moves in self._by_workload.values() for move in moves)
@@ -60,7 +61,8 @@ class Ledger:
 
     def surges(self, namespace: str, controller: str) -> list[Move]:
         """The open ones of one controller. They run side by side."""
-        return [m for m in self.open(namespace) if m.controller == controller and m.spec.method == Method.SURGE]
+        moves = (move for move in self._open_by_controller.get(controller, ()) if move.record.namespace == namespace)
+        return [move for move in moves if move.spec.method == Method.SURGE and self.is_open(move)]
 
     def slots_taken(self, pod: Pod) -> Iterator[Move]:
         """The open moves that each hold a slot of this pod's workload, the oldest first."""
@@ -94,6 +96,7 @@ class Ledger:
         self._keys.add(move.record.key)
         if move.record.is_open:
             self._open.setdefault(move.record.namespace, {})[move.spec.pod_uid] = move
+            self._open_by_controller.setdefault(move.controller, []).append(move)
         if move.reserved:
             self._cluster.reserve(move.reserved)
 
@@ -122,6 +125,8 @@ class Ledger:
     def close(self, move: Move) -> None:
         """The move has finished. Its record stays."""
         self.release_room(move)
+        if others := [other for other in self._open_by_controller.pop(move.controller, ()) if other is not move]:
+            self._open_by_controller[move.controller] = others
         if self.is_open(move):
             group = self._open[move.record.namespace]
             del group[move.spec.pod_uid]

@@ -20,7 +20,7 @@ from podberth.decisions.enforce.reasons import reason_for
 from podberth.kube.errors import ApiError, KubeError
 from podberth.kube.workqueue import run_together
 from podberth.model.moves import Method, Phase, PodMove
-from podberth.model.objects import Budget, Node, Pod
+from podberth.model.objects import Budget, Namespace, Node, Pod
 from podberth.model.pause import Pause
 from podberth.model.policy import Policy
 from podberth.operator.enforce import eviction_api, reports
@@ -37,6 +37,7 @@ FRESH_SECONDS = 0.5
 _WORKERS = 32
 _POLL_SECONDS = 1.0
 _MAX_POLL_SECONDS = 15.0
+_WATCHED_POLL_SECONDS = 90.0
 _SEE_OWN_WRITE_SECONDS = 5.0
 _RESERVATION_SECONDS = 300.0
 _STALE_SECONDS = 2.0  # After a request that took this long, as behind a slow webhook, the evidence is read again.
@@ -72,7 +73,8 @@ class Executor:
         records.on_deletion = self._on_record_deleted
         context.cache.listen(Pod, self._on_pod)
         context.cache.listen(Budget, self._on_budget)
-        for kind in (Node, Policy, Pause):
+        context.owners.on_change = self._on_owner
+        for kind in (Node, Namespace, Policy, Pause):
             context.cache.listen(kind, self._follow_surges)
 
     async def run(self) -> None:
@@ -236,6 +238,11 @@ class Executor:
                 move.retry_at = 0.0
                 self._steps.add(move)
 
+    def _on_owner(self, namespace: str, uid: str) -> None:
+        for move in self._ledger.open(namespace):
+            if uid in (move.controller, move.workload):
+                self._steps.add_after(move, _POLL_SECONDS)
+
     def _follow_surges(self, old: object, new: object) -> None:
         for move in self._ledger.open() if matters(old, new) else ():
             if move.spec.method == Method.SURGE:
@@ -315,9 +322,14 @@ class Executor:
         now = self._clock()
         if now - move.started > (_RESERVATION_SECONDS if move.newcomers else PROMPT_SECONDS):
             self._ledger.release_room(move)
-        # A change to an owner wakes no move, so it looks again, less often as it goes on.
-        pause = self._poll_seconds(move)
+        # Not every change that matters wakes a move, so it looks again, less often as it goes on.
+        pause = _WATCHED_POLL_SECONDS if self._only_waits(move, step) else self._poll_seconds(move)
         self._steps.add_after(move, min(pause, step.look_again_at - now) if step.look_again_at else pause)
+
+    def _only_waits(self, move: Move, step: MoveStep) -> bool:
+        """For a slow replacement, while a change to its workload would wake it."""
+        is_slow = self._clock() - move.started > PROMPT_SECONDS and step.write == Write.NONE and not step.status.undoing
+        return is_slow and self._context.owners.are_watched(move.owners(self._cluster))
 
     def _poll_seconds(self, move: Move) -> float:
         return min(_POLL_SECONDS + (self._clock() - move.started) / 10, _MAX_POLL_SECONDS)

@@ -34,8 +34,7 @@ _decode_event = Decoder(_Event).decode
 class OwnerWatch:
     """Owns a watch of one kind's metadata, which runs while someone asks. It keeps no object, and proves nothing."""
 
-    def __init__(self, client: Client, resource: Resource, on_change: Callable[[str], None]) -> None:
-        """`on_change` hears each uid."""
+    def __init__(self, client: Client, resource: Resource, on_change: Callable[[Metadata], None]) -> None:
         self._client, self._resource, self._on_change = client, resource, on_change
         self._since, self._asked_at, self._version = math.inf, -math.inf, ""
         self._asked = asyncio.Event()
@@ -71,4 +70,4 @@ class OwnerWatch:
         if event.type == "ERROR":
             raise TransportError("the watch has expired")
         self._version = event.object.metadata.resource_version
-        self._on_change(event.object.metadata.uid)
+        self._on_change(event.object.metadata)

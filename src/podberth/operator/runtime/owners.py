@@ -3,7 +3,7 @@
 import asyncio
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import msgspec
 
@@ -14,6 +14,7 @@ from podberth.kube.resources import Resource
 from podberth.kube.workqueue import Pacer, run_together
 from podberth.model.objects import OwnerRef, Pod
 from podberth.model.owners import decode_owner
+from podberth.model.wire import Metadata
 from podberth.model.workloads import KINDS, kind_of
 from podberth.model.workloads.workload import decode_workload
 from podberth.operator.runtime.footprint import Footprint
@@ -32,6 +33,8 @@ class Owners:
     """Owns the requests for owners: when each was read, which are under way, and which have failed."""
 
     def __init__(self, client: Client, cluster: Cluster) -> None:
+        self.on_change: Callable[[str, str], None] = lambda *_: None
+        """Hears the namespace and the uid of an owner that has changed since it was read, while `are_watched`."""
         self._client, self._cluster, self._index = client, cluster, cluster.owners
         self._resources = {(resource.group, resource.kind): resource for resource in _KNOWN}
         self._references, self._templates = Footprint("owner"), Footprint("controller")
@@ -70,6 +73,12 @@ class Owners:
             return ""
         return await self.read_in_full(namespace, owners, max_age)
 
+    def are_watched(self, owners: Sequence[OwnerRef]) -> bool:
+        """Whether these owners and those above them are as they were read, and a change would be heard of."""
+        chain, now = self._index.chain(owners), time.monotonic()
+        read = (owner for owner in chain.owners if owner.uid in self._read_at)
+        return not chain.unknown and all(self._is_unchanged(owner, now) for owner in read)
+
     def obstacle(self, pod: Pod) -> str:
         """Why the pod's owner chain is not known to its end."""
         ancestry = self._index.ancestry(pod)
@@ -90,9 +99,10 @@ class Owners:
             return False
         return read_at > max(watch.unbroken_since(), self._changed_at.get(owner.uid, 0), now - _TRUST_WATCH_SECONDS)
 
-    def _on_change(self, uid: str) -> None:
-        if uid in self._read_at or (uid, True) in self._reading:
-            self._changed_at[uid] = time.monotonic()
+    def _on_change(self, owner: Metadata) -> None:
+        if owner.uid in self._read_at or (owner.uid, True) in self._reading:
+            self._changed_at[owner.uid] = time.monotonic()
+            self.on_change(owner.namespace, owner.uid)
 
     async def _prune(self) -> None:
         """Forget the owners that no pod has any more."""
