@@ -1,7 +1,7 @@
 """Whether built-in admission would refuse a new pod. Amounts are in thousandths of their unit."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import reduce
 
 from podberth.model.constraints import Amounts, Limit, ResourceQuota, Scope, amounts
@@ -18,7 +18,7 @@ _STANDARD = (*_COMPUTE, "ephemeral-storage")
 
 
 def admission_objection(
-    pod: Pod, cluster: Cluster, replacing: Pod | None = None, promised: Sequence[Pod] = (), *, with_quotas: bool = True
+    pod: Pod, cluster: Cluster, replacing: Pod | None = None, promised: Iterable[Pod] = (), *, with_quotas: bool = True
 ) -> str | None:
     """Why built-in admission would refuse this new pod, for any reason that podberth can see.
 
@@ -35,9 +35,10 @@ def admission_objection(
     for name, limit in limits:
         for problem in _outside_limit(demands, limit):
             return f"LimitRange {name} would refuse it: {problem}"
+    created = list(promised) if quotas else []
     for quota in quotas:
         if _in_scope(pod, quota):
-            quota = reduce(with_pod_counted, promised, quota)
+            quota = reduce(with_pod_counted, created, quota)
             for problem in (*_unstated(demands, quota), *_exceeded(pod, quota, cluster, replacing)):
                 return f"ResourceQuota {quota.name} would refuse it: {problem}"
     return None

@@ -1,5 +1,6 @@
 """The moves that are cleared, under way or just past. Two moves that are each safe alone must be safe together."""
 
+import itertools
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -30,7 +31,8 @@ class Ledger:
         self._by_workload: dict[str, list[Move]] = {}  # Open and finished, the oldest first.
         self._keys: set[tuple[str, str]] = set()  # Of their records.
         self._open: dict[str, dict[str, Move]] = {}  # By namespace, and then by the uid of the old pod.
-        self._open_by_controller: dict[str, list[Move]] = {}
+        self._open_by_uid: dict[str, dict[Move, int]] = {}  # By its pod, controller and workload, with its turn.
+        self._turns = itertools.count()
 
     def __iter__(self) -> Iterator[Move]:
         return (move for moves in self._by_workload.values() for move in moves)
@@ -61,18 +63,23 @@ class Ledger:
 
     def surges(self, namespace: str, controller: str) -> list[Move]:
         """The open ones of one controller. They run side by side."""
-        moves = (move for move in self._open_by_controller.get(controller, ()) if move.record.namespace == namespace)
-        return [move for move in moves if move.spec.method == Method.SURGE and self.is_open(move)]
+        moves = self._open_about(namespace, [controller])
+        return [move for move in moves if move.controller == controller and move.spec.method == Method.SURGE]
+
+    def of_workload(self, namespace: str, uid: str) -> list[Move]:
+        """The open ones."""
+        return [move for move in self._open_about(namespace, [uid]) if move.workload == uid]
 
     def slots_taken(self, pod: Pod) -> Iterator[Move]:
         """The open moves that each hold a slot of this pod's workload, the oldest first."""
         owners = self._cluster.owners
         if pod.namespace not in self._open or not (workload := owners.workload(pod)):
             return
-        for move in self._open[pod.namespace].values():
+        is_known = owners.follows(workload)
+        for move in self.of_workload(pod.namespace, workload.uid) if is_known else self.open(pod.namespace):
             other = move.spec.workload
             # Two workloads with owners that cannot be read may be parts of one database.
-            if other and (other.uid == workload.uid or not (owners.follows(workload) or owners.follows(other))):
+            if other and (other.uid == workload.uid or not (is_known or owners.follows(other))):
                 yield move
 
     def wave_for(self, pod: Pod, after: float, now: float) -> Wave:
@@ -80,9 +87,9 @@ class Ledger:
         most = 1 if counts_extra_pods(pod, self._cluster) else surge_slots(pod, self._cluster)
         return next_wave(sorted(self._moves_of(pod), key=lambda move: -move.started), most, after, now)
 
-    def uncreated(self, namespace: str) -> list[Pod]:
-        """The replacements that no quota counts yet."""
-        return [move.reserved for move in self.open(namespace) if move.reserved and not move.newcomers]
+    def uncreated(self, namespace: str) -> Iterator[Pod]:
+        """The replacements that no quota counts yet. Only a namespace with a quota pays for finding them."""
+        yield from (move.reserved for move in self.open(namespace) if move.reserved and not move.newcomers)
 
     def history(self, pod: Pod) -> History:
         return History([move for move in self._moves_of(pod) if move.begun])
@@ -96,7 +103,9 @@ class Ledger:
         self._keys.add(move.record.key)
         if move.record.is_open:
             self._open.setdefault(move.record.namespace, {})[move.spec.pod_uid] = move
-            self._open_by_controller.setdefault(move.controller, []).append(move)
+            turn = next(self._turns)
+            for uid in _uids(move):
+                self._open_by_uid.setdefault(uid, {})[move] = turn
         if move.reserved:
             self._cluster.reserve(move.reserved)
 
@@ -125,8 +134,9 @@ class Ledger:
     def close(self, move: Move) -> None:
         """The move has finished. Its record stays."""
         self.release_room(move)
-        if others := [other for other in self._open_by_controller.pop(move.controller, ()) if other is not move]:
-            self._open_by_controller[move.controller] = others
+        for uid in _uids(move):
+            if self._open_by_uid.get(uid, {}).pop(move, None) is not None and not self._open_by_uid[uid]:
+                del self._open_by_uid[uid]
         if self.is_open(move):
             group = self._open[move.record.namespace]
             del group[move.spec.pod_uid]
@@ -154,8 +164,7 @@ class Ledger:
             return []
         workload = self._cluster.owners.workload(pod)
         related = {version.uid for version in (old, new, pod.shared.controller, workload) if version}
-        moves = (move for move in self._open[pod.namespace].values() if move.begun)
-        concerned = [move for move in moves if related & {move.spec.pod_uid, move.workload, move.controller}]
+        concerned = [move for move in self._open_about(pod.namespace, related) if move.begun]
         is_new = new is not None and (old is None or old.uid != new.uid)
         follow_newcomer(pod, concerned, self._cluster, is_new=is_new)
         replaced = [move for move in concerned if move.newcomers.get(pod.name) == pod.uid]
@@ -167,6 +176,14 @@ class Ledger:
                 self._trade_room(move, new.node, concerned)
                 self.release_room(move)
         return concerned
+
+    def _open_about(self, namespace: str, uids: Iterable[str]) -> list[Move]:
+        """The open moves of these pods, controllers and workloads, in the order in which they were added."""
+        turns: dict[Move, int] = {}
+        for uid in uids:
+            turns |= self._open_by_uid.get(uid, {})
+        here = self._open.get(namespace, {})
+        return [move for move in sorted(turns, key=turns.__getitem__) if here.get(move.spec.pod_uid) is move]
 
     def _trade_room(self, move: Move, node: str, others: list[Move]) -> None:
         """A replacement that takes the node which a sibling's move counts on leaves its own to that one."""
@@ -187,3 +204,7 @@ class Ledger:
         records = (record for record in self._cluster.moves.open(move.record.namespace) if not self.knows(record))
         moves = (*self._by_workload[move.workload], *(Move(record) for record in records if not record.is_pending))
         return [other for other in moves if other is not move and other.controller == move.controller]
+
+
+def _uids(move: Move) -> set[str]:
+    return {move.spec.pod_uid, move.controller, move.workload}

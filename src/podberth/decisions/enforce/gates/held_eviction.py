@@ -20,7 +20,7 @@ def no_free_slot(review: Review) -> Objection:
     budgets, owner = covering_budgets(pod, cluster), template_owner(pod, cluster)
     if not (budgets and owner):
         return None
-    moves = (move for move in review.ledger.open(pod.namespace) if move.workload == owner.uid)
+    moves = review.ledger.of_workload(pod.namespace, owner.uid)
     if not (surges := [move for move in moves if move.spec.method == Method.SURGE and move.old_pod(cluster)]):
         return None
     # The budget's status also counts a replica twice from when its replacement is Ready until after it has gone.
