@@ -24,7 +24,7 @@ def _bind(cluster, name):
         started = time.monotonic()
         cluster.create(build.deployment(name, REPLICAS, tolerations=[{"operator": "Exists"}]))
         eventually(lambda: len(bound.entries) >= REPLICAS and len(bound.first_by_uid()) == REPLICAS, seconds=300)
-    return max(entry.seen_at for entry in bound.first_by_uid().values()) - started
+    return max(entry.seen_at for entry in bound.first_by_uid()) - started
 
 
 def _play(plane_class):

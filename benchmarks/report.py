@@ -1,5 +1,6 @@
 """The figures as Markdown tables, with each target's ratio worked out. What was not measured is left out."""
 
+import itertools
 import re
 import statistics
 from pathlib import Path
@@ -65,7 +66,9 @@ def _cell(run, path, write):
 
 def _table(header, rows):
     rows = [row for row in rows if any(row[1:])]
+    filled = [any(column) for column in zip(*rows, strict=True)]
     lines = [header, ["---", *["---:"] * (len(header) - 1)], *rows] if rows else []
+    lines = [itertools.compress(line, filled) for line in lines]
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
