@@ -18,6 +18,6 @@ def test_ten_times_the_cluster_takes_at_most_twelve_times_the_calls(podberth, sa
         return sum(entry.callcount for entry in profile.getstats())
 
     small, large = (saved(*cluster_of(shape, pods)) for pods in (PODS, FACTOR * PODS))
-    for command in ("audit", "plan-drain"):
+    for command in ("audit", "plan-drain", *(["plan-lose-each"] if shape == next(iter(SHAPES)) else [])):
         calls(command, small)  # Imports happen only once.
         assert calls(command, large) <= 12 * calls(command, small), command

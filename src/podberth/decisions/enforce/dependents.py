@@ -21,10 +21,8 @@ Change = tuple[Object | None, Object | None]
 
 def pods_affected_by(changes: Iterable[Change], cluster: Cluster) -> Iterator[Pod | Sweep]:
     """Ask once the index holds the changes. A pod may be named twice, or in a version that has gone."""
-    watching = [(reason, kinds) for reason in reasons() if (kinds := reason.watches(cluster))]
+    changes = [(old, new) for old, new in changes if matters(old, new)]
     for old, new in changes:
-        if not matters(old, new):
-            continue
         changed = new or old
         if isinstance(changed, Pod):
             yield changed
@@ -36,9 +34,10 @@ def pods_affected_by(changes: Iterable[Change], cluster: Cluster) -> Iterator[Po
             yield from filter(None, [cluster.pods.get(changed.namespace, changed.spec.pod)])
         elif isinstance(changed, Policy):
             yield from (each for p in versions(old, new) if isinstance(p, Policy) for each in sweeps_for(p, cluster))
-        for reason, kinds in watching:
-            if isinstance(changed, kinds):
-                yield from reason.affected_by(old, new, cluster)
+    for reason in reasons() if changes else ():
+        if kinds := reason.watches(cluster):
+            watched = ((old, new) for old, new in changes if isinstance(new or old, kinds))
+            yield from reason.affected_by_all(watched, cluster)
 
 
 class TrackedWorkloads:

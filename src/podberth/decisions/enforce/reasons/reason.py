@@ -120,6 +120,12 @@ class Reason:
         """The further pods whose breaches this change can start or end."""
         return ()
 
+    def affected_by_all(
+        self, changes: Iterable[tuple[Object | None, Object | None]], cluster: Cluster
+    ) -> Iterable[Pod | Sweep]:
+        """For a reason to override if many changes affect the same pods."""
+        return (each for old, new in changes for each in self.affected_by(old, new, cluster))
+
     def neighbours_affected(self, node: str, cluster: Cluster) -> Iterable[Pod]:
         """The pods whose workloads may have new proposals, now that this node has one more pod or uses more."""
         return ()

@@ -34,6 +34,7 @@ class World:
         self._changes: list[Change] = []
         self._workloads: dict[str, WorkloadKey] = {}  # By the uid of a controller.
         self._pods = WorkloadPods(cluster)
+        self._stopping: dict[WorkloadKey, list[Pod]] = {}  # Until the next change: every paced replica asks for them.
         self._census = Census(cluster, self.replicas)
         self._is_aside = False
 
@@ -99,7 +100,9 @@ class World:
         return [pod for pod in self._pods.of(workload) if not pod.terminating]
 
     def stopping(self, workload: WorkloadKey) -> list[Pod]:
-        return [pod for pod in self._pods.of(workload) if self.is_stopping(pod)]
+        if workload not in self._stopping:
+            self._stopping[workload] = [pod for pod in self._pods.of(workload) if self.is_stopping(pod)]
+        return self._stopping[workload]
 
     def is_stopping(self, pod: Pod) -> bool:
         """Whether it is terminating, and has a kubelet that will soon report that it has stopped."""
@@ -120,6 +123,7 @@ class World:
             self.enforcement.ledger.observe(old, new, self.now)  # type: ignore[arg-type]
 
     def _follow(self, old: Object | None, new: Object | None) -> None:
+        self._stopping.clear()
         for version, change in ((old, -1), (new, 1)):
             if isinstance(version, Pod):
                 self.emptiness.changed.add(version.node)
