@@ -25,7 +25,7 @@ ON_A_FILE = {
     "plan-label": ["plan", "--label", "node-0:disk-"],
     "plan-drain": ["plan", "--drain", f"{ZONE}=zone-0"],
     "plan-lose-each": ["plan", "--lose-each", ZONE],
-    "plan-batch": ["plan", "--drain", "disk", "--batch", "10"],
+    "plan-batch": ["plan", "--drain", "disk=ssd", "--batch", "10"],
     "plan-pack": ["plan", "--pack"],
 }
 COMMANDS = (*ON_A_FILE, "snapshot")
