@@ -123,3 +123,9 @@ def test_every_field_has_a_description(crds):
     for definition in crds:
         # Kubernetes describes metadata itself, and refuses a description there.
         assert undescribed(definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"], "") == [".metadata"]
+
+
+def test_a_server_side_apply_replaces_the_default_rules(cluster, crds):
+    cluster.apply(build.policy("web", enforce={"after": "0s"}))
+    narrowed = cluster.apply(build.policy("web", enforce={"after": "0s", "rules": ["Drain"]}))
+    assert narrowed["spec"]["enforce"]["rules"] == ["Drain"]

@@ -2113,13 +2113,15 @@ spec:
                       maxLength: 63
                     minItems: 1
                     maxItems: 13
-                    x-kubernetes-list-type: set
                     default:
                     - NodeSelector
                     - NodeAffinity
                     - PodAffinity
                     - PodAntiAffinity
                     - Policy
+                    x-kubernetes-validations:
+                    - rule: self.all(each, self.exists_one(other, other == each))
+                      message: must not have a duplicate
                   load:
                     description: When a node is hot, for the rule Load.
                     type: object
@@ -2195,7 +2197,9 @@ spec:
                       - LocalStorage
                       maxLength: 63
                     maxItems: 6
-                    x-kubernetes-list-type: set
+                    x-kubernetes-validations:
+                    - rule: self.all(each, self.exists_one(other, other == each))
+                      message: must not have a duplicate
                   ignoreTaints:
                     description: 'Keys of taints that the rule Taints passes over; example.com/* stands for every key with that prefix. They add to the built-in ones:
                       those of Kubernetes, of autoscalers, and of network and storage agents that are starting.'
@@ -4444,13 +4448,15 @@ spec:
                       maxLength: 63
                     minItems: 1
                     maxItems: 13
-                    x-kubernetes-list-type: set
                     default:
                     - NodeSelector
                     - NodeAffinity
                     - PodAffinity
                     - PodAntiAffinity
                     - Policy
+                    x-kubernetes-validations:
+                    - rule: self.all(each, self.exists_one(other, other == each))
+                      message: must not have a duplicate
                   load:
                     description: When a node is hot, for the rule Load.
                     type: object
@@ -4526,7 +4532,9 @@ spec:
                       - LocalStorage
                       maxLength: 63
                     maxItems: 6
-                    x-kubernetes-list-type: set
+                    x-kubernetes-validations:
+                    - rule: self.all(each, self.exists_one(other, other == each))
+                      message: must not have a duplicate
                   ignoreTaints:
                     description: 'Keys of taints that the rule Taints passes over; example.com/* stands for every key with that prefix. They add to the built-in ones:
                       those of Kubernetes, of autoscalers, and of network and storage agents that are starting.'

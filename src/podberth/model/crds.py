@@ -111,6 +111,10 @@ def _openapi(schema: Schema) -> Json:
                 rendered[keyword] = {name: _openapi(child) for name, child in value.items()}
             case "items" | "additionalProperties":
                 rendered[keyword] = _openapi(value)
+            case "unique" if value is True and "default" in schema:
+                # Server-side apply would merge a set with its stored default, so the list has to be atomic.
+                rule = "self.all(each, self.exists_one(other, other == each))"
+                validations.append({"rule": rule, "message": "must not have a duplicate"})
             case "unique" if value is True:
                 rendered["x-kubernetes-list-type"] = "set"
             case "unique":
