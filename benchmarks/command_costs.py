@@ -24,7 +24,6 @@ ON_A_SNAPSHOT = {
 }
 STEPS = (*ON_A_SNAPSHOT, "yaml")
 _YAML_NODES = 300
-_DEFAULT_STRATEGY = {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": "25%", "maxUnavailable": "25%"}}
 _ONLY_READS = ["explain", "deployment/service-00000", "-n", objects.namespace_of(0)]
 
 
@@ -58,9 +57,7 @@ def write_snapshot(path, nodes, shape):
     namespaces = ({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, "uid": name}} for name in names)
 
     def kept(body):
-        if (kind := body["kind"]) == "Deployment":
-            body["spec"]["strategy"] = _DEFAULT_STRATEGY  # The API server fills it in, and no pod surges without it.
-        raw = msgspec.json.encode(body)
+        kind, raw = body["kind"], msgspec.json.encode(body)
         return msgspec.Raw(cut_down(body["apiVersion"], kind, raw, owner_only=kind not in RESOURCES))
 
     items = [*map(kept, (policy, *namespaces)), *map(kept, objects.cluster_of(nodes, shape))]

@@ -2,6 +2,7 @@
 
 import uuid
 
+from benchmarks.objects import DEFAULT_STRATEGY
 from podberth.sandbox import objects as build
 
 NAMESPACE = "default"
@@ -31,6 +32,15 @@ def misplaced_workload(pods):
     yield from _deployment(0, range(pods), pods, nodeSelector=_SSD)
     yield _budget(0, pods)
     yield _stored(build.policy("policy-0", enforce={"after": "0s"}))
+
+
+def surging_workload(pods):
+    """One Deployment with a budget and a soft spread, whose replacements start first in a drain."""
+    spread = {"topologyKey": build.ZONE, "maxSkew": 1, "whenUnsatisfiable": "ScheduleAnyway"}
+    spread["labelSelector"] = {"matchLabels": {"app": "app-0"}}
+    yield from _deployment(0, range(pods), pods, topologySpreadConstraints=[spread])
+    yield _budget(0, pods)
+    yield _stored(build.policy("policy-0", enforce={"after": "0s", "rules": ["Drain"]}))
 
 
 def volumes_and_daemons(pods):
@@ -76,7 +86,7 @@ def many_findings(pods):
     yield _stored(build.policy("policy-0", enforce={"after": "0s"}))
 
 
-_ONE_WORKLOAD = (huge_workload, skewed_workload, misplaced_workload)
+_ONE_WORKLOAD = (huge_workload, skewed_workload, misplaced_workload, surging_workload)
 _MANY_WORKLOADS = (volumes_and_daemons, small_workloads, many_policies, many_findings)
 SHAPES = {shape.__name__.replace("_", "-"): shape for shape in (*_ONE_WORKLOAD, *_MANY_WORKLOADS)}
 
@@ -93,6 +103,7 @@ def _deployment(number, slots, pods, **template):
     """A slot names a node, counting round the cluster. None is a Pending pod."""
     name, template = f"app-{number}", {"requests": {"cpu": "100m"}} | template
     deployment = _stored(build.deployment(name, len(slots), **template))
+    deployment["spec"]["strategy"] = DEFAULT_STRATEGY
     ready = sum(slot is not None for slot in slots)
     counts = {"replicas": len(slots), "readyReplicas": ready, "availableReplicas": ready, "observedGeneration": 1}
     yield deployment | {"status": counts | {"updatedReplicas": len(slots)}}

@@ -16,6 +16,8 @@ POOL = "bench.example/pool"
 PART_OF = "app.kubernetes.io/part-of"
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 ZONES = 3
+DEFAULT_STRATEGY = {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": "25%", "maxUnavailable": "25%"}}
+"""The API server fills it in. In a file, no pod surges without it."""
 _MACHINE = {"node.kubernetes.io/instance-type": "standard-16"}
 _HASH = {"pod-template-hash": "7d9f8c6b5d"}
 _CREATED = "2026-01-01T00:00:00Z"
@@ -119,6 +121,7 @@ def _controller(kind, workload, shape, owner):
     )
     template = {"metadata": {"labels": selected | {PART_OF: namespace}}, "spec": _spec(app) | _rules(app, shape)}
     spec = {"replicas": PODS_PER_NODE, "selector": {"matchLabels": selected}, "template": template}
+    spec |= {} if owner else {"strategy": DEFAULT_STRATEGY}
     counts = ("replicas", "readyReplicas", "availableReplicas", "fullyLabeledReplicas" if owner else "updatedReplicas")
     status = dict.fromkeys(counts, PODS_PER_NODE) | {"observedGeneration": 1}
     return {"apiVersion": "apps/v1", "kind": kind, "metadata": metadata, "spec": spec, "status": status}
