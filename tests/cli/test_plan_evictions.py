@@ -23,6 +23,11 @@ CASES = {
     "one replica under a strict budget": ([*WEB, strict("web")], {"web": "Moves"}, "1 of 1 stays Ready"),
     "several replicas on the node": (deployed("web", "bbb"), {"web": "Moves"}, "3 of 3 stay Ready"),
     "several replicas take turns": ([*deployed("web", "bbb"), strict("web")], {"web": "Moves"}, "3 of 3 stay Ready"),
+    "a large workload takes turns": (
+        [*deployed("web", "b" * 90), strict("web")],
+        {"web": "Moves"},
+        "90 of 90 stay Ready",
+    ),
     "a StatefulSet": (members("db", "b"), {"db": "Down"}, "does not wait: only the pod of a Deployment"),
     "a StatefulSet under a budget": ([*members("db", "b"), strict("db")], {"db": "Blocked"}, "does not surge it: only"),
     "Recreate": (RECREATED, {"web": "Down"}, "has the strategy Recreate"),

@@ -7,7 +7,8 @@ from collections import Counter
 
 import pytest
 
-from podberth.decisions.enforce.balance.score import Layout, Part
+from podberth.decisions.enforce.balance.score import Layout
+from podberth.decisions.enforce.balance.tally import Part
 from podberth.model.messages import Rule
 from podberth.scheduling.fit import check_fit
 from tests.harness.index import index

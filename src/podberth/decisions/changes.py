@@ -3,10 +3,13 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from podberth.model.decoding import Object
 from podberth.model.objects import DaemonSet, Node, Pod
 from podberth.model.policy import Policy
 
 T = TypeVar("T")
+Change = tuple[Object | None, Object | None]
+"""An object before and after."""
 
 
 def versions(old: T | None, new: T | None) -> list[T]:

@@ -1,6 +1,7 @@
 """How many pods each domain of a topology key holds, in the form that spread constraints ask about."""
 
 from collections import Counter
+from collections.abc import Iterable
 from copy import copy
 
 from podberth.scheduling.node_index import NodeIndex, NodeSet
@@ -47,6 +48,16 @@ class DomainCounts:
             self.levels[count] = self.levels.get(count, 0) ^ members
             if not self.histogram[count]:
                 del self.histogram[count], self.levels[count]
+
+    def add_all(self, nodes: Iterable[str]) -> None:
+        """One pod for each time that a node is named."""
+        by_name, by_domain = self._nodes.by_name, dict[str, list[str]]()
+        is_any_left_out = self.counting != self._nodes.all
+        for node in nodes:
+            if node in by_name and not (is_any_left_out and self.domain_of(node) is None):
+                by_domain.setdefault(by_name[node].labels[self.key], []).append(node)
+        for members in by_domain.values():
+            self.add(members[0], len(members))
 
     def above(self, most: int) -> NodeSet:
         """The nodes of the domains that hold more pods than this."""

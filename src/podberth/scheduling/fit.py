@@ -5,16 +5,16 @@ A pod that is in the index is judged as if it were not, and gates are ignored.
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from functools import lru_cache
 from typing import NamedTuple
 
 from podberth.model.messages import Exclusion, Rule, counted
 from podberth.model.objects import Pod
-from podberth.model.rules import Placement, describe_terms
+from podberth.model.rules import NodeTerm, Placement, describe_terms
 from podberth.model.units import format_quantity
 from podberth.scheduling.affinity import affinity_exclusions, unchecked_terms
 from podberth.scheduling.cluster import Cluster
-from podberth.scheduling.node_index import NodeIndex, NodeSet
+from podberth.scheduling.node_index import NodeIndex, NodeSet, first_few
 from podberth.scheduling.room import ATTACHMENTS, lacks
 from podberth.scheduling.spread import spread_exclusions
 from podberth.scheduling.taints import BLOCKING_EFFECTS, CORDON, tolerates
@@ -45,8 +45,7 @@ def find_node(pod: Pod, cluster: Cluster, among: NodeSet) -> tuple[str | None, l
     absent = cluster.pods.get(pod.namespace, pod.name)
     exclusions = list(_rule_exclusions(pod, cluster, absent))
     candidates = remaining(among, exclusions)
-    few = cluster.nodes.set_of(islice(cluster.nodes.names(candidates), _FIRST_BATCH))
-    for batch in (few, candidates):
+    for batch in (first_few(candidates, _FIRST_BATCH), candidates):
         lacking = list(_room_exclusions(pod, cluster, absent, batch))
         if fitting := remaining(batch, lacking):
             return next(cluster.nodes.names(fitting)), []
@@ -69,7 +68,7 @@ def _unchecked_devices(pod: Pod, cluster: Cluster) -> Iterator[str]:
 
 def remaining(nodes: NodeSet, exclusions: list[Exclusion]) -> NodeSet:
     for exclusion in exclusions:
-        nodes &= ~exclusion.nodes
+        nodes ^= nodes & exclusion.nodes  # Python is slow with the negative number that `~` would give.
     return nodes
 
 
@@ -96,8 +95,12 @@ def selector_exclusions(placement: Placement, nodes: NodeIndex) -> Iterator[Excl
     for key, value in placement.node_selector.items():
         yield Exclusion(Rule.NODE_SELECTOR, f"lacks label {key}={value}", nodes.all & ~nodes.labelled(key, value))
     if (terms := placement.node_terms) is not None:
-        message = f"fails node affinity {describe_terms(terms)}"
-        yield Exclusion(Rule.NODE_AFFINITY, message, nodes.all & ~nodes.with_terms(terms))
+        yield Exclusion(Rule.NODE_AFFINITY, _failure_of(terms), nodes.all ^ nodes.with_terms(terms))
+
+
+@lru_cache(maxsize=256)
+def _failure_of(terms: tuple[NodeTerm, ...]) -> str:
+    return f"fails node affinity {describe_terms(terms)}"
 
 
 def taint_exclusions(placement: Placement, nodes: NodeIndex) -> Iterator[Exclusion]:
@@ -138,8 +141,9 @@ def _room_exclusions(pod: Pod, cluster: Cluster, absent: Pod | None, among: Node
     attached = {claim: {holder.node for holder in holders(pod, claim, cluster)} for claim in drivers}
     special = among & nodes.set_of(set().union([absent.node] if absent else [], *attached.values()))
     free = {name: cluster.room.free(name, absent) for name in nodes.names(special)}
-    for resource, amount in (pod.shared.requests | Counter(drivers.values())).items():
-        short = cluster.room.short_of(resource, amount, among & ~special)
+    requests, usual = pod.shared.requests, among ^ special
+    for resource, amount in (requests | Counter(drivers.values()) if drivers else requests).items():
+        short = cluster.room.short_of(resource, amount, usual)
         for name in free:
             needed = amount - sum(name in attached[claim] for claim, counter in drivers.items() if counter == resource)
             if needed and lacks(free[name], resource, needed):

@@ -16,6 +16,7 @@ NodeSet = int
 
 _INTEGER = re.compile(r"[0-9]{1,63}")
 _LABEL_VALUE = re.compile(r"([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?")
+_MAX_REMEMBERED_TERMS = 256
 _NO_VALUES: dict[str, NodeSet] = {}
 
 
@@ -32,6 +33,7 @@ class NodeIndex:
         self.by_taint: dict[Taint, NodeSet] = {}
         self.by_key: dict[str, NodeSet] = {}
         self._by_label: dict[str, dict[str, NodeSet]] = {}
+        self._by_terms: dict[tuple[NodeTerm, ...], NodeSet] = {}  # For this revision.
         self._bits: dict[str, NodeSet] = {}
         self._slots: list[str] = []
         self._free_slots: list[int] = []
@@ -116,8 +118,14 @@ class NodeIndex:
             nodes &= self.labelled(key, value)
         return nodes
 
-    def with_terms(self, terms: Iterable[NodeTerm] | None) -> NodeSet:
-        return self.all if terms is None else union(map(self._with_term, terms))
+    def with_terms(self, terms: tuple[NodeTerm, ...] | None) -> NodeSet:
+        if terms is None:
+            return self.all
+        if (nodes := self._by_terms.get(terms)) is None:
+            if len(self._by_terms) >= _MAX_REMEMBERED_TERMS:
+                self._by_terms.clear()
+            nodes = self._by_terms[terms] = union(map(self._with_term, terms))
+        return nodes
 
     def selected_by(self, placement: Placement) -> NodeSet:
         """The nodes that pass both the nodeSelector and the required node affinity."""
@@ -167,6 +175,7 @@ class NodeIndex:
         before, after = old or _ABSENT, new or _ABSENT
         if old is None or new is None or old.labels != new.labels:
             self.revision += 1
+            self._by_terms.clear()
         if (old is None) != (new is None):
             self.all ^= bit
         if before.cordoned != after.cordoned:
@@ -188,6 +197,15 @@ _ABSENT = Node("", "", {}, (), cordoned=False, ready=True, allocatable={})
 
 def union(sets: Iterable[NodeSet]) -> NodeSet:
     return reduce(or_, sets, 0)
+
+
+def first_few(nodes: NodeSet, count: int) -> NodeSet:
+    """In the order of `NodeIndex.names`."""
+    rest = nodes
+    for _ in range(count):
+        if rest:
+            rest ^= 1 << rest.bit_length() - 1
+    return nodes ^ rest
 
 
 def by_weight(among: NodeSet, weighted: Iterable[tuple[int, NodeSet]]) -> dict[int, NodeSet]:

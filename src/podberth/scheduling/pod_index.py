@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from podberth.model.objects import Pod
 from podberth.model.rules import LabelSelector, PodTerm
+from podberth.model.workloads import is_handed_over
 from podberth.scheduling.domain_counts import DomainCounts
 from podberth.scheduling.node_index import NodeIndex, NodeSet
 from podberth.scheduling.pod_terms import NamespaceLabels, all_pick, picks, reaches, scopes
@@ -29,6 +30,7 @@ class Query(NamedTuple):
     home: str
     not_controlled_by: frozenset[str] = frozenset()
     controlled_by: str | None = None
+    with_handed_over: bool = True
 
 
 class Presence:
@@ -208,8 +210,7 @@ class PodIndex:
             if len(presence.counts) >= _MAX_COUNTS_PER_QUERY:
                 presence.counts.clear()
             counts = presence.counts[wanted] = DomainCounts(self._nodes, key, counting)
-            for node, pods in presence.by_node.items():
-                counts.add(node, sum(not pod.terminating for pod in pods))
+            counts.add_all(pod.node for pods in presence.by_node.values() for pod in pods if not pod.terminating)
         return presence.counts[wanted]
 
     def by_seniority(self, query: Query, domain: NodeSet) -> Sequence[Pod]:
@@ -265,6 +266,8 @@ class PodIndex:
     def _answers(self, query: Query, pod: Pod) -> bool:
         controller = pod.shared.controller.uid if pod.shared.controller else None
         if controller in query.not_controlled_by or query.controlled_by not in (None, controller):
+            return False
+        if not query.with_handed_over and is_handed_over(pod):
             return False
         return all_pick(query.terms, query.home, pod, self._namespace_labels)
 

@@ -114,7 +114,7 @@ class Room:
                 amounts.current &= ~self._stale
             self._stale = 0
         amounts = self._amounts.get(key := (resource, up_to_percent)) or self._amounts.setdefault(key, _Amounts())
-        if outdated := among & ~amounts.current:
+        if outdated := among ^ among & amounts.current:
             unstated = _UNLIMITED if resource.startswith(ATTACHMENTS) else 0
             for node in self._nodes.names(outdated):
                 left = self.left(node).get(resource, unstated)

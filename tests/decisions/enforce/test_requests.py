@@ -65,7 +65,7 @@ def test_it_moves_and_is_directed_away_from_its_node(case):
     move = world.begin()
     assert (move.record.name, move.spec.rule, move.spec.method) == ("mine", "Request", method)
     assert (move.spec.requested_by, move.spec.reason) == ("alice", "it was asked to move by alice")
-    assert sorted(world.cluster.nodes.names(world.cluster.nodes.with_terms([move.spec.direction]))) == ["b", "c"]
+    assert sorted(world.cluster.nodes.names(world.cluster.nodes.with_terms((move.spec.direction,)))) == ["b", "c"]
 
 
 FORCE = {"request": {"force": True, "evict": True}}

@@ -2,21 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 
-from podberth.decisions.changes import matters, pod_moved, versions
+from podberth.decisions.changes import Change, matters, pod_moved, versions
 from podberth.decisions.enforce.balance.workload import ControllerKey, Replicas, controller_key
 from podberth.decisions.enforce.reasons import reasons
 from podberth.decisions.enforce.reasons.reason import Sweep, sweeps_for
 from podberth.decisions.matching import match_policies
-from podberth.model.decoding import Object
 from podberth.model.moves import PodMove
 from podberth.model.objects import Namespace, Node, Pod, one_of_each
 from podberth.model.policy import Policy
 from podberth.model.rules import LabelSelector
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.selectors import SelectorIndex, selects
-
-Change = tuple[Object | None, Object | None]
-"""An object before and after."""
 
 
 def pods_affected_by(changes: Iterable[Change], cluster: Cluster) -> Iterator[Pod | Sweep]:
@@ -37,7 +33,7 @@ def pods_affected_by(changes: Iterable[Change], cluster: Cluster) -> Iterator[Po
     for reason in reasons() if changes else ():
         if kinds := reason.watches(cluster):
             watched = ((old, new) for old, new in changes if isinstance(new or old, kinds))
-            yield from reason.affected_by_all(watched, cluster)
+            yield from reason.affected_by(watched, cluster)
 
 
 class TrackedWorkloads:

@@ -13,7 +13,7 @@ from podberth.decisions.enforce.decision import Conditions
 from podberth.decisions.enforce.directives import directive_for
 from podberth.decisions.enforce.holds import PASS_SECONDS, TAKE_UP_SECONDS, hold_ends_at, why_hands_off
 from podberth.decisions.enforce.ledger import Ledger
-from podberth.decisions.enforce.route import find_route
+from podberth.decisions.enforce.route import route_for_eviction
 from podberth.decisions.matching import match_policies
 from podberth.model.moves import (
     HeldEviction,
@@ -110,7 +110,7 @@ def _hold(eviction: Eviction, last: PodMove | None, cluster: Cluster, now: float
     candidate = requested_candidate(pod, record, matched, cluster)
     assert candidate
     record.spec = replace(record.spec, reason=f"it {candidate}", policy=str(directive.policy or ""))
-    route = find_route(candidate, cluster, Ledger(cluster), Conditions())
+    route = route_for_eviction(candidate, cluster, Ledger(cluster), Conditions())
     # A drain asks about a whole node at once. If there was no time to read the owners, the leader decides.
     is_unread = _may_have_unread_workload(pod, cluster)
     if is_unread and directive.dry_run:

@@ -41,6 +41,14 @@ class Ledger:
         groups = self._open.values() if namespace is None else [self._open.get(namespace, {})]
         return [move for group in groups for move in group.values()]
 
+    def open_about(self, namespace: str, uids: Iterable[str]) -> list[Move]:
+        """The open moves of these pods, controllers and workloads, in the order in which they were added."""
+        turns: dict[Move, int] = {}
+        for uid in uids:
+            turns |= self._open_by_uid.get(uid, {})
+        here = self._open.get(namespace, {})
+        return [move for move in sorted(turns, key=turns.__getitem__) if here.get(move.spec.pod_uid) is move]
+
     def of(self, pod: Pod) -> Move | None:
         """The open move that takes this pod away."""
         return self._open.get(pod.namespace, {}).get(pod.uid)
@@ -63,12 +71,12 @@ class Ledger:
 
     def surges(self, namespace: str, controller: str) -> list[Move]:
         """The open ones of one controller. They run side by side."""
-        moves = self._open_about(namespace, [controller])
+        moves = self.open_about(namespace, [controller])
         return [move for move in moves if move.controller == controller and move.spec.method == Method.SURGE]
 
     def of_workload(self, namespace: str, uid: str) -> list[Move]:
         """The open ones."""
-        return [move for move in self._open_about(namespace, [uid]) if move.workload == uid]
+        return [move for move in self.open_about(namespace, [uid]) if move.workload == uid]
 
     def slots_taken(self, pod: Pod) -> Iterator[Move]:
         """The open moves that each hold a slot of this pod's workload, the oldest first."""
@@ -164,7 +172,7 @@ class Ledger:
             return []
         workload = self._cluster.owners.workload(pod)
         related = {version.uid for version in (old, new, pod.shared.controller, workload) if version}
-        concerned = [move for move in self._open_about(pod.namespace, related) if move.begun]
+        concerned = [move for move in self.open_about(pod.namespace, related) if move.begun]
         is_new = new is not None and (old is None or old.uid != new.uid)
         follow_newcomer(pod, concerned, self._cluster, is_new=is_new)
         replaced = [move for move in concerned if move.newcomers.get(pod.name) == pod.uid]
@@ -176,14 +184,6 @@ class Ledger:
                 self._trade_room(move, new.node, concerned)
                 self.release_room(move)
         return concerned
-
-    def _open_about(self, namespace: str, uids: Iterable[str]) -> list[Move]:
-        """The open moves of these pods, controllers and workloads, in the order in which they were added."""
-        turns: dict[Move, int] = {}
-        for uid in uids:
-            turns |= self._open_by_uid.get(uid, {})
-        here = self._open.get(namespace, {})
-        return [move for move in sorted(turns, key=turns.__getitem__) if here.get(move.spec.pod_uid) is move]
 
     def _trade_room(self, move: Move, node: str, others: list[Move]) -> None:
         """A replacement that takes the node which a sibling's move counts on leaves its own to that one."""

@@ -29,6 +29,8 @@ from podberth.scheduling.quota import admission_objection
 from podberth.scheduling.selectors import selects
 from podberth.scheduling.spread import is_hard, spread_exclusions
 
+_NO_CONTROLLER = "no controller would replace it"
+
 
 class Route(NamedTuple):
     destination: Destination
@@ -37,14 +39,15 @@ class Route(NamedTuple):
     obstacle_passes: bool = False  # Then it is waited for, and the pod is not evicted first.
     held_by_other_moves: bool = False
     direction: NodeTerm | None = None
+    right_nodes: NodeSet = 0  # Of a surge that can be directed: the nodes that would do.
 
 
 def find_route(candidate: Candidate, cluster: Cluster, ledger: Ledger, conditions: Conditions) -> Route:
     pod, settings, urgency, wanted = candidate.pod, candidate.directive.settings, candidate.urgency, candidate.wanted
-    if not pod.shared.controller:
-        return Route(Destination(""), Method.EVICT, "no controller would replace it" if urgency.is_eviction else "")
     if urgency.is_eviction:
-        return _for_eviction(candidate, cluster, ledger, conditions)
+        return _directed(candidate, route_for_eviction(candidate, cluster, ledger, conditions), cluster)
+    if not pod.shared.controller:
+        return Route(Destination(""), Method.EVICT)
     if wanted is not None and urgency.spares_others:
         wanted &= nodes_beside_followers(pod, cluster)
     room = find_room(pod, candidate.matched, cluster, wanted)
@@ -56,6 +59,7 @@ def find_route(candidate: Candidate, cluster: Cluster, ledger: Ledger, condition
     if room.unbound is None or not (room.replacement or (settings.scale_up and urgency.scales_up and not never)):
         return Route(room, None)
     route = Route(room, None, never) if never else _surge(candidate, room, room.unbound, cluster, ledger)
+    route = _directed(candidate, route, cluster)
     if not (route.method or route.obstacle_passes) and candidate.may_evict_first:
         route = _evict_first(candidate, route, room.unbound, cluster, ledger)
     if conditions.webhook_is_broken and wanted is None:
@@ -82,10 +86,13 @@ def why_it_never_surges(candidate: Candidate, cluster: Cluster, conditions: Cond
     return conditions.no_surge or why_budget_forbids_surges(pod, cluster)
 
 
-def _for_eviction(candidate: Candidate, cluster: Cluster, ledger: Ledger, conditions: Conditions) -> Route:
-    """A surge must not start the replacement later than the eviction would, so no obstacle is waited for."""
+def route_for_eviction(candidate: Candidate, cluster: Cluster, ledger: Ledger, conditions: Conditions) -> Route:
+    """A surge must not start the replacement later than the eviction would, so no obstacle is waited for.
+
+    It has no direction yet, which the webhook can do without.
+    """
     pod = candidate.pod
-    why = why_it_never_surges(candidate, cluster, conditions)
+    why = why_it_never_surges(candidate, cluster, conditions) if pod.shared.controller else _NO_CONTROLLER
     if not why and (unknowns := unchecked(as_submitted(pod, cluster), cluster)):
         why = f"podberth cannot tell whether its replacement fits beside it, as it does not model {some(unknowns)}"
     if not why:
@@ -120,15 +127,24 @@ def _surge(candidate: Candidate, room: Destination, unbound: Pod, cluster: Clust
         why = f"no node fits while the old pod still counts ({summarise(afterwards + exclusions, room.nodes)})"
         busy = _has_surges(pod, ledger) or _is_changing(right, cluster)
         return Route(room, None, why, obstacle_passes=busy, held_by_other_moves=busy)
-    direction = None
     if candidate.urgency.is_request or can_be_directed(extra, candidate.directive.policy):
-        node, direction = _direct(candidate, extra, node, right, cluster)
-    elif astray := find_node(extra, cluster, nodes.all & ~remaining(nodes.all, afterwards) & ~nodes.unready)[0]:
+        return Route(_starting_on(node, extra, room), Method.SURGE, right_nodes=right)
+    if astray := find_node(extra, cluster, nodes.all & ~remaining(nodes.all, afterwards) & ~nodes.unready)[0]:
         return Route(
             room, None, f"while the old pod still counts, the scheduler might pick {astray} and leave the spread worse"
         )
-    why = f"its replacement starts first, and fits on {node}"
-    return Route(room._replace(why=why, replacement=replace(extra, node=node)), Method.SURGE, direction=direction)
+    return Route(_starting_on(node, extra, room), Method.SURGE)
+
+
+def _directed(candidate: Candidate, route: Route, cluster: Cluster) -> Route:
+    if not (route.right_nodes and (extra := route.destination.replacement)):
+        return route
+    node, direction = _direct(candidate, replace(extra, node=""), extra.node, route.right_nodes, cluster)
+    return route._replace(destination=_starting_on(node, extra, route.destination), direction=direction)
+
+
+def _starting_on(node: str, extra: Pod, room: Destination) -> Destination:
+    return room._replace(why=f"its replacement starts first, and fits on {node}", replacement=replace(extra, node=node))
 
 
 def _surge_without_room(candidate: Candidate, room: Destination, extra: Pod, cluster: Cluster) -> Route:
@@ -143,9 +159,7 @@ def _surge_without_room(candidate: Candidate, room: Destination, extra: Pod, clu
                 room, None, f"while the old pod still counts, the scheduler might pick {where} against its rules"
             )
         # After an eviction it would be bound there too.
-        return Route(
-            Destination(f"its replacement starts first, and fits on {node}", replace(extra, node=node)), Method.SURGE
-        )
+        return Route(_starting_on(node, extra, Destination("")), Method.SURGE)
     if is_eviction and room.unbound and find_node(room.unbound, cluster, everywhere)[0]:
         return Route(room, None, f"its replacement fits only in its place on {pod.node}")
     if is_eviction and any(selects(t.label_selector, extra.labels) for t in extra.shared.placement.affinity_terms):

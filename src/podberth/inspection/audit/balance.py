@@ -6,7 +6,8 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from podberth.decisions.enforce.balance.score import Layout, Part, Score, Tally
+from podberth.decisions.enforce.balance.score import Layout, Score
+from podberth.decisions.enforce.balance.tally import Part, Tally
 from podberth.decisions.enforce.balance.workload import ControllerKey, Replicas, controller_key
 from podberth.decisions.enforce.candidates import best_proposals, workload_candidates
 from podberth.decisions.enforce.destination import find_room

@@ -4,6 +4,8 @@
 shapes in `spec`. Code elsewhere asks `kind_of(owner)` or `Workload.traits`, and compares no names.
 """
 
+from functools import lru_cache
+
 from podberth.model.objects import OwnerRef, Pod
 from podberth.model.workloads.cron_job import CronJob
 from podberth.model.workloads.daemon_set import DaemonSet
@@ -20,6 +22,7 @@ KINDS = {
 USER_KINDS = {name: kind for name, kind in KINDS.items() if not kind.is_go_between}
 """Those that users write and ask about. The commands read these in full."""
 HASH_LABELS = tuple(kind.hash_label for kind in KINDS.values() if kind.hash_label)
+_SURGING = {name for name, kind in KINDS.items() if kind.can_surge}
 _UNKNOWN = WorkloadKind()
 
 
@@ -28,10 +31,16 @@ def kind_named(name: str) -> WorkloadKind:
 
 
 def kind_of(owner: OwnerRef | None) -> WorkloadKind:
-    kind = KINDS.get(owner.kind, _UNKNOWN) if owner else _UNKNOWN
-    return kind if owner and kind.group == owner.group else _UNKNOWN
+    return _kind_in(owner.api_version, owner.kind) if owner else _UNKNOWN
+
+
+@lru_cache(maxsize=256)
+def _kind_in(api_version: str, name: str) -> WorkloadKind:
+    kind = kind_named(name)
+    return kind if kind.group == OwnerRef(api_version).group else _UNKNOWN
 
 
 def is_handed_over(pod: Pod) -> bool:
     """Only a surge makes such a workload the direct owner of a pod."""
-    return kind_of(pod.shared.controller).can_surge
+    controller = pod.shared.controller
+    return controller is not None and controller.kind in _SURGING and kind_of(controller).can_surge

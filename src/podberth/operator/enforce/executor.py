@@ -239,9 +239,8 @@ class Executor:
                 self._steps.add(move)
 
     def _on_owner(self, namespace: str, uid: str) -> None:
-        for move in self._ledger.open(namespace):
-            if uid in (move.controller, move.workload):
-                self._steps.add_after(move, _POLL_SECONDS)
+        for move in self._ledger.open_about(namespace, [uid]):
+            self._steps.add_after(move, _POLL_SECONDS)
 
     def _follow_surges(self, old: object, new: object) -> None:
         for move in self._ledger.open() if matters(old, new) else ():

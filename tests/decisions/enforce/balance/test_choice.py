@@ -162,7 +162,7 @@ def test_a_direction_names_domains_where_it_can_and_else_nodes():
         (one, f"zone=b and {HOST}=b7"),
     ):
         term = direction_to(wanted, nodes.all & ~wanted, placement, nodes)
-        assert (str(term), nodes.with_terms([term])) == (expected, wanted)
+        assert (str(term), nodes.with_terms((term,))) == (expected, wanted)
     assert str(direction_to(one, nodes.all & ~one, Placement(), nodes)) == f"{HOST}=b7"
 
 

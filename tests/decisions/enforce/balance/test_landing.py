@@ -1,7 +1,13 @@
+from collections import Counter
+from random import Random
+
 import pytest
+from msgspec.structs import replace
 
 from podberth.decisions.enforce.balance.landing import best_to_remove, keeps_hard_spread
+from podberth.decisions.enforce.balance.score import Layout
 from podberth.model.messages import Rule
+from podberth.model.objects import Pod
 from tests.decisions.enforce.balance.workloads import landing_objection, prefers, replica, replicas, spread, zoned
 from tests.harness import build
 from tests.harness.index import put
@@ -51,3 +57,24 @@ def test_the_nodes_that_leave_hard_spread_no_worse(pods, hard, expected):
     cluster = zoned("abc", *replicas(pods, [spread(hard=hard)]))
     old = cluster.pods.get("default", "web-00")
     assert "".join(sorted(cluster.nodes.names(keeps_hard_spread(old, old, cluster)))) == expected
+
+
+def test_the_counts_that_are_kept_for_a_large_workload_follow_every_change():
+    dice, rules = Random(1), [spread()]
+    cluster = zoned("abc", *replicas(dice.choices("abc", k=100), rules))
+    model = put(cluster, replica("model", "", rules))
+    for step in range(200):
+        pod = dice.choice([pod for pod in cluster.pods if pod is not model])
+        match step % 5:
+            case 0:
+                cluster.remove(Pod, pod.namespace, pod.name)
+            case 1:
+                cluster.put(replace(pod, terminating=True))
+            case 2:
+                put(cluster, replica(pod.name, pod.node, rules, kind="Deployment"))
+            case _:
+                put(cluster, replica(f"new-{step}", dice.choice("abc"), rules))
+        staying = (p for p in cluster.pods if p.node and not p.terminating and p.shared.controller.kind == "ReplicaSet")
+        [tally] = Layout(model, cluster).spread
+        assert tally.counts.by_domain == Counter(pod.node for pod in staying)
+        tally.counts.add("a", 7)  # Its user may change it.

@@ -1,12 +1,12 @@
 """The move that improves a workload's score most."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from functools import cache, partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from podberth.decisions.enforce.balance.score import Layout, Option, Score
+from podberth.decisions.enforce.balance.score import AGE, Layout, Option, Score
 from podberth.decisions.enforce.destination import destinations
 from podberth.decisions.enforce.followers import nodes_beside_followers
 from podberth.model.objects import Pod
@@ -32,18 +32,13 @@ def best_move(
     """A pod that is not free to move, or has no room, is chosen only if no other is, so that its hold is reported."""
     if not goal(Score(*(-part for part in layout.score))):
         return None
-    pods = sorted(layout.pods, key=lambda pod: (pod.created, pod.name))
-    suitable = destinations(layout.model, layout.cluster)
-    # Asking about each pod costs more than finding that none has a move.
-    if not _best(layout, pods, goal, suitable):
-        return None
-    pods = [pod for pod in pods if may_move(pod)]
-    if not (regardless := _best(layout, pods, goal, suitable)):
+    groups, suitable = layout.by_position(), destinations(layout.model, layout.cluster)
+    if not (regardless := _best(layout, groups, goal, suitable, may_move)):
         return None
     fitting = nodes_with_room(layout.model, layout.cluster, suitable & among)
     open_to = cache(partial(nodes_open_to, cluster=layout.cluster))
-    for eligible in ([pod for pod in pods if is_free(pod)], pods):
-        if best := _best(layout, eligible, goal, fitting, open_to):
+    for is_eligible in (lambda pod: may_move(pod) and is_free(pod), may_move):
+        if best := _best(layout, groups, goal, fitting, is_eligible, open_to):
             return BalanceMove(best[0], best[1].nodes, best[1].nodes, True)
     pod, option = regardless
     wanted = sum(each.nodes for each in improvements(layout, pod.node, goal, suitable))
@@ -65,15 +60,25 @@ def improvements(layout: Layout, origin: str, goal: Goal, among: NodeSet) -> lis
 
 
 def _best(
-    layout: Layout, pods: list[Pod], goal: Goal, among: NodeSet, open_to: Callable[[Pod], NodeSet] = lambda _: -1
+    layout: Layout,
+    groups: list[list[Pod]],
+    goal: Goal,
+    among: NodeSet,
+    is_eligible: Callable[[Pod], bool],
+    open_to: Callable[[Pod], NodeSet] = lambda _: -1,
 ) -> tuple[Pod, Option] | None:
-    """Of equally good pods the first wins."""
-    distinct: dict[Hashable, Pod] = {}
-    for pod in pods if among else ():
-        distinct.setdefault((layout.position(pod.node), open_to(pod)), pod)
-    moves = (
-        (pod, option)
-        for pod in distinct.values()
-        for option in improvements(layout, pod.node, goal, among & open_to(pod))[:1]
-    )
-    return min(moves, key=lambda move: (move[1].change, move[1].crowding), default=None)
+    """Of equally good pods the oldest wins. To ask about a pod is costly, so only those that could win are asked."""
+    bounds = [(option.rank, pods) for pods in groups for option in improvements(layout, pods[0].node, goal, among)[:1]]
+    found: list[tuple[Pod, Option]] = []
+    for bound, pods in sorted(bounds, key=lambda each: each[0]):
+        if any(option.rank < bound for _, option in found):
+            break
+        tried: set[NodeSet] = set()
+        for pod in filter(is_eligible, pods):
+            if (nodes := among & open_to(pod)) not in tried:
+                tried.add(nodes)
+                if options := improvements(layout, pod.node, goal, nodes):
+                    found.append((pod, options[0]))
+                    if options[0].rank == bound:
+                        break
+    return min(found, key=lambda move: (move[1].rank, AGE(move[0])), default=None)

@@ -1,9 +1,11 @@
 """The check of where a surge's replacement landed, which is made before the old pod goes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from podberth.decisions.enforce.balance.choice import Goal, improvements
-from podberth.decisions.enforce.balance.score import Layout, Part, Score
+from podberth.decisions.enforce.balance.goals import goals_of
+from podberth.decisions.enforce.balance.score import Layout, Score
+from podberth.decisions.enforce.balance.tally import Part, SettledPods, Tally
 from podberth.decisions.enforce.destination import destinations
 from podberth.model.objects import Pod
 from podberth.scheduling.cluster import Cluster
@@ -16,28 +18,30 @@ def keeps_hard_spread(old: Pod, replacement: Pod, cluster: Cluster) -> NodeSet:
 
     The scheduler allows more than these, because it still counts the old pod.
     """
-    if not any(map(is_hard, replacement.shared.placement.topology_spread_constraints)):
-        return cluster.nodes.all
     allowed = cluster.nodes.all
-    for tally in Layout(replacement, cluster, old).spread:
-        if tally.part == Part.HARD:
-            tally.counts.add(old.node, -1)
-            allowed &= sum(nodes for excess, _, nodes in tally.changes(old.node) if excess <= 0)
+    for tally in _tallies_without(old, replacement, cluster, hard=True):
+        allowed &= sum(nodes for excess, _, nodes in tally.changes(old.node) if excess <= 0)
     return allowed
 
 
 def keeps_soft_spread(old: Pod, replacement: Pod, among: NodeSet, cluster: Cluster) -> NodeSet:
     """Those of these nodes that are best for each ScheduleAnyway constraint, where the old pod would hide that."""
-    if all(map(is_hard, replacement.shared.placement.topology_spread_constraints)):
-        return among
-    for tally in Layout(replacement, cluster, old).spread:
-        if tally.part == Part.SOFT:
-            tally.counts.add(old.node, -1)
-            options = [(excess, nodes & among) for excess, _, nodes in tally.changes(old.node) if nodes & among]
-            least = min((excess for excess, _ in options), default=0)
-            best = sum(nodes for excess, nodes in options if excess == least)
-            among = best if best & cluster.nodes.domain_of(old.node, tally.counts.key) else among
+    for tally in _tallies_without(old, replacement, cluster, hard=False):
+        options = [(excess, nodes & among) for excess, _, nodes in tally.changes(old.node) if nodes & among]
+        least = min((excess for excess, _ in options), default=0)
+        best = sum(nodes for excess, nodes in options if excess == least)
+        among = best if best & cluster.nodes.domain_of(old.node, tally.counts.key) else among
     return among
+
+
+def _tallies_without(old: Pod, replacement: Pod, cluster: Cluster, *, hard: bool) -> Iterator[Tally]:
+    if any(is_hard(each) == hard for each in replacement.shared.placement.topology_spread_constraints):
+        settled = SettledPods(replacement, cluster, old)
+        for constraint in goals_of(replacement, cluster).spread:
+            if is_hard(constraint) == hard:
+                tally = settled.own_tally(constraint)
+                tally.counts.add(old.node, -1)
+                yield tally
 
 
 def worsened_spread(old: Pod, new: Pod, cluster: Cluster) -> str:

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from podberth.decisions.enforce.balance.goals import goals_of
-from podberth.decisions.enforce.balance.score import Layout
+from podberth.decisions.enforce.balance.score import AGE, Layout
 from podberth.decisions.enforce.directives import as_seen_by, opt_in_of
 from podberth.decisions.enforce.replacement import placed_afresh, without_placing
 from podberth.decisions.matching import Matched, match_policies, out_of_reach
@@ -72,7 +72,7 @@ class Replicas:
 
     @cached_property
     def newest(self) -> Pod:
-        return max(self.pods, key=lambda pod: (pod.created, pod.name))
+        return max(self.pods, key=AGE)
 
     @cached_property
     def split(self) -> Split | None:

@@ -23,12 +23,14 @@ def no_free_slot(review: Review) -> Objection:
     moves = review.ledger.of_workload(pod.namespace, owner.uid)
     if not (surges := [move for move in moves if move.spec.method == Method.SURGE and move.old_pod(cluster)]):
         return None
-    # The budget's status also counts a replica twice from when its replacement is Ready until after it has gone.
-    budget, twice = budgets[0], sum(any(new.ready for new in move.new_pods(cluster)) for move in surges)
-    healthy = sum(each.ready and not each.terminating for each in cluster.pods.select(pod.namespace, budget.selector))
-    allowed = min(budget.allowed, healthy - twice - budget.desired)
     # A pod that cannot surge beside the others may be able to after them, and the budget would have kept it as long.
-    extra = surge_slots(pod, cluster) if review.route.method == Method.SURGE else 0
-    if len(surges) < (slots := max(allowed, extra, 1)):
+    budget, slots = budgets[0], surge_slots(pod, cluster) if review.route.method == Method.SURGE else 1
+    if slots <= len(surges) and slots < budget.allowed:
+        # The budget's status also counts a replica twice from when its replacement is Ready until after it has gone.
+        twice = sum(any(new.ready for new in move.new_pods(cluster)) for move in surges)
+        covered = cluster.pods.select(pod.namespace, budget.selector)
+        healthy = sum(each.ready and not each.terminating for each in covered)
+        slots = max(slots, min(budget.allowed, healthy - twice - budget.desired))
+    if len(surges) < slots:
         return None
     return f"{owner} moves {counted(slots, 'pod')} at a time under disruption budget {budget.name}"

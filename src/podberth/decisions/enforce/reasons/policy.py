@@ -1,8 +1,8 @@
 """The pod's policies would place it elsewhere today, because they changed or it slipped past the webhook."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from podberth.decisions.changes import relabelled_keys, versions
+from podberth.decisions.changes import Change, relabelled_keys, versions
 from podberth.decisions.enforce.candidate import Candidate
 from podberth.decisions.enforce.reasons.node_affinity import unmet_terms
 from podberth.decisions.enforce.reasons.node_selector import unmet_selector
@@ -93,7 +93,10 @@ class Policy(Reason):
     def watches(self, cluster: Cluster) -> tuple[type, ...]:
         return (Pod, Node, Namespace, Claim, Volume) if cluster.policies.placing else ()
 
-    def affected_by(self, old: Object | None, new: Object | None, cluster: Cluster) -> Iterator[Pod | Sweep]:
+    def affected_by(self, changes: Iterable[Change], cluster: Cluster) -> Iterator[Pod | Sweep]:
+        return (each for old, new in changes for each in self._affected(old, new, cluster))
+
+    def _affected(self, old: Object | None, new: Object | None, cluster: Cluster) -> Iterator[Pod | Sweep]:
         for changed in versions(old, new):
             if isinstance(changed, Pod):
                 yield from _placed_by(changed, cluster)

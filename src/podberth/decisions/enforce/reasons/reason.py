@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from podberth.decisions.changes import Change
 from podberth.decisions.enforce.balance.workload import Replicas
 from podberth.decisions.enforce.candidate import Candidate
 from podberth.decisions.matching import Matched
-from podberth.model.decoding import Object
 from podberth.model.messages import Breach
 from podberth.model.moves import PodMove, PodMoveSpec
 from podberth.model.objects import Node, Pod
@@ -116,15 +116,9 @@ class Reason:
         """The kinds for `affected_by`. A change to a pod, its node, namespace or policies always has it checked."""
         return ()
 
-    def affected_by(self, old: Object | None, new: Object | None, cluster: Cluster) -> Iterable[Pod | Sweep]:
-        """The further pods whose breaches this change can start or end."""
+    def affected_by(self, changes: Iterable[Change], cluster: Cluster) -> Iterable[Pod | Sweep]:
+        """The further pods whose breaches these changes can start or end."""
         return ()
-
-    def affected_by_all(
-        self, changes: Iterable[tuple[Object | None, Object | None]], cluster: Cluster
-    ) -> Iterable[Pod | Sweep]:
-        """For a reason to override if many changes affect the same pods."""
-        return (each for old, new in changes for each in self.affected_by(old, new, cluster))
 
     def neighbours_affected(self, node: str, cluster: Cluster) -> Iterable[Pod]:
         """The pods whose workloads may have new proposals, now that this node has one more pod or uses more."""

@@ -1,6 +1,7 @@
 """Runs the operator's own reasons, gates, ledger and state machine. Only their writes, and time, are simulated."""
 
 import math
+from collections import deque
 from collections.abc import Iterable
 
 from msgspec.structs import replace
@@ -10,6 +11,7 @@ from podberth.decisions.enforce.candidate import Candidate
 from podberth.decisions.enforce.candidates import candidate_for, suspects, workload_candidates
 from podberth.decisions.enforce.decision import Hold
 from podberth.decisions.enforce.dependents import TrackedWorkloads, pods_affected_by
+from podberth.decisions.enforce.history import KEPT_PER_WORKLOAD
 from podberth.decisions.enforce.move import Move
 from podberth.decisions.enforce.progress import Write, new_move, next_step
 from podberth.decisions.place.pools import pool_given_to
@@ -26,6 +28,7 @@ from podberth.scheduling.budgets import budget_objection
 PodKey = tuple[str, str]
 
 _MAX_STEERING_ROUNDS = 20  # A pod moves only once, but daemons that follow one another could go round for ever.
+_MOST_AT_ONCE = 50
 _SURGE = Pace("surge", 0)
 
 
@@ -40,6 +43,8 @@ class SimulatedOperator:
         self._pods: set[Pod] = set()
         self._workloads: set[ControllerKey] = set()
         self._moves: dict[Move, Departure] = {}
+        self._evicted: dict[str, set[Pod]] = {}  # By the uid of their workload.
+        self._mended: dict[str, deque[Move]] = {}  # The same.
         self._pending: list[Start] = []
 
     def run(self, first: Iterable[Pod]) -> list[Start]:
@@ -115,6 +120,8 @@ class SimulatedOperator:
         return moved
 
     def _judge(self, candidate: Candidate) -> bool:
+        if candidate.urgency.is_eviction:
+            self._make_way_for(candidate.pod)
         judgement, pod = self._world.enforcement.judge_candidate(candidate), candidate.pod
         if judgement.decision.hold == Hold.PACED and (stopping := self._world.stopping(self._world.workload_of(pod))):
             for sibling in stopping:
@@ -126,6 +133,18 @@ class SimulatedOperator:
             self._play.pod_actions.pop((pod.namespace, pod.name), None)
             self._begin(judgement)
         return not hold
+
+    def _make_way_for(self, pod: Pod) -> None:
+        """Each open move is weighed against all the others, so in a large workload only the first run side by side.
+
+        No safe verdict rests on this order, as `SurgeRisks` allows for any other.
+        """
+        if not (workload := self._cluster.owners.workload(pod)):
+            return
+        (evicted := self._evicted.setdefault(workload.uid, set())).add(pod)
+        for move in self._ledger.of_workload(pod.namespace, workload.uid) if len(evicted) > _MOST_AT_ONCE else ():
+            if move in self._moves and self._moves[move].replaced:
+                self._advance(move)
 
     def _begin(self, judgement: Judgement) -> None:
         (candidate, decision), play, cluster = judgement, self._play, self._cluster
@@ -181,6 +200,11 @@ class SimulatedOperator:
                 return False
         self._ledger.close(move)
         del self._moves[move]
+        if move.status.mended:
+            # The operator keeps no longer a history either.
+            (mended := self._mended.setdefault(move.workload, deque())).append(move)
+            if len(mended) > KEPT_PER_WORKLOAD:
+                self._ledger.forget(mended.popleft())
         return True
 
     def _evict(self, move: Move, old: Pod) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 
-from podberth.decisions.enforce.dependents import Change
+from podberth.decisions.changes import Change
 from podberth.inspection.enforcement import Enforcement
 from podberth.inspection.operator_state import OperatorState
 from podberth.inspection.plan.simulation.census import Census
