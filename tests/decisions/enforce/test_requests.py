@@ -4,6 +4,7 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
+from podberth.decisions.enforce.decision import Conditions, Delay, Wake
 from podberth.decisions.enforce.requests import completed, status_of_request
 from podberth.model import names
 from podberth.model.moves import decode_pod_move
@@ -69,18 +70,32 @@ def test_it_moves_and_is_directed_away_from_its_node(case):
 
 
 FORCE = {"request": {"force": True, "evict": True}}
+EVICT, BOTH_FLAGS = {"request": {"evict": True}}, "; --evict --force would evict it first"
+MEMBER, CLAIM = {"of": "db", "kind": "StatefulSet"}, {"claims": ["data"]}
+LOCAL = [build.claim("data", volumeName="pv"), build.volume("pv", reachable_from={build.HOSTNAME: "a"})]
 STAYS = {
-    "Never": ({"pod": {"annotations": {names.ENFORCE: "Never"}}, **FORCE}, "Pending", "Never"),
+    "Never": ({"pod": {"annotations": {names.ENFORCE: "Never"}}, **FORCE}, "Failed", "Never; no flag"),
     "a pause": ({"objects": [PAUSE], **FORCE}, "Pending", "paused"),
-    "Recreate": ({"replicas": 2, "spec": RECREATE}, "Pending", "--evict would evict it first"),
-    "method: Evict": ({"replicas": 2, "enforce": {"method": "Evict"}}, "Pending", "--evict would evict it first"),
-    "not Ready": ({"pod": {"ready": False}}, "Pending", "it is not Ready; --evict"),
-    "the last replica": ({"spec": RECREATE, "request": {"evict": True}}, "Pending", "only --force"),
+    "Recreate": ({"replicas": 2, "spec": RECREATE}, "Failed", "Recreate; --evict would evict it first"),
+    "method: Evict": ({"replicas": 2, "enforce": {"method": "Evict"}}, "Failed", "--evict would evict it first"),
+    "not Ready": ({"pod": {"ready": False}}, "Pending", "it is not Ready; --evict --force would"),
+    "not Ready, beside a sibling": ({"replicas": 2, "pod": {"ready": False}}, "Pending", "not Ready; --evict would"),
+    "the last replica": ({"spec": RECREATE, **EVICT}, "Failed", BOTH_FLAGS),
+    "a lone member": ({"pod": MEMBER, **EVICT}, "Failed", "it is the only replica"),
+    "a lone member with no room": ({"pod": MEMBER, "request": {"to": {"name": "z"}}}, "Failed", BOTH_FLAGS),
+    "a lone member in a pause": ({"pod": MEMBER, "objects": [PAUSE], **EVICT}, "Failed", BOTH_FLAGS),
+    "a local volume": ({"pod": MEMBER | CLAIM, "objects": LOCAL, **FORCE}, "Failed", '"data" is local to a'),
+    "protected for a while": ({"pod": {"annotations": {names.DO_NOT_DISRUPT: "1h"}}}, "Pending", "--force would"),
+    "protected, and Recreate": (
+        {"replicas": 2, "spec": RECREATE, "pod": {"annotations": DO_NOT_DISRUPT}},
+        "Failed",
+        BOTH_FLAGS,
+    ),
     "no such node": ({"request": {"to": {"name": "z"}}}, "Pending", "no other node that it should go to"),
     "protected": ({"pod": {"annotations": DO_NOT_DISRUPT}}, "Failed", "--force would move it"),
     "a bare pod": ({"pod": {"of": None}, **FORCE}, "Failed", "no controller"),
     "a Job": ({"pod": {"of": "job", "kind": "Job"}, **FORCE}, "Failed", "lose its work"),
-    "a StatefulSet": ({"pod": {"of": "db", "kind": "StatefulSet"}}, "Failed", "--evict would evict it first"),
+    "a StatefulSet": ({"pod": MEMBER}, "Failed", BOTH_FLAGS),
 }
 
 
@@ -94,6 +109,35 @@ def test_it_waits_for_what_may_pass_and_ends_with_the_reason(case):
         assert world.verdict("old0").hold
         status = world.status()
         assert (status.phase, words in status.message, status.mended) == ("Failed", True, None)
+
+
+def test_it_waits_for_a_sibling_that_can_become_ready():
+    world = Asked(2, spec=RECREATE, **EVICT)
+    world.put("old1", "a", ready=False)
+    assert world.status().phase == "Pending"
+    world.remove("old1")
+    assert world.status().phase == "Pending"
+
+
+def test_a_rule_that_is_held_too_does_not_keep_a_refused_request_waiting():
+    world = Asked(pod=MEMBER, enforce={}, **EVICT)
+    put(world.cluster, build.node("a"))
+    assert (world.status().phase, BOTH_FLAGS in world.record.status.message) == ("Failed", True)
+
+
+@pytest.mark.parametrize("stop", [{"dry_run": True}, {"rate_limit": "the limit is 0", "stopped": "the limit is 0"}])
+def test_an_operator_that_moves_nothing_refuses_it(stop):
+    world = Asked()
+    world.conditions = Conditions(**stop)
+    assert world.status().phase == "Failed"
+
+
+def test_it_is_refused_only_once_its_owners_have_been_read_again():
+    world = Asked(2, spec=RECREATE)
+    world.conditions = Conditions(delay=Delay({"Request": world.now}, world.now))
+    assert (world.status().phase, Wake.OWNERS in world.verdict("old0").wake) == ("Pending", True)
+    world.now += 1
+    assert world.status().phase == "Failed"
 
 
 @pytest.mark.parametrize(

@@ -78,7 +78,7 @@ def test_a_node_is_emptied_as_the_dry_run_says_and_what_stays_is_named(cluster, 
     assert (status, actions) == (1, [*held, ("web", "evict", "b"), ("web", "evict", "b")])
     assert (cluster.list("PodMove"), uids(cluster.pods())) == ([], before)
 
-    result = cluster.podberth("move", "--from", "pool=old", "--timeout=5s")
+    result = cluster.podberth("move", "--from", "pool=old")
     summary, *stayed = result.stdout.split("\n\n")[-1].splitlines()
     assert (result.returncode, summary) == (1, "2 pods moved; 4 pods stayed.")
     for line, words in zip(stayed, ("--evict would", "--evict would", "enforce: Never", "--force would"), strict=True):

@@ -88,6 +88,7 @@ class Decision(NamedTuple):
     retry_at: float | None = None
     restarts_delay: bool = False
     no_surge: str = ""  # Why a pod that moves is evicted first.
+    is_final: bool = False  # Whether the hold ends a person's request, since no wait would help.
 
 
 def describe(candidate: Candidate, decision: Decision) -> str:

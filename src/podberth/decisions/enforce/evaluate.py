@@ -5,6 +5,7 @@ from typing import NamedTuple
 from podberth.decisions.enforce.candidate import Candidate
 from podberth.decisions.enforce.decision import Conditions, Decision
 from podberth.decisions.enforce.gates import gates_for
+from podberth.decisions.enforce.gates.refusal import as_refused
 from podberth.decisions.enforce.gates.review import Review
 from podberth.decisions.enforce.ledger import Ledger
 from podberth.model.moves import Method
@@ -24,7 +25,11 @@ def evaluate(candidate: Candidate, cluster: Cluster, ledger: Ledger, conditions:
         retry_at = min(filter(None, (decision.retry_at, other.retry_at)), default=None)
         decision = decision._replace(wake=decision.wake | other.wake, retry_at=retry_at)
     if decision.hold and candidate.request:  # Whoever asked waits to hear what holds their request.
-        return Evaluation(candidate, decision._replace(hold=tried[0][2].hold, why=tried[0][2].why))
+        own = tried[0][2]
+        if candidate.urgency.is_request:
+            own = as_refused(Review(candidate, cluster, ledger, conditions, now), own)
+        wake = decision.wake | own.wake
+        return Evaluation(candidate, decision._replace(hold=own.hold, why=own.why, wake=wake, is_final=own.is_final))
     return Evaluation(chosen, decision)
 
 

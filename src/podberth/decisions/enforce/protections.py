@@ -31,15 +31,20 @@ def why_opted_out(pod: Pod) -> str:
 
 def protection(pod: Pod, protect: tuple[str, ...], now: float, *, is_request: bool = False) -> str:
     """The first of these protections that applies, in words; empty if none does."""
+    name, reason = first_protection(pod, protect, now)
+    if not reason:
+        return ""
+    if is_request:
+        return f"{reason}; --force would move it all the same"
+    way_out = _way_out_of_local_data(pod) if name == "LocalData" else ""
+    return f"{reason}, and its policy protects {name}{way_out}"
+
+
+def first_protection(pod: Pod, protect: tuple[str, ...], now: float) -> tuple[str, str]:
+    """Its name and its cause. Both are empty if none applies."""
     # LastReplica depends on how the pod would move, so it is a gate of its own.
     reasons = ((name, _PROTECTIONS[name](pod, now)) for name in protect if name != "LastReplica")
-    for name, reason in reasons:
-        if reason and is_request:
-            return f"{reason}; --force would move it all the same"
-        if reason:
-            way_out = _way_out_of_local_data(pod) if name == "LocalData" else ""
-            return f"{reason}, and its policy protects {name}{way_out}"
-    return ""
+    return next((each for each in reasons if each[1]), ("", ""))
 
 
 def do_not_disrupt_until(pod: Pod) -> float | None:

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from podberth.decisions.enforce.decision import Decision, Hold, Wake
+from podberth.decisions.enforce.decision import Decision, Hold
 from podberth.decisions.enforce.holds import must_begin_by
 from podberth.decisions.enforce.move import Move
 from podberth.decisions.matching import out_of_reach
@@ -14,7 +14,6 @@ from podberth.model.workloads import is_handed_over
 from podberth.scheduling.cluster import Cluster
 
 _EVICTIONS_WAIT_FOR = (Hold.PACED, Hold.DISRUPTION_BUDGET)
-_CAN_BE_FINAL = (Hold.PROTECTED, Hold.NOT_REPLACEABLE, Hold.CANNOT_SURGE)
 
 
 def has_not_begun(record: PodMove, cluster: Cluster) -> bool:
@@ -70,8 +69,7 @@ def status_of_request(record: PodMove, decision: Decision | None, cluster: Clust
         return cancel_request(decision.why, now)
     if is_eviction and decision.hold not in _EVICTIONS_WAIT_FOR:
         return fail_request(decision.why, now, mended=False)
-    # Nobody should wait out the timeout for a hold that no change in the cluster would end.
-    if decision.hold in _CAN_BE_FINAL and decision.wake in Wake.OPERATOR and not decision.retry_at:
+    if decision.is_final:
         return fail_request(decision.why, now)
     return replace(status, message=decision.why)
 

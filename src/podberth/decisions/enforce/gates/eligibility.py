@@ -89,7 +89,8 @@ def cannot_surge(review: Review) -> Objection:
     why = f"{insists}its replacement must start first, but {route.no_surge}"
     if candidate.urgency.is_request:
         why = f"its replacement cannot start first: {route.no_surge}"
-        why += "" if route.obstacle_passes or candidate.may_evict_first else "; --evict would evict it first"
+        if not (route.obstacle_passes or candidate.may_evict_first):
+            why += f"; --evict{' --force' if is_protected_as_last(review) else ''} would evict it first"
     elif "Evict" in candidate.urgency.evicts_first_under and candidate.directive.settings.method == "Auto":
         why += "; method: Evict would evict first"
     # Only a workload of a kind that can surge can be changed so that it does.
@@ -107,11 +108,19 @@ def last_replica(review: Review) -> Objection:
     if pod.ready and (count.present > 1 or candidate.urgency.spares_others):
         why = f"it is the last Ready pod of {controller.kind} {controller.name}"
         return Decision(Hold.PACED if count.present > 1 else Hold.PROTECTED, why, restarts_delay=True)
-    if "LastReplica" in candidate.directive.protect and candidate.directive.settings.method == "Auto":
+    if is_protected_as_last(review):
         rule = "only --force would evict it" if candidate.urgency.is_request else "its policy protects LastReplica"
         why = f"its replacement cannot start first ({review.route.no_surge}), and {rule}"
         return Decision(why=f"it has no Ready sibling, {why}", wake=Wake.OWNERS | Wake.ROOM, restarts_delay=True)
     return None
+
+
+def is_protected_as_last(review: Review) -> bool:
+    """Whether LastReplica would keep it from being evicted first."""
+    pod, directive, controller = review.pod, review.candidate.directive, review.pod.shared.controller
+    if not (controller and "LastReplica" in directive.protect and directive.settings.method == "Auto"):
+        return False
+    return review.ledger.siblings.count(pod.namespace, controller.uid).ready <= pod.ready
 
 
 def peers_go_instead(review: Review) -> Objection:
