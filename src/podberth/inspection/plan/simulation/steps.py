@@ -20,7 +20,7 @@ from podberth.inspection.plan.simulation.pools import splits_afterwards, with_sp
 from podberth.inspection.plan.simulation.preemption import PREEMPTED
 from podberth.inspection.plan.simulation.risks import conclude_shared_fate
 from podberth.inspection.plan.simulation.scheduler import Start
-from podberth.inspection.plan.simulation.verdicts import conclude_holds, conclude_pods
+from podberth.inspection.plan.simulation.verdicts import conclude_pods, verdicts_of_holds
 from podberth.inspection.plan.simulation.world import World
 from podberth.inspection.plan.verdict import Verdict
 from podberth.model.objects import Budget, Claim, Node, Pod
@@ -143,7 +143,7 @@ class Simulation:
     ) -> StepResult:
         every_action = play.actions()
         actions = [action for action in every_action if action.identity not in before.actions]
-        conclude_holds(play, actions)
+        of_holds = list(verdicts_of_holds(play, actions))
         unchanged = {start for start in pending if bool(start.node) == (_key(start.pod) in before.started)}
         departures = []
         for pod, each in play.departures.items():
@@ -158,7 +158,8 @@ class Simulation:
         splits = splits_afterwards(play)
         with nullcontext() if last else self.world.trial():
             conclude_pods(play, departures, unchanged)
-        verdicts = with_splits(play.verdicts + bystanders, splits)
+        # What the change does to a workload's pods leads, and not a later move that it sets off.
+        verdicts = with_splits(play.verdicts + of_holds + bystanders, splits)
         if last:
             return StepResult(verdicts, actions, before)
         return StepResult(verdicts, actions, _rest(before, play, every_action, pending, daemons), play)

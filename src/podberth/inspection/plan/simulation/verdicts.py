@@ -1,7 +1,7 @@
 """From the record of a run to an outcome for each workload whose pods went or came."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from podberth.decisions.enforce.decision import Hold
 from podberth.inspection.plan.actions import Action, Verb
@@ -19,22 +19,22 @@ from podberth.scheduling.volumes import doomed_claim, holders
 _HOLDS_THAT_PASS = (Hold.OUTSIDE_WINDOW, Hold.PAUSED, Hold.PACED, Hold.BACKED_OFF, Hold.SURGE_FAILED)
 
 
-def conclude_holds(play: Play, actions: list[Action]) -> None:
+def verdicts_of_holds(play: Play, actions: list[Action]) -> Iterator[Verdict]:
     """A move that only waits for its time counts, or the verdict on a change would depend on the hour."""
     world, later = play.world, set[WorkloadKey]()
     for action in (action for action in actions if action.action == Verb.HOLD):
         workload, message = action.workload_key, action.message.removesuffix(".")
         if action.reason == Hold.DISRUPTION_BUDGET:
-            play.conclude(workload, Outcome.BLOCKED, message)
+            yield Verdict.on(workload, Outcome.BLOCKED, message)
         elif action.reason in _HOLDS_THAT_PASS and workload not in later:
             later.add(workload)
             pod, ready = play.cluster.pods.get(action.namespace, action.name), world.ready_count(workload)
             if action.reason == Hold.PACED:
                 ready = len(world.replicas(workload))  # It waits until the others are Ready.
             if pod and world.enforcement.costs_readiness(pod, ready):
-                play.conclude(workload, Outcome.DOWN, f"{message}. When it moves, no replica is Ready for a while")
+                yield Verdict.on(workload, Outcome.DOWN, f"{message}. When it moves, no replica is Ready for a while")
             else:
-                play.conclude(workload, Outcome.MOVES, f"{message}. It moves later")
+                yield Verdict.on(workload, Outcome.MOVES, f"{message}. It moves later")
 
 
 def conclude_pods(play: Play, departures: list[Departure], unchanged: Collection[Start]) -> None:
