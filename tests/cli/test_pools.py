@@ -5,7 +5,7 @@ import json
 import pytest
 
 from podberth.model import names
-from tests.cli.dumps import deployed, stored
+from tests.cli.dumps import deployed, pending, stored
 from tests.decisions.pools.fleet import KIND, SPOT_TAINT, TWO_STEADY, node, pool
 from tests.harness import build
 
@@ -40,6 +40,28 @@ def test_explain_and_audit_give_the_split_and_the_moves_that_mend_it(ask, podber
     assert "off        Deployment default/web: steady has 4 of 2, spot has 0 of 2" in text
 
 
+def surging(nodes, replacements):
+    """The first pods of web are handed over, and have replacements that are not Ready on these nodes, or on none."""
+    deployment, replica_set, *pods = deployed("web", nodes, **TOLERANT)
+    note = json.dumps({"replicaSet": "web-rs", "since": "2026-01-01T00:58:00.7Z"})
+    for old in pods[:2]:
+        old["metadata"]["ownerReferences"] = [build.owner_reference(deployment)]
+        old["metadata"]["annotations"] = {names.HANDED_OVER: note}
+    for number, place in enumerate(replacements):
+        options = {"labels": {"app": "web"}, "annotations": {names.POOL: "steady"}, "nodeName": place, **TOLERANT}
+        pods.append(pending(f"new-{number}", owner=replica_set, minute=58, **options))
+    return [deployment, replica_set, *pods]
+
+
+@pytest.mark.parametrize("replacements", [[], ["", ""], ["steady-2", ""], ["spot-1", "spot-2"]])
+@pytest.mark.parametrize("spot", [3, 0])
+def test_a_pod_in_a_surge_counts_where_it_still_serves(ask, replacements, spot):
+    cordoned = [each | {"spec": {"unschedulable": True}} for each in NODES[:2]]
+    [split] = ask([*cordoned, *NODES[2:], policy(), *surging(RIGHT[: 2 + spot], replacements)], "audit")["splits"]
+    assert split["message"] == f"steady has 2 of 2, spot has {spot} of {spot}, with 2 moves under way"
+    assert (split["moving"], split["pending"], split["obstacles"]) == (2, 0, [])
+
+
 def test_a_dry_run_shows_the_split_too_and_an_empty_pool_is_named(ask):
     [split] = ask([node("steady-1"), policy(mode="DryRun"), *deployed("web", ["steady-1"] * 3)], "audit")["splits"]
     assert split["message"] == "steady has 3 of 2, spot has 0 of 1 (policy default/split is a dry run)"
@@ -72,6 +94,15 @@ def test_plan_says_who_survives_the_loss_of_spot(ask, pools, lost, outcome, word
     [verdict] = ask([*NODES, policy(pools), *deployed("web", RIGHT, **TOLERANT)], "plan", "--lose", lost)["workloads"]
     assert (verdict["outcome"], tuple(actual for _, actual, _ in counts(verdict["split"]))) == (outcome, after)
     assert words in verdict["message"]
+
+
+@pytest.mark.parametrize("lost", ["spot", "steady"])
+@pytest.mark.parametrize("scale_up", [True, False])
+def test_plan_leads_with_the_loss_and_not_with_the_moves_that_would_mend_the_split(ask, lost, scale_up):
+    objects = [*NODES, policy(enforce={"rules": ["Pools"], "scaleUp": scale_up}), *deployed("web", RIGHT, **TOLERANT)]
+    [verdict] = ask(objects, "plan", "--lose", f"{KIND}={lost}")["workloads"]
+    gone = sum(name.startswith(lost) for name in RIGHT)
+    assert verdict["message"].startswith(f"It replaces {gone} pods, and at least {5 - gone} of 5 stay Ready.")
 
 
 @pytest.mark.parametrize(

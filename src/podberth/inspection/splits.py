@@ -8,8 +8,9 @@ from msgspec import Struct
 from podberth.decisions.matching import match_policies
 from podberth.decisions.place.pools import why_split_is_unmet
 from podberth.decisions.pools.rules import pooling_policy
-from podberth.decisions.pools.split import Split
+from podberth.decisions.pools.split import Split, revision_of
 from podberth.inspection.workloads import workload_of
+from podberth.model.messages import counted
 from podberth.model.objects import Pod
 from podberth.model.policy import Policy
 from podberth.model.workloads import is_handed_over
@@ -33,6 +34,7 @@ class WorkloadSplit(Struct, frozen=True, gc=False):
     pending: int
     obstacles: tuple[str, ...]  # Each completes "The workload ...".
     message: str
+    moving: int = 0  # The pods in a surge. Each counts where it still serves, in place of its replacement.
 
     @property
     def workload(self) -> WorkloadKey:
@@ -47,11 +49,13 @@ def splits_of(pods: Iterable[Pod], cluster: Cluster) -> list[WorkloadSplit]:
     """For the workloads of these pods. The revisions of a rollout are added up."""
     if not cluster.policies.with_pools:
         return []
-    live = (
-        pod for pod in pods if pod.shared.controller and not (pod.finished or pod.terminating or is_handed_over(pod))
-    )
+    live = [pod for pod in pods if pod.shared.controller and not (pod.finished or pod.terminating)]
+    models = {(pod.namespace, pod.shared.controller): pod for pod in live if not is_handed_over(pod)}
+    # Every pod of a revision can be in a surge, with no replacement made yet.
+    known = {(pod.namespace, revision_of(pod)) for pod in models.values()}
+    in_surges = {(pod.namespace, revision_of(pod)): pod for pod in live if is_handed_over(pod)}
     revisions: dict[WorkloadKey, list[tuple[Split, tuple[Policy, ...]]]] = {}
-    for pod in {(pod.namespace, pod.shared.controller): pod for pod in live}.values():
+    for pod in (*models.values(), *(pod for key, pod in in_surges.items() if key not in known)):
         matched = match_policies(pod, cluster)
         if policy := pooling_policy(matched.placing) or pooling_policy(matched.policies):
             placing = matched._replace(as_if_active=policy).placing
@@ -61,15 +65,19 @@ def splits_of(pods: Iterable[Pod], cluster: Cluster) -> list[WorkloadSplit]:
 
 def _added_up(key: WorkloadKey, revisions: list[tuple[Split, tuple[Policy, ...]]], cluster: Cluster) -> WorkloadSplit:
     wanted, actual, obstacles = Counter[str](), Counter[str](), list[str]()
-    for split, placing in revisions:
+    moving = 0
+    for planned, placing in revisions:
+        split = planned.as_it_serves()
         wanted += split.shares
+        moving += sum(map(is_handed_over, split.pods))
         actual.update(name for name, pods in split.members.items() for pod in pods if pod.node)
-        obstacles += (why for _, why in why_split_is_unmet(split, placing, cluster))
+        obstacles += (why for _, why in why_split_is_unmet(planned, placing, cluster))
     names = dict.fromkeys(pool.name for split, _ in revisions for pool in split.pools)
     pools = tuple(PoolCount(name, wanted[name], actual[name]) for name in names)
     policy, pending = revisions[0][0].policy, wanted.total() - actual.total()
     parts = [f"{pool.name} has {pool.actual} of {pool.wanted}" for pool in pools]
     parts += [f"{actual['']} in no pool"] if actual[""] else []
     parts += [f"{pending} Pending"] if pending else []
-    message = ", ".join(parts) + ("" if policy.active else f" (policy {policy} is a dry run)")
-    return WorkloadSplit(*key, str(policy), pools, actual[""], pending, tuple(obstacles), message)
+    message = ", ".join(parts) + (f", with {counted(moving, 'move')} under way" if moving else "")
+    message += "" if policy.active else f" (policy {policy} is a dry run)"
+    return WorkloadSplit(*key, str(policy), pools, actual[""], pending, tuple(obstacles), message, moving)

@@ -10,6 +10,13 @@ from podberth.inspection.explain.explanation import Explanation, NodeVerdict, Re
 from podberth.inspection.splits import WorkloadSplit
 from podberth.model.messages import counted, some
 
+_WORKLOAD, _POLICY = ("workload", "workloads"), ("policy", "policies")
+_NOUNS = {
+    "PodDisruptionBudget": ("disruption budget", "disruption budgets"),
+    "PlacementPolicy": _POLICY,
+    "ClusterPlacementPolicy": _POLICY,
+}
+
 
 def print_explanations(screen: Screen, explanations: Sequence[Explanation]) -> None:
     for position, explanation in enumerate(explanations):
@@ -130,6 +137,10 @@ def _fixes(screen: Screen, alternatives: Iterable[Fix], label: str) -> None:
 
 
 def audit_summary(findings: Sequence[Finding], pods: int, nodes: int, scope: str, *, partial: bool) -> str:
-    workloads = len({(finding.namespace, finding.workload) for finding in findings})
-    lead = f"{counted(len(findings), 'finding')} in {counted(workloads, 'workload')}" if findings else "No findings"
+    subjects = {(finding.namespace, finding.workload) for finding in findings}
+    counts = Counter(_NOUNS.get(name.partition("/")[0], _WORKLOAD) for _, name in subjects)
+    nouns = dict.fromkeys((_WORKLOAD, *_NOUNS.values()))
+    *first, last = [f"{counts[noun]} {noun[counts[noun] > 1]}" for noun in nouns if counts[noun]] or [""]
+    where = f"{', '.join(first)} and {last}" if first else last
+    lead = f"{counted(len(findings), 'finding')} in {where}" if findings else "No findings"
     return f"{PARTIAL if partial else ''}{lead} ({counted(pods, 'pod')} {scope}, {counted(nodes, 'node')})."

@@ -130,6 +130,7 @@ def in_pool(pod: Pod, choice: PoolChoice, policies: Sequence[Policy], cluster: C
 
 def why_split_is_unmet(split: Split, policies: Sequence[Policy], cluster: Cluster) -> Iterator[tuple[bool, str]]:
     """For each pool that cannot get its next replica: whether the pod's own rules are why, and the cause in words."""
+    split = split.as_it_serves()
     for pool in split.pools if split.pods else ():
         wanted, nodes, pod = split.shares[pool.name], split.nodes[pool.name], split.pods[0]
         if (bound := sum(bool(each.node) for each in split.members[pool.name])) >= wanted:

@@ -6,13 +6,22 @@ from functools import cached_property
 
 from podberth.decisions.pools.rules import nodes_of
 from podberth.decisions.pools.seats import seat, seats, shares
+from podberth.model.moves import hand_over_of
 from podberth.model.objects import Pod
 from podberth.model.policy import Policy, Pool
-from podberth.model.workloads import kind_of
+from podberth.model.wire import seconds
+from podberth.model.workloads import is_handed_over, kind_of
 from podberth.model.workloads.stateful_set import ordinal_of
 from podberth.scheduling.cluster import Cluster
 
 _MAX_ORDINAL = 100_000  # Anyone can name a pod.
+
+
+def revision_of(pod: Pod) -> str:
+    """The name of its controller, or of the one that it had before a surge."""
+    if note := hand_over_of(pod):
+        return note.replica_set
+    return pod.shared.controller.name if pod.shared.controller else ""
 
 
 class Split:
@@ -22,15 +31,18 @@ class Split:
     only predicted.
     """
 
-    def __init__(self, policy: Policy, like: Pod, cluster: Cluster, unplaced: Sequence[Pod] = ()) -> None:
-        self.policy, self.pools, self._cluster = policy, policy.pools, cluster
+    def __init__(
+        self, policy: Policy, like: Pod, cluster: Cluster, unplaced: Sequence[Pod] = (), instead: Sequence[Pod] = ()
+    ) -> None:
+        """With `instead`, it is the split of these pods, and takes no notice of moves."""
+        self.policy, self.pools, self._cluster, self._like = policy, policy.pools, cluster, like
         self.by_name = {pool.name: pool for pool in self.pools}
         self.nodes = {pool.name: nodes_of(pool, self.pools, cluster.nodes) for pool in self.pools}
         self._controller = controller = like.shared.controller
         self.has_members = kind_of(controller).has_members
-        reserved = cluster.reserved.in_namespace(like.namespace) if controller else ()
+        reserved = cluster.reserved.in_namespace(like.namespace) if controller and not instead else ()
         expected = {pod.uid: pod for pod in reserved if pod.shared.controller == controller}
-        siblings = cluster.pods.controlled_by(like.namespace, controller.uid) if controller else ()
+        siblings = instead or (cluster.pods.controlled_by(like.namespace, controller.uid) if controller else ())
         named = {pod.name for pod in unplaced}
         pods = [pod for pod in siblings if not (pod.terminating or pod.uid in expected or pod.name in named)]
         self.unplaced = [pod for pod in pods if pod.gated] + list(unplaced)
@@ -42,6 +54,24 @@ class Split:
         self.members: dict[str, list[Pod]] = {name: [] for name in (*self.by_name, "")}
         """By pool. Those that are in none stand under the empty name."""
         self._sort_into_pools()
+
+    def as_it_serves(self) -> "Split":
+        """For a reader: a pod in a surge counts where it still serves, and its replacement does not count yet."""
+        like, cluster, controller = self._like, self._cluster, self._controller
+        if not (controller and (workload := cluster.owners.surging_workload(like))):
+            return self
+        revision = revision_of(like)
+        handed_over = cluster.pods.controlled_by(like.namespace, workload.uid)
+        if not (old := [pod for pod in handed_over if not pod.terminating and revision_of(pod) == revision]):
+            return self
+        since = int(min(seconds(note.since) for pod in old if (note := hand_over_of(pod))))  # Ages are whole seconds.
+        own = [] if is_handed_over(like) else self.pods + self.unplaced
+        # Without the time of the hand-over, only a pod that is not Ready can be taken for a replacement.
+        new = [pod for pod in own if (pod.created >= since if since else not pod.ready)]
+        uids = {pod.uid for pod in old}
+        new.sort(key=lambda pod: (pod.shared.annotations.replaces not in uids, bool(pod.node), pod.ready, -pod.created))
+        replacements = set(new[: len(old)])
+        return Split(self.policy, like, cluster, instead=[pod for pod in own if pod not in replacements] + old)
 
     @cached_property
     def shares(self) -> Counter[str]:

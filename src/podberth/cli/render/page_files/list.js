@@ -34,7 +34,7 @@ function drawList(page, entries, whenNone, onPick) {
     const cards = next.map(([title, group]) => workloadCard(title, group, onPick, recount));
     for (const card of cards) list.append(card);
     more.hidden = list.children.length === workloads.length;
-    more.textContent = `Show more (${counted(workloads.length - list.children.length, "workload")} left)`;
+    more.textContent = `Show more (${number(workloads.length - list.children.length)} left)`;
     recount();
     return cards;
   }
