@@ -2625,9 +2625,9 @@ spec:
                   protect:
                     description: 'Pods that stay, unless their own podberth.dev/enforce annotation says otherwise. A list replaces the default. DoNotDisrupt holds
                       a pod with karpenter.sh/do-not-disrupt, cluster-autoscaler.kubernetes.io/safe-to-evict: "false" or descheduler.alpha.kubernetes.io/prefer-no-eviction.
-                      LocalData holds one with a writable hostPath, or with an emptyDir on disk that is not scratch space. LastReplica holds one with no Ready sibling
-                      that method Auto would evict first, Claims one with a PersistentVolumeClaim, and Critical one with a system-*-critical priority class. LocalStorage
-                      holds one with any emptyDir or hostPath, as the descheduler does. Default: ["DoNotDisrupt", "LocalData", "LastReplica"]'
+                      LocalData holds one with a writable hostPath, also behind a claim, or with an emptyDir on disk that is not scratch space. LastReplica holds
+                      one with no Ready sibling that method Auto would evict first, Claims one with a PersistentVolumeClaim, and Critical one with a system-*-critical
+                      priority class. LocalStorage holds one with any emptyDir or hostPath, as the descheduler does. Default: ["DoNotDisrupt", "LocalData", "LastReplica"]'
                     type: array
                     items:
                       type: string
@@ -4969,9 +4969,9 @@ spec:
                   protect:
                     description: 'Pods that stay, unless their own podberth.dev/enforce annotation says otherwise. A list replaces the default. DoNotDisrupt holds
                       a pod with karpenter.sh/do-not-disrupt, cluster-autoscaler.kubernetes.io/safe-to-evict: "false" or descheduler.alpha.kubernetes.io/prefer-no-eviction.
-                      LocalData holds one with a writable hostPath, or with an emptyDir on disk that is not scratch space. LastReplica holds one with no Ready sibling
-                      that method Auto would evict first, Claims one with a PersistentVolumeClaim, and Critical one with a system-*-critical priority class. LocalStorage
-                      holds one with any emptyDir or hostPath, as the descheduler does. Default: ["DoNotDisrupt", "LocalData", "LastReplica"]'
+                      LocalData holds one with a writable hostPath, also behind a claim, or with an emptyDir on disk that is not scratch space. LastReplica holds
+                      one with no Ready sibling that method Auto would evict first, Claims one with a PersistentVolumeClaim, and Critical one with a system-*-critical
+                      priority class. LocalStorage holds one with any emptyDir or hostPath, as the descheduler does. Default: ["DoNotDisrupt", "LocalData", "LastReplica"]'
                     type: array
                     items:
                       type: string

@@ -123,7 +123,8 @@ def decode_volume(
 ) -> Volume:
     zones = {key: value for key, value in metadata.labels.items() if key in ZONE_LABELS}
     terms = required.node_selector_terms if required else None
-    return Volume(metadata.name, terms, zones, driver, (claim.namespace, claim.name), bool(nfs or cephfs or host_path))
+    mounted_only = bool(nfs or cephfs or host_path)
+    return Volume(metadata.name, terms, zones, driver, (claim.namespace, claim.name), mounted_only, bool(host_path))
 
 
 class _Count(Wire):

@@ -237,6 +237,7 @@ class Volume(NamedTuple):
     driver: str
     claim: tuple[str, str]  # Its namespace and name; empty if there is none.
     mounted_only: bool = False  # It is one of the built-in types that Kubernetes mounts without attaching.
+    is_host_path: bool = False
 
 
 class AttachLimits(NamedTuple):

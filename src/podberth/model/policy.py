@@ -164,10 +164,10 @@ class Enforce(Value, frozen=True):
     protect: Annotated[tuple[Protection, ...], Limits(maxItems=6, unique=True), UNSTORED] = DEFAULT_PROTECT
     """Pods that stay, unless their own podberth.dev/enforce annotation says otherwise. A list replaces the default.
     DoNotDisrupt holds a pod with karpenter.sh/do-not-disrupt, cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
-    or descheduler.alpha.kubernetes.io/prefer-no-eviction. LocalData holds one with a writable hostPath, or with an
-    emptyDir on disk that is not scratch space. LastReplica holds one with no Ready sibling that method Auto would evict
-    first, Claims one with a PersistentVolumeClaim, and Critical one with a system-*-critical priority class.
-    LocalStorage holds one with any emptyDir or hostPath, as the descheduler does."""
+    or descheduler.alpha.kubernetes.io/prefer-no-eviction. LocalData holds one with a writable hostPath, also behind a
+    claim, or with an emptyDir on disk that is not scratch space. LastReplica holds one with no Ready sibling that
+    method Auto would evict first, Claims one with a PersistentVolumeClaim, and Critical one with a system-*-critical
+    priority class. LocalStorage holds one with any emptyDir or hostPath, as the descheduler does."""
     ignore_taints: Annotated[tuple[Annotated[str, checks.TAINT_KEYS], ...], Limits(maxItems=32, unique=True)] = ()
     """Keys of taints that the rule Taints passes over; example.com/* stands for every key with that prefix. They add to
     the built-in ones: those of Kubernetes, of autoscalers, and of network and storage agents that are starting."""

@@ -8,8 +8,9 @@ from podberth.cli.sources.snapshot_format import cut_down
 from podberth.decisions.enforce.protections import protection
 from podberth.model import names
 from podberth.model.policy import Enforce
+from tests.decisions.enforce.world import World
 from tests.harness import build
-from tests.harness.index import decoded
+from tests.harness.index import decoded, put
 
 DISK, HOST = {"emptyDir": {}}, {"hostPath": {"path": "/private/place"}}
 
@@ -108,3 +109,28 @@ def test_local_storage_holds_what_local_data_passes_over(body, held):
     assert not hold(body)
     for each in (body, in_snapshot(body)):
         assert bool(protection(decoded(each), ("LocalStorage",), 0)) == held
+
+
+ON_A = {"reachable_from": {build.HOSTNAME: "a"}}
+FOLDER = HOST | {"csi": None}
+MEMBERS = {
+    "a network volume": ({}, {}, True, None),
+    "its sibling is not Ready": ({}, {}, False, "Paced"),
+    "it has no sibling": ({}, {}, None, "Protected"),
+    "an emptyDir": ({}, {"volumes": [{"name": "v", **DISK}]}, True, "Protected"),
+    "a local volume": (ON_A, {}, True, "NowhereToGo"),
+    "a hostPath volume that names its node": (FOLDER | ON_A, {}, True, "NowhereToGo"),
+    "a hostPath volume that does not": (FOLDER, {}, True, "Protected"),
+    "a hostPath volume that is only read": (FOLDER | {"access": "ReadOnlyMany"}, {}, True, None),
+}
+
+
+@pytest.mark.parametrize(("volume", "own", "sibling_is_ready", "hold"), MEMBERS.values(), ids=MEMBERS)
+def test_by_default_a_database_keeps_its_data_and_its_last_ready_member(volume, own, sibling_is_ready, hold):
+    world, member = World(0), {"of": "db", "kind": "StatefulSet"}
+    put(world.cluster, build.volume("pv", **volume))
+    put(world.cluster, build.claim("data", access=volume.get("access", "ReadWriteOnce"), volumeName="pv"))
+    world.put("db-0", "a", claims=["data"], **member, **own)
+    if sibling_is_ready is not None:
+        world.put("db-1", "b", ready=sibling_is_ready, **member)
+    assert world.verdict("db-0").hold == hold, world.verdict("db-0").why

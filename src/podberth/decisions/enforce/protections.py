@@ -8,6 +8,7 @@ from podberth.model.moves import has_podberths_do_not_disrupt
 from podberth.model.objects import Pod
 from podberth.model.units import parse_duration
 from podberth.scheduling.cluster import Cluster
+from podberth.scheduling.volumes import node_of_local_volume
 
 
 def marked_never(pod: Pod, cluster: Cluster) -> str:
@@ -29,9 +30,11 @@ def why_opted_out(pod: Pod) -> str:
     return (opt_in.problem or f"it has {names.ENFORCE}: Never") if opt_in.never else ""
 
 
-def protection(pod: Pod, protect: tuple[str, ...], now: float, *, is_request: bool = False) -> str:
-    """The first of these protections that applies, in words; empty if none does."""
-    name, reason = first_protection(pod, protect, now)
+def protection(
+    pod: Pod, protect: tuple[str, ...], now: float, cluster: Cluster | None = None, *, is_request: bool = False
+) -> str:
+    """The first of these protections that applies, in words; empty if none does. Only `cluster` shows its volumes."""
+    name, reason = first_protection(pod, protect, now, cluster)
     if not reason:
         return ""
     if is_request:
@@ -40,11 +43,14 @@ def protection(pod: Pod, protect: tuple[str, ...], now: float, *, is_request: bo
     return f"{reason}, and its policy protects {name}{way_out}"
 
 
-def first_protection(pod: Pod, protect: tuple[str, ...], now: float) -> tuple[str, str]:
+def first_protection(pod: Pod, protect: tuple[str, ...], now: float, cluster: Cluster | None) -> tuple[str, str]:
     """Its name and its cause. Both are empty if none applies."""
     # LastReplica depends on how the pod would move, so it is a gate of its own.
     reasons = ((name, _PROTECTIONS[name](pod, now)) for name in protect if name != "LastReplica")
-    return next((each for each in reasons if each[1]), ("", ""))
+    if found := next((each for each in reasons if each[1]), None):
+        return found
+    why = _host_path_claim(pod, cluster) if cluster and "LocalData" in protect else ""
+    return ("LocalData", why) if why else ("", "")
 
 
 def do_not_disrupt_until(pod: Pod) -> float | None:
@@ -74,8 +80,20 @@ def _local_data(pod: Pod, _now: float) -> str:
     return f'its {kind} "{volume.name}" at {volume.path} may hold data'
 
 
+def _host_path_claim(pod: Pod, cluster: Cluster) -> str:
+    """Unless its volume names the node, the scheduler would start the replacement elsewhere, on an empty folder."""
+    for name in pod.claims:
+        volume = cluster.volume_of(pod.namespace, name)
+        if not (volume and volume.is_host_path) or node_of_local_volume(volume, cluster.nodes):
+            continue
+        if set(cluster.claims[pod.namespace, name].access_modes) != {"ReadOnlyMany"}:
+            return f'its claim "{name}" is a hostPath, whose data would stay on {pod.node}'
+    return ""
+
+
 def _way_out_of_local_data(pod: Pod) -> str:
-    assert pod.shared.local_data
+    if not pod.shared.local_data:
+        return f"; if every node has that data, annotate the pod {names.ENFORCE}: IfReplaceable"
     if pod.shared.local_data.is_host_path:
         return f"; mount it readOnly, or annotate the pod {names.ENFORCE}: IfReplaceable"
     return f"; if that may be lost, name the volume in the pod's annotation {names.SAFE_TO_EVICT_VOLUMES}"

@@ -36,7 +36,7 @@ def reason_to_stop(
     if asked := move.spec.request:
         protect = requested_directive(asked, replica, matched.policies).protect
         ended = "the pod has ended" if old.finished else ""
-        return why_opted_out(old) or ended or protection(old, protect, now, is_request=True)
+        return why_opted_out(old) or ended or protection(old, protect, now, cluster, is_request=True)
     candidate, directive = (
         enforced_candidate(old, cluster, matched),
         directive_for(move.spec.rule, old, matched.policies),
@@ -50,7 +50,7 @@ def reason_to_stop(
         # A node that has vanished breaks no rule, but its pod is no longer worth keeping.
         vanished = old.node not in cluster.nodes.by_name and not old.finished
         return "" if vanished else "nothing calls for the move any more"
-    return protection(old, directive.protect, now)
+    return protection(old, directive.protect, now, cluster)
 
 
 def landed_wrong(move: Move, old: Pod | None, newcomers: Sequence[Pod], cluster: Cluster) -> str:

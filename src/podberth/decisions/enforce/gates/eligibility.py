@@ -36,7 +36,7 @@ def protected(review: Review) -> Objection:
     is_request = candidate.urgency.is_request
     if why := (why_opted_out(pod) if is_request else "") or marked_never(pod, review.cluster):
         return Decision(why=why, wake=Wake.OWNERS)
-    why = protection(pod, candidate.directive.protect, review.now, is_request=is_request)
+    why = protection(pod, candidate.directive.protect, review.now, review.cluster, is_request=is_request)
     if candidate.needs_replacement and why:
         until = do_not_disrupt_until(pod)
         return Decision(why=why, retry_at=until if until and until > review.now else None)

@@ -48,7 +48,7 @@ def _for_want_of_flags(review: Review) -> Decision | None:
     # A pod can become Ready, a refused surge is tried again, and an annotation with a duration runs out.
     lasting = Conditions(no_surge=SURGES_ARE_OFF if review.conditions.no_surge == SURGES_ARE_OFF else "")
     no_surge = why_it_never_surges(candidate._replace(pod=replace(pod, ready=True)), review.cluster, lasting)
-    protected = first_protection(pod, candidate.directive.protect, math.inf)[1]
+    protected = first_protection(pod, candidate.directive.protect, math.inf, review.cluster)[1]
     if not no_surge:
         return Decision(Hold.PROTECTED, f"{protected}; --force would move it all the same") if protected else None
     no_surge = f"its replacement cannot start first: {no_surge}"
