@@ -163,7 +163,7 @@ def test_status_names_what_is_wrong(cluster, identity, berth):
 
 def test_without_a_leader_that_confirms_nothing_passes_for_done(cluster, identity, berth):
     elsewhere = berth("pause", "-n", cluster.namespace)
-    assert (elsewhere.status, "name its own with -n" in elsewhere.err) == (2, True)
+    assert (elsewhere.status, "install it, or name its own with -n" in elsewhere.err) == (2, True)
     assert "annotations" not in cluster.get("Namespace", cluster.namespace)["metadata"]
 
     # A holder that reports nothing. Its renewal lies ahead, so it counts as alive however slowly the command starts.

@@ -69,7 +69,8 @@ async def read_lease(client: Client, namespace: str) -> Json:
     with suppress(ApiError):
         if await client.get(resources.DEPLOYMENTS, namespace, NAME):
             return {}
-    raise CommandError(f"podberth is not in namespace {namespace}, which has no Lease {NAME}: name its own with -n")
+    way_out = "install it, or name its own with -n"
+    raise CommandError(f"podberth is not in namespace {namespace}, which has no Lease {NAME}: {way_out}")
 
 
 async def read_leader(
