@@ -100,7 +100,9 @@ def test_plan_says_who_survives_the_loss_of_spot(ask, pools, lost, outcome, word
 @pytest.mark.parametrize("scale_up", [True, False])
 def test_plan_leads_with_the_loss_and_not_with_the_moves_that_would_mend_the_split(ask, lost, scale_up):
     objects = [*NODES, policy(enforce={"rules": ["Pools"], "scaleUp": scale_up}), *deployed("web", RIGHT, **TOLERANT)]
-    [verdict] = ask(objects, "plan", "--lose", f"{KIND}={lost}")["workloads"]
+    answer = ask(objects, "plan", "--lose", f"{KIND}={lost}")
+    [verdict] = answer["workloads"]
+    assert "landed on" not in json.dumps(answer)  # Such a surge does not fall back to the pool that it is to leave.
     gone = sum(name.startswith(lost) for name in RIGHT)
     assert verdict["message"].startswith(f"It replaces {gone} pods, and at least {5 - gone} of 5 stay Ready.")
 

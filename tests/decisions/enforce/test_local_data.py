@@ -8,6 +8,7 @@ from podberth.cli.sources.snapshot_format import cut_down
 from podberth.decisions.enforce.protections import protection
 from podberth.model import names
 from podberth.model.policy import Enforce
+from podberth.scheduling.cluster import Cluster
 from tests.decisions.enforce.world import World
 from tests.harness import build
 from tests.harness.index import decoded, put
@@ -35,7 +36,7 @@ def at(path, source=DISK, name="v", **options):
 
 
 def hold(body):
-    return protection(decoded(body), Enforce().protect, 0)
+    return protection(decoded(body), Enforce().protect, 0, Cluster())
 
 
 def in_snapshot(body):
@@ -108,7 +109,7 @@ def test_replicas_share_their_spec_although_their_tokens_have_random_names():
 def test_local_storage_holds_what_local_data_passes_over(body, held):
     assert not hold(body)
     for each in (body, in_snapshot(body)):
-        assert bool(protection(decoded(each), ("LocalStorage",), 0)) == held
+        assert bool(protection(decoded(each), ("LocalStorage",), 0, Cluster())) == held
 
 
 ON_A = {"reachable_from": {build.HOSTNAME: "a"}}

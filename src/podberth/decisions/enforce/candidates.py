@@ -143,7 +143,7 @@ def workload_candidates(replicas: Replicas, may_move: Callable[[Pod], bool] = la
             or cluster.moves.open_request(pod)
         ):
             return False
-        return not (protection(pod, its.protect, 0) or enforced_candidate(pod, cluster, matched(pod)))
+        return not (protection(pod, its.protect, 0, cluster) or enforced_candidate(pod, cluster, matched(pod)))
 
     def is_opted_in(dry_run: bool, rule: str, pod: Pod) -> bool:
         return may_move(pod) and (its := directive(rule, pod)) is not None and its.dry_run == dry_run

@@ -30,10 +30,8 @@ def why_opted_out(pod: Pod) -> str:
     return (opt_in.problem or f"it has {names.ENFORCE}: Never") if opt_in.never else ""
 
 
-def protection(
-    pod: Pod, protect: tuple[str, ...], now: float, cluster: Cluster | None = None, *, is_request: bool = False
-) -> str:
-    """The first of these protections that applies, in words; empty if none does. Only `cluster` shows its volumes."""
+def protection(pod: Pod, protect: tuple[str, ...], now: float, cluster: Cluster, *, is_request: bool = False) -> str:
+    """The first of these protections that applies, in words; empty if none does."""
     name, reason = first_protection(pod, protect, now, cluster)
     if not reason:
         return ""
@@ -43,13 +41,13 @@ def protection(
     return f"{reason}, and its policy protects {name}{way_out}"
 
 
-def first_protection(pod: Pod, protect: tuple[str, ...], now: float, cluster: Cluster | None) -> tuple[str, str]:
+def first_protection(pod: Pod, protect: tuple[str, ...], now: float, cluster: Cluster) -> tuple[str, str]:
     """Its name and its cause. Both are empty if none applies."""
     # LastReplica depends on how the pod would move, so it is a gate of its own.
     reasons = ((name, _PROTECTIONS[name](pod, now)) for name in protect if name != "LastReplica")
     if found := next((each for each in reasons if each[1]), None):
         return found
-    why = _host_path_claim(pod, cluster) if cluster and "LocalData" in protect else ""
+    why = _host_path_claim(pod, cluster) if "LocalData" in protect else ""
     return ("LocalData", why) if why else ("", "")
 
 

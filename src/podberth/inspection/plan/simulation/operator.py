@@ -171,14 +171,19 @@ class SimulatedOperator:
             departure.start.among &= cluster.nodes.with_terms((decision.direction,))
         if departure.start and decision.replacement:
             departure.start.pool = pool_given_to(decision.replacement, candidate.matched.placing)
+            departure.start.may_fall_back = not candidate.urgency.needs_its_pool
         departure.method, self._moves[move] = decision.method, departure
         play.start_replacements([departure])
         if not move.spec.eviction:  # Evictions come all at once, so each must find the others under way.
             self._advance(move)
 
     def _time_out_holds(self) -> bool:
-        """All together, so that no replacement gains by the timeout of another. Returns whether any move ended."""
-        surges = [move for move in self._moves if move.spec.eviction and move.spec.method == Method.SURGE]
+        """All together, so that no replacement gains by the timeout of another. Returns whether any move ended.
+
+        An optional surge that finds no node ends too, since it costs nothing if no autoscaler helps.
+        """
+        ending = (move for move in self._moves if move.spec.eviction or move.urgency.spares_others)
+        surges = [move for move in ending if move.spec.method == Method.SURGE]
         return any([self._advance(move, to_the_end=True) for move in surges])  # noqa: C419
 
     def _advance(self, move: Move, *, to_the_end: bool = False) -> bool:
@@ -191,7 +196,8 @@ class SimulatedOperator:
                 self._evict(move, old)
             elif old and step.write == Write.GIVE_BACK:
                 play.put_back(departure, is_tried_again=bool(move.spec.eviction))
-                message = f"{old} stays on {old.node}, as its surge is undone: {step.status.message}."
+                unless = "" if departure.replaced or move.spec.eviction else " unless an autoscaler adds room"
+                message = f"{old} stays on {old.node}{unless}, as its surge is undone: {step.status.message}."
                 play.record(Verb.HOLD, old, old.node, Hold.SURGE_FAILED, message)
             elif (departure.replaced or to_the_end) and step.look_again_at and now < step.look_again_at:
                 # The hold ends first if the budget never lets the pod go.

@@ -42,6 +42,7 @@ class Start:
     gated: bool = False
     refused: bool = False
     pool: PoolChoice | None = None
+    may_fall_back: bool = True
 
     @property
     def batch_key(self) -> Hashable:
@@ -107,7 +108,7 @@ class Scheduler:
 
     def _falls_back(self, start: Start) -> bool:
         """If so, it is taken out of its batch and given the other pool."""
-        if start.node or start.refused or start.gated or not start.pool:
+        if start.node or start.refused or start.gated or not (start.pool and start.may_fall_back):
             return False
         if not (other := fallback_with_room(start.pod, start.pool, self._cluster, self._world.now)):
             return False
