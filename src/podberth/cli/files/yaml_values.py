@@ -14,13 +14,15 @@ from typing import Any
 import msgspec
 import yaml
 from msgspec import Raw
+from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent
 
 from podberth.cli.files.document import Find, InputError, Steps, outline_of
 
 MAX_DEPTH = 200
 _TAG = "tag:yaml.org,2002:"
+_TYPES = ("bool", "int", "float", "null")
 _Parser: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_SEPARATOR = re.compile(rb"(?<=\n)(?:---(?=[\s#])|\.\.\.(?=[ \t]*[\n#]))")
+_SEPARATOR = re.compile(rb"\n(?:---(?=[\s#])|\.\.\.(?=[ \t]*[\n#]))")
 _ONLY_DIRECTIVES = re.compile(rb"(?:(?:%YAML .*|[ \t]*(?:#.*)?)\n)*+")
 _FALSE_SPACES = set("\u00a0\u2002\u2003\u2007\u200b\u202f\u3000\ufeff")
 _MEANINGS = {"y yes on true": True, "n no off false": False, "~ null": None, ".inf +.inf": math.inf, "-.inf": -math.inf}
@@ -66,7 +68,10 @@ def _as_key(scalar: Any) -> str:
 def parse_yaml(name: str, data: bytes) -> Iterator[tuple[Raw, Any, Find]]:
     """The file is cut at its `---` lines first, as kubectl cuts it."""
     alias_budget, first_line = min(max(16 << 20, 100 * len(data)), 4 << 30), 0
-    for text in _SEPARATOR.split(b"\n" + re.sub(rb"\r\r?\n|\r", b"\n", data.removesuffix(b"\n") + b"\n")):
+    lines = data.removesuffix(b"\n") + b"\n"
+    lines = lines.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    *parts, last = _SEPARATOR.split(b"\n" + lines)
+    for text in (*(part + b"\n" for part in parts), last):
         if not _ONLY_DIRECTIVES.fullmatch(text):
             builder = _Builder(text, alias_budget)
             try:
@@ -99,9 +104,11 @@ class _Builder:
 
     def _node(self, event: Any, depth: int, is_items: bool = False) -> Any:
         self.event, kind = event, type(event)
-        if kind is yaml.ScalarEvent:
-            value, height = _scalar(event), 0
-        elif kind is yaml.AliasEvent:
+        if kind is ScalarEvent:
+            # A tag outranks quotes. Any other tag than these leaves the text as it is.
+            is_typed = event.tag.removeprefix(_TAG) in _TYPES if event.tag else not event.style
+            value, height = resolve(event.value) if is_typed else event.value, 0
+        elif kind is AliasEvent:
             if event.anchor not in self._anchors:
                 raise ValueError(f"the alias *{event.anchor} has no anchor before it. Define one, or quote the text.")
             value, height = self._anchors[event.anchor]
@@ -113,7 +120,7 @@ class _Builder:
             self._anchors.pop(event.anchor, None)
             outer, self._deepest = self._deepest, 0
             self._reach(depth + 1)
-            if kind is yaml.MappingStartEvent:
+            if kind is MappingStartEvent:
                 value = self._mapping(depth + 1)
             else:
                 value = self._sequence(depth + 1, is_items and not event.anchor)
@@ -133,7 +140,7 @@ class _Builder:
 
     def _sequence(self, depth: int, is_items: bool) -> list[Any]:
         values = []
-        while type(event := next(self._events)) is not yaml.SequenceEndEvent:
+        while type(event := next(self._events)) is not SequenceEndEvent:
             value = self._node(event, depth)
             values.append(Raw(msgspec.json.encode(value)) if is_items else value)  # As JSON, an item is much smaller.
         return values
@@ -142,7 +149,7 @@ class _Builder:
         mapping: dict[str, Any] = {}
         written: set[str] = set()
         repeated: dict[str, Any] = {}
-        while type(event := next(self._events)) is not yaml.MappingEndEvent:
+        while type(event := next(self._events)) is not MappingEndEvent:
             key = self._node(event, depth)
             key = key if type(key) is str else _as_key(key)
             if key[:1] in _FALSE_SPACES and not getattr(event, "style", None):
@@ -155,7 +162,7 @@ class _Builder:
                     self.event = next(iter(repeated.values()))
                     raise ValueError("a second object begins here and would replace the first. Put `---` between them.")
             value = self._node(next(self._events), depth, is_items=depth == 1 and key == "items")
-            if key == "<<" and type(event) is yaml.ScalarEvent and not event.style:
+            if key == "<<" and type(event) is ScalarEvent and not event.style:
                 # Unlike the YAML specification, kubectl lets a merge override the keys written before it.
                 for merged in reversed(value) if isinstance(value, list) else [value]:
                     if not isinstance(merged, dict):
@@ -164,12 +171,6 @@ class _Builder:
             else:
                 mapping[key] = value
         return mapping
-
-
-def _scalar(event: Any) -> Any:
-    """A tag outranks quotes. Any other tag than these leaves the text as it is."""
-    is_typed = event.tag.removeprefix(_TAG) in ("bool", "int", "float", "null") if event.tag else not event.style
-    return resolve(event.value) if is_typed else event.value
 
 
 def _explain(error: Exception, text: bytes, event: Any) -> tuple[int, str]:
@@ -198,7 +199,7 @@ def _find(name: str, first_line: int, text: bytes, steps: Steps) -> tuple[str, s
     def search(event: Any, line: int, steps: Steps | None) -> tuple[int, str | None]:
         """Reads one node. `steps` is None for a node that is only passed over."""
         if not isinstance(event, yaml.CollectionStartEvent):
-            is_unquoted = isinstance(event, yaml.ScalarEvent) and not event.style
+            is_unquoted = isinstance(event, ScalarEvent) and not event.style
             return line, event.value if is_unquoted and steps == () else None
         found: tuple[int, str | None] = line, None
         for index, child in enumerate(events):
@@ -206,7 +207,7 @@ def _find(name: str, first_line: int, text: bytes, steps: Steps) -> tuple[str, s
                 break
             step: str | int = index
             line = child.start_mark.line
-            if isinstance(event, yaml.MappingStartEvent):
+            if isinstance(event, MappingStartEvent):
                 key = getattr(child, "value", "*")
                 step, child = key if getattr(child, "style", None) else _as_key(resolve(key)), next(events)
             place = search(child, line, steps[1:] if steps and step == steps[0] else None)
