@@ -9,7 +9,7 @@ import msgspec
 import pytest
 from structlog.testing import capture_logs
 
-from podberth.kube import informer as informer_module
+from podberth.kube import proofs as proofs_module
 from podberth.kube import watch as watch_module
 from podberth.kube.client import Client
 from podberth.kube.errors import TransportError
@@ -27,7 +27,7 @@ def probe(name, value="1"):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    for module in (informer_module, watch_module):
+    for module in (proofs_module, watch_module):
         monkeypatch.setattr(module, "GRACE_SECONDS", 2)
 
 
@@ -179,7 +179,7 @@ def test_a_version_from_the_future_lists_again(cluster, connect, watch, proxy):
     watched = watch(connect(server=proxy.url))
     proxy.refuse()
     eventually(lambda: not watched.informer.live)
-    watched.informer._version = "999999999"  # As after etcd is restored from a backup.
+    watched.informer._position.version = "999999999"  # As after etcd is restored from a backup.
     expected = change(cluster)
 
     proxy.resume()

@@ -1,12 +1,10 @@
 """List, then watch: keeps a store equal to one kind of object, and knows when it cannot vouch for that."""
 
 import asyncio
-import math
 import random
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Protocol
 
 import msgspec
@@ -14,8 +12,9 @@ import structlog
 
 from podberth.kube.client import Client, Json
 from podberth.kube.errors import ApiError, KubeError, TransportError
+from podberth.kube.proofs import EVERYTHING, NOTHING, Proofs, Scope, WatchPosition
 from podberth.kube.resources import Resource
-from podberth.kube.watch import GRACE_SECONDS, Listing, decode_envelope, open_watch, read_events, read_listing
+from podberth.kube.watch import decode_envelope, open_watch, read_events
 from podberth.kube.workqueue import until_one_ends
 
 log = structlog.get_logger()
@@ -25,11 +24,6 @@ _MAX_BACKOFF_SECONDS = 8.0
 _OPTIONAL_RETRY_SECONDS = 15.0
 _COMPLAIN_EVERY_SECONDS = 60.0
 _BACKLOG_SECONDS = 0.5  # A new watch that is quiet for this long has no backlog left.
-_KEEP_PROOF_SECONDS = 1.0
-# For each object that a list may scan in etcd: how long it is put off, and how much longer it may take.
-_SCAN_DELAY_SECONDS = 20e-6
-_SCAN_LIMIT_SECONDS = 2e-3
-FEW = 100  # This many objects cost little more to list than one.
 
 
 class Store(Protocol):
@@ -43,30 +37,6 @@ class Store(Protocol):
     def keys(self) -> Iterable[tuple[str, str]]: ...
 
 
-@dataclass(frozen=True)
-class Scope:
-    """The objects that a proof is about. By default, these are all that the informer watches."""
-
-    namespace: str = ""
-    name: str = ""
-    labels: str = ""
-    held: Callable[[], Iterable[tuple[str, str]]] | None = field(default=None, compare=False)
-    """The keys of those that the store has. It is needed with `labels`, and otherwise spares a walk of the store."""
-    size: int = field(default=0, compare=False)
-    """How many objects the API server may have to scan for them."""
-
-
-_EVERYTHING = Scope()
-_NOTHING = Scope(name="-")  # No object has this name, so to list it costs the same in a cluster of any size.
-
-
-@dataclass
-class _Proof:
-    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
-    started: float = -math.inf
-    version: int = 0  # That of etcd, at or after the start.
-
-
 class _Event(msgspec.Struct, gc=False):
     type: str
     object: msgspec.Raw
@@ -76,7 +46,7 @@ _decode_event = msgspec.json.Decoder(_Event).decode
 
 
 class Informer:
-    """Owns one list and watch, and the proof of how current its store is."""
+    """Owns one list and watch."""
 
     def __init__(
         self,
@@ -112,34 +82,32 @@ class Informer:
         self._client, self._store, self._namespace = client, store, namespace
         self._params = {"fieldSelector": f"metadata.name={name}"} if name else {}
         self._watch_seconds = watch_seconds
-        self._on_problem, self._on_stall = on_problem, on_stall
-        self._version = self._expired_version = ""
+        self._on_problem = on_problem
+        self._expired_version = ""
         self._must_list = True
         self._end_asked = asyncio.Event()
         self._trouble: KubeError | None = None
         self._paged = False
-        self._lost_at: float | None = time.monotonic()
-        self._proofs: dict[Scope, _Proof] = {}
-        self._scanning = asyncio.Lock()
-        self._progress = asyncio.Event()
+        self._position = WatchPosition()
+        self._proofs = Proofs(client, resource, namespace, self._params, self._position, store.keys, on_stall)
 
     @property
     def readable(self) -> bool:
-        return not self.refused_with
+        return self._position.readable
 
     @property
     def live(self) -> bool:
         """Synced, and with a watch that is not known to be broken."""
-        return self._lost_at is None
+        return self._position.live
 
     @property
     def seconds_lost(self) -> float:
-        return 0.0 if self._lost_at is None else time.monotonic() - self._lost_at
+        return 0.0 if self._position.lost_at is None else time.monotonic() - self._position.lost_at
 
     async def until_live(self) -> None:
-        await self._until(lambda: True)
+        await self._position.until_live()
 
-    async def confirm(self, since: float, scope: Scope = _EVERYTHING) -> None:
+    async def confirm(self, since: float, scope: Scope = EVERYTHING) -> None:
         """Return once the store is known to hold every change to a scope up to `since`, on the monotonic clock.
 
         Callers share a proof. It takes one list of metadata, and no wait unless the watch is behind.
@@ -147,7 +115,7 @@ class Informer:
         while True:
             await self.until_live()
             try:
-                await self._share(since, scope)
+                await self._proofs.confirm(since, scope)
                 return
             except KubeError as error:
                 self._abandon(error)
@@ -160,7 +128,7 @@ class Informer:
         """Drop the watch and list everything again, as after an expired one."""
         if not self.readable:
             return  # Its next attempt is a list anyway.
-        self._must_list, self._lost_at = True, self._lost_at or time.monotonic()
+        self._must_list, self._position.lost_at = True, self._position.lost_at or time.monotonic()
         self.renew()
 
     async def run(self) -> None:
@@ -187,18 +155,18 @@ class Informer:
         self._set_refusal(error.status)
         for namespace, name in list(self._store.keys()):
             self._store.remove(namespace, name)
-        self._must_list, self._version = True, ""
+        self._must_list, self._position.version = True, ""
         self._mark_live()
         self.synced.set()
 
     def _set_refusal(self, status: int) -> None:
         if self._on_readable and status != self.refused_with:
-            self.refused_with = status
+            self.refused_with, self._position.readable = status, not status
             self._on_readable(self.readable)
 
     def _note_failure(self, error: KubeError, failures: int) -> float:
         """Mark the store as stale, and return how long to wait."""
-        self._lost_at = self._lost_at or time.monotonic()
+        self._position.lost_at = self._position.lost_at or time.monotonic()
         self.error = str(error)
         delay: float = min(0.1 * 2 ** min(failures, 10), _MAX_BACKOFF_SECONDS) * random.uniform(0.5, 1)
         if isinstance(error, ApiError):
@@ -208,8 +176,9 @@ class Informer:
             if error.status in (410, 504):
                 # 504 is a version from the future: etcd was restored, or this API server lags.
                 # A version that expires twice is from the cache of a server that is older than the one watched.
-                from_cache = error.status == 410 and not self._must_list and self._version != self._expired_version
-                self._expired_version, self._version = self._version, self._version if from_cache else ""
+                version = self._position.version
+                from_cache = error.status == 410 and not self._must_list and version != self._expired_version
+                self._expired_version, self._position.version = version, version if from_cache else ""
                 self._must_list = True
                 self._on_problem("expired")
                 log.info("watch expired; listing again", resource=self.resource.plural)
@@ -222,9 +191,9 @@ class Informer:
 
     async def _list(self) -> None:
         params = dict(self._params)
-        if self._version and not self._paged:
+        if self._position.version and not self._paged:
             # From the server's cache, but never older than what was already seen.
-            params |= {"resourceVersion": self._version, "resourceVersionMatch": "NotOlderThan"}
+            params |= {"resourceVersion": self._position.version, "resourceVersionMatch": "NotOlderThan"}
         elif not self.synced.is_set() and not self._paged:
             params["resourceVersion"] = "0"  # This is never answered in pages.
         missing: dict[str, set[str]] = {}
@@ -243,7 +212,7 @@ class Informer:
                 missing[namespace].discard(name)
 
         try:
-            self._version = await self._client.list_each(
+            self._position.version = await self._client.list_each(
                 self.resource, take, namespace=self._namespace, params=params, paged=self._paged
             )
         except TransportError:
@@ -259,11 +228,11 @@ class Informer:
 
     async def _watch(self) -> None:
         seconds = random.randint(self._watch_seconds, self._watch_seconds * 3 // 2)
-        path, params = self.resource.path(self._namespace), self._params | {"resourceVersion": self._version}
+        path, params = self.resource.path(self._namespace), self._params | {"resourceVersion": self._position.version}
         self._end_asked.clear()
         # The read and the watch share a new connection, so that no watch opens on a server that is cut off from etcd.
         async with self._client.apart() as client:
-            newest = (await self._read(client, _NOTHING)).version
+            newest = (await self._proofs.read(client, NOTHING)).version
             async with open_watch(client, path, params, seconds) as watch:
                 await until_one_ends(read_events(watch, self._handle), self._go_live(newest), self._end_asked.wait())
         if self._trouble:
@@ -272,99 +241,21 @@ class Informer:
     async def _go_live(self, newest: int) -> None:
         """After a failure, the backlog comes first. This is no proof, and `confirm` does not take it for one."""
         while not (self.live or self._must_list or self._trouble):
-            seen = self._version
+            seen = self._position.version
             with suppress(TimeoutError):
                 async with asyncio.timeout(_BACKLOG_SECONDS):
-                    while not self._has_passed(newest):
-                        await self._progress.wait()
-            if (self._has_passed(newest) or self._version == seen) and not (self._must_list or self._trouble):
+                    while not self._position.has_passed(newest):
+                        await self._position.progress()
+            has_caught_up = self._position.has_passed(newest) or self._position.version == seen
+            if has_caught_up and not (self._must_list or self._trouble):
                 self._mark_live()
         await self._end_asked.wait()
 
     def _abandon(self, error: KubeError) -> None:
         """Fail the watch, so that `run` reports the error, backs off, and tries another connection."""
         if self.live and self.readable:
-            self._trouble, self._lost_at = error, time.monotonic()
+            self._trouble, self._position.lost_at = error, time.monotonic()
             self.renew()
-
-    async def _share(self, since: float, scope: Scope) -> _Proof:
-        if scope not in self._proofs:
-            old = time.monotonic() - _KEEP_PROOF_SECONDS
-            self._proofs = {key: kept for key, kept in self._proofs.items() if kept.started > old or kept.lock.locked()}
-        proof = self._proofs.setdefault(scope, _Proof())
-        async with proof.lock:
-            if proof.started < since and self.readable:
-                await self.until_live()
-                started = time.monotonic()
-                if scope.size > FEW:
-                    newest = await self._share(since, _NOTHING)
-                    started = newest.started
-                    await until_one_ends(self._until(lambda: self._has_passed(newest.version)), self._scan(scope))
-                else:
-                    proof.version = await self._compare(scope)
-                proof.started = started
-        return proof
-
-    async def _scan(self, scope: Scope) -> None:
-        """Any later change to the kind makes this needless, and one move causes some. So scans wait, and take turns."""
-        await asyncio.sleep(scope.size * _SCAN_DELAY_SECONDS)
-        async with self._scanning:
-            await self._compare(scope)
-
-    async def _compare(self, scope: Scope) -> int:
-        """Wait for the store to show what etcd has. A watch is in order, so one version stands for all before it."""
-        listing = await self._read(self._client, scope)
-
-        def is_shown() -> bool:
-            return self._has_passed(listing.version) or (
-                self._has_passed(listing.last_change) and listing.keys.issuperset(self._held(scope))
-            )
-
-        while not (self.live and is_shown()):
-            try:
-                async with asyncio.timeout(GRACE_SECONDS):
-                    await self._progress.wait()
-            except TimeoutError:
-                if self.live:
-                    self._on_stall()
-                raise TransportError("the watch has stalled, or its API server is cut off from etcd") from None
-        return listing.version
-
-    def _held(self, scope: Scope) -> Iterable[tuple[str, str]]:
-        if scope is _NOTHING:
-            return ()
-        keys = (scope.held or self._store.keys)()
-        return (key for key in keys if scope.namespace in ("", key[0]) and scope.name in ("", key[1]))
-
-    async def _read(self, client: Client, scope: Scope) -> Listing:
-        seen = int(self._version or 0)
-        # A list of one name across namespaces would scan them all.
-        namespace = self._namespace or scope.namespace or ("default" if scope.name else "")
-        params = {"fieldSelector": f"metadata.name={scope.name}"} if scope.name else {}
-        params |= ({"labelSelector": scope.labels} if scope.labels else {}) | self._params
-        extra_seconds = scope.size * _SCAN_LIMIT_SECONDS
-        try:
-            listing = await read_listing(client, self.resource, namespace, params, extra_seconds)
-        except ApiError as error:
-            if error.status != 400:
-                raise
-            # A stored object can hold a name or a selector that a query may not. To read more proves no less.
-            listing = await read_listing(client, self.resource, namespace, self._params, extra_seconds)
-        if listing.version < seen:
-            # A watch from a version that a restored etcd has not reached is silent, and would pass for a current one.
-            raise ApiError(504, f"the API server went back from version {seen} to {listing.version}".encode())
-        return listing
-
-    def _has_passed(self, version: int) -> bool:
-        return not self.readable or int(self._version or 0) >= version
-
-    async def _until(self, condition: Callable[[], bool]) -> None:
-        while not (self.live and condition()):
-            await self._progress.wait()
-
-    def _note_progress(self) -> None:
-        self._progress.set()
-        self._progress.clear()
 
     def _handle(self, line: bytearray) -> None:
         try:
@@ -378,8 +269,8 @@ class Informer:
             self._store.remove(envelope.metadata.namespace, envelope.metadata.name)
         elif event.type != "BOOKMARK":
             self._put(event.object)
-        self._version = envelope.metadata.resource_version
-        self._note_progress()
+        self._position.version = envelope.metadata.resource_version
+        self._position.note_progress()
 
     def _put(self, raw: msgspec.Raw) -> tuple[str, str]:
         try:
@@ -399,11 +290,11 @@ class Informer:
             return metadata.namespace, metadata.name
 
     def _mark_live(self) -> None:
-        self._lost_at, self.error = None, ""
+        self._position.lost_at, self.error = None, ""
         if self._complained_at is not None:
             self._complained_at = None
             log.info("watch restored", resource=self.resource.plural)
-        self._note_progress()
+        self._position.note_progress()
 
 
 class JsonStore:

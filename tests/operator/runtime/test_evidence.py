@@ -2,7 +2,7 @@
 
 import asyncio
 
-from podberth.kube import informer as informer_module
+from podberth.kube import proofs as proofs_module
 from podberth.kube.client import Client
 from podberth.kube.config import find_connection
 from podberth.model.rules import LabelSelector, Requirement
@@ -14,7 +14,7 @@ from tests.harness import build
 
 def test_a_proof_waits_for_each_change_to_the_evidence_and_for_no_other(cluster, crds, proxy, monkeypatch):
     monkeypatch.setattr(cache_module, "FEW", -1)
-    monkeypatch.setattr(informer_module, "FEW", 0)
+    monkeypatch.setattr(proofs_module, "FEW", 0)
     home, own, elsewhere = cluster.namespace, cluster.add_namespace(), cluster.add_namespace()
     for node in ("own", "other"):
         cluster.add_node(node)

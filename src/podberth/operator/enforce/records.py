@@ -7,7 +7,7 @@ import structlog
 
 from podberth.decisions.enforce.move import Move
 from podberth.kube.errors import ApiError, ignoring
-from podberth.kube.informer import Scope
+from podberth.kube.proofs import Scope
 from podberth.kube.resources import POD_MOVES
 from podberth.model.moves import PodMove
 from podberth.operator.runtime.context import Context, Key

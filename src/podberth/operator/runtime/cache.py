@@ -13,7 +13,8 @@ import structlog
 
 from podberth.kube import resources
 from podberth.kube.client import Client
-from podberth.kube.informer import FEW, Informer, Scope, Store
+from podberth.kube.informer import Informer, Store
+from podberth.kube.proofs import FEW, Scope
 from podberth.kube.resources import Resource
 from podberth.model import constraints, objects
 from podberth.model.autoscalers import Autoscaler
