@@ -209,6 +209,17 @@ def test_a_pod_that_is_sent_twice_or_copies_a_daemons_label_is_placed_once(clust
     assert copy["metadata"]["annotations"] == twice["metadata"]["annotations"]
 
 
+def test_replicas_share_a_patch_only_while_it_is_right_for_them(cluster, operator):
+    def created(**annotations):
+        pod = cluster.create(build.pod("web", labels={"a": "1"}, annotations=annotations), dry_run=True)
+        return pod["spec"]["nodeSelector"], pod["metadata"]["annotations"].get("note")
+
+    cluster.apply_policy(build.policy("a", {"a": "1"}, place={"nodeSelector": {"pool": "x"}}))
+    assert [created(), created(), created(note="kept")] == [({"pool": "x"}, note) for note in (None, None, "kept")]
+    cluster.apply_policy(build.policy("a", {"a": "1"}, place={"nodeSelector": {"pool": "y"}}))
+    assert created(note="kept") == ({"pool": "y"}, "kept")
+
+
 def test_a_policy_in_kube_system_does_not_bring_the_pods_there_that_only_a_cluster_policy_selects(cluster, operator):
     cluster.apply_policy(build.cluster_policy("backups", BACKUP, place=POOL))
     cluster.apply_policy(build.policy("dns", {"app": "dns"}, namespace="kube-system", place=POOL))

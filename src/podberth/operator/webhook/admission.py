@@ -1,7 +1,9 @@
 """Answering admission requests with JSON patches. It changes nothing else, so dry runs are safe."""
 
 import asyncio
+from collections.abc import Hashable
 from contextlib import suppress
+from typing import NamedTuple
 
 import msgspec
 
@@ -28,12 +30,24 @@ _OWNER_MAX_AGE_SECONDS = 30.0
 _MAX_ANNOTATION_BYTES = 256 * 1024
 _MAX_POD_BYTES = 2**20
 _TOO_LARGE = "it exceeds the limit of 1 MiB for a pod"
+_KEPT_PATCHES = 32
+_MAX_KEPT_BYTES = 32 * 1024
+
+
+class _Patch(NamedTuple):
+    pod: Pod  # While it is held, its replicas share its decoded spec and labels, and so its `replica_key`.
+    outcome: PlacementResult
+    annotations: dict[str, str] | None
+    operations: list[Json]
 
 
 class Admission:
+    """Owns the last patches. Replicas come in bursts, and each is placed anew, but an equal outcome gives one patch."""
+
     def __init__(self, cache: Cache, owners: Owners, pod_moves: PodMoves, settings: Settings) -> None:
         self._cache, self._cluster, self._owners, self._settings = cache, cache.cluster, owners, settings
         self._pod_moves = pod_moves
+        self._last_patches: dict[Hashable, _Patch] = {}
 
     @property
     def synced(self) -> bool:
@@ -70,10 +84,18 @@ class Admission:
         outcome = place(pod, policies, self._cluster, stage, unwatched=unwatched)
         if direction:
             outcome = outcome._replace(placement=directed(outcome.placement, direction))
-        operations = [*_spec_operations(sent, outcome), *_trace_operations(sent, pod, outcome, annotations_of(request))]
+        present, last = annotations_of(request), self._last_patches.get(sent.replica_key)
+        if last and pod is sent and (last.outcome, last.annotations) == (outcome, present):
+            operations = last.operations
+        else:
+            operations = [*_spec_operations(sent, outcome), *_trace_operations(sent, pod, outcome, present)]
         # A pod that is too large for etcd is refused, whatever the webhook's failurePolicy.
-        if len(request.object) + json_size(operations) > _MAX_POD_BYTES:
+        if (size := len(request.object) + json_size(operations)) > _MAX_POD_BYTES:
             raise ValueError(f"with its policies' rules, {_TOO_LARGE}")
+        if pod is sent and size <= _MAX_KEPT_BYTES:
+            if len(self._last_patches) >= _KEPT_PATCHES:
+                self._last_patches.clear()
+            self._last_patches[sent.replica_key] = _Patch(sent, outcome, present, operations)
         return operations
 
     async def _policies(self, pod: Pod) -> tuple[Policy, ...]:

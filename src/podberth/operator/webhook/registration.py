@@ -47,6 +47,7 @@ class Registration:
         self._directed: frozenset[str] = frozenset()
         self._written: list[Json] = []
         self._written_bundle = ""
+        self._verifying = asyncio.Lock()
         self._probed_at = self._repaired_at = self._repair_pause = 0.0
         context.cache.listen(Policy, lambda old, new: self.refresh() if policy_changed(old, new) else None)
         context.cache.listen(PodMove, self._on_record)
@@ -68,8 +69,9 @@ class Registration:
 
     async def verify(self) -> None:
         """Make sure that `available` rests on a recent probe."""
-        if self.available and time.monotonic() - self._probed_at > _FRESH_PROBE_SECONDS:
-            await self._probe(self._written, 0)
+        async with self._verifying:
+            if self.available and time.monotonic() - self._probed_at > _FRESH_PROBE_SECONDS:
+                await self._probe(self._written, 0)
 
     async def run(self) -> None:
         self.refresh()
