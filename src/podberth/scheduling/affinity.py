@@ -11,7 +11,7 @@ from podberth.model.rules import PodTerm
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.node_index import NodeSet, union
 from podberth.scheduling.pod_index import PodIndex, Presence, Query
-from podberth.scheduling.pod_terms import all_pick
+from podberth.scheduling.pod_terms import all_pick, picks
 from podberth.scheduling.selectors import selects
 
 
@@ -87,6 +87,12 @@ def affinity_exclusions(pod: Pod, cluster: Cluster, absent: Pod | None) -> Itera
                 message = f"is in the same {key} as a pod whose anti-affinity repels it ({who})"
                 repelled = nodes.widen(_without(absent, presence, cluster), key)
                 yield Exclusion(Rule.POD_ANTI_AFFINITY, message, repelled)
+
+
+def repels_its_like(pod: Pod, cluster: Cluster) -> bool:
+    """Whether a node takes at most one of its replicas."""
+    terms = pod.shared.placement.anti_affinity_terms
+    return bool(pod.shared.host_ports) or any(picks(term, pod.namespace, pod, cluster.namespaces) for term in terms)
 
 
 def _counted(cluster: Cluster) -> tuple[PodIndex, ...]:

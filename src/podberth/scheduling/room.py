@@ -13,7 +13,7 @@ ATTACHMENTS = "attachments/"
 _UNLIMITED = 2**32
 
 
-class _Amounts:
+class NodeAmounts:
     """A natural number for each node, kept as a set of nodes for each binary digit to compare them all at once."""
 
     def __init__(self) -> None:
@@ -60,7 +60,7 @@ class Room:
         self._nodes, self._occupants = nodes, occupants
         self._attachments, self._attach_limits = attachments, attach_limits
         self._free: dict[str, dict[str, int]] = {}
-        self._amounts: dict[tuple[str, int], _Amounts] = {}
+        self._amounts: dict[tuple[str, int], NodeAmounts] = {}
         self._stale = 0
 
     def forget(self, node: str) -> None:
@@ -113,7 +113,7 @@ class Room:
             for amounts in self._amounts.values():
                 amounts.current &= ~self._stale
             self._stale = 0
-        amounts = self._amounts.get(key := (resource, up_to_percent)) or self._amounts.setdefault(key, _Amounts())
+        amounts = self._amounts.get(key := (resource, up_to_percent)) or self._amounts.setdefault(key, NodeAmounts())
         if outdated := among ^ among & amounts.current:
             unstated = _UNLIMITED if resource.startswith(ATTACHMENTS) else 0
             for node in self._nodes.names(outdated):

@@ -135,7 +135,6 @@ class _State:
         if new := self.replacement:
             self.status = replace(move.status, to=new.node, replacement=new.name, replacement_uid=new.uid)
         self.count = ledger.siblings.count(move.record.namespace, move.controller)
-        self.serving = ledger.serving(move.record.namespace, move.controller, but=move)
         controllers, handed_to = cluster.owners.controllers, self.old and self.old.shared.controller
         self.workload = controllers.get(handed_to.uid) if handed_to else None
         self.controller = controllers.get(move.controller) or self.workload  # The commands read no ReplicaSets.
@@ -300,7 +299,8 @@ class _State:
         wanted, replacement = self.controller.replicas, self.replacement
         if replacement and self.move.spec.eviction:
             return replacement.ready  # Whether a sibling that has failed meanwhile keeps the pod is for budgets to say.
-        enough = self.serving >= min(self.move.spec.ready_pods, wanted)
+        serving = self.ledger.serving(self.move.record.namespace, self.move.controller, but=self.move)
+        enough = serving >= min(self.move.spec.ready_pods, wanted)
         return enough and bool(replacement.ready if replacement else self.count.present >= wanted)
 
     @property

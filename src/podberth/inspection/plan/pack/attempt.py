@@ -24,11 +24,9 @@ from podberth.inspection.plan.simulation.world import World
 from podberth.inspection.pod_fit import fit_of
 from podberth.model.moves import Method
 from podberth.model.objects import Pod
-from podberth.scheduling.affinity import affinity_exclusions
-from podberth.scheduling.cluster import Cluster
+from podberth.scheduling.affinity import affinity_exclusions, repels_its_like
 from podberth.scheduling.fit import remaining
 from podberth.scheduling.node_index import NodeSet
-from podberth.scheduling.pod_terms import picks
 from podberth.scheduling.room import Room
 from podberth.scheduling.spread import spread_exclusions
 from podberth.scheduling.taints import CORDON
@@ -134,7 +132,7 @@ class Attempt:
             self._note(group, move)
             new = replace(placed, name=pod.name, uid=pod.uid, created=pod.created, node=move.to, gates=())
             world.put(new := replace(new, running=True, ready=True))
-            if not self._has_room(move.to, new.shared.requests) or _repels_its_like(new, cluster):
+            if not self._has_room(move.to, new.shared.requests) or repels_its_like(new, cluster):
                 usable &= ~self._nodes.bit(move.to)
 
     def _cleared_move(self, group: Group, pod: Pod, usable: NodeSet) -> Relocation | None:
@@ -301,8 +299,3 @@ class Attempt:
         self.kept |= self._nodes.bit(name)
         if node.cordoned and self._nodes.bit(name) & self._groups.open:
             self._world.put(replace(node, cordoned=False, taints=tuple(t for t in node.taints if t != CORDON)))
-
-
-def _repels_its_like(pod: Pod, cluster: Cluster) -> bool:
-    terms = pod.shared.placement.anti_affinity_terms
-    return bool(pod.shared.host_ports) or any(picks(term, pod.namespace, pod, cluster.namespaces) for term in terms)

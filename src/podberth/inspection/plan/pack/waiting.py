@@ -1,6 +1,5 @@
 """The pods that have no node yet. A plan must not take away the node or the room that they wait for."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
@@ -17,6 +16,7 @@ from podberth.model.objects import Pod, one_of_each
 from podberth.model.workloads.workload import Workload
 from podberth.scheduling.admission import with_admission_defaults
 from podberth.scheduling.node_index import NodeSet
+from podberth.scheduling.room import NodeAmounts
 
 
 def start_pending_pods(world: World) -> set[Pod]:
@@ -35,7 +35,7 @@ class Awaited:
 
     def __init__(self, world: World, groups: Groups, workloads: Iterable[Workload]) -> None:
         self._world, self._groups, cluster = world, groups, world.cluster
-        self._most_room: dict[str, Counter[str]] = {}
+        self._most_room: dict[str, NodeAmounts] = {}  # By resource.
         pods = [
             (pod, Pin("", PENDING, f"{pod} is Pending, and could start here if other pods made way.", str(pod)))
             for pod in one_of_each(still_pending(world))
@@ -51,30 +51,34 @@ class Awaited:
 
     def is_stranded_by(self, kept: NodeSet) -> bool:
         return any(
-            not any(self._takers(pod, suited & kept)) and any(self._takers(pod, suited & ~kept))
-            for pod, suited, _ in self._wants
+            not self._takers(pod, suited & kept) and self._takers(pod, suited & ~kept) for pod, suited, _ in self._wants
         )
 
     def pin_nodes(self) -> None:
         """For each pod that no pinned node could take, the node that would cost most moves to empty."""
-        groups = self._groups
+        groups, nodes = self._groups, self._world.cluster.nodes
+        pinned = nodes.set_of(groups.pins)
         for pod, suited, pin in self._wants:
-            if any(self._takers(pod, suited & self._world.cluster.nodes.set_of(groups.pins))):
-                continue
-            if name := max(self._takers(pod, suited), key=lambda name: len(groups.on_node[name]), default=""):
+            if (takers := self._takers(pod, suited)) and not takers & pinned:
+                name = max(nodes.names(takers), key=lambda name: len(groups.on_node[name]))
                 groups.pins[name] = replace(pin, node=name)
+                pinned |= nodes.bit(name)
 
-    def _takers(self, pod: Pod, among: NodeSet) -> Iterator[str]:
+    def _takers(self, pod: Pod, among: NodeSet) -> NodeSet:
         """Those that have room for it once all pods have left that could."""
-        cluster = self._world.cluster
-        for name in cluster.nodes.names(among):
-            if name not in self._most_room:
-                self._most_room[name] = Counter(cluster.room.left(name))
-                for each in cluster.pods.on_node(name):
-                    if each in self._groups.of or each.terminating or each.shared.runs_to_completion:
-                        self._most_room[name].update(each.shared.requests)
-            if all(amount <= self._most_room[name][resource] for resource, amount in pod.shared.requests.items()):
-                yield name
+        nodes = self._world.cluster.nodes
+        for resource, amount in pod.shared.requests.items():
+            most = self._most_room.setdefault(resource, NodeAmounts())
+            for name in nodes.names(among & ~most.current):
+                most.put(nodes.bit(name), max(self._room_at_best(name, resource), 0))
+            among &= ~most.below(amount, among)
+        return among
+
+    def _room_at_best(self, node: str, resource: str) -> int:
+        cluster, movable = self._world.cluster, self._groups.of
+        pods = cluster.pods.on_node(node)
+        leaving = (pod for pod in pods if pod in movable or pod.terminating or pod.shared.runs_to_completion)
+        return cluster.room.left(node).get(resource, 0) + sum(pod.shared.requests.get(resource, 0) for pod in leaving)
 
 
 def _unbound(world: World) -> Iterator[Pod]:

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 import msgspec
 from msgspec.structs import replace
@@ -177,7 +178,8 @@ class Scheduler:
             return True
         if not usable:
             problem = f"is held: {fit.waits_for}" if fit.waits_for else describe_room(fit, self._cluster)
-            for start in waiting:
+            # Those that came earlier have mostly been told the same already.
+            for start in reversed(list(takewhile(lambda each: each.problem != problem, reversed(waiting)))):
                 if self._admit(start, fit):
                     start.problem, start.gated = problem, bool(fit.waits_for)
                     if not start.exists_already:

@@ -6,6 +6,7 @@ from itertools import islice
 from podberth.decisions.enforce.decision import Hold
 from podberth.inspection.plan.simulation.play import Play
 from podberth.model.objects import Pod
+from podberth.scheduling.affinity import repels_its_like
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.node_index import NodeSet, union
 from podberth.scheduling.room import lacks
@@ -43,7 +44,9 @@ class WaitingPods:
         for pool in [pool for pool in self._by_pool if pool & batch]:
             for kind, replicas in list(self._by_pool[pool].items()):
                 # Held replicas move a few at a time, so one stands for the rest.
-                taken = list(islice(replicas, len(names) if next(iter(replicas)).node else max(slots, 1)))
+                first = next(iter(replicas))
+                is_one_each = first.node or repels_its_like(first, self._cluster)
+                taken = list(islice(replicas, len(names) if is_one_each else max(slots, 1)))
                 found += taken
                 for pod in taken:
                     del replicas[pod]
