@@ -24,7 +24,7 @@ def harm_to_controllers(pod: Pod, cluster: Cluster) -> str:
     for autoscaler in cluster.in_namespace(Autoscaler, pod.namespace):
         if workload.replicas < autoscaler.grows_below and any(_scales(autoscaler, owner) for owner in owners):
             return _would_grow(autoscaler)
-    if _becomes_unavailable(pod, workload, cluster) and (watcher := _watcher(pod, workload, owners, cluster)):
+    if (watcher := _watcher(pod, workload, owners, cluster)) and _becomes_unavailable(pod, workload, cluster):
         return (
             f"a surge would make {workload} Available=False for a while, and {watcher} acts on that; "
             "give it a maxUnavailable that spares one more pod, or exclude it from the policy"

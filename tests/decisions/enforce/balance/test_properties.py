@@ -7,10 +7,13 @@ from random import Random
 import pytest
 from msgspec.structs import replace
 
+from podberth.decisions.enforce.balance.workload import Replicas, controller_key
+from podberth.decisions.enforce.candidates import best_proposals
 from podberth.decisions.enforce.destination import destinations
 from podberth.model.objects import OwnerRef
 from podberth.scheduling.fit import check_fit
 from tests.decisions.enforce.balance.workloads import (
+    BALANCE_RULES,
     HOST,
     ZONE,
     all_moves,
@@ -60,11 +63,12 @@ def reachable_scores(cluster):
         for node in cluster.nodes.names(fitting):
             cluster.put(replace(pod, node=node))
             after = layout_of(cluster)
+            score = after.score
             cluster.put(pod)
             pairs = list(zip(before.spread, after.spread, strict=True))
             hides = any(old.level(pod.node) is not None and old.level(node) is None for old, _ in pairs)
             if not hides and all(new.excess <= old.excess for old, new in pairs if old.part == 0):
-                yield after.score
+                yield score
 
 
 def test_every_move_is_the_best_improvement_and_the_moves_end():
@@ -139,3 +143,23 @@ def test_with_one_constraint_the_moves_are_the_fewest_possible(hard):
         expected = fewest_moves([counts[zone] for zone in zones], max_skew)
         assert len(all_moves(cluster, pick=dice.choice)) == expected, f"seed {seed}"
         assert layout_of(cluster).spread[0].skew <= max_skew
+
+
+@pytest.mark.parametrize("key", [ZONE, HOST])
+def test_a_large_workload_that_is_not_read_again_gets_the_same_proposals(key):
+    dice, rules = Random(2), [spread(key, hard=False)]
+    nodes = [build.node(name, {ZONE: zone}) for name, zone in zip("abcdef", "xxyyzz", strict=True)]
+    cluster = index(*nodes, *replicas(dice.choices("aaabc", k=90), rules, affinity=prefers((1, {ZONE: "y"}))))
+    owner, unmoved = controller_key(next(iter(cluster.pods))), set(cluster.pods)
+
+    def proposals(of):
+        return best_proposals(of, lambda rule, pod: rule in BALANCE_RULES and pod in unmoved)
+
+    kept = Replicas(owner, cluster)
+    while found := proposals(Replicas(owner, cluster)):
+        assert proposals(kept) == found
+        unmoved.remove(pod := found[0].pod)
+        cluster.put(replace(pod, node=dice.choice(sorted(cluster.nodes.names(found[0].wanted)))))
+        kept = kept.after_move_of(pod)
+    assert not proposals(kept)
+    assert len(unmoved) <= 60

@@ -32,7 +32,7 @@ def best_move(
     """A pod that is not free to move, or has no room, is chosen only if no other is, so that its hold is reported."""
     if not goal(Score(*(-part for part in layout.score))):
         return None
-    groups, suitable = layout.by_position(), destinations(layout.model, layout.cluster)
+    groups, suitable = list(filter(None, layout.by_position.values())), destinations(layout.model, layout.cluster)
     if not (regardless := _best(layout, groups, goal, suitable, may_move)):
         return None
     fitting = nodes_with_room(layout.model, layout.cluster, suitable & among)

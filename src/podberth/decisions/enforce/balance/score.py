@@ -9,7 +9,7 @@ from podberth.decisions.enforce.balance.goals import goals_of, merged_constraint
 from podberth.decisions.enforce.balance.tally import Part, SettledPods, Tally
 from podberth.decisions.enforce.destination import destinations
 from podberth.model import names
-from podberth.model.objects import Pod, SharedPodSpec
+from podberth.model.objects import Pod
 from podberth.model.workloads import is_handed_over
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.node_index import NodeSet, by_weight
@@ -95,16 +95,28 @@ class Layout:
         for tally in self._tallies:
             tally.counts.add(node, pods)
 
-    def by_position(self) -> list[list[Pod]]:
+    @cached_property
+    def by_position(self) -> dict[Hashable, list[Pod]]:
         """The pods in groups that have equally good moves, each with its oldest first."""
         groups: dict[Hashable, list[Pod]] = {}
-        by_node = {
-            node: groups.setdefault((self.unmet_weight(node), *[place(node) for place in self._places]), [])
-            for node in dict.fromkeys(map(attrgetter("node"), self.pods))
-        }
+        nodes = dict.fromkeys(map(attrgetter("node"), self.pods))
+        by_node = {node: groups.setdefault(self._position(node), []) for node in nodes}
         for pod in sorted(self.pods, key=AGE):
             by_node[pod.node].append(pod)
-        return list(groups.values())
+        return groups
+
+    def after_move_of(self, pod: Pod) -> "Layout":
+        """The layout as it is now, for one who will not move the replacement too. This one is of no use afterwards."""
+        later = Layout(self.model, self.cluster)
+        # Where a domain is one node, a position is its number of pods, which the move has changed.
+        if "by_position" in vars(self) and not any(self.cluster.nodes.is_unique(t.counts.key) for t in self._tallies):
+            later.by_position = self.by_position
+            if pod in (group := later.by_position.get(self._position(pod.node), [])):
+                group.remove(pod)
+        return later
+
+    def _position(self, node: str) -> Hashable:
+        return self.unmet_weight(node), *[place(node) for place in self._places]
 
     def options(self, origin: str, among: NodeSet) -> list[Option]:
         """The moves of a pod from this node that make no DoNotSchedule constraint worse, nor another workload's."""
@@ -153,19 +165,12 @@ class Layout:
         """Workloads that count each other's pods could undo each other's moves for ever."""
         model, nodes = self.model, self.cluster.nodes
         seen = {(each, counting_nodes(each, model.shared.placement, nodes)) for each in self.goals.spread}
-        to_follow, visited = list(self.goals.spread), {_group_of(model.shared)}
+        to_follow, visited = list(self.goals.spread), {_group_of(model)}
         while to_follow:
-            counted = self.cluster.pods.select(model.namespace, to_follow.pop().label_selector)
-            own = {spec for spec in set(map(attrgetter("shared"), counted)) if _group_of(spec) in visited}
-            for other in [pod for pod in counted if pod.shared not in own]:
-                if (
-                    _group_of(other.shared) in visited
-                    or not other.occupies
-                    or other.terminating
-                    or is_handed_over(other)
-                ):
+            for other in self._settled.strangers(to_follow.pop().label_selector):
+                if _group_of(other) in visited or not other.occupies or other.terminating or is_handed_over(other):
                     continue
-                visited.add(_group_of(other.shared))
+                visited.add(_group_of(other))
                 for constraint in merged_constraints(other):
                     if (
                         identity := (constraint, counting_nodes(constraint, other.shared.placement, nodes))
@@ -176,8 +181,8 @@ class Layout:
                             yield self._settled.tally(constraint, other, Part.NONE)
 
 
-def _group_of(spec: SharedPodSpec) -> Hashable:
-    return spec.controller, spec.annotations.pool
+def _group_of(pod: Pod) -> Hashable:
+    return pod.shared.controller, pod.shared.annotations.pool
 
 
 _NEVER_WORSE = (Part.HARD, Part.NONE)

@@ -1,13 +1,13 @@
 """How many pods each domain holds once the moves under way are done, and what one more would cost there."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from enum import IntEnum
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 from podberth.model.objects import Pod
-from podberth.model.rules import PodTerm, Spread
+from podberth.model.rules import LabelSelector, PodTerm, Spread
 from podberth.model.workloads import is_handed_over
 from podberth.scheduling.cluster import Cluster
 from podberth.scheduling.domain_counts import DomainCounts
@@ -15,8 +15,8 @@ from podberth.scheduling.node_index import NodeIndex, NodeSet
 from podberth.scheduling.pod_index import Query
 from podberth.scheduling.spread import counting_nodes, is_hard, lacks_domains
 
+LARGE_WORKLOAD = 64
 _MAX_EMPTY_DOMAINS = 12
-_MOST_COUNTED_AGAIN = 64
 
 
 class Part(IntEnum):
@@ -91,12 +91,14 @@ class Tally(NamedTuple):
 
 
 class SettledPods:
-    """The pods of `model`'s namespace as if the moves under way were done, except that of the pod `but`."""
+    """The pods of `model`'s namespace as if the moves under way were done, except that of the pod `but`.
+
+    It is valid until a pod changes. To count a large workload again for each of its moves would take quadratic time,
+    so for those it asks the index to keep the counts.
+    """
 
     def __init__(self, model: Pod, cluster: Cluster, but: Pod | None) -> None:
         self._model, self._cluster = model, cluster
-        controller = model.shared.controller
-        self._siblings = list(cluster.pods.controlled_by(model.namespace, controller.uid) if controller else ())
         self._expected = {pod.uid: pod for pod in cluster.reserved.in_namespace(model.namespace)}
         self._expected.pop(but.uid if but else "", None)
 
@@ -111,6 +113,14 @@ class SettledPods:
         expected = [pod for pod in self._expected.values() if pod.shared.controller == controller]
         return self._counted(self.replicas + expected, key, counting)
 
+    def strangers(self, selector: LabelSelector | None) -> Iterable[Pod]:
+        """Of the pods that it picks, at least those of another controller or pool."""
+        pods, namespace, shared = self._cluster.pods, self._model.namespace, self._model.shared
+        if len(self._siblings) <= LARGE_WORKLOAD or shared.annotations.pool or not shared.controller:
+            return pods.select(namespace, selector)
+        query = Query((PodTerm("", selector),), namespace, not_controlled_by=frozenset({shared.controller.uid}))
+        return [pod for on_node in pods.presence(query).by_node.values() for pod in on_node]
+
     def own_tally(self, constraint: Spread) -> Tally:
         return self.tally(constraint, self._model, Part.HARD if is_hard(constraint) else Part.SOFT)
 
@@ -118,8 +128,7 @@ class SettledPods:
         cluster, namespace = self._cluster, self._model.namespace
         key, selector = constraint.topology_key, constraint.label_selector
         counting = counting_nodes(constraint, holder.shared.placement, cluster.nodes)
-        if len(self._siblings) > _MOST_COUNTED_AGAIN and not self._expected:
-            # To count a large workload again for each of its moves would take quadratic time.
+        if len(self._siblings) > LARGE_WORKLOAD and not self._expected:
             query = Query((PodTerm(key, selector),), namespace, with_handed_over=False)
             counts = cluster.pods.domain_counts(query, key, counting).copy()
         else:
@@ -131,6 +140,11 @@ class SettledPods:
         counts = DomainCounts(self._cluster.nodes, key, counting)
         counts.add_all([pod.node for pod in pods])
         return counts
+
+    @property
+    def _siblings(self) -> Collection[Pod]:
+        controller = self._model.shared.controller
+        return self._cluster.pods.controlled_by(self._model.namespace, controller.uid) if controller else ()
 
     def _staying(self, pods: Iterable[Pod]) -> list[Pod]:
         known = self._cluster.nodes.by_name

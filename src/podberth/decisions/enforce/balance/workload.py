@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from podberth.decisions.enforce.balance.goals import goals_of
 from podberth.decisions.enforce.balance.score import AGE, Layout
+from podberth.decisions.enforce.balance.tally import LARGE_WORKLOAD
 from podberth.decisions.enforce.directives import as_seen_by, opt_in_of
 from podberth.decisions.enforce.replacement import placed_afresh, without_placing
 from podberth.decisions.matching import Matched, match_policies, out_of_reach
@@ -92,6 +93,14 @@ class Replicas:
     @cached_property
     def layouts_with_duplicates(self) -> list[Layout]:
         return [Layout(model, self.cluster, duplicates=True) for model in self._models if self._agree]
+
+    def after_move_of(self, pod: Pod) -> "Replicas":
+        """For one who has made the move, and moves no pod twice. A large workload need not be read again for that."""
+        if len(self.pods) <= LARGE_WORKLOAD or self.split:
+            return Replicas(self.key, self.cluster, self.is_held)
+        self.layouts = [layout.after_move_of(pod) for layout in self.layouts]
+        vars(self).pop("layouts_with_duplicates", None)
+        return self
 
     def belongs_to(self, layout: Layout, pod: Pod) -> bool:
         """Pools may overlap, and a replacement stays in the pool of its pod."""

@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Iterable
+from functools import reduce
 
 from msgspec.structs import replace
 
@@ -106,15 +107,14 @@ class SimulatedOperator:
 
     def _check_workload(self, key: ControllerKey) -> bool:
         assert self._tracked
-        moved = False
+        moved, replicas = False, Replicas(key, self._cluster)
         while True:
-            replicas = Replicas(key, self._cluster)
             # It stays tracked, since the next trial starts from the cluster as it was.
             has_stake = key in self._tracked.counted or self._tracked.track(replicas)
             candidates = workload_candidates(replicas, self._may_move) if has_stake else []
-            if not [each for each in candidates if each.pod not in self._pods and self._judge(each)]:
+            if not (gone := [each.pod for each in candidates if each.pod not in self._pods and self._judge(each)]):
                 break
-            moved = True
+            moved, replicas = True, reduce(Replicas.after_move_of, gone, replicas)
         if not candidates:
             self._workloads.discard(key)
         return moved
