@@ -119,6 +119,18 @@ def test_it_waits_for_a_sibling_that_can_become_ready():
     assert world.status().phase == "Pending"
 
 
+def test_it_waits_for_a_sibling_whose_controller_gives_no_number_of_replicas():
+    member = {"of": "kafka", "kind": "PodSet"}
+    world = Asked(pod=member, enforce={}, **EVICT)
+    world.cluster.owners.parents["kafka"] = ()
+    world.put("other", "a", nodeSelector={"pool": "new"}, **member)
+    world.begin("other", write=False)
+    world.put("other", "a", state="Terminating", **member)
+    assert world.status().phase == "Pending", world.record.status.message
+    world.remove("other")
+    assert world.status().phase == "Pending", world.record.status.message
+
+
 def test_a_rule_that_is_held_too_does_not_keep_a_refused_request_waiting():
     world = Asked(pod=MEMBER, enforce={}, **EVICT)
     put(world.cluster, build.node("a"))

@@ -64,5 +64,10 @@ def _is_lone(review: Review) -> bool:
     pod, controller = review.pod, review.pod.shared.controller
     if not (controller and is_protected_as_last(review)):
         return False
-    owner = template_owner(pod, review.cluster)
-    return max(review.ledger.siblings.count(pod.namespace, controller.uid).present, owner.replicas if owner else 1) <= 1
+    if review.ledger.siblings.count(pod.namespace, controller.uid).present > 1:
+        return False
+    if owner := template_owner(pod, review.cluster):
+        return owner.replicas <= 1
+    # Another kind of controller gives no number of replicas, and may make a pod only once the last one has gone.
+    others = review.cluster.pods.controlled_by(pod.namespace, controller.uid)
+    return not (any(other.terminating for other in others) or any(review.ledger.slots_taken(pod)))
