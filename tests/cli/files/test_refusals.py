@@ -16,6 +16,7 @@ REFUSALS = {
     "tab": (POD + "\tnamespace: b\n", "in:5:", "tab"),
     "tab in an item": (DUMP.replace("  note", "\tnote"), "in:4:", "tab"),
     "tab in a later document": (POD + "---\nkind: Pod\nspec:\n\tx: 1\n", "in:8:", "tab"),
+    "tab after stray carriage returns": (POD + "\r\r\r\n\tnamespace: b\n", "in:7:", "tab"),
     "no-break space": (POD + "\u00a0\u00a0namespace: b\n", "in:5:", "U+00A0"),
     "indentation": (POD + " namespace: b\n", "in:5:", "indentation"),
     "no colon": (POD + "  namespace\nspec: {}\n", "in:5:", "colon"),

@@ -69,7 +69,8 @@ def parse_yaml(name: str, data: bytes) -> Iterator[tuple[Raw, Any, Find]]:
     """The file is cut at its `---` lines first, as kubectl cuts it."""
     alias_budget, first_line = min(max(16 << 20, 100 * len(data)), 4 << 30), 0
     lines = data.removesuffix(b"\n") + b"\n"
-    lines = lines.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    # A file that was converted twice has two carriage returns before each line feed.
+    lines = lines.replace(b"\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     *parts, last = _SEPARATOR.split(b"\n" + lines)
     for text in (*(part + b"\n" for part in parts), last):
         if not _ONLY_DIRECTIVES.fullmatch(text):
