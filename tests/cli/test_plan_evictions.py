@@ -184,3 +184,10 @@ def test_one_trial_leaves_no_record_for_the_next(ask):
     objects = [*NODES, DRAIN, *surging(WEB, "a"), *API]
     for row in ask(objects, "plan", "--drain", "b", "--lose-each", ZONE)["domains"]:
         assert row["workloads"] == ask(objects, "plan", "--drain", "b", "--lose", row["label"])["workloads"]
+
+
+def test_under_a_hard_spread_only_one_surge_is_sure_when_several_zones_are_drained(ask):
+    spare = [build.node(f"{zone}2", {ZONE: zone}) for zone in "abc"]
+    objects = [*NODES, *spare, DRAIN, *deployed("web", "aabbcc", **spread("web"))]
+    [verdict] = ask(objects, "plan", "--drain", "a", "--drain", "b", "--drain", "c")["workloads"]
+    assert "at least 1 of 6 stays Ready" in verdict["message"]

@@ -335,6 +335,25 @@ def test_a_pod_waits_to_surge_after_its_sibling_if_its_budget_would_have_kept_it
     assert world.verdict("old1").hold == Hold.PACED
 
 
+@pytest.mark.parametrize(("drained", "hold"), [(["old0"], None), (["old0", "old2"], Hold.PACED)])
+def test_under_a_hard_spread_replicas_take_turns_only_if_they_leave_several_zones(drained, hold):
+    world, rule = Drained(), {"topologyKey": build.ZONE, "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"}
+    spread = {"topologySpreadConstraints": [rule | {"labelSelector": {"matchLabels": {"app": "web"}}}]}
+    for name, zone in ("ax", "bx", "cy", "dy"):
+        world.node(name, SSD | {build.ZONE: zone}, taints=["leaving:NoSchedule"] * (name in "ac"))
+    world.deploy(4, **spread)
+    for number, node in enumerate("aacc"):
+        world.put(f"old{number}", node, **spread)
+    assert [world.ask(name) for name in (*drained, "old1")] == ["held"] * (len(drained) + 1)
+    world.begin("old0")
+    world.put("new0", "b", ready=False, **spread)
+
+    decision = world.verdict("old1")
+
+    assert decision.hold == hold
+    assert "take turns" in decision.why if hold else decision.method == "Evict"
+
+
 def test_a_request_says_what_it_waits_for_and_ends_with_any_other_hold():
     world = Drained()
     world.ask()

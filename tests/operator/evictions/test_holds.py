@@ -1,6 +1,7 @@
 """Someone else's eviction starts the replacement first."""
 
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -160,6 +161,26 @@ def test_a_hard_zone_spread_ends_as_it_would_have_without_podberth(cluster, oper
     for name in ("free", "budgeted"):
         assert Counter(map(node_of, cluster.wait_pods(name, 6))) == {"a2": 3, "b": 3}
     assert history.fewest_available("budgeted") == 6
+
+
+def test_a_drain_of_every_zone_at_once_keeps_a_soft_spread(cluster, operator):
+    spread = {"topologyKey": build.ZONE, "maxSkew": 1, "whenUnsatisfiable": "ScheduleAnyway"}
+    spread["labelSelector"] = {"matchLabels": {"app": "web"}}
+    for zone in "abc":
+        cluster.add_node(zone, {build.ZONE: zone}, allocatable={"pods": "4"})
+    cluster.create(build.deployment("web", 12, topologySpreadConstraints=[spread]))
+    pods = cluster.wait_pods("web", 12)
+    for zone in "abc":
+        cluster.add_node(f"{zone}2", {build.ZONE: zone})
+        cluster.cordon(zone)
+    cluster.apply_policy(build.policy("drains", enforce=DRAIN))
+    trial = ("drain", *"abc", "--dry-run=server")
+    eventually(lambda: cluster.kubectl(*trial, check=False).stderr.count("would leave when"), equals=len(pods))
+
+    with ThreadPoolExecutor(len(pods)) as pool:
+        assert all(pool.map(lambda pod: is_held(cluster, pod), pods))
+
+    eventually(lambda: Counter(map(node_of, cluster.list("Pod"))), equals={"a2": 4, "b2": 4, "c2": 4})
 
 
 def test_a_pod_in_a_surge_is_shielded_and_then_goes_even_if_its_rule_is_mended(cluster, operator):

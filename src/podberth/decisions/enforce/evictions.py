@@ -11,7 +11,13 @@ from msgspec.structs import replace
 from podberth.decisions.enforce.candidates import requested_candidate
 from podberth.decisions.enforce.decision import Conditions
 from podberth.decisions.enforce.directives import directive_for
-from podberth.decisions.enforce.holds import PASS_SECONDS, TAKE_UP_SECONDS, hold_ends_at, why_hands_off
+from podberth.decisions.enforce.holds import (
+    PASS_SECONDS,
+    TAKE_UP_SECONDS,
+    hold_ends_at,
+    leaves_several_domains,
+    why_hands_off,
+)
 from podberth.decisions.enforce.ledger import Ledger
 from podberth.decisions.enforce.route import route_for_eviction
 from podberth.decisions.matching import match_policies
@@ -134,7 +140,9 @@ def _may_have_unread_workload(pod: Pod, cluster: Cluster) -> bool:
 
 
 def _is_behind_siblings(record: PodMove, pod: Pod, cluster: Cluster) -> bool:
-    """Whether held evictions of its siblings would have spent its budget. It can then wait for them at no cost."""
+    """Whether held evictions of its siblings would have spent its budget, or it must take turns with them."""
+    if leaves_several_domains(pod, cluster):
+        return True
     others = (each for each in cluster.moves.open(pod.namespace) if each.holds_eviction)
     held = sum(each.spec.workload == record.spec.workload and each.spec.method != Method.EVICT for each in others)
     return any(held >= max(budget.allowed, 1) for budget in covering_budgets(pod, cluster))

@@ -6,7 +6,7 @@ from podberth.decisions.enforce.directives import directive_for
 from podberth.decisions.enforce.move import as_replica
 from podberth.decisions.enforce.protections import marked_never, why_opted_out
 from podberth.decisions.matching import match_policies
-from podberth.model.moves import PodMove, PodMoveSpec
+from podberth.model.moves import Method, PodMove, PodMoveSpec
 from podberth.model.objects import Pod
 from podberth.model.pause import why_paused
 from podberth.model.reasons import EVICTION_RULE
@@ -14,6 +14,7 @@ from podberth.model.units import parse_duration
 from podberth.model.wire import seconds
 from podberth.model.workloads import is_handed_over
 from podberth.scheduling.cluster import Cluster
+from podberth.scheduling.spread import is_hard
 
 TAKE_UP_SECONDS = 10.0
 """A leader that has said nothing about a Pending record by then is taken not to be working."""
@@ -46,6 +47,19 @@ def must_begin_by(request: PodMove, pod: Pod, cluster: Cluster) -> float:
         return hold_ends_at(request, pod, cluster)
     # Its age is in whole seconds.
     return min(request.created + 1, seconds(request.spec.started_at) or math.inf) + parse_duration(asked.timeout)
+
+
+def leaves_several_domains(pod: Pod, cluster: Cluster) -> str:
+    """The key of a hard spread of which a sibling's held eviction leaves another domain. Empty if there is none.
+
+    The scheduler counts a pod in a surge twice. One direction makes up for that in one domain, but not in several, so
+    there an eviction that passed could leave the spread beyond its maxSkew for good.
+    """
+    keys = [each.topology_key for each in pod.shared.placement.topology_spread_constraints if is_hard(each)]
+    workload, nodes = cluster.owners.workload(pod), cluster.nodes
+    held = (record.spec for record in cluster.moves.open(pod.namespace) if record.holds_eviction) if keys else ()
+    origins = nodes.set_of(spec.from_node for spec in held if spec.workload == workload and spec.method != Method.EVICT)
+    return next((key for key in keys if origins & ~nodes.domain_of(pod.node, key)), "")
 
 
 def why_hands_off(pod: Pod, held: PodMoveSpec | None, cluster: Cluster, now: float) -> str:

@@ -61,10 +61,12 @@ EVICTION_GATES = (
     Gate(Hold.MOVING, pacing.request_has_ended),
     Gate(Hold.PAUSED, held_eviction.switched_off),
     Gate(Hold.PACED, held_eviction.no_free_slot, Wake.WORKLOAD | Wake.BUDGETS),
+    Gate(Hold.PACED, held_eviction.spread_in_flux, Wake.WORKLOAD),
     Gate(Hold.DISRUPTION_BUDGET, timing.budget_refuses, Wake.ROOM | Wake.BUDGETS),
     Gate(Hold.REFUSED, lambda review: review.conditions.refusal),
+    Gate(Hold.PACED, held_eviction.direction_in_use, Wake.WORKLOAD | Wake.ROOM),
 )
-"""The pod goes in any case, so it waits only for what would have kept it without podberth."""
+"""The pod goes in any case, so it waits only for what would have kept it without podberth, and to keep its spread."""
 
 
 def gates_for(urgency: Urgency) -> tuple[Gate, ...]:

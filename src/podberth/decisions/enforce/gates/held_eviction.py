@@ -1,7 +1,8 @@
 """The gates of a pod that someone else has tried to evict."""
 
+from podberth.decisions.enforce.gates import pacing
 from podberth.decisions.enforce.gates.review import Objection, Review
-from podberth.decisions.enforce.holds import why_hands_off
+from podberth.decisions.enforce.holds import leaves_several_domains, why_hands_off
 from podberth.decisions.enforce.replacement import surge_slots, template_owner
 from podberth.model.messages import counted
 from podberth.model.moves import Method
@@ -34,3 +35,16 @@ def no_free_slot(review: Review) -> Objection:
     if len(surges) < slots:
         return None
     return f"{owner} moves {counted(slots, 'pod')} at a time under disruption budget {budget.name}"
+
+
+def spread_in_flux(review: Review) -> Objection:
+    pod, controller = review.pod, review.pod.shared.controller
+    if review.route.method == Method.SURGE or not (controller and review.ledger.surges(pod.namespace, controller.uid)):
+        return None
+    key = leaves_several_domains(pod, review.cluster)
+    return key and f"its replicas leave more than one {key}, and take turns to keep their spread"
+
+
+def direction_in_use(review: Review) -> Objection:
+    """When several zones are drained at once, all replacements would otherwise be sent to the last one."""
+    return pacing.direction_in_use(review) if review.route.method == Method.SURGE else None

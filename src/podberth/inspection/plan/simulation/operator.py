@@ -22,6 +22,7 @@ from podberth.inspection.plan.simulation.daemons import Daemons
 from podberth.inspection.plan.simulation.play import Departure, Pace, Play
 from podberth.inspection.plan.simulation.scheduler import Start
 from podberth.inspection.pod_fit import describe_room, fit_of
+from podberth.model.constraints import ResourceQuota
 from podberth.model.moves import Method
 from podberth.model.objects import Node, Pod
 from podberth.scheduling.budgets import budget_objection
@@ -137,9 +138,10 @@ class SimulatedOperator:
     def _make_way_for(self, pod: Pod) -> None:
         """Each open move is weighed against all the others, so in a large workload only the first run side by side.
 
-        No safe verdict rests on this order, as `SurgeRisks` allows for any other.
+        No safe verdict rests on this order, as `SurgeRisks` allows for any other. It would hide that a quota runs out.
         """
-        if not (workload := self._cluster.owners.workload(pod)):
+        workload = self._cluster.owners.workload(pod)
+        if not workload or self._cluster.in_namespace(ResourceQuota, pod.namespace):
             return
         (evicted := self._evicted.setdefault(workload.uid, set())).add(pod)
         for move in self._ledger.of_workload(pod.namespace, workload.uid) if len(evicted) > _MOST_AT_ONCE else ():

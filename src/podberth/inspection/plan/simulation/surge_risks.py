@@ -16,6 +16,7 @@ from podberth.model.constraints import ResourceQuota
 from podberth.model.moves import Method
 from podberth.model.objects import Pod, one_of_each
 from podberth.model.workloads import kind_of
+from podberth.model.workloads.workload import WorkloadKey
 from podberth.scheduling.pod_terms import picks
 from podberth.scheduling.quota import admission_objection
 from podberth.scheduling.selectors import selects
@@ -35,9 +36,10 @@ class SurgeRisks:
     def mark_departures(self) -> None:
         """Once nothing moves any more. A surge at risk counts as an eviction that only its budget paces."""
         play = self._play
-        departures = filter(None, map(play.departures.get, self._held))
+        departures = list(filter(None, map(play.departures.get, self._held)))
         surges = [departure for departure in departures if departure.method == Method.SURGE]
         hindered = self._find_hindered(surges) if surges else set()
+        hindered |= set(self._in_the_same_race(departures, hindered))
         for departure in surges:
             pod, pace = departure.pod, play.pace_of_evictions(departure.pod)
             if departure in hindered:
@@ -87,6 +89,21 @@ class SurgeRisks:
             unsure = {each for each in tied if not (each.start in by_start and any_order.is_sure(by_start[each.start]))}
         needy = (each for each in tied if _needs_other_pods(each.pod))
         return unsure | {each for each in needy if any(self._relies_on(each.pod, other) for other in leaving)}
+
+    def _in_the_same_race(self, held: list[Departure], hindered: set[Departure]) -> Iterator[Departure]:
+        """Once one replica can lose its surge to a hard spread, the order decides how many do. Only one is sure."""
+        by_workload: dict[WorkloadKey, list[Departure]] = {}
+        for each in held:
+            if required_spreads(each.pod):
+                by_workload.setdefault(each.workload, []).append(each)
+        for replicas in by_workload.values():
+            surges = [each for each in replicas if each.method == Method.SURGE]
+            keys = (spread.topology_key for spread in required_spreads(replicas[0].pod))
+            domains = ({self._cluster.nodes.domain_of(each.pod.node, key) for each in replicas} for key in keys)
+            # They take turns only once podberth has heard of the evictions in another domain.
+            may_pass_early = any(1 < len(each) < len(replicas) for each in domains)
+            if may_pass_early or len(surges) < len(replicas) or hindered.intersection(surges):
+                yield from surges[1:]
 
     def _relies_on(self, pod: Pod, other: Pod) -> bool:
         """Whether the gap between another workload's old pod and its new one could close every domain to this one."""
