@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 
-from podberth.decisions.enforce.candidates import candidate_for, first_of, policies_at_fault
+from podberth.decisions.enforce.candidates import candidate_for, first_of, policies_at_fault, suspects
 from podberth.decisions.enforce.dependents import pods_affected_by
 from podberth.decisions.enforce.directives import has_annotations, opt_in_of
 from podberth.decisions.enforce.reasons.reason import Sweep
@@ -42,8 +42,10 @@ class Checker:
             context.cache.listen(kind, self._on_change)
 
     async def run(self) -> None:
-        for namespace in self._cluster.pods.namespaces():
-            self._sweeps.add(Sweep(namespace))
+        # To check every pod takes seconds in a large cluster, so a quick pass finds the likely breaches first.
+        for only_suspects in (True, False):
+            for namespace in self._cluster.pods.namespaces():
+                self._sweeps.add(Sweep(namespace, only_suspects=only_suspects))
         await run_together(self._queue.run(), self._sweeps.run())
 
     def _on_change(self, old: Object | None, new: Object | None) -> None:
@@ -54,10 +56,12 @@ class Checker:
                 self._sweeps.add_after(affected, self._sweep_pause if affected.may_wait else 0)
 
     async def _sweep(self, sweep: Sweep) -> None:
-        pacer = Pacer()
+        pacer, pods = Pacer(), sweep.pods(self._cluster)
+        marked = suspects(pods, self._cluster) if sweep.only_suspects else ((pod, True, False) for pod in pods)
         with CpuShare(_SWEEP_CPU_SHARE) as cpu:
-            for key in [(pod.namespace, pod.name) for pod in sweep.pods(self._cluster)]:
-                await self._queue.attempt(key)
+            for pod, is_due, _ in marked:
+                if is_due:
+                    await self._queue.attempt((pod.namespace, pod.name))
                 await pacer.breathe()
         # Pods that come and go must not keep large sweeps running back to back.
         self._sweep_pause = min(cpu.rest, _MAX_SWEEP_PAUSE_SECONDS)

@@ -49,6 +49,7 @@ class Sweep(NamedTuple):
     namespace: str = ""  # Empty for the users of claims, in every namespace.
     selector: LabelSelector | None = None
     may_wait: bool = False
+    only_suspects: bool = False
 
     def pods(self, cluster: Cluster) -> list[Pod]:
         if not self.namespace:
