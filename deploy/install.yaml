@@ -2365,7 +2365,8 @@ spec:
                           x-kubernetes-int-or-string: true
                           maxLength: 8
                           x-kubernetes-validations:
-                          - rule: 'type(self) == int ? self >= 0 && self < 2147483648 : self.matches(''^(100|[1-9]?[0-9])%$'')'
+                          - rule: 'type(self) == int ? self >= 0 && self < 2147483648 : (self == ''100%'' || self.matches(''^[0-9]+%'') && self.endsWith(''%'') &&
+                              (size(self) == 2 || size(self) == 3 && !self.startsWith(''0'') && !self.endsWith(''%%'')))'
                             message: must be a number of replicas, or a percentage from "0%" to "100%"
                         nodeSelector:
                           description: Labels that its nodes have.
@@ -2491,8 +2492,9 @@ spec:
                     x-kubernetes-list-map-keys:
                     - name
                     x-kubernetes-validations:
-                    - rule: 'self.map(p, has(p.replicas) && type(p.replicas) == string && p.replicas.matches(''^(100|[1-9]?[0-9])%$'') ? int(p.replicas.replace(''%'',
-                        '''')) : 0).sum() <= 100'
+                    - rule: 'self.map(p, has(p.replicas) && type(p.replicas) == string && (p.replicas == ''100%'' || p.replicas.matches(''^[0-9]+%'') && p.replicas.endsWith(''%'')
+                        && (size(p.replicas) == 2 || size(p.replicas) == 3 && !p.replicas.startsWith(''0'') && !p.replicas.endsWith(''%%''))) ? int(p.replicas.substring(0,
+                        size(p.replicas) - 1)) : 0).sum() <= 100'
                       message: has percentages that add up to more than 100%
                     - rule: size(self) == 0 || self.filter(p, !has(p.replicas)).all(p, p.name == self[size(self) - 1].name)
                       message: has a pool after the one that takes the rest; give replicas to every pool but the last
@@ -4709,7 +4711,8 @@ spec:
                           x-kubernetes-int-or-string: true
                           maxLength: 8
                           x-kubernetes-validations:
-                          - rule: 'type(self) == int ? self >= 0 && self < 2147483648 : self.matches(''^(100|[1-9]?[0-9])%$'')'
+                          - rule: 'type(self) == int ? self >= 0 && self < 2147483648 : (self == ''100%'' || self.matches(''^[0-9]+%'') && self.endsWith(''%'') &&
+                              (size(self) == 2 || size(self) == 3 && !self.startsWith(''0'') && !self.endsWith(''%%'')))'
                             message: must be a number of replicas, or a percentage from "0%" to "100%"
                         nodeSelector:
                           description: Labels that its nodes have.
@@ -4835,8 +4838,9 @@ spec:
                     x-kubernetes-list-map-keys:
                     - name
                     x-kubernetes-validations:
-                    - rule: 'self.map(p, has(p.replicas) && type(p.replicas) == string && p.replicas.matches(''^(100|[1-9]?[0-9])%$'') ? int(p.replicas.replace(''%'',
-                        '''')) : 0).sum() <= 100'
+                    - rule: 'self.map(p, has(p.replicas) && type(p.replicas) == string && (p.replicas == ''100%'' || p.replicas.matches(''^[0-9]+%'') && p.replicas.endsWith(''%'')
+                        && (size(p.replicas) == 2 || size(p.replicas) == 3 && !p.replicas.startsWith(''0'') && !p.replicas.endsWith(''%%''))) ? int(p.replicas.substring(0,
+                        size(p.replicas) - 1)) : 0).sum() <= 100'
                       message: has percentages that add up to more than 100%
                     - rule: size(self) == 0 || self.filter(p, !has(p.replicas)).all(p, p.name == self[size(self) - 1].name)
                       message: has a pool after the one that takes the rest; give replicas to every pool but the last

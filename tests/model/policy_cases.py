@@ -241,7 +241,7 @@ def generated_policies(count, seed):
             case {"type": "boolean"}:
                 return chance.random() < 0.5
             case {"type": "int-or-string"}:
-                return chance.choice([0, 2, -1, "30%", "100%", "101%", "2", "1.5%"])
+                return chance.choice([0, 2, -1, "30%", "100%", "101%", "2", "1.5%", "05%", "5%%", "0%", "%"])
             case {"type": "integer"}:
                 return chance.choice([schema["minimum"], 1, schema["maximum"]])
             case {"items": items}:

@@ -172,16 +172,25 @@ PLACE_OR_ENFORCE = Check(
 
 POOL_NAME = Syntax("a name of at most 63 lower-case letters, digits or '-'", _DNS_LABEL, 63)
 _PERCENTAGE = "(100|[1-9]?[0-9])%"
+
+
+def _is_percentage(text: str) -> str:
+    """Kubernetes 1.30 takes an int-or-string for 3 MB long, and then its cost limit allows only a tiny pattern."""
+    digits = f"{text}.matches('^[0-9]+%') && {text}.endsWith('%')"
+    in_range = f"size({text}) == 2 || size({text}) == 3 && !{text}.startsWith('0') && !{text}.endsWith('%%')"
+    return f"({text} == '100%' || {digits} && ({in_range}))"
+
+
 SHARE = Check(
     'must be a number of replicas, or a percentage from "0%" to "100%"',
-    f"type(self) == int ? self >= 0 && self < {2**31} : self.matches('^{_PERCENTAGE}$')",
+    f"type(self) == int ? self >= 0 && self < {2**31} : {_is_percentage('self')}",
     lambda it: 0 <= it < 2**31 if isinstance(it, int) else re.fullmatch(_PERCENTAGE, it),
 )
-_PERCENT = f"has(p.replicas) && type(p.replicas) == string && p.replicas.matches('^{_PERCENTAGE}$')"
+_PERCENT = f"has(p.replicas) && type(p.replicas) == string && {_is_percentage('p.replicas')}"
 POOLS = (
     Check(
         "has percentages that add up to more than 100%",
-        f"self.map(p, {_PERCENT} ? int(p.replicas.replace('%', '')) : 0).sum() <= 100",
+        f"self.map(p, {_PERCENT} ? int(p.replicas.substring(0, size(p.replicas) - 1)) : 0).sum() <= 100",
         lambda pools: sum(int(p["replicas"][:-1]) for p in pools if isinstance(p.get("replicas"), str)) <= 100,
     ),
     Check(
