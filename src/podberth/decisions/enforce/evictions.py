@@ -14,6 +14,7 @@ from podberth.decisions.enforce.directives import directive_for
 from podberth.decisions.enforce.holds import (
     PASS_SECONDS,
     TAKE_UP_SECONDS,
+    held_evictions_of_workload,
     hold_ends_at,
     leaves_several_domains,
     why_hands_off,
@@ -121,7 +122,7 @@ def _hold(eviction: Eviction, last: PodMove | None, cluster: Cluster, now: float
     is_unread = _may_have_unread_workload(pod, cluster)
     if is_unread and directive.dry_run:
         return Answer(why="its owners could not be read in time")
-    if route.method != Method.SURGE and not (is_unread or _is_behind_siblings(record, pod, cluster)):
+    if route.method != Method.SURGE and not (is_unread or _is_behind_siblings(pod, cluster)):
         return Answer(why=route.no_surge)
     if why := budget_objection(pod, cluster, with_extra_pod=True):
         return Answer(why=f"a Ready replacement would not help: {why}")
@@ -139,12 +140,11 @@ def _may_have_unread_workload(pod: Pod, cluster: Cluster) -> bool:
     return controller in owners.ancestry(pod).unknown
 
 
-def _is_behind_siblings(record: PodMove, pod: Pod, cluster: Cluster) -> bool:
+def _is_behind_siblings(pod: Pod, cluster: Cluster) -> bool:
     """Whether held evictions of its siblings would have spent its budget, or it must take turns with them."""
     if leaves_several_domains(pod, cluster):
         return True
-    others = (each for each in cluster.moves.open(pod.namespace) if each.holds_eviction)
-    held = sum(each.spec.workload == record.spec.workload and each.spec.method != Method.EVICT for each in others)
+    held = len(held_evictions_of_workload(pod, cluster))
     return any(held >= max(budget.allowed, 1) for budget in covering_budgets(pod, cluster))
 
 

@@ -49,6 +49,13 @@ def must_begin_by(request: PodMove, pod: Pod, cluster: Cluster) -> float:
     return min(request.created + 1, seconds(request.spec.started_at) or math.inf) + parse_duration(asked.timeout)
 
 
+def held_evictions_of_workload(pod: Pod, cluster: Cluster) -> list[PodMoveSpec]:
+    """Those that surge, or may yet."""
+    workload = cluster.owners.workload(pod)
+    held = (record.spec for record in cluster.moves.open(pod.namespace) if record.holds_eviction)
+    return [spec for spec in held if spec.workload == workload and spec.method != Method.EVICT]
+
+
 def leaves_several_domains(pod: Pod, cluster: Cluster) -> str:
     """The key of a hard spread of which a sibling's held eviction leaves another domain. Empty if there is none.
 
@@ -56,9 +63,8 @@ def leaves_several_domains(pod: Pod, cluster: Cluster) -> str:
     there an eviction that passed could leave the spread beyond its maxSkew for good.
     """
     keys = [each.topology_key for each in pod.shared.placement.topology_spread_constraints if is_hard(each)]
-    workload, nodes = cluster.owners.workload(pod), cluster.nodes
-    held = (record.spec for record in cluster.moves.open(pod.namespace) if record.holds_eviction) if keys else ()
-    origins = nodes.set_of(spec.from_node for spec in held if spec.workload == workload and spec.method != Method.EVICT)
+    nodes = cluster.nodes
+    origins = nodes.set_of(spec.from_node for spec in held_evictions_of_workload(pod, cluster)) if keys else 0
     return next((key for key in keys if origins & ~nodes.domain_of(pod.node, key)), "")
 
 

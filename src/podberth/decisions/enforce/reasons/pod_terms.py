@@ -28,16 +28,10 @@ class PodTermsReason(Reason):
 
     def affected_by(self, changes: Iterable[Change], cluster: Cluster) -> Iterator[Pod]:
         """When a zone is lost, its pods all have the same neighbours, which are named once."""
-        pods, nodes = cluster.pods, cluster.nodes
-        touched = Counter[tuple[HeldTerm, NodeSet]]()
-        holders_of: dict[HeldTerm, Collection[Pod]] = {}
+        pods, moved = cluster.pods, list[Pod]()
         for old, new in changes:
             if isinstance(old, Pod | None) and isinstance(new, Pod | None):
-                for pod in versions(old, new) if pod_moved(old, new) else ():
-                    for held, holders in pods.terms_picking(pod) if pod.node else ():
-                        if held.anti == self.anti:
-                            holders_of[held] = holders
-                            touched[held, nodes.domain_of(pod.node, held.term.topology_key)] += 1
+                moved += [pod for pod in versions(old, new) if pod.node] if pod_moved(old, new) else []
             elif isinstance(old, Node | None) and isinstance(new, Node | None):
                 # Its pods have left one domain and joined another, so the pods of both may be affected.
                 keys = relabelled_keys(old, new)
@@ -46,6 +40,16 @@ class PodTermsReason(Reason):
                     yield from holders if held.anti == self.anti and held.term.topology_key in keys else ()
             elif pods.in_namespace(versions(old, new)[0].name):
                 yield from pods.selecting_namespaces()
+        yield from self._neighbours_of(moved, cluster)
+
+    def _neighbours_of(self, moved: list[Pod], cluster: Cluster) -> Iterator[Pod]:
+        touched = Counter[tuple[HeldTerm, NodeSet]]()
+        holders_of: dict[HeldTerm, Collection[Pod]] = {}
+        for pod in moved:
+            for held, holders in cluster.pods.terms_picking(pod):
+                if held.anti == self.anti:
+                    holders_of[held] = holders
+                    touched[held, cluster.nodes.domain_of(pod.node, held.term.topology_key)] += 1
         for (held, domain), count in touched.items():
             yield from _neighbours(held, holders_of[held], domain, count, cluster)
 
